@@ -1,0 +1,138 @@
+/* Foldry's matcher: applies tables of proved peephole rules to any compiler's IR.
+ *
+ * Freestanding C99, with no heap, globals or libc. Operations mean what they do in LLVM's LangRef.
+ * SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception */
+#ifndef FOLDRY_FOLDRY_H
+#define FOLDRY_FOLDRY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* These numbers never change. */
+typedef enum {
+    FOLDRY_OP_OPAQUE = 0,   /* anything that the host does not know or wants left alone */
+    FOLDRY_OP_CONSTANT = 1, /* the same in every lane, with no undef or poison */
+    FOLDRY_OP_ADD = 4,
+    FOLDRY_OP_SUB,
+    FOLDRY_OP_MUL,
+    FOLDRY_OP_UDIV,
+    FOLDRY_OP_SDIV,
+    FOLDRY_OP_UREM,
+    FOLDRY_OP_SREM,
+    FOLDRY_OP_SHL,
+    FOLDRY_OP_LSHR,
+    FOLDRY_OP_ASHR,
+    FOLDRY_OP_AND,
+    FOLDRY_OP_OR,
+    FOLDRY_OP_XOR,
+    FOLDRY_OP_EQ,
+    FOLDRY_OP_NE,
+    FOLDRY_OP_UGT,
+    FOLDRY_OP_UGE,
+    FOLDRY_OP_ULT,
+    FOLDRY_OP_ULE,
+    FOLDRY_OP_SGT,
+    FOLDRY_OP_SGE,
+    FOLDRY_OP_SLT,
+    FOLDRY_OP_SLE,
+    FOLDRY_OP_SELECT,
+    FOLDRY_OP_ZEXT,
+    FOLDRY_OP_SEXT,
+    FOLDRY_OP_TRUNC,
+    FOLDRY_OP_SMIN,
+    FOLDRY_OP_SMAX,
+    FOLDRY_OP_UMIN,
+    FOLDRY_OP_UMAX,
+    FOLDRY_OP_UADD_SAT,
+    FOLDRY_OP_USUB_SAT,
+    FOLDRY_OP_SADD_SAT,
+    FOLDRY_OP_SSUB_SAT,
+    FOLDRY_OP_ABS,
+    FOLDRY_OP_CTPOP,
+    FOLDRY_OP_CTLZ,
+    FOLDRY_OP_CTTZ,
+    FOLDRY_OP_FREEZE,
+    FOLDRY_OP_MACHINE = 256 /* plus the index of one of the tables' machine instructions */
+} FoldryOpcode;
+
+typedef enum {
+    FOLDRY_FLAG_NUW = 1,
+    FOLDRY_FLAG_NSW = 2, /* on abs: the least integer gives poison */
+    FOLDRY_FLAG_EXACT = 4,
+    FOLDRY_FLAG_DISJOINT = 8,
+    FOLDRY_FLAG_NNEG = 16,
+    FOLDRY_FLAG_SAMESIGN = 32,
+    FOLDRY_FLAG_NONZERO = 64 /* on ctlz and cttz: zero gives poison */
+} FoldryFlag;
+
+enum { FOLDRY_MAX_OPERANDS = 4 };
+
+/* The host's handle for a value. Two uses of one value have equal handles. */
+typedef uintptr_t FoldryValue;
+
+typedef struct {
+    uint16_t bits;  /* of a lane; 0 for anything but integers of up to 64 bits */
+    uint16_t lanes; /* 0 for a scalar */
+} FoldryType;
+
+/* What the host says of a value. It starts out zeroed. */
+typedef struct {
+    uint32_t opcode;
+    uint32_t flags;
+    FoldryType type;
+    uint32_t use_count; /* of an instruction; any count above 32 may be given as 33 */
+    uint64_t constant;  /* zero-extended */
+    FoldryValue operands[FOLDRY_MAX_OPERANDS];
+} FoldryView;
+
+/* An instruction to build. */
+typedef struct {
+    uint32_t opcode;
+    uint32_t flags;
+    FoldryType type;      /* of the result */
+    FoldryType rule_type; /* T, which tells a machine instruction its lane arrangement */
+    uint32_t operand_count;
+    FoldryValue operands[FOLDRY_MAX_OPERANDS];
+} FoldryInstruction;
+
+typedef struct {
+    void *context;
+    void (*inspect)(void *context, FoldryValue value, FoldryView *view);
+    /* Asked of every instruction, without its operands, before any is built. */
+    int (*can_build)(void *context, const FoldryInstruction *instruction);
+    /* These place what they make just before the root. */
+    FoldryValue (*build)(void *context, const FoldryInstruction *instruction);
+    FoldryValue (*constant)(void *context, FoldryType type, uint64_t value);
+    /* The replacement reuses `value`: drop all that can make it poison, but for `flags`. */
+    void (*keep_flags)(void *context, FoldryValue value, uint32_t flags);
+} FoldryHost;
+
+typedef struct {
+    FoldryValue value;
+    uint32_t rule;
+} FoldryRewrite;
+
+/* Whether this matcher reads these tables. It matches nothing with any others. */
+int foldry_tables_are_readable(const uint32_t *tables);
+
+/* Tries the rules on `root`. If one fires, builds its replacement and returns 1; the host then
+ * replaces the uses of `root` and removes dead code. Otherwise returns 0 and changes nothing. */
+int foldry_rewrite(const uint32_t *tables, const FoldryHost *host, FoldryValue root,
+                   FoldryRewrite *rewrite);
+
+typedef enum { FOLDRY_NAMES_RULES, FOLDRY_NAMES_INSTRUCTIONS } FoldryNames;
+
+uint32_t foldry_name_count(const uint32_t *tables, FoldryNames names);
+/* Copies a name, cut to fit and terminated, and returns its full length, as snprintf does. */
+size_t foldry_name(const uint32_t *tables, FoldryNames names, uint32_t index, char *buffer,
+                   size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

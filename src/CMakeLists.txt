@@ -1,0 +1,68 @@
+foldry_module(base)
+target_link_libraries(foldry_base PUBLIC PkgConfig::GLIB m)
+
+foldry_module(ir USES base)
+
+foldry_module(target USES ir)
+foldry_embed(foldry_target TARGET_FILES target/*.target)
+
+foldry_module(smt USES ir NEEDS PkgConfig::Z3)
+
+foldry_module(enum USES target smt EXCLUDE enum/lanes.c)
+foldry_embed(foldry_enum FAMILY_FILES ${PROJECT_SOURCE_DIR}/rules/*.family)
+
+set(simd_levels portable)
+set(avx2_options -mavx2)
+set(avx512_options -mavx512vl -mavx512bw -mavx512dq)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(APPEND simd_levels avx2 avx512)
+endif()
+foreach(level IN LISTS simd_levels)
+    foreach(bits 8 32 64)
+        set(kernels kernels_${level}_${bits})
+        add_library(${kernels} OBJECT enum/lanes.c)
+        target_include_directories(${kernels} PRIVATE .)
+        target_compile_definitions(${kernels} PRIVATE LANE_BITS=${bits} KERNELS_NAME=${kernels})
+        target_compile_options(${kernels} PRIVATE ${FOLDRY_WARNINGS} -Wno-psabi ${${level}_options})
+        target_sources(foldry_enum PRIVATE $<TARGET_OBJECTS:${kernels}>)
+    endforeach()
+endforeach()
+
+foldry_module(rules USES target smt)
+
+foldry_module(rewrite)
+target_include_directories(foldry_rewrite PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(foldry_rewrite PRIVATE -ffreestanding -Wpedantic)
+set_target_properties(foldry_rewrite PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+
+foldry_module(emit USES rules rewrite EXCLUDE emit/bake.c)
+
+foldry_module(llvm USES target rewrite NEEDS LLVM::C PkgConfig::GIO)
+target_compile_definitions(foldry_llvm PRIVATE FOLDRY_LLC="${LLVM_bindir}/llc")
+
+foldry_module(synth USES enum rules llvm)
+
+foldry_module(cli USES synth emit NEEDS PkgConfig::JANSSON)
+target_compile_definitions(foldry_cli PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")
+
+# The built-in tables come from rules/, through a generator that is linked without them.
+add_executable(foldry-bake emit/bake.c)
+target_link_libraries(foldry-bake PRIVATE foldry_emit)
+target_compile_options(foldry-bake PRIVATE ${FOLDRY_WARNINGS})
+
+add_library(foldry_tables OBJECT)
+foreach(target generic aarch64 hexagon)
+    file(GLOB rule_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rules/*.${target}.rules)
+    add_custom_command(OUTPUT ${target}_tables.c DEPENDS foldry-bake ${rule_files}
+                       COMMAND foldry-bake ${target} ${target}_tables.c ${rule_files} VERBATIM)
+    target_sources(foldry_tables PRIVATE ${target}_tables.c)
+endforeach()
+
+add_executable(foldry)
+target_link_libraries(foldry PRIVATE foldry_cli foldry_tables)
+
+# The same program around the tables that scripts/demo emits.
+set(demo_tables ${PROJECT_BINARY_DIR}/demo/tables.c)
+set_source_files_properties(${demo_tables} PROPERTIES GENERATED ON)
+add_executable(foldry-demo EXCLUDE_FROM_ALL ${demo_tables} generic_tables.c)
+target_link_libraries(foldry-demo PRIVATE foldry_cli)

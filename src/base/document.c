@@ -1,0 +1,287 @@
+#include "base/document.h"
+
+#include <string.h>
+
+enum { MAX_LINE_BYTES = 4096, MAX_LINES = 4000000, MAX_STANZA_VARIABLES = 16 };
+
+// `For A B: a b | c d` gives the names A and B two choices, which they take together.
+typedef struct {
+    GStrv names;
+    GPtrArray *choices; // of GStrv, one value for each name
+} Loop;
+
+typedef struct {
+    Document *document;
+    GPtrArray *loops; // newest last; a newer one hides an older one's names
+    GArray *starts;   // of guint: where each stanza begins in `document->lines`
+} Reader;
+
+bool line_fail(const Line *line, GError **error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return fail(error, "%s:%u: %s", line->path, line->number, message);
+}
+
+bool line_has_key(const Line *line, const char *key) {
+    return line->key && g_str_equal(line->key, key);
+}
+
+bool line_number_value(const Line *line, uint32_t most, uint32_t *value, GError **error) {
+    guint64 number = 0;
+    if (!g_ascii_string_to_unsigned(line->text, 10, 0, most, &number, NULL))
+        return line_fail(line, error, "'%s:' takes a number from 0 to %u", line->key, most);
+    *value = (uint32_t)number;
+    return true;
+}
+
+const Line *stanza_find(Stanza stanza, const char *key) {
+    for (size_t i = 0; i < stanza.count; i++)
+        if (line_has_key(&stanza.lines[i], key))
+            return &stanza.lines[i];
+    return NULL;
+}
+
+const Line *stanza_require(Stanza stanza, const char *key, const Line *where, GError **error) {
+    const Line *line = stanza_find(stanza, key);
+    if (!line)
+        line_fail(where, error, "a '%s:' line is missing", key);
+    return line;
+}
+
+bool stanza_check(Stanza stanza, const char *const *keys, bool has_body, GError **error) {
+    for (size_t i = 0; i < stanza.count; i++) {
+        const Line *line = &stanza.lines[i];
+        if (!line->key && !has_body)
+            return line_fail(line, error, "expected 'Key: value', found '%s'", line->text);
+        if (line->key && !g_strv_contains(keys, line->key))
+            return line_fail(line, error, "unknown key '%s:'", line->key);
+        if (line->key && stanza_find(stanza, line->key) != line)
+            return line_fail(line, error, "'%s:' is given twice", line->key);
+    }
+    return true;
+}
+
+Stanza stanza_body_after(Stanza stanza, const Line *line) {
+    Stanza body = {line + 1, 0};
+    while (body.lines + body.count < stanza.lines + stanza.count && !body.lines[body.count].key)
+        body.count++;
+    return body;
+}
+
+static void loop_free(gpointer data) {
+    Loop *loop = data;
+    g_strfreev(loop->names);
+    g_ptr_array_unref(loop->choices);
+    g_free(loop);
+}
+
+static GStrv split_words(const char *text) {
+    return g_regex_split_simple("\\s+", text, 0, 0);
+}
+
+static bool define_loop(Reader *reader, const Line *line, GError **error) {
+    Loop *loop = g_new(Loop, 1);
+    loop->names = split_words(line->key + strlen("For "));
+    loop->choices = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_ptr_array_add(reader->loops, loop);
+    const guint width = g_strv_length(loop->names);
+    g_auto(GStrv) choices = g_strsplit(line->text, "|", -1);
+    for (GStrv choice = choices; *choice; choice++) {
+        g_strstrip(*choice);
+        GStrv values = width == 1 ? g_strsplit(*choice, "|", 1) : split_words(*choice);
+        g_ptr_array_add(loop->choices, values);
+        if (g_strv_length(values) != width)
+            return line_fail(line, error, "the choice '%s' needs %u value(s)", *choice, width);
+    }
+    return loop->choices->len > 0 || line_fail(line, error, "'For' needs at least one choice");
+}
+
+// The loops that a stanza mentions, and the choice that each stands at.
+typedef struct {
+    const Loop *loops[MAX_STANZA_VARIABLES];
+    guint choices[MAX_STANZA_VARIABLES];
+    size_t count;
+} Odometer;
+
+static const char *odometer_value(Odometer *odometer, const GPtrArray *loops, const char *name) {
+    for (guint i = loops->len; i-- > 0;) {
+        const Loop *loop = loops->pdata[i];
+        for (size_t column = 0; loop->names[column]; column++) {
+            if (!g_str_equal(loop->names[column], name))
+                continue;
+            size_t wheel = 0;
+            while (wheel < odometer->count && odometer->loops[wheel] != loop)
+                wheel++;
+            if (wheel == MAX_STANZA_VARIABLES)
+                return NULL;
+            odometer->loops[wheel] = loop;
+            odometer->count = MAX(odometer->count, wheel + 1);
+            return ((GStrv)loop->choices->pdata[odometer->choices[wheel]])[column];
+        }
+    }
+    return NULL;
+}
+
+static bool odometer_advance(Odometer *odometer) {
+    for (size_t wheel = odometer->count; wheel-- > 0;) {
+        if (++odometer->choices[wheel] < odometer->loops[wheel]->choices->len)
+            return true;
+        odometer->choices[wheel] = 0;
+    }
+    return false;
+}
+
+static bool substitute(Reader *reader, Odometer *odometer, Line *line, GError **error) {
+    if (!strchr(line->text, '$'))
+        return true;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const char *at = line->text; *at; at++) {
+        const size_t length = *at == '$' ? strspn(at + 1, G_CSET_A_2_Z) : 0;
+        if (length == 0) {
+            g_string_append_c(text, *at);
+            continue;
+        }
+        g_autofree char *name = g_strndup(at + 1, length);
+        const char *value = odometer_value(odometer, reader->loops, name);
+        if (!value)
+            return line_fail(line, error, "no 'For' line above defines $%s", name);
+        g_string_append(text, value);
+        at += length;
+    }
+    line->text = g_string_chunk_insert_const(reader->document->strings, text->str);
+    return true;
+}
+
+static bool expand_stanza(Reader *reader, const Line *lines, size_t count, GError **error) {
+    GArray *expanded = reader->document->lines;
+    Odometer odometer = {0};
+    do {
+        g_array_append_val(reader->starts, expanded->len);
+        for (size_t i = 0; i < count; i++) {
+            Line line = lines[i];
+            if (!substitute(reader, &odometer, &line, error))
+                return false;
+            g_array_append_val(expanded, line);
+        }
+        if (expanded->len > MAX_LINES)
+            return line_fail(lines, error, "expands to more than %d lines", MAX_LINES);
+    } while (odometer_advance(&odometer));
+    return true;
+}
+
+static void split_key(Line *line, char *text) {
+    const size_t length = strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS " ");
+    line->text = text;
+    if (!g_ascii_isupper(*text) || text[length] != ':')
+        return;
+    text[length] = '\0';
+    line->key = g_strchomp(text);
+    line->text = g_strchug(text + length + 1);
+}
+
+static bool split_lines(Document *document, const char *text, size_t size, GArray *lines,
+                        GError **error) {
+    Line place = document->start;
+    for (const char *at = text, *end = text + size; at < end; place.number++) {
+        const char *newline = memchr(at, '\n', (size_t)(end - at));
+        const gssize length = (newline ? newline : end) - at;
+        char *copy = g_string_chunk_insert_len(document->strings, at, length);
+        copy[strcspn(copy, ";")] = '\0';
+        if (memchr(at, '\0', (size_t)length) || !g_utf8_validate(copy, -1, NULL))
+            return line_fail(&place, error, "not UTF-8 text; save the file as UTF-8");
+        if (length > MAX_LINE_BYTES)
+            return line_fail(&place, error, "line is longer than %d bytes", MAX_LINE_BYTES);
+        if (strchr(g_strstrip(copy), '\r'))
+            return line_fail(&place, error, "stray carriage return; end lines with LF or CRLF");
+        Line line = place;
+        split_key(&line, copy);
+        if (line.key || *line.text)
+            g_array_append_val(lines, line);
+        at += length + (newline != NULL);
+    }
+    return true;
+}
+
+static bool check_format(const Line *line, const DocumentFormat *format, GError **error) {
+    g_auto(GStrv) words = split_words(line_has_key(line, "Format") ? line->text : "");
+    guint64 version = 0;
+    if (g_strv_length(words) != 2 || !g_str_equal(words[0], format->kind) ||
+        !g_ascii_string_to_unsigned(words[1], 10, 1, UINT32_MAX, &version, NULL))
+        return line_fail(line, error, "expected 'Format: %s %u' as the first line", format->kind,
+                         format->version);
+    return version <= format->version ||
+           line_fail(line, error, "'%s' needs a newer Foldry; this one reads up to version %u",
+                     line->text, format->version);
+}
+
+static bool is_loop(const Line *line) {
+    return line->key && g_str_has_prefix(line->key, "For ");
+}
+
+static bool opens_stanza(const Line *line, const DocumentFormat *format) {
+    return line->key && g_strv_contains(format->openers, line->key);
+}
+
+static bool read_stanzas(Reader *reader, const Line *line, const Line *end,
+                         const DocumentFormat *format, GError **error) {
+    while (line < end) {
+        const Line *next = line + 1;
+        if (is_loop(line)) {
+            if (!define_loop(reader, line, error))
+                return false;
+        } else if (opens_stanza(line, format)) {
+            while (next < end && !is_loop(next) && !opens_stanza(next, format))
+                next++;
+            if (!expand_stanza(reader, line, (size_t)(next - line), error))
+                return false;
+        } else if (reader->starts->len == 0) {
+            g_array_append_vals(reader->document->lines, line, 1);
+        } else {
+            return line_fail(line, error, "expected '%s:' here", format->openers[0]);
+        }
+        line = next;
+    }
+    return true;
+}
+
+static void index_stanzas(Document *document, GArray *starts) {
+    document->stanza_count = starts->len;
+    document->stanzas = g_new(Stanza, starts->len);
+    g_array_append_val(starts, document->lines->len);
+    const Line *lines = (const Line *)document->lines->data;
+    const guint *start = (const guint *)starts->data;
+    document->header = (Stanza){lines, start[0]};
+    for (size_t i = 0; i < document->stanza_count; i++)
+        document->stanzas[i] = (Stanza){lines + start[i], start[i + 1] - start[i]};
+}
+
+Document *document_parse(const char *path, const char *text, size_t size,
+                         const DocumentFormat *format, GError **error) {
+    g_autoptr(Document) document = g_new0(Document, 1);
+    document->strings = g_string_chunk_new(MAX_LINE_BYTES);
+    document->lines = g_array_sized_new(FALSE, FALSE, sizeof(Line), 1);
+    document->start = (Line){g_string_chunk_insert(document->strings, path), 1, NULL, ""};
+    g_autoptr(GArray) raw = g_array_new(FALSE, FALSE, sizeof(Line));
+    if (!split_lines(document, text, size, raw, error))
+        return NULL;
+    const Line *lines = (const Line *)raw->data;
+    if (raw->len > 0)
+        document->start = lines[0];
+    g_autoptr(GPtrArray) loops = g_ptr_array_new_with_free_func(loop_free);
+    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(guint));
+    Reader reader = {document, loops, starts};
+    if (!check_format(&document->start, format, error) ||
+        !read_stanzas(&reader, lines + 1, lines + raw->len, format, error))
+        return NULL;
+    index_stanzas(document, starts);
+    return g_steal_pointer(&document);
+}
+
+void document_free(Document *document) {
+    g_free(document->stanzas);
+    g_array_unref(document->lines);
+    g_string_chunk_free(document->strings);
+    g_free(document);
+}

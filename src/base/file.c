@@ -1,0 +1,83 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_FILE_BYTES = 1 << 30, READ_BYTES = 1 << 16 };
+
+const EmbeddedFile *embedded_find(const EmbeddedFile *files, const char *name) {
+    for (; files->name; files++)
+        if (g_str_equal(files->name, name))
+            return files;
+    return NULL;
+}
+
+static bool is_standard_stream(const char *path) {
+    return g_str_equal(path, "-");
+}
+
+const char *file_label(const char *path) {
+    return is_standard_stream(path) ? "<stdin>" : path;
+}
+
+static bool fail_with_errno(GError **error, const char *verb, const char *path) {
+    return fail(error, "%s: cannot %s: %s", path, verb, g_strerror(errno));
+}
+
+static bool read_stream(FILE *stream, const char *label, GString *contents, GError **error) {
+    char block[READ_BYTES];
+    while (!feof(stream)) {
+        const size_t size = fread(block, 1, sizeof block, stream);
+        if (ferror(stream))
+            return fail_with_errno(error, "read", label);
+        g_string_append_len(contents, block, (gssize)size);
+        if (contents->len > MAX_FILE_BYTES)
+            return fail(error, "%s: larger than the limit of 1 GiB", label);
+    }
+    return true;
+}
+
+GString *file_read(const char *path, GError **error) {
+    FILE *stream = is_standard_stream(path) ? stdin : fopen(path, "rb");
+    if (!stream) {
+        fail_with_errno(error, "read", path);
+        return NULL;
+    }
+    g_autoptr(GString) contents = g_string_new(NULL);
+    const bool whole = read_stream(stream, file_label(path), contents, error);
+    if (!is_standard_stream(path))
+        fclose(stream);
+    if (!whole)
+        return NULL;
+    if (g_str_has_prefix(contents->str, "\xEF\xBB\xBF"))
+        g_string_erase(contents, 0, 3);
+    return g_steal_pointer(&contents);
+}
+
+static bool write_stream(FILE *stream, const char *bytes, size_t size) {
+    return fwrite(bytes, 1, size, stream) == size && fflush(stream) == 0;
+}
+
+// Renaming over a device or a pipe would replace it, so those are written in place.
+static bool write_in_place(const char *path, const char *bytes, size_t size, GError **error) {
+    FILE *stream = fopen(path, "wb");
+    if (!stream)
+        return fail_with_errno(error, "write", path);
+    const bool written = write_stream(stream, bytes, size) || fail_with_errno(error, "write", path);
+    fclose(stream);
+    return written;
+}
+
+bool file_write(const char *path, const char *bytes, size_t size, GError **error) {
+    if (is_standard_stream(path))
+        return write_stream(stdout, bytes, size) || fail_with_errno(error, "write", "<stdout>");
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return write_in_place(path, bytes, size, error);
+    g_autofree char *resolved = realpath(path, NULL); // A symbolic link stays one.
+    if (g_file_set_contents(resolved ? resolved : path, bytes, (gssize)size, error))
+        return true;
+    g_prefix_error(error, "%s: cannot write: ", path);
+    return false;
+}

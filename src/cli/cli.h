@@ -1,0 +1,99 @@
+// What the commands share: options, exit statuses and ways of printing.
+#pragma once
+
+#include "emit/tables.h"
+#include "enum/kernels.h"
+#include "llvm/compile.h"
+
+#include <jansson.h>
+
+typedef enum { EXIT_OK, EXIT_REFUTED, EXIT_BAD_INPUT, EXIT_UNDECIDED } ExitStatus;
+
+// The options that a command takes, besides `--json` and its own.
+typedef enum {
+    TAKES_OUTPUT = 1 << 0,
+    TAKES_TARGET = 1 << 1,
+    TAKES_MACHINE = 1 << 2, // --cpu, --features
+    TAKES_TIMEOUT = 1 << 3,
+    TAKES_SEARCH = 1 << 4, // --memory, --simd
+    TAKES_RULES = 1 << 5,
+    TAKES_UNDEF = 1 << 6,
+} Takes;
+
+typedef struct {
+    GStrv inputs;
+    char *output;
+    const Target *target; // NULL unless given
+    char *cpu;
+    char *features;
+    GStrv rules;
+    uint32_t threads;
+    double seconds;
+    size_t memory;
+    SimdLevel simd;
+    gboolean json;
+    gboolean no_undef_input;
+} Options;
+
+typedef struct {
+    const char *name;
+    const char *arguments;
+    const char *summary;
+    uint32_t takes;
+    double default_seconds;
+    const GOptionEntry *own_options;
+    // With `error` set, the status is EXIT_BAD_INPUT.
+    ExitStatus (*run)(const Options *options, GError **error);
+} Command;
+
+extern const Command SYNTH_COMMAND, SUPEROPT_COMMAND, VERIFY_COMMAND, EMIT_COMMAND, REWRITE_COMMAND,
+    COMPILE_COMMAND;
+
+bool options_parse(const Command *command, char **arguments, Options *options, GError **error);
+void options_clear(Options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+// Fails early, before any long work, on an output that is missing or cannot be written.
+bool options_check_output(const Options *options, GError **error);
+
+// ---- Input
+
+// The one IR file of a command, and the machine that it is for.
+typedef struct {
+    GString *bytes;
+    Module *module;
+    Machine machine;
+} Source;
+
+bool source_open(Source *source, const Options *options, GError **error);
+// As bitcode if the output's name ends in `.bc`.
+bool source_write(const Source *source, const Options *options, GError **error);
+void source_clear(Source *source);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
+
+// The tables of `--rules`, or else the built-in ones.
+typedef struct {
+    GPtrArray *rules;
+    Tables *built;
+    const uint32_t *words;
+} ChosenTables;
+
+bool tables_choose(ChosenTables *tables, const Options *options, const Target *target,
+                   GError **error);
+void chosen_tables_clear(ChosenTables *tables);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ChosenTables, chosen_tables_clear)
+
+// ---- Output
+
+// Results go to standard output, unless the output file does.
+FILE *result_stream(const Options *options);
+// Any bytes, as a JSON string.
+json_t *json_text(const char *text);
+// Takes `object`, and prints it on one line.
+void print_json(const Options *options, json_t *object);
+// Prints what fired, as JSON for each changed function or else as one line on standard error.
+void print_changes(const Options *options, const GArray *changes, const uint32_t *tables);
+bool write_bytes(const char *path, GBytes *bytes, GError **error);
+
+// A progress bar, when standard error is a terminal. Clear it before printing anything.
+void progress_show(const char *stage, size_t done, size_t total);
+void progress_clear(void);

@@ -1,0 +1,50 @@
+#include "cli/cli.h"
+
+static gboolean guards = TRUE;
+
+static bool check_machine(const Source *source, GError **error) {
+    const char *triple = module_triple(source->module);
+    if (!target_is_generic(source->machine.target))
+        return true;
+    if (!target_for_triple(triple))
+        return fail(error, "%s: the triple %s is neither AArch64 nor Hexagon",
+                    module_label(source->module), triple);
+    return fail(error, "%s: choose a machine with --target aarch64 or --target hexagon",
+                module_label(source->module));
+}
+
+static ExitStatus run(const Options *options, GError **error) {
+    g_auto(Source) source = {0};
+    g_auto(ChosenTables) tables = {0};
+    if (!options_check_output(options, error) || !source_open(&source, options, error) ||
+        !check_machine(&source, error) ||
+        !tables_choose(&tables, options, source.machine.target, error))
+        return EXIT_BAD_INPUT;
+    const Compilation compilation = {
+        .label = module_label(source.module),
+        .input = source.bytes,
+        .machine = source.machine,
+        .tables = tables.words,
+        .output = g_str_has_suffix(options->output, ".o") ? OUTPUT_OBJECT : OUTPUT_ASSEMBLY,
+        .guards = guards,
+        .threads = options->threads};
+    g_autoptr(GArray) changes = NULL;
+    g_autoptr(GBytes) code = module_compile(source.module, &compilation, &changes, error);
+    if (!code || !write_bytes(options->output, code, error))
+        return EXIT_BAD_INPUT;
+    print_changes(options, changes, tables.words);
+    return EXIT_OK;
+}
+
+const Command COMPILE_COMMAND = {
+    .name = "compile",
+    .arguments = "FILE -o OUT.s|OUT.o",
+    .summary = "Apply rules, then generate code as llc -O3 does",
+    .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_RULES,
+    .own_options =
+        (const GOptionEntry[]){{"no-guard", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &guards,
+                                "Keep rewrites even where they make a function's code longer",
+                                NULL},
+                               {0}},
+    .run = run,
+};

@@ -1,0 +1,73 @@
+#include "cli/cli.h"
+
+#include "rules/format.h"
+
+static char *format;
+
+static bool read_rules(const Options *options, GPtrArray *rules, GError **error) {
+    if (format && !g_str_equal(format, "c"))
+        return fail(error, "unknown format '%s'; the only format is c", format);
+    if (!options->inputs[0])
+        return fail(error, "name a rule file or a folder of them");
+    for (GStrv path = options->inputs; *path; path++)
+        if (!rules_load(*path, rules, error))
+            return false;
+    return true;
+}
+
+// The machines that the rules are for, or else the generic target.
+static GPtrArray *list_targets(const Options *options, const GPtrArray *rules) {
+    GPtrArray *targets = g_ptr_array_new();
+    for (guint i = 0; i < rules->len && !options->target; i++) {
+        const Target *target = ((const Rule *)rules->pdata[i])->target;
+        if (!target_is_generic(target) && !g_ptr_array_find(targets, target, NULL))
+            g_ptr_array_add(targets, (gpointer)target);
+    }
+    if (targets->len == 0)
+        g_ptr_array_add(
+            targets, (gpointer)(options->target ? options->target : target_named("generic", NULL)));
+    return targets;
+}
+
+static void print_summary(const Options *options, const Tables *tables) {
+    const size_t size = tables->words->len * sizeof(uint32_t);
+    if (options->json)
+        print_json(options, json_pack("{s:s, s:i, s:I}", "name", tables->target->name, "rules",
+                                      tables->rule_count, "bytes", (json_int_t)size));
+    else
+        fprintf(stderr, "foldry_%s_tables: %u rules in %zu bytes\n", tables->target->name,
+                tables->rule_count, size);
+}
+
+static ExitStatus run(const Options *options, GError **error) {
+    g_autoptr(GPtrArray) rules = rule_list_new();
+    if (!options_check_output(options, error) || !read_rules(options, rules, error))
+        return EXIT_BAD_INPUT;
+    g_autoptr(GPtrArray) targets = list_targets(options, rules);
+    g_autoptr(GPtrArray) all_tables = g_ptr_array_new_with_free_func((GDestroyNotify)tables_free);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < targets->len; i++) {
+        Tables *tables = tables_build(targets->pdata[i], rules, error);
+        if (!tables)
+            return EXIT_BAD_INPUT;
+        g_ptr_array_add(all_tables, tables);
+        g_autoptr(GString) part = tables_to_c(tables);
+        g_string_append(g_string_append(text, i ? "\n" : ""), part->str);
+    }
+    if (!file_write(options->output, text->str, text->len, error))
+        return EXIT_BAD_INPUT;
+    for (guint i = 0; i < all_tables->len; i++)
+        print_summary(options, all_tables->pdata[i]);
+    return EXIT_OK;
+}
+
+const Command EMIT_COMMAND = {
+    .name = "emit",
+    .arguments = "RULES... --format c -o OUT.c",
+    .summary = "Write rules as C tables for the matcher",
+    .takes = TAKES_OUTPUT | TAKES_TARGET,
+    .own_options = (const GOptionEntry[]){{"format", 0, 0, G_OPTION_ARG_STRING, &format,
+                                           "What to write (default: c)", "FORMAT"},
+                                          {0}},
+    .run = run,
+};

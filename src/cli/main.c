@@ -1,0 +1,55 @@
+#include "cli/cli.h"
+
+#include <locale.h>
+#include <signal.h>
+
+static const Command *const COMMANDS[] = {&SYNTH_COMMAND, &SUPEROPT_COMMAND, &VERIFY_COMMAND,
+                                          &EMIT_COMMAND,  &REWRITE_COMMAND,  &COMPILE_COMMAND};
+
+static void print_usage(FILE *stream) {
+    fputs("Foldry finds peephole rules, proves them, and applies them to LLVM IR.\n\n"
+          "Usage: foldry COMMAND [OPTION...] [FILE...]\n\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
+        fprintf(stream, "  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+    fputs("\n`foldry COMMAND --help` lists a command's options.\n"
+          "Exit status: 0 success, 1 something refuted, 2 bad usage or input, 3 something "
+          "undecided.\n",
+          stream);
+}
+
+static ExitStatus run_command(const Command *command, char **arguments) {
+    g_autoptr(GError) error = NULL;
+    g_auto(Options) options = {0};
+    const ExitStatus status = options_parse(command, arguments, &options, &error)
+                                  ? command->run(&options, &error)
+                                  : EXIT_BAD_INPUT;
+    progress_clear();
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        fail(&error, "cannot write to standard output");
+    if (!error)
+        return status;
+    fprintf(stderr, "foldry %s: %s\n", command->name, error->message);
+    return EXIT_BAD_INPUT;
+}
+
+int main(int count, char **arguments) {
+    setlocale(LC_CTYPE, "C.UTF-8");
+    signal(SIGPIPE, SIG_IGN); // llc may die before it has read its input.
+    const char *word = count > 1 ? arguments[1] : "";
+    for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
+        if (g_str_equal(word, COMMANDS[i]->name))
+            return (int)run_command(COMMANDS[i], arguments + 1);
+    if (g_str_equal(word, "--version")) {
+        puts("foldry " FOLDRY_VERSION);
+        return EXIT_OK;
+    }
+    if (g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, word)) {
+        print_usage(stdout);
+        return EXIT_OK;
+    }
+    if (*word)
+        fprintf(stderr, "foldry: unknown command '%s'\n\n", word);
+    print_usage(stderr);
+    return EXIT_BAD_INPUT;
+}

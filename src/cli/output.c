@@ -1,0 +1,103 @@
+#include "cli/cli.h"
+
+#include "base/clock.h"
+#include "foldry/foldry.h"
+
+#include <unistd.h>
+
+enum { BAR_WIDTH = 30, JSON_DIGITS = 6 };
+
+static const double REDRAW_SECONDS = 0.1;
+
+FILE *result_stream(const Options *options) {
+    return g_strcmp0(options->output, "-") == 0 ? stderr : stdout;
+}
+
+json_t *json_text(const char *text) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
+
+void print_json(const Options *options, json_t *object) {
+    FILE *stream = result_stream(options);
+    json_dumpf(object, stream, JSON_REAL_PRECISION(JSON_DIGITS));
+    fputc('\n', stream);
+    fflush(stream);
+    json_decref(object);
+}
+
+bool write_bytes(const char *path, GBytes *bytes, GError **error) {
+    gsize size = 0;
+    const char *data = g_bytes_get_data(bytes, &size);
+    return file_write(path, data, size, error);
+}
+
+static json_t *json_cost(Cost cost) {
+    return json_pack("{s:i, s:i}", "packets", cost.packets, "instructions", cost.instructions);
+}
+
+static json_t *json_change(const Change *change, const uint32_t *tables) {
+    json_t *rules = json_array();
+    for (guint i = 0; i < change->fired->len; i++) {
+        const uint32_t rule = g_array_index(change->fired, uint32_t, i);
+        const size_t size = foldry_name(tables, FOLDRY_NAMES_RULES, rule, NULL, 0) + 1;
+        g_autofree char *name = g_malloc(size);
+        foldry_name(tables, FOLDRY_NAMES_RULES, rule, name, size);
+        json_array_append_new(rules, json_text(name));
+    }
+    json_t *object = json_pack("{s:o, s:o}", "name", json_text(change->name), "rules", rules);
+    if (change->has_costs)
+        json_object_update_new(
+            object, json_pack("{s:o, s:o, s:b}", "before", json_cost(change->before), "after",
+                              json_cost(change->after), "kept_original", change->was_kept));
+    return object;
+}
+
+void print_changes(const Options *options, const GArray *changes, const uint32_t *tables) {
+    guint rewrites = 0;
+    guint changed = 0;
+    guint kept = 0;
+    for (guint i = 0; i < changes->len; i++) {
+        const Change *change = &g_array_index(changes, Change, i);
+        if (options->json)
+            print_json(options, json_change(change, tables));
+        kept += change->was_kept;
+        rewrites += change->was_kept ? 0 : change->fired->len;
+        changed += !change->was_kept && change->fired->len > 0;
+    }
+    if (options->json)
+        return;
+    fprintf(stderr, "%s: %u rewrite%s in %u of %u function%s", file_label(options->inputs[0]),
+            rewrites, rewrites == 1 ? "" : "s", changed, changes->len,
+            changes->len == 1 ? "" : "s");
+    if (kept > 0)
+        fprintf(stderr, "; %u more would have got worse, and stayed as they were", kept);
+    fputc('\n', stderr);
+}
+
+// ---- The progress bar
+
+static struct {
+    GMutex lock;
+    double drawn_at;
+    bool is_drawn;
+} bar;
+
+void progress_show(const char *stage, size_t done, size_t total) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&bar.lock);
+    if ((bar.is_drawn && clock_now() - bar.drawn_at < REDRAW_SECONDS) || !isatty(STDERR_FILENO))
+        return;
+    char cells[BAR_WIDTH + 1] = {0};
+    for (size_t i = 0; i < BAR_WIDTH; i++)
+        cells[i] = i * total < done * BAR_WIDTH ? '#' : '.';
+    fprintf(stderr, "\r%-10s [%s] %zu/%zu\033[K", stage, cells, done, total);
+    bar.drawn_at = clock_now();
+    bar.is_drawn = true;
+}
+
+void progress_clear(void) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&bar.lock);
+    if (bar.is_drawn)
+        fputs("\r\033[K", stderr);
+    bar.is_drawn = false;
+}

@@ -1,0 +1,360 @@
+#include "enum/bank.h"
+
+#include "ir/copy.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    HUGE_PAGE = 2 << 20,
+    MAX_SHELF = 1 << 30,
+    DEADLINE_PERIOD = 1 << 16,
+};
+
+G_STATIC_ASSERT(sizeof(Entry) == sizeof(Chunk));
+
+// ---- Shelves
+
+static size_t slot_count(const Shelf *shelf) {
+    return (size_t)1 << (64 - shelf->slot_shift);
+}
+
+// At most four slots for each entry, as their number is rounded up to a power of two.
+static size_t bytes_per_entry(const Bank *bank) {
+    return (bank->row_chunks + 2) * sizeof(Chunk) + 4 * sizeof(uint64_t);
+}
+
+// Page faults would otherwise take longer than filling a large shelf.
+static void *allocate(size_t size) {
+    if (size < HUGE_PAGE)
+        return g_aligned_alloc(1, size, CHUNK_BYTES);
+    void *block = g_aligned_alloc(1, size, HUGE_PAGE);
+    madvise(block, size, MADV_HUGEPAGE);
+    return block;
+}
+
+static void shelf_release(Bank *bank, Shelf *shelf) {
+    bank->budget->available += shelf->capacity * bytes_per_entry(bank);
+    g_aligned_free(shelf->entries);
+    g_aligned_free(shelf->heads);
+    g_aligned_free(shelf->slots);
+    *shelf = (Shelf){0};
+}
+
+// Leaves a quarter of what is available to the shelves that come next.
+static uint32_t take_from_budget(Bank *bank, uint64_t wanted) {
+    const size_t unit = bytes_per_entry(bank);
+    size_t available = bank->budget->available;
+    size_t granted = 0;
+    do {
+        granted = MIN(MIN(wanted, MAX_SHELF), available / 4 * 3 / unit);
+    } while (!atomic_compare_exchange_weak(&bank->budget->available, &available,
+                                           available - granted * unit));
+    return (uint32_t)granted;
+}
+
+// Empties the shelf and makes room for `wanted` entries, or for as many as the budget allows.
+static void shelf_prepare(Bank *bank, Shelf *shelf, uint64_t wanted) {
+    shelf->count = 0;
+    if (wanted > shelf->capacity) {
+        shelf_release(bank, shelf);
+        shelf->capacity = take_from_budget(bank, wanted);
+        if (shelf->capacity == 0)
+            return;
+        shelf->slot_shift = 64 - g_bit_storage(shelf->capacity + shelf->capacity / 2UL);
+        shelf->entries = allocate(shelf->capacity * (bank->row_chunks + 1) * sizeof(Chunk));
+        shelf->heads = allocate(shelf->capacity * sizeof(Chunk));
+        shelf->slots = allocate(slot_count(shelf) * sizeof(uint64_t));
+    }
+    if (shelf->capacity > 0)
+        memset(shelf->slots, 0, slot_count(shelf) * sizeof(uint64_t));
+}
+
+static bool row_equals(const Chunk *stored, Stream row, size_t count) {
+    if (row.step == 1)
+        return memcmp(stored, row.at, count * sizeof(Chunk)) == 0;
+    for (size_t i = 0; i < count; i++)
+        if (memcmp(&stored[i], &row.at[i * row.step], sizeof(Chunk)) != 0)
+            return false;
+    return true;
+}
+
+// The slot that holds `row`, or the empty one where it belongs.
+static inline uint64_t *find_slot(const Bank *bank, const Shelf *shelf, Stream row, uint64_t hash) {
+    const size_t mask = slot_count(shelf) - 1;
+    for (size_t at = hash >> shelf->slot_shift;; at = (at + 1) & mask) {
+        const uint64_t slot = shelf->slots[at];
+        if (slot == 0 || ((slot ^ hash << 24) >> 32 == 0 &&
+                          row_equals(entry_row(shelf_entry(bank, shelf, (uint32_t)slot - 1)), row,
+                                     bank->row_chunks)))
+            return &shelf->slots[at];
+    }
+}
+
+const Entry *shelf_find(const Bank *bank, const Shelf *shelf, Stream row, uint64_t hash) {
+    const uint32_t place = shelf->count ? (uint32_t)*find_slot(bank, shelf, row, hash) : 0;
+    return place ? shelf_entry(bank, shelf, place - 1) : NULL;
+}
+
+static bool is_constant(const Bank *bank, const Chunk *row) {
+    Chunk first;
+    row_fill(bank->space->kernels, &first, 1, row_get(bank->space->kernels, row, 0));
+    return row_equals(row, (Stream){&first, 0}, bank->row_chunks);
+}
+
+static bool is_known(const Bank *bank, ClassId class, uint32_t cost, Stream row, uint64_t hash) {
+    for (const Bank *holder = bank; holder; holder = holder->parent)
+        for (uint32_t level = 0; level < cost + (holder != bank); level++)
+            if (shelf_find(holder, &holder->shelves[class][level], row, hash))
+                return true;
+    return false;
+}
+
+static void shelf_add(Bank *bank, Shelf *shelf, const Entry *recipe, const Chunk *row,
+                      uint64_t hash) {
+    if (shelf->count == shelf->capacity) {
+        bank->is_partial = bank->budget->ran_out = true;
+        return;
+    }
+    uint64_t *slot = find_slot(bank, shelf, (Stream){row, 1}, hash);
+    if (*slot)
+        return;
+    Chunk *place = shelf->entries + shelf->count * (bank->row_chunks + 1);
+    memcpy(place, recipe, sizeof *recipe);
+    memcpy(place + 1, row, bank->row_chunks * sizeof(Chunk));
+    shelf->heads[shelf->count++] = row[0];
+    *slot = (hash << 24 & ~(uint64_t)UINT32_MAX) | shelf->count;
+}
+
+static uint64_t hash_row(const Bank *bank, const Chunk *row) {
+    return bank->space->kernels->hash((Stream){row, 1}, bank->row_chunks);
+}
+
+static void bank_add(Bank *bank, ClassId class, uint32_t cost, const Entry *recipe,
+                     const Chunk *row) {
+    const uint64_t hash = hash_row(bank, row);
+    if (!is_known(bank, class, cost, (Stream){row, 1}, hash))
+        shelf_add(bank, &bank->shelves[class][cost], recipe, row, hash);
+}
+
+// ---- Growth
+
+bool split_next(Split *split, const Operator *op, uint32_t cost) {
+    if (op->arity == 0 || cost < op->cost)
+        return false;
+    const uint8_t total = (uint8_t)(cost - op->cost);
+    uint8_t *costs = split->costs;
+    do {
+        if (costs[0] == UINT8_MAX)
+            *split = (Split){{total}};
+        else if (op->arity == 3 && costs[1] > 0)
+            *split = (Split){{costs[0], (uint8_t)(costs[1] - 1), (uint8_t)(costs[2] + 1)}};
+        else if (op->arity > 1 && costs[0] > 0)
+            *split = (Split){{(uint8_t)(costs[0] - 1), (uint8_t)(total - costs[0] + 1)}};
+        else
+            return false;
+    } while (op->commutes_from < op->arity &&
+             costs[op->commutes_from] < costs[op->commutes_from + 1]);
+    return true;
+}
+
+// One pass over the ways to make terms of one class and cost: first to count, then to build them.
+typedef struct {
+    Bank *bank;
+    uint32_t cost;
+    bool builds;
+    uint64_t count;
+    Deadline deadline;
+    const Operator *op;
+    Split split;
+    const Shelf *shelves[MAX_ARITY];
+} Growth;
+
+static void build_one(Growth *growth, const size_t *indices) {
+    Bank *bank = growth->bank;
+    const Operator *op = growth->op;
+    Entry recipe = {.op = op};
+    Stream rows[MAX_ARITY];
+    for (uint8_t i = 0; i < MAX_ARITY; i++) {
+        recipe.operands[i] =
+            i < op->arity ? shelf_entry(bank, growth->shelves[i], indices[i]) : recipe.operands[0];
+        rows[i] = (Stream){entry_row(recipe.operands[i]), 1};
+    }
+    Chunk row[MAX_ROW_CHUNKS];
+    if (operator_run(op, row, rows, bank->row_chunks) &&
+        !(bank->space->spec.is_quick && is_constant(bank, row)))
+        bank_add(bank, op->result, growth->cost, &recipe, row);
+    if (++bank->evaluated % DEADLINE_PERIOD == 0 && deadline_passed(growth->deadline))
+        bank->is_partial = true;
+}
+
+static void combine_shelves(Growth *growth) {
+    const Operator *op = growth->op;
+    size_t sizes[MAX_ARITY] = {1, 1, 1};
+    for (uint8_t i = 0; i < op->arity; i++)
+        sizes[i] = growth->shelves[i]->count;
+    if (!growth->builds) {
+        const double product = (double)sizes[0] * (double)sizes[1] * (double)sizes[2];
+        growth->count += (uint64_t)MIN(product, MAX_SHELF);
+        return;
+    }
+    const uint8_t pair = op->commutes_from;
+    const bool is_symmetric =
+        pair < op->arity && growth->shelves[pair] == growth->shelves[pair + 1];
+    size_t at[MAX_ARITY];
+    for (at[0] = 0; at[0] < sizes[0]; at[0]++)
+        for (at[1] = 0; at[1] < sizes[1] && !growth->bank->is_partial; at[1]++)
+            for (at[2] = 0; at[2] < sizes[2]; at[2]++)
+                if (!is_symmetric || at[pair] <= at[pair + 1])
+                    build_one(growth, at);
+}
+
+// Picks the bank that each operand comes from. An overlay needs at least one of its own.
+static void choose_shelves(Growth *growth, uint8_t position, bool has_own) {
+    const Operator *op = growth->op;
+    if (position == op->arity) {
+        if (has_own)
+            combine_shelves(growth);
+        return;
+    }
+    for (const Bank *holder = growth->bank; holder; holder = holder->parent) {
+        // Commuting operands of equal cost would otherwise be tried in both orders.
+        if (position == op->commutes_from && holder != growth->bank && !has_own &&
+            growth->split.costs[position] == growth->split.costs[position + 1] &&
+            position + 2 == op->arity)
+            break;
+        growth->shelves[position] =
+            &holder->shelves[op->operands[position]][growth->split.costs[position]];
+        if (growth->shelves[position]->count > 0)
+            choose_shelves(growth, (uint8_t)(position + 1), has_own || holder == growth->bank);
+    }
+}
+
+static void apply_operators(Growth *growth, ClassId class) {
+    const Space *space = growth->bank->space;
+    for (growth->op = space->operators; growth->op < space->operators + space->operator_count;
+         growth->op++) {
+        growth->split = FIRST_SPLIT;
+        while (growth->op->result == class && split_next(&growth->split, growth->op, growth->cost))
+            choose_shelves(growth, 0, false);
+    }
+}
+
+static void add_constants(Bank *bank, ClassId class, uint32_t cost) {
+    const SpaceSpec *spec = &bank->space->spec;
+    for (uint32_t i = 0; i < spec->constant_count && !bank->parent; i++) {
+        if (spec->constant_classes[i] != class ||
+            space_constant_cost(bank->space, spec->constants[i]) != cost)
+            continue;
+        Chunk row[MAX_ROW_CHUNKS];
+        row_fill(bank->space->kernels, row, bank->row_chunks, spec->constants[i]);
+        bank_add(bank, class, cost, &(Entry){0}, row);
+    }
+}
+
+// Conditions are class 0, and so are ready for the free instructions that extend them.
+static void grow_level(Bank *bank, uint32_t cost, Deadline deadline) {
+    for (ClassId class = 0; class < bank->space->spec.class_count; class++) {
+        Growth growth = {.bank = bank, .cost = cost, .deadline = deadline};
+        apply_operators(&growth, class);
+        shelf_prepare(bank, &bank->shelves[class][cost],
+                      growth.count + (bank->parent ? 0 : MAX_CONSTANTS));
+        add_constants(bank, class, cost);
+        growth.builds = true;
+        apply_operators(&growth, class);
+    }
+}
+
+void bank_grow(Bank *bank, uint32_t depth, Deadline deadline) {
+    depth = MIN(depth, bank->parent ? bank->parent->depth : MAX_DEPTH);
+    while (bank->depth < depth && !bank->is_partial)
+        grow_level(bank, ++bank->depth, deadline);
+}
+
+static void add_inputs(Bank *bank, ClassId class, const GArray *tests) {
+    for (uint32_t input = 0; input < bank->space->spec.input_count; input++) {
+        const Operator *op = &bank->space->operators[input];
+        if (op->result != class)
+            continue;
+        Chunk row[MAX_ROW_CHUNKS];
+        for (guint i = 0; i < tests->len; i++)
+            row_set(bank->space->kernels, row, i, g_array_index(tests, Test, i).values[input]);
+        bank_add(bank, class, 0, &(Entry){.op = op}, row);
+    }
+}
+
+Bank *bank_new(const Space *space, const GArray *tests, MemoryBudget *budget) {
+    Bank *bank = g_new0(Bank, 1);
+    bank->space = space;
+    bank->budget = budget;
+    bank->row_chunks = tests->len / lanes_per_chunk(space->kernels);
+    g_assert(bank->row_chunks <= MAX_ROW_CHUNKS &&
+             tests->len % lanes_per_chunk(space->kernels) == 0);
+    for (ClassId class = 0; class < space->spec.class_count; class++) {
+        shelf_prepare(bank, &bank->shelves[class][0], 2 * MAX_INPUTS + MAX_CONSTANTS);
+        add_inputs(bank, class, tests);
+        add_constants(bank, class, 0);
+        apply_operators(&(Growth){.bank = bank, .builds = true, .deadline = NO_DEADLINE}, class);
+    }
+    return bank;
+}
+
+Bank *bank_new_overlay(const Bank *parent) {
+    Bank *overlay = g_new0(Bank, 1);
+    overlay->space = parent->space;
+    overlay->parent = parent;
+    overlay->budget = parent->budget;
+    overlay->row_chunks = parent->row_chunks;
+    return overlay;
+}
+
+void bank_share(Bank *overlay, const Entry *shared, ClassId class) {
+    for (ClassId other = 0; other < overlay->space->spec.class_count; other++)
+        for (uint32_t cost = 0; cost <= overlay->depth; cost++)
+            overlay->shelves[other][cost].count = 0;
+    overlay->depth = 0;
+    overlay->is_partial = false;
+    shelf_prepare(overlay, &overlay->shelves[class][0], 1);
+    shelf_add(overlay, &overlay->shelves[class][0], &(Entry){.operands = {shared}},
+              entry_row(shared), hash_row(overlay, entry_row(shared)));
+}
+
+void bank_free(Bank *bank) {
+    for (ClassId class = 0; class < MAX_CLASSES; class++)
+        for (uint32_t cost = 0; cost <= MAX_DEPTH; cost++)
+            shelf_release(bank, &bank->shelves[class][cost]);
+    g_free(bank);
+}
+
+// ---- From entries to terms
+
+// A compare is turned so that its constant is on the right, where compilers keep it.
+static TermId copy_tidily(Copier *copier, TermId original, Term term) {
+    (void)original;
+    if (OPS[term.op].swapped == OP_NONE || !graph_is_compile_time(copier->to, term.operands[0]) ||
+        graph_is_compile_time(copier->to, term.operands[1]))
+        return NO_TERM;
+    return graph_binary(copier->to, OPS[term.op].swapped, term.operands[1], term.operands[0]);
+}
+
+TermId operator_build(const Space *space, const Operator *op, const TermId *operands,
+                      Graph *graph) {
+    g_autoptr(Copier) copier = copier_new(space->forms, graph);
+    copier->folds = true;
+    copier->hook = copy_tidily;
+    copier_bind_inputs(copier, operands, op->arity);
+    return copier_copy(copier, op->form);
+}
+
+TermId entry_build(const Bank *bank, const Entry *entry, ClassId class, Graph *graph) {
+    const Space *space = bank->space;
+    if (!entry->op && entry->operands[0])
+        return entry_build(bank, entry->operands[0], class, graph);
+    if (!entry->op)
+        return graph_const(graph, type_int(space->spec.class_bits[class]),
+                           row_get(space->kernels, entry_row(entry), 0));
+    TermId operands[MAX_ARITY] = {0};
+    for (uint8_t i = 0; i < entry->op->arity; i++)
+        operands[i] = entry_build(bank, entry->operands[i], entry->op->operands[i], graph);
+    return operator_build(space, entry->op, operands, graph);
+}

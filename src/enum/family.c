@@ -1,0 +1,179 @@
+#include "enum/family.h"
+
+#include "enum/space.h"
+#include "ir/commute.h"
+#include "ir/copy.h"
+#include "ir/typecheck.h"
+
+#include <string.h>
+
+enum { MAX_PATTERN_INSTRUCTIONS = 8 };
+
+static const DocumentFormat FORMAT = {"foldry-family", 1, (const char *const[]){"Pattern", NULL}};
+
+static void pattern_free(Pattern *pattern) {
+    graph_free(pattern->graph);
+    g_array_unref(pattern->samples);
+    g_free(pattern);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pattern, pattern_free)
+
+void family_free(Family *family) {
+    g_free(family->name);
+    g_ptr_array_unref(family->patterns);
+    g_free(family);
+}
+
+static bool read_sample(const Line *line, char *text, Pattern *pattern, GError **error) {
+    g_auto(GStrv) words = g_regex_split_simple("\\s+", g_strstrip(text), 0, 0);
+    Sample sample = {0};
+    bool is_valid =
+        g_strv_length(words) >= pattern->symbol_count && g_strv_length(words) <= MAX_SYMBOLS;
+    for (uint32_t i = 0; is_valid && i < pattern->symbol_count; i++) {
+        gint64 value = 0;
+        is_valid = g_ascii_string_to_signed(words[i], 10, INT8_MIN, INT8_MAX, &value, NULL);
+        sample.values[i] = (int8_t)value;
+    }
+    for (guint i = 0; i < pattern->samples->len; i++)
+        if (is_valid &&
+            memcmp(&g_array_index(pattern->samples, Sample, i), &sample, sizeof sample) == 0)
+            return true;
+    g_array_append_val(pattern->samples, sample);
+    return is_valid || line_fail(line, error, "the sample '%s' needs %u number(s) from -128 to 127",
+                                 text, pattern->symbol_count);
+}
+
+static bool read_samples(Stanza stanza, Pattern *pattern, GError **error) {
+    if (pattern->symbol_count == 0) {
+        g_array_set_size(pattern->samples, 1);
+        return true;
+    }
+    const Line *line = stanza_require(stanza, "Samples", stanza.lines, error);
+    if (!line)
+        return false;
+    g_auto(GStrv) samples = g_strsplit(line->text, ",", -1);
+    for (GStrv sample = samples; *sample; sample++)
+        if (!read_sample(line, *sample, pattern, error))
+            return false;
+    return pattern->samples->len > 0 || line_fail(line, error, "expected at least one sample");
+}
+
+static const char *term_problem(const Pattern *pattern, const Term *term) {
+    if (term->type.lanes != LANES_OF_T || (term->type.bits != BITS_OF_T && term->type.bits != 1))
+        return "a pattern's values have type T or i1";
+    if (term->op == OP_FREEZE || op_has(term->op, TRAIT_CROSSES_LANES) ||
+        op_has(term->op, TRAIT_DIVIDES))
+        return "a pattern may not freeze, divide or cross lanes";
+    if (term->op == OP_INPUT && term->flags & FLAG_SYMBOL && pattern->symbol_count == MAX_SYMBOLS)
+        return "a pattern has at most two symbolic constants";
+    return NULL;
+}
+
+static const char *inspect_pattern(Pattern *pattern) {
+    bool has_t = false;
+    for (TermId id = 0; id < pattern->graph->count; id++) {
+        const Term *term = &pattern->graph->terms[id];
+        if (term_problem(pattern, term))
+            return term_problem(pattern, term);
+        has_t |= term->type.bits == BITS_OF_T;
+        if (term->op == OP_INPUT && term->flags & FLAG_SYMBOL)
+            pattern->symbols[pattern->symbol_count++] = id;
+        else if (term->op == OP_INPUT)
+            pattern->variable_count++;
+    }
+    const uint32_t size = graph_instruction_count(pattern->graph, pattern->root);
+    if (size == 0 || size > MAX_PATTERN_INSTRUCTIONS || pattern->variable_count > MAX_INPUTS ||
+        !has_t)
+        return "a pattern has 1 to 8 instructions, at most 12 variables, and a value of type T";
+    return graph_type_error(pattern->graph, type_int(SAMPLE_BITS));
+}
+
+static Pattern *read_pattern(Stanza stanza, GError **error) {
+    static const char *const KEYS[] = {"Pattern", "Samples", NULL};
+    g_autoptr(Pattern) pattern = g_new0(Pattern, 1);
+    pattern->graph = graph_new();
+    pattern->samples = g_array_new(FALSE, TRUE, sizeof(Sample));
+    if (!stanza_check(stanza, KEYS, true, error))
+        return NULL;
+    const Line *samples = stanza_find(stanza, "Samples");
+    const Stanza body =
+        stanza_body_after(stanza, samples == stanza.lines + 1 ? samples : stanza.lines);
+    if (body.count + 1 + (samples != NULL) != stanza.count) {
+        line_fail(samples, error, "'Samples:' stands before or after the pattern's lines");
+        return NULL;
+    }
+    g_autoptr(TermParser) parser = term_parser_new(pattern->graph, (Callees){0});
+    pattern->root = term_parser_block(parser, body, stanza.lines, error);
+    if (pattern->root == NO_TERM)
+        return NULL;
+    const char *problem = inspect_pattern(pattern);
+    if (problem)
+        line_fail(stanza.lines, error, "%s", problem);
+    return !problem && read_samples(stanza, pattern, error) ? g_steal_pointer(&pattern) : NULL;
+}
+
+static bool read_header(Family *family, const Document *document, const Target *target,
+                        GError **error) {
+    for (size_t i = 0; i < document->header.count; i++) {
+        const Line *line = &document->header.lines[i];
+        if (!line->key || (!line_has_key(line, "Family") && !g_str_has_prefix(line->key, "Types ")))
+            return line_fail(line, error, "expected 'Family:', 'Types TARGET:' or 'Pattern:'");
+    }
+    g_autofree char *key = g_strconcat("Types ", target->name, NULL);
+    const Line *name = stanza_require(document->header, "Family", &document->start, error);
+    const Line *types =
+        name ? stanza_require(document->header, key, &document->start, error) : NULL;
+    if (!types)
+        return false;
+    family->name = g_strdup(name->text);
+    return type_list_read(types, &family->types, error);
+}
+
+Family *family_parse(const char *path, const char *text, size_t size, const Target *target,
+                     GError **error) {
+    g_autoptr(Document) document = document_parse(path, text, size, &FORMAT, error);
+    g_autoptr(Family) family = g_new0(Family, 1);
+    family->patterns = g_ptr_array_new_with_free_func((GDestroyNotify)pattern_free);
+    if (!document || !read_header(family, document, target, error))
+        return NULL;
+    g_autoptr(GHashTable) seen =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    for (size_t i = 0; i < document->stanza_count; i++) {
+        g_autoptr(Pattern) pattern = read_pattern(document->stanzas[i], error);
+        if (!pattern)
+            return NULL;
+        if (g_hash_table_add(seen, graph_canonical_key(pattern->graph, pattern->root)))
+            g_ptr_array_add(family->patterns, g_steal_pointer(&pattern));
+    }
+    if (family->patterns->len > 0)
+        return g_steal_pointer(&family);
+    line_fail(&document->start, error, "the family has no 'Pattern:'");
+    return NULL;
+}
+
+Family *family_load(const char *name, const Target *target, GError **error) {
+    const EmbeddedFile *file = embedded_find(FAMILY_FILES, name);
+    if (file)
+        return family_parse(name, file->text, strlen(file->text), target, error);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GString) text = file_read(name, &cause);
+    if (text)
+        return family_parse(file_label(name), text->str, text->len, target, error);
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (file = FAMILY_FILES; file->name; file++)
+        g_string_append_printf(known, " %s", file->name);
+    fail(error, "%s; the built-in families are:%s", cause->message, known->str);
+    return NULL;
+}
+
+TermId pattern_instantiate(const Pattern *pattern, Sample sample, Type t, Graph *to) {
+    g_autoptr(Copier) copier = copier_new(pattern->graph, to);
+    copier->t = t;
+    copier->folds = true;
+    for (uint32_t i = 0; i < pattern->symbol_count; i++) {
+        const Type type = type_instantiate(graph_type(pattern->graph, pattern->symbols[i]), t);
+        copier_bind(copier, pattern->symbols[i],
+                    graph_const(to, type, (Bits)(SignedBits)sample.values[i]));
+    }
+    return copier_copy(copier, pattern->root);
+}

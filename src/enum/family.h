@@ -1,0 +1,38 @@
+// A family of source patterns, read from a `.family` file. docs/families.md gives the format.
+#pragma once
+
+#include "target/target.h"
+
+enum { MAX_SYMBOLS = 2, SAMPLE_BITS = 8 };
+
+// Values at which to try a pattern's symbolic constants. Wider types take them sign-extended.
+typedef struct {
+    int8_t values[MAX_SYMBOLS];
+} Sample;
+
+typedef struct {
+    Graph *graph;
+    TermId root; // of type T, or a condition
+    TermId symbols[MAX_SYMBOLS];
+    uint32_t symbol_count;
+    uint32_t variable_count;
+    GArray *samples; // one, of no values, if there are no symbols
+} Pattern;
+
+typedef struct {
+    char *name;
+    TypeList types;
+    GPtrArray *patterns; // no two the same but for the order of operands
+} Family;
+
+extern const EmbeddedFile FAMILY_FILES[];
+
+// `name` is a built-in family's or a file's.
+Family *family_load(const char *name, const Target *target, GError **error);
+Family *family_parse(const char *path, const char *text, size_t size, const Target *target,
+                     GError **error);
+void family_free(Family *family);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Family, family_free)
+
+// Copies the pattern to `to` at type `t`, with the sample's values for its symbols.
+TermId pattern_instantiate(const Pattern *pattern, Sample sample, Type t, Graph *to);

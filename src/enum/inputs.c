@@ -1,0 +1,45 @@
+#include "enum/inputs.h"
+
+enum { SEED = 20110604, BYTE_VALUES = 256 };
+
+static Bits near(GRand *random, Bits value, uint32_t bits) {
+    const Bits neighbours[] = {value,     value,     value,
+                               value + 1, value - 1, value ^ bits_sign(bits),
+                               ~value,    -value,    value ^ (Bits)1 << g_rand_int(random) % bits};
+    return neighbours[g_rand_int(random) % G_N_ELEMENTS(neighbours)];
+}
+
+static Bits draw(GRand *random, const SpaceSpec *spec, const Test *test, uint32_t input) {
+    const uint32_t bits = spec->class_bits[spec->input_classes[input]];
+    const uint32_t kind = g_rand_int(random) % 10;
+    const uint32_t pick = g_rand_int(random);
+    if (spec->input_classes[input] == spec->arm_class) // Equal arms would hide the condition.
+        return (Bits)pick << 1 | (input & 1);
+    if (kind < 3 && input > 0)
+        return near(random, test->values[input - 1 - (pick & 1 ? 0 : pick / 2 % input)], bits);
+    if (kind >= 8 && spec->constant_count > 0)
+        return near(random, spec->constants[pick % spec->constant_count], bits);
+    return bits_random(random, bits);
+}
+
+static bool has_one_byte_input(const SpaceSpec *spec) {
+    const uint32_t arms = spec->arm_class == MAX_CLASSES ? 0 : 2;
+    return spec->input_count == arms + 1 && spec->input_classes[0] != spec->arm_class &&
+           spec->class_bits[spec->input_classes[0]] == 8;
+}
+
+GArray *tests_generate(const SpaceSpec *spec, uint32_t count) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    GArray *tests = g_array_sized_new(FALSE, FALSE, sizeof(Test), count);
+    for (uint32_t i = 0; i < count; i++) {
+        Test test = {0};
+        for (uint32_t input = 0; input < spec->input_count; input++) {
+            const uint32_t bits = spec->class_bits[spec->input_classes[input]];
+            test.values[input] = (uint64_t)(draw(random, spec, &test, input) & bits_mask(bits));
+        }
+        if (has_one_byte_input(spec)) // An odd stride visits every value, well spread.
+            test.values[0] = i * 157 % BYTE_VALUES;
+        g_array_append_val(tests, test);
+    }
+    return tests;
+}

@@ -1,0 +1,64 @@
+// The search for the cheapest programs that refine a source, in order of cost.
+//
+// A candidate that passes the bank's tests but is wrong gives a counterexample, which joins the
+// tests before that cost is searched again. So when a cost is searched to its end with no
+// candidate left, the space has no program of that cost.
+#pragma once
+
+#include "enum/find.h"
+#include "enum/judge.h"
+
+// Tests and terms that many searches in one space start from. It does not change once made.
+typedef struct {
+    Space *space;
+    GArray *pool;
+    GArray *tests;
+    Bank *bank;
+} Stock;
+
+Stock *stock_new(const SpaceSpec *spec, MemoryBudget *budget);
+void stock_free(Stock *stock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stock, stock_free)
+
+typedef struct {
+    Graph *graph;
+    Program source; // on scalars, with no calls
+    const SpaceSpec *spec;
+    ClassId class;
+    const Stock *stock; // or NULL, for tests chosen to suit this source
+    uint32_t max_cost;
+    uint32_t wanted; // programs; those after the first may cost one more than it
+    uint64_t
+        effort; // if not 0, a limit for each pass that makes the search quick but not exhaustive
+    bool solves_constants;
+    UndefInputs undef;
+    uint32_t threads;
+    Deadline deadline;
+    MemoryBudget *budget;
+    Solver *solver;
+} Search;
+
+typedef struct {
+    TermId root;
+    uint32_t cost;
+} Found;
+
+typedef enum {
+    END_SETTLED, // no program in the space is cheaper than the first found, or within `max_cost`
+    END_TIME,
+    END_MEMORY,
+    END_INCONCLUSIVE, // a candidate was neither proved nor failed by a test, or the search was
+                      // quick
+} SearchEnd;
+
+typedef struct {
+    GArray *found; // of Found, proved, cheapest first
+    SearchEnd end;
+    uint32_t ruled_out; // the space has no program that costs less than this
+    uint64_t candidates;
+    char *space; // in words
+} SearchResult;
+
+SearchResult search_run(const Search *search);
+void search_result_clear(SearchResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SearchResult, search_result_clear)

@@ -1,0 +1,63 @@
+// The programs that a search ranges over: their inputs, constants and instructions.
+#pragma once
+
+#include "enum/operator.h"
+#include "target/target.h"
+
+enum { MAX_INPUTS = 12, MAX_CONSTANTS = 24, MAX_CLASSES = 6, MAX_SEARCH_BITS = 64 };
+
+typedef uint64_t OpSet; // bit `op` for each core operation
+
+// A space, as plain data. Problems with equal spaces can share a bank of terms.
+typedef struct {
+    const Target *target;
+    uint64_t constants[MAX_CONSTANTS];
+    OpSet ops;          // of the generic target
+    Type register_type; // of a machine: the instructions are those that exist at this type
+    uint16_t input_flags[MAX_INPUTS];
+    uint16_t input_positions[MAX_INPUTS];
+    ClassId input_classes[MAX_INPUTS];
+    ClassId constant_classes[MAX_CONSTANTS];
+    uint8_t class_bits[MAX_CLASSES];
+    uint8_t input_count;
+    uint8_t constant_count;
+    uint8_t class_count;
+    ClassId arm_class; // of inputs that can only be selected between; MAX_CLASSES if none
+    bool is_quick;     // whether to leave out terms that are constant on the tests
+    SimdLevel simd;
+} SpaceSpec;
+
+typedef struct {
+    const Target *target;
+    Type register_type;
+    OpSet ops;     // 0 for the usual ones and any that the source uses
+    bool is_quick; // gives up exhaustiveness for speed
+    bool derives_constants;
+    SimdLevel simd;
+} SpaceOptions;
+
+// The space in which to look for a match of `source`, a scalar term. Returns the class of the
+// result through `result`, and NULL or why there is no such space.
+const char *space_spec_for(SpaceSpec *spec, ClassId *result, const Graph *graph, TermId source,
+                           const SpaceOptions *options);
+bool space_spec_equal(const SpaceSpec *a, const SpaceSpec *b);
+// Reads a list such as "add,xor,icmp".
+bool op_set_parse(const char *text, OpSet *ops, GError **error);
+
+typedef struct {
+    SpaceSpec spec;
+    const Kernels *kernels;
+    Graph *forms;
+    Operator *operators; // the inputs first, as operators with no operands
+    uint32_t operator_count;
+    Type t; // the scalar type that T stands for in a machine's instructions
+} Space;
+
+Space *space_new(const SpaceSpec *spec);
+void space_free(Space *space);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Space, space_free)
+
+// The cost of having this constant at hand.
+uint32_t space_constant_cost(const Space *space, uint64_t value);
+// Appends, in words, the instructions and constants.
+void space_describe(const Space *space, GString *out);

@@ -1,0 +1,96 @@
+// A DAG of typed terms. Equal terms are stored once, and a term's operands have lower ids.
+//
+// Every operation is total: where LLVM has undefined behaviour, the term is poison and the
+// program's `defined` condition is false.
+#pragma once
+
+#include "ir/op.h"
+#include "ir/type.h"
+
+typedef uint32_t TermId;
+#define NO_TERM UINT32_MAX
+
+enum { MAX_OPERANDS = 4 };
+
+typedef struct {
+    Bits imm; // a constant's value in every lane, an input's position, or as ops.def says
+    Type type;
+    Op op;
+    uint16_t flags;
+    uint8_t arity;
+    bool is_compile_time; // set by graph_add
+    TermId operands[MAX_OPERANDS];
+} Term;
+
+typedef struct {
+    Term *terms;
+    uint32_t count;
+    uint32_t capacity;
+    TermId *slots; // the interning table, twice `capacity` long
+    GHashTable *names;
+} Graph;
+
+// Behaviour is undefined unless `defined`, a scalar i1, is true and not poison.
+typedef struct {
+    TermId result;
+    TermId defined;
+} Program;
+
+Graph *graph_new(void);
+void graph_free(Graph *graph);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, graph_free)
+
+// By value, because adding a term may move the others.
+static inline Term graph_term(const Graph *graph, TermId id) {
+    return graph->terms[id];
+}
+
+static inline Type graph_type(const Graph *graph, TermId id) {
+    return graph->terms[id].type;
+}
+
+// Whether the matcher can compute `id` from literals and symbolic constants.
+static inline bool graph_is_compile_time(const Graph *graph, TermId id) {
+    return graph->terms[id].is_compile_time;
+}
+
+TermId graph_add(Graph *graph, Term term);
+TermId graph_leaf(Graph *graph, Op op, Type type, Bits imm);
+TermId graph_input(Graph *graph, Type type, uint32_t position, uint16_t flags);
+TermId graph_const(Graph *graph, Type type, Bits value);
+TermId graph_unary(Graph *graph, Op op, Type type, TermId operand);
+TermId graph_binary(Graph *graph, Op op, TermId left, TermId right);
+TermId graph_select(Graph *graph, TermId condition, TermId if_true, TermId if_false);
+// A freeze of its own, which may pick another value than any other freeze of `operand`.
+TermId graph_freeze(Graph *graph, TermId operand);
+TermId graph_extract(Graph *graph, TermId vector, uint32_t lane);
+TermId graph_insert(Graph *graph, TermId vector, TermId element, uint32_t lane);
+
+// Whether `id` is the constant `value`, cut to its width.
+bool graph_is_const(const Graph *graph, TermId id, Bits value);
+// Whether `id` is `ancestor` or among the terms it is made of.
+bool graph_reaches(const Graph *graph, TermId ancestor, TermId id);
+bool graph_has_op(const Graph *graph, TermId root, Op op);
+uint32_t graph_count_uses(const Graph *graph, const GArray *users, TermId id);
+
+// The first name given to a term stays. An unnamed term's name is NULL.
+void graph_set_name(Graph *graph, TermId id, const char *name);
+const char *graph_name(const Graph *graph, TermId id);
+
+// The ids of the terms that `roots` are made of, each once, operands first and left to right.
+GArray *graph_order(const Graph *graph, const TermId *roots, size_t count);
+// The operations under `root` that are computed at run time.
+uint32_t graph_instruction_count(const Graph *graph, TermId root);
+
+static inline TermId id_at(const GArray *ids, size_t index) {
+    return ((const TermId *)(const void *)ids->data)[index];
+}
+
+// A program that is always defined.
+Program program_total(Graph *graph, TermId result);
+// A program that runs every term under `result`, so that a bad division is undefined.
+Program program_of(Graph *graph, TermId result);
+// Makes `program` undefined unless every lane of `condition` is true.
+void program_require(Graph *graph, Program *program, TermId condition);
+// The i1 lanes that tell where `division` is defined.
+TermId graph_division_is_defined(Graph *graph, TermId division);

@@ -1,0 +1,70 @@
+// The table of core operations. Their meanings are LLVM's.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+#define OP(name, ...) OP_##name,
+#include "ir/ops.def"
+#undef OP
+    OP_COUNT,
+    OP_NONE = OP_COUNT,
+} Op;
+
+// Each flag makes the result poison when the promise that it names is broken.
+typedef enum {
+    FLAG_NUW = 1 << 0,
+    FLAG_NSW = 1 << 1, // on abs: the operand is not the least integer
+    FLAG_EXACT = 1 << 2,
+    FLAG_DISJOINT = 1 << 3,
+    FLAG_NNEG = 1 << 4,
+    FLAG_SAMESIGN = 1 << 5,
+    FLAG_NONZERO = 1 << 6,
+    // Only on inputs:
+    FLAG_NOUNDEF = 1 << 7, // never undef or poison
+    FLAG_SYMBOL = 1 << 8,  // a rule's symbolic constant
+} Flag;
+
+enum { POISON_FLAG_COUNT = 7 };
+
+typedef enum {
+    SHAPE_LEAF,
+    SHAPE_UNIFORM, // the operands and the result have one type
+    SHAPE_COMPARE,
+    SHAPE_SELECT,
+    SHAPE_CAST,
+    SHAPE_SPECIAL,
+} Shape;
+
+typedef enum {
+    TRAIT_INTRINSIC = 1 << 0, // LLVM spells it `llvm.<text>`
+    TRAIT_FOLDS = 1 << 1,     // the matcher can compute it on constants
+    TRAIT_DIVIDES = 1 << 2,
+    TRAIT_SHIFTS = 1 << 3,
+    TRAIT_CROSSES_LANES = 1 << 4,
+} Trait;
+
+typedef struct {
+    const char *text;
+    uint8_t arity;
+    Shape shape;
+    Op swapped;
+    uint16_t flags;
+    uint16_t traits;
+} OpInfo;
+
+extern const OpInfo OPS[OP_COUNT];
+extern const char *const FLAG_NAMES[POISON_FLAG_COUNT];
+
+static inline bool op_has(Op op, Trait trait) {
+    return OPS[op].traits & trait;
+}
+
+// Whether it is an instruction that works on each lane alone, as those of rules do.
+static inline bool op_is_lanewise(Op op) {
+    return op >= OP_ADD && op <= OP_FREEZE;
+}
+
+// The operation with this text, or OP_NONE.
+Op op_named(const char *text);

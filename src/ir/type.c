@@ -1,0 +1,91 @@
+#include "ir/type.h"
+
+#include <string.h>
+
+enum { MAX_LISTED_BITS = 64 };
+
+void type_print(GString *out, Type type) {
+    const bool is_vector = type.lanes != 0 && type.lanes != LANES_OF_T;
+    if (type.lanes == ANY_LANES)
+        g_string_append(out, "<N x ");
+    else if (is_vector)
+        g_string_append_printf(out, "<%u x ", type.lanes);
+    if (type.bits == BITS_OF_T)
+        g_string_append_c(out, 'T');
+    else
+        g_string_append_printf(out, "i%u", type.bits);
+    if (is_vector)
+        g_string_append_c(out, '>');
+}
+
+static bool scan_char(const char **text, char expected) {
+    const char *at = *text + strspn(*text, " \t");
+    if (*at != expected)
+        return false;
+    *text = at + 1;
+    return true;
+}
+
+static bool scan_count(const char **text, uint32_t most, uint16_t *count) {
+    char *end = NULL;
+    const guint64 number = g_ascii_strtoull(*text, &end, 10);
+    *text = end;
+    *count = (uint16_t)number;
+    return number >= 1 && number <= most;
+}
+
+bool type_scan(const char **text, Type *type) {
+    const char *at = *text;
+    Type found = type_int(0);
+    const bool is_vector = scan_char(&at, '<');
+    if (is_vector && scan_char(&at, 'N'))
+        found.lanes = ANY_LANES;
+    else if (is_vector && !scan_count(&at, MAX_LANES, &found.lanes))
+        return false;
+    if ((is_vector && !scan_char(&at, 'x')) || !scan_char(&at, 'i') || !g_ascii_isdigit(*at) ||
+        !scan_count(&at, MAX_BITS, &found.bits) || (is_vector && !scan_char(&at, '>')))
+        return false;
+    *text = at;
+    *type = found;
+    return true;
+}
+
+bool type_list_parse(const char *text, TypeList *list, GError **error) {
+    list->count = 0;
+    do {
+        const char *start = text + strspn(text, " \t");
+        Type type;
+        if (!type_scan(&text, &type))
+            return fail(error, "expected a type such as i32 or <4 x i32>, found '%s'", start);
+        if (type.bits < 2 || type.bits > MAX_LISTED_BITS)
+            return fail(error, "a listed type has lanes of 2 to %d bits", MAX_LISTED_BITS);
+        if (list->count == MAX_LISTED_TYPES)
+            return fail(error, "more than %d types", MAX_LISTED_TYPES);
+        list->types[list->count++] = type;
+    } while (scan_char(&text, ','));
+    return *text == '\0' || fail(error, "expected ',' before '%s'", text);
+}
+
+bool type_list_read(const Line *line, TypeList *list, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    return type_list_parse(line->text, list, &cause) ||
+           line_fail(line, error, "%s", cause->message);
+}
+
+void type_list_print(GString *out, const TypeList *list) {
+    for (uint32_t i = 0; i < list->count; i++) {
+        g_string_append(out, i ? ", " : "");
+        type_print(out, list->types[i]);
+    }
+}
+
+bool type_list_has(const TypeList *list, Type type) {
+    for (uint32_t i = 0; i < list->count; i++) {
+        Type listed = list->types[i];
+        if (listed.lanes == ANY_LANES && type.lanes != 0)
+            listed.lanes = type.lanes;
+        if (type_equal(listed, type))
+            return true;
+    }
+    return false;
+}

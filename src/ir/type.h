@@ -1,0 +1,71 @@
+// Types of terms. A rule is written once over a placeholder type T and holds at a list of types.
+#pragma once
+
+#include "base/document.h"
+#include "ir/bits.h"
+
+// What a lane's bits stand for. The operations so far all work on TYPE_INT.
+typedef enum { TYPE_INT, TYPE_FLOAT, TYPE_POINTER, TYPE_MEMORY } TypeKind;
+
+enum {
+    MAX_LANES = 1024,
+    BITS_OF_T = UINT16_MAX,
+    LANES_OF_T = UINT16_MAX,
+    ANY_LANES = UINT16_MAX - 1, // in a type list, `<N x i8>`: a vector of any length
+};
+
+typedef struct {
+    TypeKind kind;
+    uint16_t bits;
+    uint16_t lanes; // 0 for a scalar
+} Type;
+
+#define TYPE_T ((Type){TYPE_INT, BITS_OF_T, LANES_OF_T})
+#define TYPE_BOOL ((Type){TYPE_INT, 1, 0})
+
+static inline Type type_vector(uint32_t lanes, uint32_t bits) {
+    return (Type){TYPE_INT, (uint16_t)bits, (uint16_t)lanes};
+}
+
+static inline Type type_int(uint32_t bits) {
+    return type_vector(0, bits);
+}
+
+static inline Type type_with_bits(Type type, uint32_t bits) {
+    return type_vector(type.lanes, bits);
+}
+
+static inline Type type_lane(Type type) {
+    return (Type){type.kind, type.bits, 0};
+}
+
+static inline uint32_t type_lane_count(Type type) {
+    return type.lanes ? type.lanes : 1;
+}
+
+static inline bool type_equal(Type a, Type b) {
+    return a.kind == b.kind && a.bits == b.bits && a.lanes == b.lanes;
+}
+
+// `type`, with what it takes from T taken from `t`.
+static inline Type type_instantiate(Type type, Type t) {
+    return (Type){type.kind, type.bits == BITS_OF_T ? t.bits : type.bits,
+                  type.lanes == LANES_OF_T ? t.lanes : type.lanes};
+}
+
+void type_print(GString *out, Type type);
+// Reads `iN`, `<K x iN>` or `<N x iN>` at `*text` and moves past it.
+bool type_scan(const char **text, Type *type);
+
+enum { MAX_LISTED_TYPES = 32 };
+
+typedef struct {
+    Type types[MAX_LISTED_TYPES];
+    uint32_t count;
+} TypeList;
+
+// Reads a list such as `i8, <4 x i32>`, of lanes from 2 to 64 bits wide.
+bool type_list_parse(const char *text, TypeList *list, GError **error);
+bool type_list_read(const Line *line, TypeList *list, GError **error);
+void type_list_print(GString *out, const TypeList *list);
+bool type_list_has(const TypeList *list, Type type);

@@ -1,0 +1,34 @@
+#include "ir/typecheck.h"
+
+static const char *cast_error(Op op, Type from, Type to) {
+    const uint32_t from_lanes = type_lane_count(from);
+    const uint32_t to_lanes = type_lane_count(to);
+    if (op == OP_BITCAST)
+        return from_lanes * from.bits == to_lanes * to.bits ? NULL : "a bitcast changes size";
+    if (op == OP_SPREAD)
+        return from.bits == to.bits && to_lanes % from_lanes == 0
+                   ? NULL
+                   : "a spread does not repeat whole lanes";
+    if (from.lanes != to.lanes)
+        return "a cast changes the number of lanes";
+    if (op == OP_TRUNC)
+        return to.bits < from.bits ? NULL : "a trunc does not narrow";
+    return to.bits > from.bits ? NULL : "an extension does not widen";
+}
+
+const char *graph_type_error(const Graph *graph, Type t) {
+    for (TermId id = 0; id < graph->count; id++) {
+        const Term *term = &graph->terms[id];
+        const Type type = type_instantiate(term->type, t);
+        const Type first =
+            term->arity ? type_instantiate(graph_type(graph, term->operands[0]), t) : type;
+        if (term->op == OP_SELECT && first.lanes != type.lanes)
+            return "a select's condition and arms differ in lanes";
+        if (term->op == OP_CONST && term->type.bits == BITS_OF_T && term->imm > bits_mask(t.bits) &&
+            -term->imm > bits_sign(t.bits))
+            return "a literal does not fit";
+        if (OPS[term->op].shape == SHAPE_CAST && cast_error(term->op, first, type))
+            return cast_error(term->op, first, type);
+    }
+    return NULL;
+}

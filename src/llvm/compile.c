@@ -1,0 +1,111 @@
+#include "llvm/compile.h"
+
+#include "base/parallel.h"
+#include "llvm/host.h"
+
+static void change_clear(gpointer data) {
+    Change *change = data;
+    g_free(change->name);
+    g_array_unref(change->fired);
+}
+
+// Leaves alone the functions that `earlier`, if given, says were kept.
+static GArray *rewrite_functions(Module *module, const Machine *machine, const uint32_t *tables,
+                                 const GArray *earlier) {
+    GArray *changes = g_array_new(FALSE, FALSE, sizeof(Change));
+    g_array_set_clear_func(changes, change_clear);
+    g_autoptr(Rewriter) rewriter = rewriter_new(machine, tables);
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    for (guint i = 0; i < functions->len; i++) {
+        if (earlier && g_array_index(earlier, Change, i).was_kept)
+            continue;
+        const Change change = {.name = g_strdup(function_name(functions->pdata[i])),
+                               .fired = rewriter_run(rewriter, functions->pdata[i])};
+        g_array_append_val(changes, change);
+    }
+    return changes;
+}
+
+GArray *module_rewrite(Module *module, const Machine *machine, const uint32_t *tables) {
+    return rewrite_functions(module, machine, tables, NULL);
+}
+
+typedef struct {
+    const Machine *machine;
+    const Module *modules[2]; // the original, then the rewritten
+    GBytes *assembly[2];
+    GError *errors[2];
+} Comparison;
+
+static void generate_side(void *context, size_t side, uint32_t worker) {
+    (void)worker;
+    Comparison *comparison = context;
+    comparison->assembly[side] = codegen_run(comparison->modules[side], comparison->machine,
+                                             OUTPUT_ASSEMBLY, &comparison->errors[side]);
+}
+
+static void comparison_clear(Comparison *comparison) {
+    for (size_t side = 0; side < 2; side++) {
+        g_bytes_unref(comparison->assembly[side]);
+        g_clear_error(&comparison->errors[side]);
+    }
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_clear)
+
+// Returns whether any function got worse. The back end may add functions of its own at the end.
+static bool mark_worse(const Comparison *comparison, GArray *changes) {
+    const Target *target = comparison->machine->target;
+    g_autoptr(GArray) before =
+        assembly_costs(target, g_bytes_get_data(comparison->assembly[0], NULL));
+    g_autoptr(GArray) after =
+        assembly_costs(target, g_bytes_get_data(comparison->assembly[1], NULL));
+    g_autoptr(GPtrArray) functions = module_functions(comparison->modules[0]);
+    bool any = false;
+    for (guint i = 0, emitted = 0; i < functions->len && emitted < MIN(before->len, after->len);
+         i++) {
+        if (!function_is_emitted(functions->pdata[i]))
+            continue;
+        Change *change = &g_array_index(changes, Change, i);
+        change->has_costs = true;
+        change->before = g_array_index(before, Cost, emitted);
+        change->after = g_array_index(after, Cost, emitted++);
+        change->was_kept = change->fired->len > 0 && cost_less(change->before, change->after);
+        any |= change->was_kept;
+    }
+    return any;
+}
+
+static GBytes *compile_guarded(Module *rewritten, const Compilation *compilation, GArray *changes,
+                               GError **error) {
+    const Machine *machine = &compilation->machine;
+    g_autoptr(Module) original =
+        module_parse(compilation->label, compilation->input, machine->target, error);
+    if (!original)
+        return NULL;
+    g_auto(Comparison) comparison = {.machine = machine, .modules = {original, rewritten}};
+    parallel_for(compilation->threads, 2, generate_side, &comparison);
+    for (size_t side = 0; side < 2; side++) {
+        if (comparison.errors[side]) {
+            g_propagate_error(error, g_steal_pointer(&comparison.errors[side]));
+            return NULL;
+        }
+    }
+    if (mark_worse(&comparison, changes)) {
+        g_array_unref(rewrite_functions(original, machine, compilation->tables, changes));
+        return codegen_run(original, machine, compilation->output, error);
+    }
+    return compilation->output == OUTPUT_ASSEMBLY
+               ? g_bytes_ref(comparison.assembly[1])
+               : codegen_run(rewritten, machine, compilation->output, error);
+}
+
+GBytes *module_compile(Module *module, const Compilation *compilation, GArray **changes,
+                       GError **error) {
+    *changes = module_rewrite(module, &compilation->machine, compilation->tables);
+    bool any_fired = false;
+    for (guint i = 0; i < (*changes)->len; i++)
+        any_fired |= g_array_index(*changes, Change, i).fired->len > 0;
+    return any_fired && compilation->guards
+               ? compile_guarded(module, compilation, *changes, error)
+               : codegen_run(module, &compilation->machine, compilation->output, error);
+}

@@ -1,0 +1,32 @@
+// Rewriting a whole module, and generating its code.
+#pragma once
+
+#include "target/assembly.h"
+#include "llvm/codegen.h"
+
+// What happened to one function.
+typedef struct {
+    char *name;
+    GArray *fired;  // the rules, by index
+    bool was_kept;  // whether the guard kept the original instead
+    bool has_costs; // whether the guard measured it
+    Cost before;
+    Cost after;
+} Change;
+
+// An array with a Change for each function that has a body.
+GArray *module_rewrite(Module *module, const Machine *machine, const uint32_t *tables);
+
+typedef struct {
+    const char *label;
+    const GString *input; // what `module` was parsed from
+    Machine machine;
+    const uint32_t *tables;
+    OutputKind output;
+    bool guards; // whether to keep a function's original code where the rewritten is worse
+    uint32_t threads;
+} Compilation;
+
+// Rewrites `module` and generates its code. The caller owns `*changes`.
+GBytes *module_compile(Module *module, const Compilation *compilation, GArray **changes,
+                       GError **error);

@@ -1,0 +1,17 @@
+// Terms as LLVM functions. Machine instructions are spelled as their records say.
+#pragma once
+
+#include "llvm/module.h"
+
+typedef struct {
+    const Target *target;
+    const Graph *graph;
+    TermId root;
+    Type t; // of the machine instructions, and of any parameter that the term does not read
+} Export;
+
+// The function has a parameter for each position up to the last input in the graph. It returns
+// the term's value or, if it `branches`, makes a call when that condition holds.
+void export_function(Module *module, const char *name, const Export *term, bool branches);
+// Replaces the body of `function`, whose parameters are the term's inputs.
+void export_body(Module *module, Function *function, const Export *term);

@@ -1,0 +1,13 @@
+// The matcher's host for LLVM IR.
+#pragma once
+
+#include "llvm/module.h"
+
+typedef struct Rewriter Rewriter;
+
+Rewriter *rewriter_new(const Machine *machine, const uint32_t *tables);
+void rewriter_free(Rewriter *rewriter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rewriter, rewriter_free)
+
+// Applies rules until none fires. Returns the index of each rule fired, in order, as uint32_t.
+GArray *rewriter_run(Rewriter *rewriter, Function *function);

@@ -1,0 +1,196 @@
+#include "llvm/internal.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/IRReader.h>
+#include <string.h>
+
+char *take_message(char *message) {
+    char *copy = g_strdup(message);
+    LLVMDisposeMessage(message);
+    return copy;
+}
+
+unsigned attribute_kind(const char *name) {
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+LLVMAttributeRef function_attribute(LLVMValueRef function, LLVMAttributeIndex index,
+                                    const char *name) {
+    const unsigned kind = attribute_kind(name);
+    return kind ? LLVMGetEnumAttributeAtIndex(function, index, kind)
+                : LLVMGetStringAttributeAtIndex(function, index, name, (unsigned)strlen(name));
+}
+
+Machine machine_for(const Target *target, const char *cpu, const char *features) {
+    return (Machine){target, cpu ? cpu : target->cpu, features ? features : target->features};
+}
+
+// Without a handler, LLVM prints its diagnostics and exits on an error.
+static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
+    (void)diagnostic, (void)context;
+}
+
+static Module *module_alloc(const char *label) {
+    Module *module = g_new0(Module, 1);
+    module->context = LLVMContextCreate();
+    module->label = g_strdup(label);
+    LLVMContextSetDiagnosticHandler(module->context, ignore_diagnostic, NULL);
+    return module;
+}
+
+Module *module_new(const Target *target) {
+    Module *module = module_alloc("foldry");
+    module->module = LLVMModuleCreateWithNameInContext(module->label, module->context);
+    if (!target_is_generic(target)) {
+        LLVMSetTarget(module->module, target->triple);
+        LLVMSetDataLayout(module->module, target->layout);
+    }
+    return module;
+}
+
+void module_free(Module *module) {
+    LLVMContextDispose(module->context);
+    g_free(module->label);
+    g_free(module);
+}
+
+static bool fail_with_message(const Module *module, char *message, GError **error) {
+    g_autofree char *text = take_message(message);
+    g_autofree char *valid = g_utf8_make_valid(g_strchomp(text), -1);
+    return g_str_has_prefix(text, module->label)
+               ? fail(error, "%s", valid)
+               : fail(error, "%s: invalid IR: %s", module->label, valid);
+}
+
+static bool parse_bytes(Module *module, const GString *bytes, GError **error) {
+    LLVMMemoryBufferRef buffer =
+        LLVMCreateMemoryBufferWithMemoryRange(bytes->str, bytes->len, module->label, true);
+    char *message = NULL;
+    const bool failed = LLVMParseIRInContext2(module->context, buffer, &module->module, &message);
+    LLVMDisposeMemoryBuffer(buffer);
+    if (failed || LLVMVerifyModule(module->module, LLVMReturnStatusAction, &message))
+        return fail_with_message(module, message, error);
+    LLVMDisposeMessage(message);
+    return true;
+}
+
+static bool is_bitcode(const GString *bytes) {
+    return g_str_has_prefix(bytes->str, "BC\xC0\xDE") ||
+           g_str_has_prefix(bytes->str, "\xDE\xC0\x17\x0B");
+}
+
+// The parser takes missing alignments from the layout, so it has to know that from the start.
+static bool apply_layout(Module *module, const GString *bytes, const Target *target,
+                         GError **error) {
+    if (!target || target_is_generic(target) || *LLVMGetDataLayoutStr(module->module))
+        return true;
+    if (!module->was_text) {
+        LLVMSetDataLayout(module->module, target->layout);
+        return true;
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "target datalayout = \"%s\" ", target->layout);
+    g_string_append_len(text, bytes->str, (gssize)bytes->len);
+    LLVMContextDispose(module->context);
+    module->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(module->context, ignore_diagnostic, NULL);
+    return parse_bytes(module, text, error);
+}
+
+Module *module_parse(const char *label, const GString *bytes, const Target *target,
+                     GError **error) {
+    g_autoptr(Module) module = module_alloc(label);
+    module->was_text = !is_bitcode(bytes);
+    if (bytes->len == 0) {
+        fail(error, "%s: the file is empty", label);
+        return NULL;
+    }
+    if (module->was_text && strlen(bytes->str) != bytes->len) {
+        fail(error, "%s: neither LLVM bitcode nor UTF-8 text", label);
+        return NULL;
+    }
+    if (!parse_bytes(module, bytes, error) ||
+        !apply_layout(module, bytes, target ? target : target_for_triple(module_triple(module)),
+                      error))
+        return NULL;
+    return g_steal_pointer(&module);
+}
+
+const char *module_label(const Module *module) {
+    return module->label;
+}
+
+const char *module_triple(const Module *module) {
+    return LLVMGetTarget(module->module);
+}
+
+const Target *module_target(const Module *module, const Target *chosen, GError **error) {
+    const Target *named = target_for_triple(module_triple(module));
+    if (!chosen)
+        return named ? named : target_named("generic", error);
+    if (target_is_generic(chosen) || named == chosen || (named && target_is_generic(named)))
+        return chosen;
+    fail(error, "%s: the module is for %s, not for %s", module->label, module_triple(module),
+         chosen->name);
+    return NULL;
+}
+
+GBytes *module_text(const Module *module) {
+    char *text = LLVMPrintModuleToString(module->module);
+    return g_bytes_new_with_free_func(text, strlen(text), (GDestroyNotify)LLVMDisposeMessage, text);
+}
+
+GBytes *module_bitcode(const Module *module) {
+    LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(module->module);
+    return g_bytes_new_with_free_func(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer),
+                                      (GDestroyNotify)LLVMDisposeMemoryBuffer, buffer);
+}
+
+GBytes *module_bytes(const Module *module) {
+    return module->was_text ? module_text(module) : module_bitcode(module);
+}
+
+GPtrArray *module_functions(const Module *module) {
+    GPtrArray *functions = g_ptr_array_new();
+    for (LLVMValueRef function = LLVMGetFirstFunction(module->module); function;
+         function = LLVMGetNextFunction(function))
+        if (!LLVMIsDeclaration(function))
+            g_ptr_array_add(functions, function);
+    return functions;
+}
+
+Function *module_function_named(const Module *module, const char *name) {
+    LLVMValueRef function = LLVMGetNamedFunction(module->module, name);
+    return function && !LLVMIsDeclaration(function) ? function : NULL;
+}
+
+const char *function_name(Function *function) {
+    size_t length = 0;
+    return LLVMGetValueName2(function, &length);
+}
+
+uint32_t function_instruction_count(Function *function) {
+    uint32_t count = 0;
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+            count += LLVMGetInstructionOpcode(at) != LLVMRet;
+    return count;
+}
+
+bool function_is_emitted(Function *function) {
+    return LLVMGetLinkage(function) != LLVMAvailableExternallyLinkage;
+}
+
+char *function_text(Function *function) {
+    return take_message(LLVMPrintValueToString(function));
+}
+
+char *function_features(Function *function, const Machine *machine) {
+    LLVMAttributeRef own = function_attribute(
+        function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, "target-features");
+    unsigned length = 0;
+    const char *text = own ? LLVMGetStringAttributeValue(own, &length) : NULL;
+    return own ? g_strndup(text, length) : g_strdup(machine->features);
+}

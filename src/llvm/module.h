@@ -1,0 +1,46 @@
+// An LLVM module, as the rest of Foldry sees it.
+#pragma once
+
+#include "target/target.h"
+
+typedef struct Module Module;
+typedef struct LLVMOpaqueValue Function;
+
+// The machine to compile for, as llc's options would give it.
+typedef struct {
+    const Target *target;
+    const char *cpu;
+    const char *features;
+} Machine;
+
+// Fills in the target's defaults for a NULL `cpu` or `features`.
+Machine machine_for(const Target *target, const char *cpu, const char *features);
+
+// Reads `.ll` or `.bc`. A module with no data layout gets that of `target` or, if that is NULL,
+// of its triple. `bytes` must outlive the module.
+Module *module_parse(const char *label, const GString *bytes, const Target *target, GError **error);
+Module *module_new(const Target *target);
+void module_free(Module *module);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Module, module_free)
+
+const char *module_label(const Module *module);
+// `chosen`, or else the target that the triple names. Fails if the two cannot go together.
+const Target *module_target(const Module *module, const Target *chosen, GError **error);
+const char *module_triple(const Module *module);
+
+GBytes *module_text(const Module *module);
+GBytes *module_bitcode(const Module *module);
+// In the form in which it was read, which keeps the order of uses that code generation sees.
+GBytes *module_bytes(const Module *module);
+
+// The functions that have a body, in order.
+GPtrArray *module_functions(const Module *module);
+Function *module_function_named(const Module *module, const char *name);
+const char *function_name(Function *function);
+// All but the returns.
+uint32_t function_instruction_count(Function *function);
+// Whether code generation writes it out.
+bool function_is_emitted(Function *function);
+char *function_text(Function *function);
+// Its own `target-features`, or else the machine's.
+char *function_features(Function *function, const Machine *machine);

@@ -1,0 +1,154 @@
+// Core operations to and from LLVM's instructions.
+#include "llvm/internal.h"
+
+#include <string.h>
+
+static const LLVMOpcode OPCODES[OP_COUNT] = {
+    [OP_ADD] = LLVMAdd,         [OP_SUB] = LLVMSub,       [OP_MUL] = LLVMMul,
+    [OP_UDIV] = LLVMUDiv,       [OP_SDIV] = LLVMSDiv,     [OP_UREM] = LLVMURem,
+    [OP_SREM] = LLVMSRem,       [OP_SHL] = LLVMShl,       [OP_LSHR] = LLVMLShr,
+    [OP_ASHR] = LLVMAShr,       [OP_AND] = LLVMAnd,       [OP_OR] = LLVMOr,
+    [OP_XOR] = LLVMXor,         [OP_SELECT] = LLVMSelect, [OP_ZEXT] = LLVMZExt,
+    [OP_SEXT] = LLVMSExt,       [OP_TRUNC] = LLVMTrunc,   [OP_FREEZE] = LLVMFreeze,
+    [OP_BITCAST] = LLVMBitCast,
+};
+
+G_STATIC_ASSERT(LLVMIntSLE - LLVMIntEQ == OP_SLE - OP_EQ &&
+                LLVMIntULT - LLVMIntEQ == OP_ULT - OP_EQ);
+
+// In the order of the flags' bits. An intrinsic has its one flag as a last operand.
+static const struct {
+    LLVMBool (*get)(LLVMValueRef);
+    void (*set)(LLVMValueRef, LLVMBool);
+} FLAG_ACCESS[] = {
+    {LLVMGetNUW, LLVMSetNUW},     {LLVMGetNSW, LLVMSetNSW},
+    {LLVMGetExact, LLVMSetExact}, {LLVMGetIsDisjoint, LLVMSetIsDisjoint},
+    {LLVMGetNNeg, LLVMSetNNeg},   {LLVMGetICmpSameSign, LLVMSetICmpSameSign},
+};
+
+bool type_from_llvm(LLVMTypeRef llvm, Type *type) {
+    const bool is_vector = LLVMGetTypeKind(llvm) == LLVMVectorTypeKind;
+    const unsigned lanes = is_vector ? LLVMGetVectorSize(llvm) : 0;
+    LLVMTypeRef lane = is_vector ? LLVMGetElementType(llvm) : llvm;
+    if (LLVMGetTypeKind(lane) != LLVMIntegerTypeKind || LLVMGetIntTypeWidth(lane) > MAX_BITS ||
+        lanes > MAX_LANES)
+        return false;
+    *type = type_vector(lanes, LLVMGetIntTypeWidth(lane));
+    return true;
+}
+
+LLVMTypeRef type_to_llvm(LLVMContextRef context, Type type) {
+    LLVMTypeRef lane = LLVMIntTypeInContext(context, type.bits);
+    return type.lanes ? LLVMVectorType(lane, type.lanes) : lane;
+}
+
+static unsigned intrinsic_of(Op op) {
+    static unsigned ids[OP_COUNT];
+    static gsize is_ready;
+    if (g_once_init_enter(&is_ready)) {
+        for (Op each = 0; each < OP_COUNT; each++) {
+            g_autofree char *name = g_strconcat("llvm.", OPS[each].text, NULL);
+            ids[each] =
+                op_has(each, TRAIT_INTRINSIC) ? LLVMLookupIntrinsicID(name, strlen(name)) : 0;
+        }
+        g_once_init_leave(&is_ready, 1);
+    }
+    return ids[op];
+}
+
+static Op op_of_call(LLVMValueRef call) {
+    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
+    const unsigned id =
+        callee && LLVMGetNumOperandBundles(call) == 0 ? LLVMGetIntrinsicID(callee) : 0;
+    for (Op op = OP_ADD; id && op <= OP_FREEZE; op++)
+        if (intrinsic_of(op) == id)
+            return op;
+    return OP_NONE;
+}
+
+static Op op_of(LLVMValueRef instruction) {
+    const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    if (opcode == LLVMICmp)
+        return (Op)(OP_EQ + (LLVMGetICmpPredicate(instruction) - LLVMIntEQ));
+    if (opcode == LLVMCall)
+        return op_of_call(instruction);
+    for (Op op = OP_ADD; op <= OP_FREEZE; op++)
+        if (OPCODES[op] == opcode)
+            return op;
+    return OP_NONE;
+}
+
+bool decode_instruction(LLVMValueRef instruction, Decoded *decoded) {
+    const Op op = op_of(instruction);
+    if (op == OP_NONE)
+        return false;
+    *decoded = (Decoded){.op = op};
+    for (uint8_t i = 0; i < OPS[op].arity; i++)
+        decoded->operands[i] = LLVMGetOperand(instruction, i);
+    if (op_has(op, TRAIT_INTRINSIC)) {
+        if (OPS[op].flags && !LLVMIsNull(LLVMGetOperand(instruction, 1)))
+            decoded->flags = OPS[op].flags;
+        return true;
+    }
+    for (uint32_t i = 0; i < G_N_ELEMENTS(FLAG_ACCESS); i++)
+        if (OPS[op].flags >> i & 1 && FLAG_ACCESS[i].get(instruction))
+            decoded->flags |= (uint16_t)(1U << i);
+    return true;
+}
+
+static LLVMValueRef flag_operand(LLVMTypeRef any_type, uint16_t flags) {
+    return LLVMConstInt(LLVMInt1TypeInContext(LLVMGetTypeContext(any_type)), flags != 0, false);
+}
+
+void set_flags(LLVMValueRef instruction, Op op, uint16_t flags) {
+    if (op_has(op, TRAIT_INTRINSIC)) {
+        if (OPS[op].flags)
+            LLVMSetOperand(instruction, 1, flag_operand(LLVMTypeOf(instruction), flags));
+        return;
+    }
+    for (uint32_t i = 0; i < G_N_ELEMENTS(FLAG_ACCESS); i++)
+        if (OPS[op].flags >> i & 1)
+            FLAG_ACCESS[i].set(instruction, flags >> i & 1);
+}
+
+static LLVMValueRef build_plain(LLVMBuilderRef builder, Op op, LLVMTypeRef type,
+                                LLVMValueRef *operands) {
+    switch (OPS[op].shape) {
+    case SHAPE_COMPARE:
+        return LLVMBuildICmp(builder, (LLVMIntPredicate)(LLVMIntEQ + (op - OP_EQ)), operands[0],
+                             operands[1], "");
+    case SHAPE_SELECT:
+        return LLVMBuildSelect(builder, operands[0], operands[1], operands[2], "");
+    case SHAPE_CAST:
+        return LLVMBuildCast(builder, OPCODES[op], operands[0], type, "");
+    default:
+        return op == OP_FREEZE ? LLVMBuildFreeze(builder, operands[0], "")
+                               : LLVMBuildBinOp(builder, OPCODES[op], operands[0], operands[1], "");
+    }
+}
+
+LLVMValueRef build_operation(LLVMBuilderRef builder, LLVMModuleRef module, Op op, uint16_t flags,
+                             LLVMTypeRef type, LLVMValueRef *operands) {
+    if (op_has(op, TRAIT_INTRINSIC)) {
+        LLVMValueRef callee = LLVMGetIntrinsicDeclaration(module, intrinsic_of(op), &type, 1);
+        LLVMValueRef arguments[] = {operands[0],
+                                    OPS[op].arity == 2 ? operands[1] : flag_operand(type, flags)};
+        return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments,
+                              LLVMCountParams(callee), "");
+    }
+    // The builder folds constants, and may hand an operand back.
+    LLVMValueRef value = build_plain(builder, op, type, operands);
+    if (flags && LLVMIsAInstruction(value) && !LLVMGetFirstUse(value))
+        set_flags(value, op, flags);
+    return value;
+}
+
+LLVMValueRef build_constant(LLVMContextRef context, Type type, Bits value) {
+    const uint64_t words[] = {(uint64_t)value, (uint64_t)(value >> 64)};
+    LLVMValueRef lane =
+        LLVMConstIntOfArbitraryPrecision(LLVMIntTypeInContext(context, type.bits), 2, words);
+    LLVMValueRef lanes[MAX_LANES];
+    for (uint32_t i = 0; i < type.lanes; i++)
+        lanes[i] = lane;
+    return type.lanes ? LLVMConstVector(lanes, type.lanes) : lane;
+}

@@ -1,0 +1,59 @@
+/* The layout of the tables: one array of 32-bit words, in which a reference is a word's index.
+ *
+ * The decision tree reads the code under the root breadth first, one value to a level:
+ *
+ *   branch:  edge count, the branch for "any value" or 0, then (opcode | arity << 16, branch) pairs
+ *   leaf:    entry count, then (form, places) pairs in order of priority; reached when no value is
+ * left places:  for each value read, the form's node that it must be, four to a word form:    FORM_
+ * words, then two words for each node, operands before their users types:   count, then bits |
+ * lanes << 16 for each names:   count, then a reference to each; a name is its length, then its
+ * bytes, four to a word
+ *
+ * An earlier form has priority over a later one. */
+#ifndef FOLDRY_LAYOUT_H
+#define FOLDRY_LAYOUT_H
+
+enum {
+    TABLES_MAGIC = 0x59444C46, /* "FLDY" */
+    TABLES_VERSION = 1,
+    MAX_NODES = 32,
+    MAX_PLACES = 33,
+    NO_NODE = 255,
+    TYPE_ANY_LANES = 0xFFFF,
+    NODE_OP_WIDTH = 2,
+    NODE_OP_SIGNBIT = 3
+};
+
+enum { HEADER_MAGIC, HEADER_VERSION, HEADER_TREE, HEADER_NAMES, HEADER_WORDS = HEADER_NAMES + 2 };
+
+enum {
+    FORM_RULE,
+    FORM_TYPES,
+    FORM_COUNTS,    /* bytes: the number of nodes, the slack */
+    FORM_LANDMARKS, /* bytes: a node of type T, the precondition or NO_NODE, the replacement */
+    FORM_WORDS
+};
+enum { COUNT_NODES, COUNT_SLACK };
+enum { LANDMARK_T, LANDMARK_PRECONDITION, LANDMARK_REPLACEMENT };
+
+/* A node's first word has these fields. Its second holds a byte for each operand, NO_NODE past the
+ * last, or for a literal a reference to its low and high words. */
+enum {
+    NODE_OPCODE_SHIFT = 0, /* 12 bits */
+    NODE_ROLE_SHIFT = 12,  /* 4 bits */
+    NODE_BITS_SHIFT = 16,  /* 7 bits; 0 stands for T's */
+    NODE_FLAGS_SHIFT = 23, /* 7 bits */
+    NODE_WEIGHT_SHIFT = 30 /* 2 bits */
+};
+
+typedef enum {
+    ROLE_VARIABLE,
+    ROLE_NONCONSTANT, /* a variable that may not be a constant */
+    ROLE_SYMBOL,
+    ROLE_COMPUTED, /* a constant that follows from the symbols */
+    ROLE_CONSUMED, /* an instruction of the source that the replacement does without */
+    ROLE_REUSED,
+    ROLE_BUILT
+} NodeRole;
+
+#endif

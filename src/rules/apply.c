@@ -1,0 +1,189 @@
+#include "rules/apply.h"
+
+#include "ir/commute.h"
+#include "ir/copy.h"
+
+#include <string.h>
+
+typedef struct {
+    Rule *rule;
+    Rule *form;
+    Swaps swaps;
+    uint64_t ops; // that the source has; a quick way to rule it out
+    uint32_t slack;
+} Page;
+
+struct RuleBook {
+    GArray *pages; // last has priority
+};
+
+// A place in the source's tree, and the term that stands there.
+typedef struct {
+    TermId pattern;
+    TermId subject;
+    uint32_t parent;
+} Place;
+
+typedef struct {
+    const Page *page;
+    uint32_t arrangement;
+    Graph *graph;
+    TermId inputs[MAX_RULE_TERMS];
+    Place places[MAX_RULE_TERMS + 1];
+    uint32_t place_count;
+    Type t;
+} Match;
+
+static uint64_t ops_under(const Graph *graph, TermId id) {
+    const Term *term = &graph->terms[id];
+    if (!op_is_lanewise(term->op) || term->is_compile_time)
+        return 0;
+    uint64_t ops = (uint64_t)1 << MIN(term->op, OPS[term->op].swapped);
+    for (uint8_t i = 0; i < term->arity; i++)
+        ops |= ops_under(graph, term->operands[i]);
+    return ops;
+}
+
+RuleBook *rule_book_new(void) {
+    RuleBook *book = g_new(RuleBook, 1);
+    book->pages = g_array_new(FALSE, FALSE, sizeof(Page));
+    return book;
+}
+
+void rule_book_free(RuleBook *book) {
+    for (guint i = 0; i < book->pages->len; i++)
+        rule_free(g_array_index(book->pages, Page, i).form);
+    g_array_unref(book->pages);
+    g_free(book);
+}
+
+void rule_book_add(RuleBook *book, Rule *rule) {
+    g_autoptr(GPtrArray) forms = rule_forms(rule);
+    while (forms->len > 0) {
+        Rule *form = g_ptr_array_steal_index(forms, forms->len - 1);
+        const Page page = {rule, form, swaps_under(form->graph, form->source),
+                           ops_under(form->graph, form->source), rule_slack(form)};
+        g_array_append_val(book->pages, page);
+    }
+}
+
+static bool match_shape(Match *match, TermId pattern, TermId subject, uint32_t parent) {
+    const Page *page = match->page;
+    const Term wanted = swaps_arrange(&page->swaps, match->arrangement, page->form->graph, pattern);
+    const Term *actual = &match->graph->terms[subject];
+    const uint32_t place = match->place_count++;
+    match->places[place] = (Place){pattern, subject, parent};
+    if (wanted.type.bits == BITS_OF_T)
+        match->t = actual->type;
+    if (wanted.is_compile_time && actual->op != OP_CONST)
+        return false;
+    if (wanted.op == OP_INPUT) {
+        TermId *bound = &match->inputs[(size_t)wanted.imm];
+        *bound = *bound == NO_TERM ? subject : *bound;
+        return *bound == subject &&
+               !(actual->op == OP_CONST && page->rule->variable_only >> (uint32_t)wanted.imm & 1);
+    }
+    if (wanted.is_compile_time)
+        return true;
+    if (wanted.op != actual->op || (wanted.flags & ~actual->flags))
+        return false;
+    for (uint8_t i = 0; i < wanted.arity; i++)
+        if (!match_shape(match, wanted.operands[i], actual->operands[i], place))
+            return false;
+    return true;
+}
+
+static TermId instantiate(const Match *match, TermId id) {
+    return graph_inline(match->graph, match->page->form->graph, id, match->t, match->inputs,
+                        MAX_RULE_TERMS);
+}
+
+static bool meets_conditions(const Match *match) {
+    const Rule *form = match->page->form;
+    if (!type_list_has(&match->page->rule->types, match->t))
+        return false;
+    for (const Place *place = match->places; place < match->places + match->place_count; place++) {
+        const Type type = type_instantiate(graph_type(form->graph, place->pattern), match->t);
+        if (!type_equal(type, graph_type(match->graph, place->subject)))
+            return false;
+    }
+    for (const Place *place = match->places; place < match->places + match->place_count; place++)
+        if (graph_is_compile_time(form->graph, place->pattern) &&
+            instantiate(match, place->pattern) != place->subject)
+            return false;
+    return form->precondition == NO_TERM ||
+           graph_is_const(match->graph, instantiate(match, form->precondition), 1);
+}
+
+static bool pays(const Match *match, const GArray *order) {
+    const Rule *form = match->page->form;
+    bool dies[MAX_RULE_TERMS + 1] = {true};
+    uint32_t surviving = 0;
+    for (uint32_t i = 1; i < match->place_count; i++) {
+        const Place *place = &match->places[i];
+        if (graph_reaches(form->graph, form->replacement, place->pattern))
+            continue;
+        uint32_t matched_uses = 0;
+        for (uint32_t k = 1; k < match->place_count; k++)
+            matched_uses += match->places[k].subject == place->subject;
+        dies[i] = dies[place->parent] &&
+                  graph_count_uses(match->graph, order, place->subject) <= matched_uses;
+        surviving += dies[i] ? 0 : rule_weight_of(form, place->pattern);
+    }
+    return surviving <= match->page->slack;
+}
+
+static bool find_match(const RuleBook *book, const Rule *without, const GArray *order,
+                       TermId subject, Match *match) {
+    const uint64_t ops = ops_under(match->graph, subject);
+    for (guint i = book->pages->len; ops && i-- > 0;) {
+        const Page *page = match->page = &g_array_index(book->pages, Page, i);
+        if (page->ops & ~ops || page->rule == without)
+            continue;
+        for (match->arrangement = 0; match->arrangement < 1U << page->swaps.count;
+             match->arrangement++) {
+            memset(match->inputs, 0xFF, sizeof match->inputs);
+            match->place_count = 0;
+            if (match_shape(match, page->form->source, subject, 0) && meets_conditions(match) &&
+                pays(match, order))
+                return true;
+        }
+    }
+    return false;
+}
+
+static Firing firing_of(const Match *match) {
+    Firing firing = {match->page->rule, 0};
+    for (const Place *place = match->places; place < match->places + match->place_count; place++) {
+        const Term *wanted = &match->page->form->graph->terms[place->pattern];
+        if (wanted->op == OP_INPUT && !wanted->is_compile_time &&
+            match->graph->terms[place->subject].op == OP_CONST)
+            firing.constant_variables |= 1U << (uint32_t)wanted->imm;
+    }
+    return firing;
+}
+
+static bool rewrite_once(const RuleBook *book, const Rule *without, Graph *graph,
+                         Rewritten *result) {
+    g_autoptr(GArray) order = graph_order(graph, &result->root, 1);
+    Match match = {.graph = graph};
+    for (guint i = order->len; i-- > 0;) {
+        if (!find_match(book, without, order, id_at(order, i), &match))
+            continue;
+        if (result->count < MAX_FIRINGS)
+            result->firings[result->count++] = firing_of(&match);
+        const TermId replacement = instantiate(&match, match.page->form->replacement);
+        g_autoptr(Copier) copier = copier_new(graph, graph);
+        copier_bind(copier, id_at(order, i), replacement);
+        result->root = copier_copy(copier, result->root);
+        return true;
+    }
+    return false;
+}
+
+Rewritten rule_book_apply(const RuleBook *book, const Rule *without, Graph *graph, TermId root) {
+    Rewritten result = {.root = root};
+    while (rewrite_once(book, without, graph, &result))
+        continue;
+    return result;
+}

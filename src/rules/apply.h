@@ -1,0 +1,31 @@
+// Applies rules to terms by trying each in turn. It decides as the table-driven matcher does, and
+// tells which rules others already cover.
+#pragma once
+
+#include "rules/rule.h"
+
+enum { MAX_FIRINGS = 6 };
+
+// Rules ready to be matched. Their types and `variable_only` may change afterwards.
+typedef struct RuleBook RuleBook;
+
+RuleBook *rule_book_new(void);
+void rule_book_free(RuleBook *book);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RuleBook, rule_book_free)
+
+// The rule takes priority over those added before it.
+void rule_book_add(RuleBook *book, Rule *rule);
+
+typedef struct {
+    Rule *rule;
+    uint32_t constant_variables; // the rule's variables, by position, that matched constants
+} Firing;
+
+typedef struct {
+    TermId root;
+    Firing firings[MAX_FIRINGS]; // the first ones
+    uint32_t count;
+} Rewritten;
+
+// Rewrites until no rule fires, users before their operands, leaving out `without`.
+Rewritten rule_book_apply(const RuleBook *book, const Rule *without, Graph *graph, TermId root);

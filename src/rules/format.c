@@ -1,0 +1,234 @@
+#include "rules/format.h"
+
+#include "ir/typecheck.h"
+
+#include <string.h>
+
+enum { MAX_MATCHED_BITS = 64 };
+
+static const DocumentFormat FORMAT = {"foldry-rules", 1, (const char *const[]){"Name", NULL}};
+
+// ---- What the matcher can do
+
+static const char *term_problem(const Rule *rule, const Term *term, bool in_source) {
+    if (term->type.lanes != LANES_OF_T || op_has(term->op, TRAIT_CROSSES_LANES))
+        return "a rule works lane by lane";
+    if (term->type.bits != BITS_OF_T && term->type.bits > MAX_MATCHED_BITS)
+        return "a rule's integers are at most 64 bits wide";
+    if (in_source && (term->op == OP_CALL || term->op == OP_FREEZE))
+        return "a source has neither machine instructions nor freeze";
+    for (uint32_t i = 0; term->op == OP_CALL && i < rule->types.count; i++)
+        if (!record_exists_at(&rule->target->records[(size_t)term->imm], rule->types.types[i]))
+            return "an instruction does not exist at one of the types";
+    return NULL;
+}
+
+// The matcher sees a source as a tree, which ends at its variables and constants.
+static uint32_t count_places(const Graph *graph, TermId id, uint64_t *seen, uint32_t so_far) {
+    const Term *term = &graph->terms[id];
+    *seen |= term->op == OP_INPUT ? (uint64_t)1 << (uint32_t)term->imm : 0;
+    so_far++;
+    for (uint8_t i = 0; i < term->arity && !term->is_compile_time && so_far <= MAX_RULE_TERMS; i++)
+        so_far = count_places(graph, term->operands[i], seen, so_far);
+    return so_far;
+}
+
+static const char *source_problem(const Rule *rule) {
+    const Graph *graph = rule->graph;
+    uint64_t bound = 0;
+    if (graph_instruction_count(graph, rule->source) == 0)
+        return "a source needs an instruction";
+    if (count_places(graph, rule->source, &bound, 0) > MAX_RULE_TERMS)
+        return "the source has more than 32 operands and instructions";
+    g_autoptr(GArray) order = graph_order(graph, &rule->source, 1);
+    bool has_t = false;
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        if (term_problem(rule, term, true))
+            return term_problem(rule, term, true);
+        if (term->op == OP_INPUT && !(bound >> (uint32_t)term->imm & 1))
+            return "a symbolic constant must stand alone somewhere in the source";
+        has_t |= term->type.bits == BITS_OF_T && (term->op == OP_INPUT || !term->is_compile_time);
+    }
+    return has_t ? NULL : "the source has no value of type T";
+}
+
+static const char *rule_problem(const Rule *rule) {
+    g_autoptr(GArray) order = rule_order(rule);
+    if (order->len > MAX_RULE_TERMS)
+        return "the rule has more than 32 terms";
+    for (guint i = 0; i < order->len; i++)
+        if (term_problem(rule, &rule->graph->terms[id_at(order, i)], false))
+            return term_problem(rule, &rule->graph->terms[id_at(order, i)], false);
+    if (!type_equal(graph_type(rule->graph, rule->source),
+                    graph_type(rule->graph, rule->replacement)))
+        return "the source and the replacement differ in type";
+    for (uint32_t i = 0; i < rule->types.count; i++)
+        if (graph_type_error(rule->graph, rule->types.types[i]))
+            return graph_type_error(rule->graph, rule->types.types[i]);
+    return source_problem(rule);
+}
+
+// ---- Reading
+
+static bool read_variable_only(Rule *rule, const Line *line, GError **error) {
+    g_auto(GStrv) names = g_strsplit(line ? line->text : "", ",", -1);
+    for (GStrv name = names; *name; name++) {
+        TermId id = 0;
+        g_strstrip(*name);
+        while (id < rule->graph->count && g_strcmp0(graph_name(rule->graph, id), *name) != 0)
+            id++;
+        if (id == rule->graph->count || rule->graph->terms[id].op != OP_INPUT || **name != '%')
+            return line_fail(line, error, "'%s' is not a variable of the source", *name);
+        rule->variable_only |= 1U << (uint32_t)rule->graph->terms[id].imm;
+    }
+    return true;
+}
+
+static bool read_terms(Rule *rule, Stanza stanza, GError **error) {
+    const Line *end = stanza.lines + stanza.count;
+    const Line *body = stanza.lines;
+    while (body < end && body->key)
+        body++;
+    const Line *arrow = NULL;
+    for (const Line *line = body; line < end; line++) {
+        if (line->key)
+            return line_fail(line, error, "'%s:' must come before the source", line->key);
+        if (!arrow && g_str_equal(line->text, "=>"))
+            arrow = line;
+    }
+    if (!arrow)
+        return line_fail(stanza.lines, error, "the rule has no '=>' line");
+
+    g_autoptr(TermParser) parser = term_parser_new(rule->graph, rule->target->callees);
+    rule->source = term_parser_block(parser, (Stanza){body, (size_t)(arrow - body)}, arrow, error);
+    if (rule->source == NO_TERM)
+        return false;
+    term_parser_close_inputs(parser);
+    const Line *condition = stanza_find(stanza, "Pre");
+    if (condition) {
+        rule->precondition = term_parser_condition(parser, condition, error);
+        if (rule->precondition == NO_TERM)
+            return false;
+    }
+    rule->replacement =
+        term_parser_block(parser, (Stanza){arrow + 1, (size_t)(end - arrow - 1)}, arrow, error);
+    return rule->replacement != NO_TERM;
+}
+
+static Rule *read_rule(const Target *target, Stanza stanza, GError **error) {
+    static const char *const KEYS[] = {"Name", "Types", "Pre", "Nonconstant", NULL};
+    g_autoptr(Rule) rule = rule_new(target);
+    rule->name = g_strdup(stanza.lines->text);
+    rule->origin = g_strdup_printf("%s:%u", stanza.lines->path, stanza.lines->number);
+    if (!stanza_check(stanza, KEYS, true, error))
+        return NULL;
+    const Line *types = stanza_require(stanza, "Types", stanza.lines, error);
+    if (!types || !type_list_read(types, &rule->types, error) || !read_terms(rule, stanza, error))
+        return NULL;
+    const char *problem = *rule->name ? rule_problem(rule) : "the rule's name is empty";
+    if (problem)
+        line_fail(stanza.lines, error, "%s", problem);
+    return !problem && read_variable_only(rule, stanza_find(stanza, "Nonconstant"), error)
+               ? g_steal_pointer(&rule)
+               : NULL;
+}
+
+static const Target *read_target(const Document *document, GError **error) {
+    if (!stanza_check(document->header, (const char *const[]){"Target", NULL}, false, error))
+        return NULL;
+    const Line *line = stanza_require(document->header, "Target", &document->start, error);
+    g_autoptr(GError) cause = NULL;
+    const Target *target = line ? target_named(line->text, &cause) : NULL;
+    if (cause)
+        line_fail(line, error, "%s", cause->message);
+    return target;
+}
+
+bool rules_parse(const char *path, const char *text, size_t size, GPtrArray *rules,
+                 GError **error) {
+    g_autoptr(Document) document = document_parse(path, text, size, &FORMAT, error);
+    const Target *target = document ? read_target(document, error) : NULL;
+    if (!target)
+        return false;
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < document->stanza_count; i++) {
+        Rule *rule = read_rule(target, document->stanzas[i], error);
+        if (!rule)
+            return false;
+        g_ptr_array_add(rules, rule);
+        if (!g_hash_table_add(names, rule->name))
+            return line_fail(document->stanzas[i].lines, error, "a rule above is also named '%s'",
+                             rule->name);
+    }
+    return true;
+}
+
+static bool load_file(const char *path, GPtrArray *rules, GError **error) {
+    g_autoptr(GString) text = file_read(path, error);
+    return text && rules_parse(file_label(path), text->str, text->len, rules, error);
+}
+
+static int by_name(gconstpointer a, gconstpointer b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool rules_load(const char *path, GPtrArray *rules, GError **error) {
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return load_file(path, rules, error);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, error);
+    if (!folder)
+        return false;
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name = g_dir_read_name(folder); name; name = g_dir_read_name(folder))
+        if (g_str_has_suffix(name, ".rules") && *name != '.')
+            g_ptr_array_add(files, g_build_filename(path, name, NULL));
+    g_ptr_array_sort(files, by_name);
+    for (guint i = 0; i < files->len; i++)
+        if (!load_file(files->pdata[i], rules, error))
+            return false;
+    return files->len > 0 || fail(error, "%s: the folder has no .rules file", path);
+}
+
+// ---- Writing
+
+static void print_variable_only(const Rule *rule, GString *out) {
+    const char *separator = "Nonconstant: ";
+    for (TermId id = 0; id < rule->graph->count; id++) {
+        const Term *term = &rule->graph->terms[id];
+        if (term->op == OP_INPUT && rule->variable_only >> (uint32_t)term->imm & 1) {
+            g_string_append_printf(out, "%s%s", separator, graph_name(rule->graph, id));
+            separator = ", ";
+        }
+    }
+    g_string_append(out, rule->variable_only ? "\n" : "");
+}
+
+void rule_print(const Rule *rule, GString *out) {
+    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(TermPrinter) printer = term_printer_new(rule->graph, rule->target->callees, body);
+    term_printer_block(printer, rule->source);
+    g_string_append(body, "=>\n");
+    term_printer_block(printer, rule->replacement);
+
+    g_string_append_printf(out, "Name: %s\nTypes: ", rule->name);
+    type_list_print(out, &rule->types);
+    if (rule->precondition != NO_TERM) {
+        g_string_append(out, "\nPre: ");
+        term_printer_condition(printer, rule->precondition, out);
+    }
+    g_string_append_c(out, '\n');
+    print_variable_only(rule, out);
+    g_string_append(out, body->str);
+}
+
+GString *rules_print(const Target *target, const GPtrArray *rules, const char *comment) {
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, "Format: %s %u\nTarget: %s\n; %s\n", FORMAT.kind, FORMAT.version,
+                    target->name, comment);
+    for (guint i = 0; i < rules->len; i++) {
+        g_string_append_c(out, '\n');
+        rule_print(rules->pdata[i], out);
+    }
+    return out;
+}

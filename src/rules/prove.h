@@ -1,0 +1,26 @@
+// Proving rules.
+//
+// A rule works lane by lane, so one lane stands for a vector of any length. It is proved with
+// the meanings of its machine instructions; that the IR which spells each of them refines its
+// meaning is proved on the whole vector.
+#pragma once
+
+#include "rules/rule.h"
+#include "smt/refine.h"
+
+typedef struct {
+    Proof proof;
+    Graph *graph; // what the counterexample refers to
+    Type type;    // where it failed
+} RuleProof;
+
+// Proves every form of `rule` with T as `type`.
+RuleProof rule_prove_at(const Rule *rule, Type type, UndefInputs undef, Solver *solver,
+                        Deadline deadline);
+// The same, at each of its types.
+RuleProof rule_prove(const Rule *rule, UndefInputs undef, Solver *solver, Deadline deadline);
+RuleProof record_prove_spelling(const Target *target, const Record *record, Type type,
+                                Solver *solver, Deadline deadline);
+
+void rule_proof_clear(RuleProof *proof);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RuleProof, rule_proof_clear)

@@ -1,0 +1,190 @@
+#include "rules/rule.h"
+
+#include "ir/copy.h"
+
+Rule *rule_new(const Target *target) {
+    Rule *rule = g_new(Rule, 1);
+    *rule = (Rule){.target = target, .graph = graph_new(), .precondition = NO_TERM};
+    return rule;
+}
+
+void rule_free(Rule *rule) {
+    if (!rule)
+        return;
+    g_free(rule->name);
+    g_free(rule->origin);
+    graph_free(rule->graph);
+    g_free(rule);
+}
+
+GPtrArray *rule_list_new(void) {
+    return g_ptr_array_new_with_free_func((GDestroyNotify)rule_free);
+}
+
+GArray *rule_order(const Rule *rule) {
+    const TermId condition = rule->precondition == NO_TERM ? rule->source : rule->precondition;
+    return graph_order(rule->graph, (TermId[]){rule->source, condition, rule->replacement}, 3);
+}
+
+// ---- Weight
+
+uint32_t rule_weight_of(const Rule *rule, TermId id) {
+    const Op op = rule->graph->terms[id].op;
+    if (!op_is_lanewise(op) || graph_is_compile_time(rule->graph, id))
+        return 0;
+    if (op == OP_FREEZE)
+        return target_is_generic(rule->target);
+    return op_has(op, TRAIT_DIVIDES) ? 3 : op == OP_MUL ? 2 : 1;
+}
+
+// A source that repeats a term also matches code that computes it once, so it counts once.
+static int32_t total_weight(const Rule *rule, TermId root) {
+    g_autoptr(GArray) order = graph_order(rule->graph, &root, 1);
+    int32_t total = 0;
+    for (guint i = 0; i < order->len; i++)
+        total += (int32_t)rule_weight_of(rule, id_at(order, i));
+    return total;
+}
+
+int32_t rule_gain(const Rule *rule) {
+    return total_weight(rule, rule->source) - total_weight(rule, rule->replacement);
+}
+
+uint32_t rule_slack(const Rule *rule) {
+    // What a machine instruction saves was measured with the whole source gone.
+    if (graph_has_op(rule->graph, rule->replacement, OP_CALL))
+        return 0;
+    return (uint32_t)MAX(rule_gain(rule) - 1, 0);
+}
+
+// ---- Forms
+
+static bool can_make_poison(const Graph *graph, TermId root) {
+    g_autoptr(GArray) order = graph_order(graph, &root, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        if (term->op != OP_INPUT && (term->flags || op_has(term->op, TRAIT_SHIFTS | TRAIT_DIVIDES)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_poisoned_by(const Graph *graph, TermId id, TermId input) {
+    const Term *term = &graph->terms[id];
+    const uint8_t strict = term->op == OP_SELECT ? 1 : term->arity;
+    for (uint8_t i = 0; i < strict; i++)
+        if (is_poisoned_by(graph, term->operands[i], input))
+            return true;
+    return id == input;
+}
+
+// `join` becomes a select on its operand `first`.
+typedef struct {
+    TermId join;
+    uint8_t first;
+} Respelling;
+
+static TermId respell_source(Copier *copier, TermId original, Term term) {
+    const Respelling *respelling = copier->context;
+    if (original != respelling->join)
+        return NO_TERM;
+    const TermId condition = term.operands[respelling->first];
+    const TermId guarded = term.operands[1 - respelling->first];
+    const TermId decided = graph_const(copier->to, term.type, term.op == OP_OR);
+    return term.op == OP_OR ? graph_select(copier->to, condition, decided, guarded)
+                            : graph_select(copier->to, condition, guarded, decided);
+}
+
+static TermId freeze_guarded(Copier *copier, TermId original, Term term) {
+    const Respelling *respelling = copier->context;
+    const TermId *sides = copier->from->terms[respelling->join].operands;
+    if (term.op == OP_FREEZE && copier->to->terms[term.operands[0]].op == OP_FREEZE)
+        return term.operands[0];
+    if (term.op != OP_INPUT || term.is_compile_time ||
+        !graph_reaches(copier->from, sides[1 - respelling->first], original) ||
+        is_poisoned_by(copier->from, sides[respelling->first], original))
+        return NO_TERM;
+    return graph_freeze(copier->to, graph_add(copier->to, term));
+}
+
+static Rule *copy_rule(const Rule *rule, Respelling *respelling) {
+    Rule *form = rule_new(rule->target);
+    form->name = g_strdup(rule->name);
+    form->types = rule->types;
+    form->variable_only = rule->variable_only;
+    g_autoptr(Copier) source = copier_new(rule->graph, form->graph);
+    g_autoptr(Copier) replacement = copier_new(rule->graph, form->graph);
+    source->keeps_names = true;
+    source->context = replacement->context = respelling;
+    source->hook = respelling ? respell_source : NULL;
+    replacement->hook = respelling ? freeze_guarded : NULL;
+    form->source = copier_copy(source, rule->source);
+    if (rule->precondition != NO_TERM)
+        form->precondition = copier_copy(source, rule->precondition);
+    form->replacement = copier_copy(replacement, rule->replacement);
+    return form;
+}
+
+GPtrArray *rule_forms(const Rule *rule) {
+    GPtrArray *forms = rule_list_new();
+    g_ptr_array_add(forms, copy_rule(rule, NULL));
+    g_autoptr(GArray) order = graph_order(rule->graph, &rule->source, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &rule->graph->terms[id_at(order, i)];
+        if ((term->op != OP_AND && term->op != OP_OR) || term->type.bits != 1 || term->flags ||
+            term->is_compile_time)
+            continue;
+        for (uint8_t first = 0; first < 2; first++) {
+            if (can_make_poison(rule->graph, term->operands[1 - first]))
+                continue;
+            g_autoptr(Rule) form = copy_rule(rule, &(Respelling){id_at(order, i), first});
+            g_autoptr(GArray) terms = rule_order(form);
+            if (rule_gain(form) > 0 && terms->len <= MAX_RULE_TERMS)
+                g_ptr_array_add(forms, g_steal_pointer(&form));
+        }
+    }
+    return forms;
+}
+
+// ---- Names
+
+static void describe_leaf(const Graph *graph, TermId id, GString *out) {
+    const Term *term = &graph->terms[id];
+    const char *name = graph_name(graph, id);
+    g_string_append_c(out, '.');
+    if (term->op == OP_CONST && bits_signed(term->imm, term->type.bits) < 0) {
+        g_string_append_c(out, 'm');
+        bits_print(out, -term->imm, MAX_BITS);
+    } else if (term->op == OP_CONST) {
+        bits_print(out, term->imm, MAX_BITS);
+    } else {
+        g_string_append(out, term->op == OP_INPUT && name ? name + (*name == '%') : "K");
+    }
+}
+
+static void describe_term(const Graph *graph, TermId id, GString *out) {
+    const Term *term = &graph->terms[id];
+    if (term->op == OP_INPUT || term->is_compile_time) {
+        describe_leaf(graph, id, out);
+        return;
+    }
+    const bool is_choice = term->op == OP_SELECT && term->type.bits == 1;
+    const bool is_or = is_choice && graph_is_const(graph, term->operands[1], 1);
+    const bool is_and = is_choice && !is_or && graph_is_const(graph, term->operands[2], 0);
+    g_string_append_printf(out, "%s%s", out->len ? "-" : "",
+                           is_or    ? "orelse"
+                           : is_and ? "andthen"
+                                    : OPS[term->op].text);
+    for (uint8_t i = 0; i < term->arity; i++) {
+        const Term *operand = &graph->terms[term->operands[i]];
+        const bool is_plain_arm = term->op == OP_SELECT && i > 0 && operand->op == OP_INPUT;
+        if (!is_plain_arm && !(is_or && i == 1) && !(is_and && i == 2))
+            describe_term(graph, term->operands[i], out);
+    }
+}
+
+char *rule_describe(const Rule *rule) {
+    GString *name = g_string_new(NULL);
+    describe_term(rule->graph, rule->source, name);
+    return g_string_free(name, FALSE);
+}

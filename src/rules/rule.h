@@ -1,0 +1,46 @@
+// A peephole rule: a source, the replacement that refines it, and where that holds.
+#pragma once
+
+#include "target/target.h"
+
+enum { MAX_RULE_TERMS = 32 };
+
+// The terms are over the placeholder type T. The replacement reuses whatever terms it shares
+// with the source.
+typedef struct {
+    char *name;
+    char *origin; // "file:line", if it was read from one
+    const Target *target;
+    TypeList types;
+    Graph *graph;
+    TermId source;
+    TermId replacement;
+    TermId precondition;    // on the symbolic constants; NO_TERM if there is none
+    uint32_t variable_only; // the inputs, by position, that must not be constants for it to pay
+} Rule;
+
+Rule *rule_new(const Target *target);
+void rule_free(Rule *rule);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rule, rule_free)
+
+// An array of rules, in order of priority, that frees them.
+GPtrArray *rule_list_new(void);
+
+// The terms of the source, the precondition and the replacement, in that order.
+GArray *rule_order(const Rule *rule);
+
+// The spellings of a rule that the matcher takes: the rule itself, and the rule with an `and` or
+// `or` of conditions written as a `select`. There the replacement freezes the inputs that the
+// select had guarded. Each is proved like a rule.
+GPtrArray *rule_forms(const Rule *rule);
+
+// Rewriting ends because every step lowers the total weight of the core instructions. A machine
+// instruction weighs nothing and is never matched.
+uint32_t rule_weight_of(const Rule *rule, TermId id);
+// How much lighter the code gets when all that the rule consumes dies.
+int32_t rule_gain(const Rule *rule);
+// The weight of consumed instructions that may live on, for other users, and the rule still pay.
+uint32_t rule_slack(const Rule *rule);
+
+// A name that spells out the source, such as "sext-or-ne.a.b-sgt.a.0".
+char *rule_describe(const Rule *rule);

@@ -1,0 +1,241 @@
+#include "smt/encode.h"
+
+typedef Z3_ast (*Binary)(Z3_context, Z3_ast, Z3_ast);
+
+static Z3_ast differs(Z3_context z3, Z3_ast a, Z3_ast b) {
+    return Z3_mk_not(z3, Z3_mk_eq(z3, a, b));
+}
+
+// The operations that Z3 has, and that it defines as LLVM does wherever LLVM gives no poison.
+static const Binary DIRECT[OP_COUNT] = {
+    [OP_ADD] = Z3_mk_bvadd,   [OP_SUB] = Z3_mk_bvsub,   [OP_MUL] = Z3_mk_bvmul,
+    [OP_UDIV] = Z3_mk_bvudiv, [OP_SDIV] = Z3_mk_bvsdiv, [OP_UREM] = Z3_mk_bvurem,
+    [OP_SREM] = Z3_mk_bvsrem, [OP_SHL] = Z3_mk_bvshl,   [OP_LSHR] = Z3_mk_bvlshr,
+    [OP_ASHR] = Z3_mk_bvashr, [OP_AND] = Z3_mk_bvand,   [OP_OR] = Z3_mk_bvor,
+    [OP_XOR] = Z3_mk_bvxor,   [OP_EQ] = Z3_mk_eq,       [OP_NE] = differs,
+    [OP_UGT] = Z3_mk_bvugt,   [OP_UGE] = Z3_mk_bvuge,   [OP_ULT] = Z3_mk_bvult,
+    [OP_ULE] = Z3_mk_bvule,   [OP_SGT] = Z3_mk_bvsgt,   [OP_SGE] = Z3_mk_bvsge,
+    [OP_SLT] = Z3_mk_bvslt,   [OP_SLE] = Z3_mk_bvsle,
+};
+
+typedef struct {
+    Z3_context z3;
+    Z3_ast a, b;
+    uint32_t width;
+} Operands;
+
+Z3_ast encode_bits(Z3_context z3, Bits value, uint32_t width) {
+    if (width > 64)
+        return Z3_mk_concat(z3, encode_bits(z3, value >> 64, width - 64),
+                            encode_bits(z3, value, 64));
+    return Z3_mk_unsigned_int64(z3, (uint64_t)(value & bits_mask(width)), Z3_mk_bv_sort(z3, width));
+}
+
+static Z3_ast either(Z3_context z3, Z3_ast a, Z3_ast b) {
+    if (Z3_get_bool_value(z3, a) == Z3_L_FALSE)
+        return b;
+    return Z3_get_bool_value(z3, b) == Z3_L_FALSE ? a : Z3_mk_or(z3, 2, (Z3_ast[]){a, b});
+}
+
+static Z3_ast both(Z3_context z3, Z3_ast a, Z3_ast b) {
+    return Z3_mk_and(z3, 2, (Z3_ast[]){a, b});
+}
+
+static Z3_ast bit_is_set(Z3_context z3, Z3_ast value, uint32_t place) {
+    return Z3_mk_eq(z3, Z3_mk_extract(z3, place, place, value), encode_bits(z3, 1, 1));
+}
+
+Z3_ast encode_is_true(Z3_context z3, Encoded condition) {
+    return both(z3, Z3_mk_not(z3, condition.poison), bit_is_set(z3, condition.bits, 0));
+}
+
+static Z3_ast constant(const Operands *x, Bits value) {
+    return encode_bits(x->z3, value, x->width);
+}
+
+static Z3_ast equals(const Operands *x, Z3_ast value, Bits literal) {
+    return Z3_mk_eq(x->z3, value, constant(x, literal));
+}
+
+static Z3_ast is_negative(const Operands *x, Z3_ast value) {
+    return bit_is_set(x->z3, value, x->width - 1);
+}
+
+// By widening, because Z3 4.8.12's own test for signed multiplication is wrong on constants.
+static Z3_ast wraps(const Operands *x, Op op, bool is_signed) {
+    Z3_context z3 = x->z3;
+    Z3_ast (*const extend)(Z3_context, unsigned, Z3_ast) =
+        is_signed ? Z3_mk_sign_ext : Z3_mk_zero_ext;
+    const uint32_t extra = op == OP_MUL ? x->width : 1;
+    Z3_ast exact = DIRECT[op](z3, extend(z3, extra, x->a), extend(z3, extra, x->b));
+    return differs(z3, exact, extend(z3, extra, DIRECT[op](z3, x->a, x->b)));
+}
+
+static Z3_ast saturate(const Operands *x, Op op, bool is_signed) {
+    const Bits sign = bits_sign(x->width);
+    Z3_ast limit =
+        is_signed ? Z3_mk_ite(x->z3, is_negative(x, x->a), constant(x, sign), constant(x, sign - 1))
+                  : constant(x, op == OP_ADD ? ~(Bits)0 : 0);
+    return Z3_mk_ite(x->z3, wraps(x, op, is_signed), limit, DIRECT[op](x->z3, x->a, x->b));
+}
+
+// The ones among bits `low` to `high`, summed as a tree of adders that are just wide enough.
+static Z3_ast count_ones(Z3_context z3, Z3_ast value, uint32_t low, uint32_t high, uint32_t width) {
+    const uint32_t needed = g_bit_storage(high - low + 1);
+    const uint32_t middle = (low + high) / 2;
+    Z3_ast sum = low == high ? Z3_mk_extract(z3, low, low, value)
+                             : Z3_mk_bvadd(z3, count_ones(z3, value, low, middle, needed),
+                                           count_ones(z3, value, middle + 1, high, needed));
+    return Z3_mk_zero_ext(z3, width - needed, sum);
+}
+
+static Z3_ast count_zeros(const Operands *x, bool leading) {
+    Z3_ast count = constant(x, x->width);
+    for (uint32_t zeros = x->width; zeros-- > 0;) {
+        Z3_ast stops = bit_is_set(x->z3, x->a, leading ? x->width - 1 - zeros : zeros);
+        count = Z3_mk_ite(x->z3, stops, constant(x, zeros), count);
+    }
+    return count;
+}
+
+static Z3_ast pick(const Operands *x, Op compare) {
+    return Z3_mk_ite(x->z3, DIRECT[compare](x->z3, x->a, x->b), x->a, x->b);
+}
+
+static Z3_ast compute(const Term *term, const Operands *x) {
+    Z3_context z3 = x->z3;
+    const uint32_t bits = term->type.bits;
+    if (OPS[term->op].shape == SHAPE_COMPARE)
+        return Z3_mk_ite(z3, DIRECT[term->op](z3, x->a, x->b), encode_bits(z3, 1, 1),
+                         encode_bits(z3, 0, 1));
+    // clang-format off
+    switch (term->op) {
+    case OP_ZEXT:     return Z3_mk_zero_ext(z3, bits - x->width, x->a);
+    case OP_SEXT:     return Z3_mk_sign_ext(z3, bits - x->width, x->a);
+    case OP_TRUNC:    return Z3_mk_extract(z3, bits - 1, 0, x->a);
+    case OP_SMIN:     return pick(x, OP_SLT);
+    case OP_SMAX:     return pick(x, OP_SGT);
+    case OP_UMIN:     return pick(x, OP_ULT);
+    case OP_UMAX:     return pick(x, OP_UGT);
+    case OP_UADD_SAT: return saturate(x, OP_ADD, false);
+    case OP_USUB_SAT: return saturate(x, OP_SUB, false);
+    case OP_SADD_SAT: return saturate(x, OP_ADD, true);
+    case OP_SSUB_SAT: return saturate(x, OP_SUB, true);
+    case OP_ABS:      return Z3_mk_ite(z3, is_negative(x, x->a), Z3_mk_bvneg(z3, x->a), x->a);
+    case OP_CTPOP:    return count_ones(z3, x->a, 0, bits - 1, bits);
+    case OP_CTLZ:     return count_zeros(x, true);
+    case OP_CTTZ:     return count_zeros(x, false);
+    default:          g_assert(DIRECT[term->op]); return DIRECT[term->op](z3, x->a, x->b);
+    }
+    // clang-format on
+}
+
+static Z3_ast is_out_of_domain(Op op, const Operands *x) {
+    Z3_context z3 = x->z3;
+    if (op_has(op, TRAIT_SHIFTS))
+        return Z3_mk_bvuge(z3, x->b, constant(x, x->width));
+    if (op == OP_SDIV || op == OP_SREM)
+        return either(z3, equals(x, x->b, 0),
+                      both(z3, equals(x, x->a, bits_sign(x->width)), equals(x, x->b, ~(Bits)0)));
+    return op_has(op, TRAIT_DIVIDES) ? equals(x, x->b, 0) : Z3_mk_false(z3);
+}
+
+static Z3_ast loses_bits(const Term *term, const Operands *x, Z3_ast result, bool is_signed) {
+    Z3_context z3 = x->z3;
+    const uint32_t cut = x->width - term->type.bits;
+    switch (term->op) {
+    case OP_SHL:
+        return differs(z3, DIRECT[is_signed ? OP_ASHR : OP_LSHR](z3, result, x->b), x->a);
+    case OP_TRUNC:
+        return differs(z3, (is_signed ? Z3_mk_sign_ext : Z3_mk_zero_ext)(z3, cut, result), x->a);
+    case OP_ABS:
+        return equals(x, x->a, bits_sign(x->width));
+    default:
+        return wraps(x, term->op, is_signed);
+    }
+}
+
+static Z3_ast breaks(Flag flag, const Term *term, const Operands *x, Z3_ast result) {
+    Z3_context z3 = x->z3;
+    switch (flag) {
+    case FLAG_NUW:
+    case FLAG_NSW:
+        return loses_bits(term, x, result, flag == FLAG_NSW);
+    case FLAG_EXACT:
+        if (op_has(term->op, TRAIT_SHIFTS))
+            return differs(z3, Z3_mk_bvshl(z3, result, x->b), x->a);
+        return differs(z3, DIRECT[term->op == OP_UDIV ? OP_UREM : OP_SREM](z3, x->a, x->b),
+                       constant(x, 0));
+    case FLAG_DISJOINT:
+        return differs(z3, Z3_mk_bvand(z3, x->a, x->b), constant(x, 0));
+    case FLAG_NNEG:
+        return is_negative(x, x->a);
+    case FLAG_SAMESIGN:
+        return Z3_mk_xor(z3, is_negative(x, x->a), is_negative(x, x->b));
+    case FLAG_NONZERO:
+        return equals(x, x->a, 0);
+    default:
+        g_assert_not_reached();
+    }
+}
+
+static Encoded encode_strict(Z3_context z3, const Term *term, uint32_t width, Encoded a,
+                             Encoded b) {
+    const Operands x = {z3, a.bits, b.bits, width};
+    Encoded result = {compute(term, &x), either(z3, a.poison, b.poison)};
+    result.poison = either(z3, result.poison, is_out_of_domain(term->op, &x));
+    for (uint32_t i = 0; i < POISON_FLAG_COUNT; i++)
+        if (term->flags >> i & 1)
+            result.poison = either(z3, result.poison, breaks(1U << i, term, &x, result.bits));
+    return result;
+}
+
+static Encoded choose(Z3_context z3, Z3_ast condition, Encoded if_true, Encoded if_false) {
+    return (Encoded){Z3_mk_ite(z3, condition, if_true.bits, if_false.bits),
+                     Z3_mk_ite(z3, condition, if_true.poison, if_false.poison)};
+}
+
+static Encoded encode_variable(Z3_context z3, const Term *term, TermId id) {
+    Z3_symbol name = Z3_mk_int_symbol(z3, (int)id);
+    const bool may_be_poison =
+        term->op == OP_INPUT && !(term->flags & (FLAG_NOUNDEF | FLAG_SYMBOL));
+    return (Encoded){Z3_mk_const(z3, name, Z3_mk_bv_sort(z3, term->type.bits)),
+                     may_be_poison ? Z3_mk_const(z3, name, Z3_mk_bool_sort(z3)) : Z3_mk_false(z3)};
+}
+
+static Encoded encode_term(Z3_context z3, const Graph *graph, TermId id, const Encoded *encoded) {
+    const Term *term = &graph->terms[id];
+    const TermId *operands = term->operands;
+    switch (term->op) {
+    case OP_INPUT:
+    case OP_CHOICE:
+        return encode_variable(z3, term, id);
+    case OP_CONST:
+        return (Encoded){encode_bits(z3, term->imm, term->type.bits), Z3_mk_false(z3)};
+    case OP_POISON:
+        return (Encoded){encode_bits(z3, 0, term->type.bits), Z3_mk_true(z3)};
+    case OP_THAW: {
+        const Encoded value = {encoded[operands[0]].bits, Z3_mk_false(z3)};
+        return choose(z3, encoded[operands[0]].poison, encoded[operands[1]], value);
+    }
+    case OP_SELECT: {
+        const Encoded condition = encoded[operands[0]];
+        const Encoded arm = choose(z3, bit_is_set(z3, condition.bits, 0), encoded[operands[1]],
+                                   encoded[operands[2]]);
+        return (Encoded){arm.bits, either(z3, condition.poison, arm.poison)};
+    }
+    default:
+        g_assert(op_is_lanewise(term->op) && term->type.lanes == 0);
+        return encode_strict(z3, term, graph_type(graph, operands[0]).bits, encoded[operands[0]],
+                             encoded[operands[term->arity - 1]]);
+    }
+}
+
+void encode_terms(Z3_context z3, const Graph *graph, const GArray *order, Encoded *encoded) {
+    for (guint i = 0; i < order->len; i++)
+        encoded[id_at(order, i)] = encode_term(z3, graph, id_at(order, i), encoded);
+}
+
+Bits decode_bits(Z3_context z3, Z3_ast numeral) {
+    return bits_parse(Z3_get_numeral_string(z3, numeral));
+}

@@ -1,0 +1,52 @@
+// Proves that a target program refines a source program: wherever the source is defined, the
+// target is too, and gives in each lane a value that the source could give, or anything where the
+// source gives poison.
+#pragma once
+
+#include "smt/solver.h"
+
+typedef enum { VERDICT_PROVED, VERDICT_REFUTED, VERDICT_UNKNOWN, VERDICT_UNSUPPORTED } Verdict;
+
+// What a lane of an input may be, besides a value or poison.
+typedef enum {
+    UNDEF_NEVER,
+    UNDEF_WHOLE,   // undef: any value at each use
+    UNDEF_ANY_SET, // one of any set of values at each use, as the result of `or undef, 1` is
+} UndefInputs;
+
+typedef struct {
+    const Graph *graph;
+    Program source;
+    Program target;
+    UndefInputs undef;
+    Deadline deadline;
+} Claim;
+
+typedef enum { FAILURE_UNDEFINED, FAILURE_POISON, FAILURE_VALUE } Failure;
+
+// A lane that is one of a set has an entry for each member.
+typedef struct {
+    TermId input;
+    uint32_t lane;
+    Lane value;
+    bool is_undef;
+} InputValue;
+
+typedef struct {
+    Failure failure;
+    GArray *inputs; // of InputValue; a lane that is missing does not matter
+    uint32_t lane;
+    Lane source; // one of the values that the source can give there
+    Lane target;
+    bool needs_undef; // whether the claim holds for inputs that are never undef
+} Counterexample;
+
+typedef struct {
+    Verdict verdict;
+    const char *reason; // when unknown
+    Counterexample counterexample;
+} Proof;
+
+Proof refine_prove(Solver *solver, const Claim *claim);
+void proof_clear(Proof *proof);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Proof, proof_clear)

@@ -1,0 +1,34 @@
+// What a term really costs: its IR instructions on the generic target, and on a machine the code
+// that LLVM makes of it. Requests are gathered, compiled in batches, and remembered.
+#pragma once
+
+#include "base/parallel.h"
+#include "target/assembly.h"
+#include "llvm/module.h"
+
+enum { MAX_CONSUMERS = 3 };
+
+// A condition is priced with each of its typical consumers: a select, an extension and, if it is
+// a scalar, a branch. The costs may be read once the meter has settled.
+typedef struct {
+    const Cost *costs[MAX_CONSUMERS];
+    uint32_t count;
+} Price;
+
+typedef struct Meter Meter;
+
+Meter *meter_new(const Machine *machine, uint32_t threads);
+void meter_free(Meter *meter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meter, meter_free)
+
+// `root` has T as `t`, and inputs at positions below `input_count`. Any thread may call this.
+Price meter_request(Meter *meter, Graph *graph, TermId root, Type t, uint32_t input_count);
+void meter_settle(Meter *meter, ProgressReport report);
+
+// False if the back end failed on it.
+bool price_is_known(Price price);
+// No dearer with any consumer, in packets or in instructions.
+bool price_within(Price a, Price b);
+// Within `b`, and cheaper somewhere.
+bool price_beats(Price a, Price b);
+Cost price_total(Price price);

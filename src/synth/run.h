@@ -1,0 +1,52 @@
+// The state of one generation run, which its stages share.
+#pragma once
+
+#include "enum/search.h"
+#include "rules/apply.h"
+#include "synth/synth.h"
+
+// An instance at one type.
+typedef struct {
+    Price original;
+    Price current; // once the rules so far have rewritten it
+    Rewritten rewritten;
+} Case;
+
+// A pattern with one sample for its symbols.
+typedef struct {
+    const Pattern *pattern;
+    Sample sample;
+    uint64_t tier; // an instance comes after those of which it is a part or a special case
+    Case *cases;   // one for each of the run's types
+} Instance;
+
+typedef struct {
+    const SynthOptions *options;
+    const Target *target;
+    Meter *meter;
+    Solver **solvers; // one for each thread
+    MemoryBudget budget;
+    GArray *instances;
+    GPtrArray *rules; // in the order found; the last has priority
+    GHashTable *rule_by_text;
+    RuleBook *book;
+    _Atomic uint64_t candidates;
+    atomic_size_t timeout_count;
+} Run;
+
+static inline uint32_t pattern_input_count(const Pattern *pattern) {
+    return pattern->variable_count + pattern->symbol_count;
+}
+
+// Rewrites a case with the rules so far, but for `without`, and asks for its price.
+Price case_rewrite(const Run *run, const Instance *instance, uint32_t type, const Rule *without,
+                   Rewritten *rewritten);
+// Brings `current` up to date for these instances.
+void run_reprice(Run *run, const GPtrArray *instances);
+
+// Adds rules for the instances that can be made cheaper than they are with the rules so far.
+void run_discover(Run *run, const GPtrArray *instances);
+// Narrows the rules until none makes any case worse.
+void run_remove_harm(Run *run, const GPtrArray *instances);
+// Removes each rule from the types at which the others do as well.
+void run_remove_covered(Run *run, const GPtrArray *instances);

@@ -1,0 +1,199 @@
+// A function that treats all lanes alike is searched on one lane. What is found is proved again
+// as it will be written: on whole vectors, spelled out, and under the function's attributes.
+#include "synth/superopt.h"
+
+#include "ir/copy.h"
+#include "synth/meter.h"
+#include "llvm/export.h"
+#include "llvm/import.h"
+
+enum { WANTED_FOR_MACHINE = 8 };
+
+typedef struct {
+    const SuperoptOptions *options;
+    const Target *target;
+    Graph *graph;
+    Imported imported;
+    uint16_t lanes;
+    Type t; // the widest type in the function
+    Deadline deadline;
+    SuperoptResult result;
+} Job;
+
+void superopt_result_clear(SuperoptResult *result) {
+    g_clear_pointer(&result->space, g_free);
+    g_clear_pointer(&result->reason, g_free);
+}
+
+static const char *find_shape(Job *job) {
+    const Program *program = &job->imported.program;
+    job->lanes = graph_type(job->graph, program->result).lanes;
+    job->t = type_vector(job->lanes, 1);
+    g_autoptr(GArray) order = graph_order(job->graph, &program->result, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &job->graph->terms[id_at(order, i)];
+        if (op_has(term->op, TRAIT_CROSSES_LANES) || term->type.lanes != job->lanes)
+            return "lanes that move or differ";
+        job->t.bits = MAX(job->t.bits, term->type.bits);
+    }
+    if (!target_is_generic(job->target) && !target_class_of(job->target, job->t))
+        return "a type for which no instructions are described";
+    return NULL;
+}
+
+// Conditions for being defined that mix lanes are left out; that only asks more of an answer.
+static TermId copy_to_one_lane(Copier *copier, TermId original, Term term) {
+    (void)original;
+    if (term.op == OP_ALL && graph_type(copier->to, term.operands[0]).lanes == 0)
+        return term.operands[0];
+    term.type.lanes = 0;
+    return term.op == OP_FREEZE ? NO_TERM : graph_add(copier->to, term);
+}
+
+static TermId copy_to_all_lanes(Copier *copier, TermId original, Term term) {
+    (void)original;
+    term.type.lanes = ((const Job *)copier->context)->lanes;
+    return term.op == OP_FREEZE ? NO_TERM : graph_add(copier->to, term);
+}
+
+static bool mixes_lanes(const Graph *graph, TermId root) {
+    g_autoptr(GArray) order = graph_order(graph, &root, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        if ((term->op != OP_ALL && op_has(term->op, TRAIT_CROSSES_LANES)) || term->op == OP_UNDEF)
+            return true;
+    }
+    return false;
+}
+
+static bool is_proved_in_place(const Job *job, TermId replacement) {
+    const GArray *parameters = job->imported.parameters;
+    TermId root = graph_inline(job->graph, job->graph, replacement, TYPE_T,
+                               (const TermId *)(const void *)parameters->data, parameters->len);
+    target_expand(job->target, EXPAND_SPELLING, job->graph, job->graph, job->t, &root, 1);
+    target_expand(job->target, EXPAND_MEANING, job->graph, job->graph, job->t, &root, 1);
+    const Claim claim = {job->graph, job->imported.program, program_of(job->graph, root),
+                         job->options->undef, deadline_in(job->options->seconds)};
+    g_auto(Proof) proof = refine_prove(job->options->solver, &claim);
+    return proof.verdict == VERDICT_PROVED;
+}
+
+static uint32_t machine_cost(const Job *job, Meter *meter, TermId root, Price *price) {
+    *price = meter_request(meter, job->graph, root, job->t, job->imported.parameters->len);
+    meter_settle(meter, NULL);
+    return price->costs[0]->instructions;
+}
+
+// On a machine the back end has the last word on each program found.
+static TermId choose_answer(Job *job, const Graph *scalars, const GArray *found, Meter *meter,
+                            Price before) {
+    TermId best = NO_TERM;
+    for (guint i = 0; i < found->len; i++) {
+        g_autoptr(Copier) copier = copier_new(scalars, job->graph);
+        copier->hook = copy_to_all_lanes;
+        copier->context = job;
+        const TermId root = copier_copy(copier, g_array_index(found, Found, i).root);
+        Price price = before;
+        const uint32_t cost =
+            meter ? machine_cost(job, meter, root, &price) : g_array_index(found, Found, i).cost;
+        const bool may_tie = job->options->is_fresh && best == NO_TERM;
+        if (cost < job->result.cost_after + may_tie && price_within(price, before) &&
+            is_proved_in_place(job, root)) {
+            best = root;
+            job->result.cost_after = cost;
+        }
+    }
+    return best;
+}
+
+static void conclude(Job *job, const SearchResult *search) {
+    static const char *const REASONS[] = {
+        [END_TIME] = "the time limit cut the search short",
+        [END_MEMORY] = "the memory limit cut the search short",
+        [END_INCONCLUSIVE] = "some candidates could be neither proved nor ruled out",
+    };
+    SuperoptResult *result = &job->result;
+    result->candidates = search->candidates;
+    result->is_shortest = search->ruled_out >= result->cost_after;
+    result->space = g_strdup(search->space);
+    result->status = result->cost_after < result->cost_before ? STATUS_IMPROVED
+                     : result->is_shortest                    ? STATUS_OPTIMAL
+                                                              : STATUS_TIMEOUT;
+    if (!result->is_shortest)
+        result->reason =
+            g_strdup(search->end == END_SETTLED ? "the back end made the programs found no cheaper"
+                                                : REASONS[search->end]);
+}
+
+static const char *search_function(Job *job, TermId *answer) {
+    const SuperoptOptions *options = job->options;
+    g_autoptr(Graph) scalars = graph_new();
+    g_autoptr(Copier) copier = copier_new(job->graph, scalars);
+    copier->hook = copy_to_one_lane;
+    const Program whole = job->imported.program;
+    Program source = program_total(scalars, copier_copy(copier, whole.result));
+    if (!mixes_lanes(job->graph, whole.defined))
+        source.defined = copier_copy(copier, whole.defined);
+
+    SpaceSpec spec;
+    ClassId class = 0;
+    const SpaceOptions space = {.target = job->target,
+                                .register_type = job->t,
+                                .ops = options->ops,
+                                .derives_constants = false,
+                                .simd = options->simd};
+    const char *problem =
+        space_spec_for(&spec, &class, scalars, copier_copy(copier, job->imported.body), &space);
+    if (problem)
+        return problem;
+
+    g_autoptr(Meter) meter =
+        target_is_generic(job->target) ? NULL : meter_new(&options->machine, options->threads);
+    Price before = {0};
+    if (meter)
+        job->result.cost_before = job->result.cost_after =
+            machine_cost(job, meter, job->imported.body, &before);
+    if (meter && !price_is_known(before))
+        return "code on which the back end fails";
+    MemoryBudget budget = {.available = options->memory};
+    const Search search = {.graph = scalars,
+                           .source = source,
+                           .spec = &spec,
+                           .class = class,
+                           .max_cost = job->result.cost_before -
+                                       (job->result.cost_before > 0 && !options->is_fresh),
+                           .wanted = meter ? WANTED_FOR_MACHINE : 1,
+                           .solves_constants = true,
+                           .undef = options->undef,
+                           .threads = options->threads,
+                           .deadline = job->deadline,
+                           .budget = &budget,
+                           .solver = options->solver};
+    g_auto(SearchResult) result = search_run(&search);
+    *answer = choose_answer(job, scalars, result.found, meter, before);
+    conclude(job, &result);
+    return NULL;
+}
+
+SuperoptResult superopt_function(Module *module, Function *function,
+                                 const SuperoptOptions *options) {
+    g_autoptr(Graph) graph = graph_new();
+    Job job = {.options = options,
+               .target = options->machine.target,
+               .graph = graph,
+               .deadline = deadline_in(options->seconds)};
+    job.result.cost_before = job.result.cost_after = function_instruction_count(function);
+    g_auto(Imported) imported = import_function(graph, function, function);
+    job.imported = imported;
+    const char *problem = imported.unsupported ? imported.unsupported : find_shape(&job);
+    TermId answer = NO_TERM;
+    problem = problem ? problem : search_function(&job, &answer);
+    if (problem) {
+        job.result.status = STATUS_UNSUPPORTED;
+        job.result.reason = g_strdup(problem);
+    }
+    job.result.was_replaced = answer != NO_TERM;
+    if (answer != NO_TERM)
+        export_body(module, function, &(Export){job.target, graph, answer, job.t});
+    return job.result;
+}

@@ -1,0 +1,195 @@
+// Patterns are taken in tiers, the smallest and most general first. A tier gets new rules only
+// where they beat what the rules so far already make of it, which keeps the set small.
+#include "synth/run.h"
+
+#include "ir/copy.h"
+
+static uint64_t tier_of(const Pattern *pattern, uint32_t sample) {
+    uint64_t literal_count = 0;
+    bool is_logical = false;
+    for (TermId id = 0; id < pattern->graph->count; id++) {
+        const Term *term = &pattern->graph->terms[id];
+        literal_count += term->op == OP_CONST && term->type.bits != 1;
+        is_logical |= term->op == OP_SELECT && term->type.bits == 1;
+    }
+    return (uint64_t)graph_instruction_count(pattern->graph, pattern->root) << 48 |
+           (uint64_t)(MAX_INPUTS - pattern->variable_count) << 40 | literal_count << 32 |
+           (uint64_t)sample << 1 | is_logical;
+}
+
+static int by_tier(gconstpointer a, gconstpointer b) {
+    const uint64_t first = ((const Instance *)a)->tier;
+    const uint64_t second = ((const Instance *)b)->tier;
+    return (first > second) - (first < second);
+}
+
+static void instance_clear(gpointer instance) {
+    g_free(((Instance *)instance)->cases);
+}
+
+static GArray *list_instances(const SynthOptions *options) {
+    GArray *instances = g_array_new(FALSE, FALSE, sizeof(Instance));
+    g_array_set_clear_func(instances, instance_clear);
+    for (guint i = 0; i < options->family->patterns->len; i++) {
+        const Pattern *pattern = options->family->patterns->pdata[i];
+        for (guint k = 0; k < pattern->samples->len; k++) {
+            const Instance instance = {pattern, g_array_index(pattern->samples, Sample, k),
+                                       tier_of(pattern, k), g_new0(Case, options->types.count)};
+            g_array_append_val(instances, instance);
+        }
+    }
+    g_array_sort(instances, by_tier);
+    return instances;
+}
+
+Price case_rewrite(const Run *run, const Instance *instance, uint32_t type, const Rule *without,
+                   Rewritten *rewritten) {
+    const Type t = run->options->types.types[type];
+    g_autoptr(Graph) graph = graph_new();
+    *rewritten =
+        rule_book_apply(run->book, without, graph,
+                        pattern_instantiate(instance->pattern, instance->sample, t, graph));
+    const Price original = instance->cases[type].original;
+    return rewritten->count == 0 && original.count > 0
+               ? original
+               : meter_request(run->meter, graph, rewritten->root, t,
+                               pattern_input_count(instance->pattern));
+}
+
+typedef struct {
+    const Run *run;
+    const GPtrArray *instances;
+} Repricing;
+
+static void reprice_instance(void *context, size_t item, uint32_t worker) {
+    (void)worker;
+    const Repricing *repricing = context;
+    const Instance *instance = repricing->instances->pdata[item];
+    for (uint32_t type = 0; type < repricing->run->options->types.count; type++) {
+        Case *one = &instance->cases[type];
+        one->current = case_rewrite(repricing->run, instance, type, NULL, &one->rewritten);
+        if (one->original.count == 0)
+            one->original = one->current;
+    }
+}
+
+void run_reprice(Run *run, const GPtrArray *instances) {
+    parallel_for(run->options->threads, instances->len, reprice_instance,
+                 &(Repricing){run, instances});
+    meter_settle(run->meter, run->rules->len == 0 ? run->options->report : NULL);
+}
+
+static void discover_by_tiers(Run *run, const GPtrArray *instances) {
+    g_autoptr(GPtrArray) tier = g_ptr_array_new();
+    for (guint i = 0; i < instances->len; i++) {
+        const Instance *instance = instances->pdata[i];
+        g_ptr_array_add(tier, instances->pdata[i]);
+        if (i + 1 < instances->len &&
+            ((const Instance *)instances->pdata[i + 1])->tier == instance->tier)
+            continue;
+        if (run->options->report)
+            run->options->report("searching", i + 1 - tier->len, instances->len);
+        run_reprice(run, tier);
+        run_discover(run, tier);
+        g_ptr_array_set_size(tier, 0);
+    }
+}
+
+static uint64_t current_total(const Run *run, const Instance *instance) {
+    uint64_t total = 0;
+    for (uint32_t type = 0; type < run->options->types.count; type++)
+        total += price_total(instance->cases[type].current).instructions;
+    return total;
+}
+
+// Narrowing a rule can uncover instances that it had served; those get a second search.
+static void remove_harm_and_recover(Run *run, const GPtrArray *instances) {
+    run_reprice(run, instances);
+    g_autofree uint64_t *totals = g_new(uint64_t, instances->len);
+    for (guint i = 0; i < instances->len; i++)
+        totals[i] = current_total(run, instances->pdata[i]);
+    run_remove_harm(run, instances);
+    g_autoptr(GPtrArray) uncovered = g_ptr_array_new();
+    for (guint i = 0; i < instances->len; i++)
+        if (current_total(run, instances->pdata[i]) != totals[i])
+            g_ptr_array_add(uncovered, instances->pdata[i]);
+    discover_by_tiers(run, uncovered);
+    run_reprice(run, instances);
+    run_remove_harm(run, instances);
+}
+
+static void sort_types(Rule *rule, const TypeList *order) {
+    TypeList sorted = {0};
+    for (uint32_t i = 0; i < order->count; i++)
+        for (uint32_t k = 0; k < rule->types.count; k++)
+            if (type_equal(rule->types.types[k], order->types[i]))
+                sorted.types[sorted.count++] = order->types[i];
+    rule->types = sorted;
+}
+
+static GPtrArray *take_rules(Run *run) {
+    GPtrArray *rules = rule_list_new();
+    g_autoptr(GHashTable) name_counts =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    while (run->rules->len > 0) {
+        g_autoptr(Rule) rule = g_ptr_array_steal_index(run->rules, run->rules->len - 1);
+        if (rule->types.count == 0)
+            continue;
+        char *name = rule_describe(rule);
+        const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(name_counts, name)) + 1;
+        g_free(rule->name);
+        rule->name = count == 1 ? g_strdup(name) : g_strdup_printf("%s_%u", name, count);
+        g_hash_table_replace(name_counts, name, GUINT_TO_POINTER(count));
+        sort_types(rule, &run->options->types);
+        g_ptr_array_add(rules, g_steal_pointer(&rule));
+    }
+    return rules;
+}
+
+static SynthResult sum_up(Run *run) {
+    SynthResult result = {.candidates = run->candidates,
+                          .timeout_count = run->timeout_count,
+                          .ran_out_of_memory = run->budget.ran_out};
+    for (guint i = 0; i < run->instances->len; i++) {
+        for (uint32_t type = 0; type < run->options->types.count; type++) {
+            const Case *one = &g_array_index(run->instances, Instance, i).cases[type];
+            if (!price_is_known(one->original))
+                continue;
+            result.case_count++;
+            result.improved_count += price_beats(one->current, one->original);
+            result.before = cost_add(result.before, *one->original.costs[0]);
+            result.after = cost_add(result.after, *one->current.costs[0]);
+        }
+    }
+    result.rules = take_rules(run);
+    return result;
+}
+
+SynthResult synth_run(const SynthOptions *options) {
+    g_autoptr(Meter) meter = meter_new(&options->machine, options->threads);
+    g_autoptr(GPtrArray) solvers = solver_pool_new(options->threads);
+    g_autoptr(GArray) instances = list_instances(options);
+    g_autoptr(GPtrArray) rules = rule_list_new();
+    g_autoptr(GHashTable) rule_by_text =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(RuleBook) book = rule_book_new();
+    Run run = {.options = options,
+               .target = options->machine.target,
+               .meter = meter,
+               .solvers = (Solver **)solvers->pdata,
+               .budget.available = options->memory,
+               .instances = instances,
+               .rules = rules,
+               .rule_by_text = rule_by_text,
+               .book = book};
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (guint i = 0; i < instances->len; i++)
+        g_ptr_array_add(all, &g_array_index(instances, Instance, i));
+
+    run_reprice(&run, all);
+    discover_by_tiers(&run, all);
+    remove_harm_and_recover(&run, all);
+    run_remove_covered(&run, all);
+    run_remove_harm(&run, all);
+    return sum_up(&run);
+}

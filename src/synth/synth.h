@@ -1,0 +1,32 @@
+// Generates the rules for a family on a machine. The same input gives the same rules with any
+// number of threads.
+#pragma once
+
+#include "enum/family.h"
+#include "enum/kernels.h"
+#include "rules/rule.h"
+#include "synth/meter.h"
+
+typedef struct {
+    Machine machine;
+    const Family *family;
+    TypeList types;
+    uint32_t threads;
+    double seconds; // for one search or proof
+    size_t memory;
+    SimdLevel simd;
+    ProgressReport report;
+} SynthOptions;
+
+typedef struct {
+    GPtrArray *rules;  // proved, in order of priority
+    size_t case_count; // patterns, by samples, by types
+    size_t improved_count;
+    Cost before; // summed over the cases
+    Cost after;
+    uint64_t candidates;
+    size_t timeout_count;
+    bool ran_out_of_memory;
+} SynthResult;
+
+SynthResult synth_run(const SynthOptions *options);
