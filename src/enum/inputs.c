@@ -2,17 +2,17 @@
 
 enum { SEED = 20110604, BYTE_VALUES = 256 };
 
-static Bits near(GRand *random, Bits value, uint32_t bits) {
+static Bits near(Random *random, Bits value, uint32_t bits) {
     const Bits neighbours[] = {value,     value,     value,
                                value + 1, value - 1, value ^ bits_sign(bits),
-                               ~value,    -value,    value ^ (Bits)1 << g_rand_int(random) % bits};
-    return neighbours[g_rand_int(random) % G_N_ELEMENTS(neighbours)];
+                               ~value,    -value,    value ^ (Bits)1 << random_below(random, bits)};
+    return neighbours[random_below(random, G_N_ELEMENTS(neighbours))];
 }
 
-static Bits draw(GRand *random, const SpaceSpec *spec, const Test *test, uint32_t input) {
+static Bits draw(Random *random, const SpaceSpec *spec, const Test *test, uint32_t input) {
     const uint32_t bits = spec->class_bits[spec->input_classes[input]];
-    const uint32_t kind = g_rand_int(random) % 10;
-    const uint32_t pick = g_rand_int(random);
+    const uint32_t kind = random_below(random, 10);
+    const uint32_t pick = (uint32_t)random_next(random);
     if (spec->input_classes[input] == spec->arm_class) // Equal arms would hide the condition.
         return (Bits)pick << 1 | (input & 1);
     if (kind < 3 && input > 0)
@@ -29,13 +29,13 @@ static bool has_one_byte_input(const SpaceSpec *spec) {
 }
 
 GArray *tests_generate(const SpaceSpec *spec, uint32_t count) {
-    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    Random random = {SEED};
     GArray *tests = g_array_sized_new(FALSE, FALSE, sizeof(Test), count);
     for (uint32_t i = 0; i < count; i++) {
         Test test = {0};
         for (uint32_t input = 0; input < spec->input_count; input++) {
             const uint32_t bits = spec->class_bits[spec->input_classes[input]];
-            test.values[input] = (uint64_t)(draw(random, spec, &test, input) & bits_mask(bits));
+            test.values[input] = (uint64_t)(draw(&random, spec, &test, input) & bits_mask(bits));
         }
         if (has_one_byte_input(spec)) // An odd stride visits every value, well spread.
             test.values[0] = i * 157 % BYTE_VALUES;

@@ -56,9 +56,13 @@ static Proof prove(const Judge *judge, TermId candidate) {
     return refine_prove(judge->solver, &claim);
 }
 
-static bool is_proved(const Judge *judge, TermId candidate) {
+static bool satisfies(const Judge *judge, const Proof *proof) {
+    return judge->solver ? proof->verdict == VERDICT_PROVED : proof->verdict != VERDICT_REFUTED;
+}
+
+static bool passes(const Judge *judge, TermId candidate) {
     g_auto(Proof) proof = prove(judge, candidate);
-    return proof.verdict == VERDICT_PROVED;
+    return satisfies(judge, &proof);
 }
 
 static Test test_from(const Judge *judge, const Counterexample *counterexample) {
@@ -93,7 +97,7 @@ static TermId freeze_fewest(const Judge *judge, TermId candidate) {
     uint32_t inputs = (1U << judge->space->spec.input_count) - 1;
     for (uint32_t i = judge->space->spec.input_count; i-- > 0;) {
         const uint32_t fewer = inputs & ~(1U << i);
-        if (fewer != 0 && is_proved(judge, with_frozen(judge, candidate, fewer)))
+        if (fewer != 0 && passes(judge, with_frozen(judge, candidate, fewer)))
             inputs = fewer;
     }
     return with_frozen(judge, candidate, inputs);
@@ -102,20 +106,20 @@ static TermId freeze_fewest(const Judge *judge, TermId candidate) {
 static Ruling rule_on(const Judge *judge, TermId candidate, TermId proved_as, Test *test) {
     g_auto(Proof) proof = prove(judge, proved_as);
     if (proof.verdict != VERDICT_REFUTED)
-        return proof.verdict == VERDICT_PROVED ? RULING_PROVED : RULING_UNSETTLED;
+        return satisfies(judge, &proof) ? RULING_PASSES : RULING_UNSETTLED;
     const Test found = test_from(judge, &proof.counterexample);
-    return fails_on(judge, candidate, &found, 1, test) ? RULING_FAILS_SOLVER : RULING_UNSETTLED;
+    return fails_on(judge, candidate, &found, 1, test) ? RULING_FAILS : RULING_UNSETTLED;
 }
 
 Ruling judge_candidate(const Judge *judge, TermId *candidate, Test *test) {
     if (fails_on(judge, *candidate, (const Test *)(const void *)judge->pool->data, judge->pool->len,
                  test))
-        return RULING_FAILS_TEST;
+        return RULING_FAILS;
     Ruling ruling = rule_on(judge, *candidate, *candidate, test);
     if (ruling != RULING_UNSETTLED)
         return ruling;
     ruling = rule_on(judge, *candidate, with_frozen(judge, *candidate, UINT32_MAX), test);
-    if (ruling == RULING_PROVED)
+    if (ruling == RULING_PASSES)
         *candidate = freeze_fewest(judge, *candidate);
     return ruling;
 }

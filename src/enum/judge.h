@@ -11,15 +11,14 @@ typedef struct {
     Graph *graph;       // holds the source and the candidates
     Program source;
     UndefInputs undef;
-    Solver *solver;
+    Solver *solver; // or NULL, to leave the proof to the caller
     Deadline deadline;
 } Judge;
 
 typedef enum {
-    RULING_PROVED,
-    RULING_FAILS_TEST,   // on a test of the pool
-    RULING_FAILS_SOLVER, // on a test that the solver found
-    RULING_UNSETTLED,    // it is wrong only for poison or undef, or the solver gave up
+    RULING_PASSES,
+    RULING_FAILS,     // on a test
+    RULING_UNSETTLED, // it is wrong only for poison or undef, or the solver gave up
 } Ruling;
 
 // Evaluates one program on tests.

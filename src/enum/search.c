@@ -153,12 +153,9 @@ static Findings judge_all(Searcher *searcher, const GArray *candidates, uint32_t
         }
         Test test;
         const Ruling ruling = judge_candidate(&searcher->judge, &candidate, &test);
-        // The solver's models depend on its history, and a stock's searches must be reproducible.
-        const bool has_test = ruling == RULING_FAILS_TEST ||
-                              (ruling == RULING_FAILS_SOLVER && !searcher->search->stock);
-        if (has_test && add_counterexample(searcher, &test))
+        if (ruling == RULING_FAILS && add_counterexample(searcher, &test))
             findings.has_new_tests = true;
-        else if (ruling != RULING_PROVED || !keep(searcher, candidate, cost))
+        else if (ruling != RULING_PASSES || !keep(searcher, candidate, cost))
             findings.has_doubts = true;
     }
     return findings;

@@ -35,7 +35,7 @@ typedef struct {
     uint32_t threads;
     Deadline deadline;
     MemoryBudget *budget;
-    Solver *solver;
+    Solver *solver; // or NULL, for programs that are tested but not proved
 } Search;
 
 typedef struct {
@@ -52,7 +52,7 @@ typedef enum {
 } SearchEnd;
 
 typedef struct {
-    GArray *found; // of Found, proved, cheapest first
+    GArray *found; // of Found, cheapest first
     SearchEnd end;
     uint32_t ruled_out; // the space has no program that costs less than this
     uint64_t candidates;

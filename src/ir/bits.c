@@ -20,31 +20,24 @@ Bits bits_parse(const char *text) {
     return negative ? -value : value;
 }
 
-static Bits uniform(GRand *random, uint32_t width) {
-    Bits value = 0;
-    for (uint32_t filled = 0; filled < width; filled += 32)
-        value = value << 32 | g_rand_int(random);
-    return value & bits_mask(width);
-}
-
-Bits bits_random(GRand *random, uint32_t width) {
-    const Bits noise = uniform(random, width);
-    const Bits more_noise = uniform(random, width);
-    const uint32_t place = g_rand_int(random) % width;
-    const Bits nudge = (Bits)(g_rand_int(random) % 3) - 1;
+Bits bits_random(Random *random, uint32_t width) {
+    const Bits high = random_next(random);
+    const Bits noise = (high << 64 | random_next(random)) & bits_mask(width);
+    const uint32_t place = random_below(random, width);
+    const Bits nudge = (Bits)random_below(random, 3) - 1;
     const Bits shapes[] = {
         nudge,
         nudge * 2,
         bits_sign(width) + nudge,
         ((Bits)1 << place) + nudge,
         nudge - ((Bits)1 << place),
-        noise % width,
+        high % 256 * width / 256,
         noise >> place,
         ~(noise >> place),
         noise << place,
-        noise & more_noise,
+        noise & high * 0x10000000001U,
         noise,
         noise,
     };
-    return shapes[g_rand_int(random) % G_N_ELEMENTS(shapes)] & bits_mask(width);
+    return shapes[random_below(random, G_N_ELEMENTS(shapes))] & bits_mask(width);
 }

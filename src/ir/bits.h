@@ -1,6 +1,8 @@
 // One lane's bits, kept zero-extended, for widths up to MAX_BITS.
 #pragma once
 
+#include "base/random.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,4 +31,4 @@ void bits_print(GString *out, Bits value, uint32_t width);
 Bits bits_parse(const char *text);
 
 // A random value that is often zero, extreme, sparse, dense or close to a power of two.
-Bits bits_random(GRand *random, uint32_t width);
+Bits bits_random(Random *random, uint32_t width);

@@ -171,8 +171,10 @@ static Proof prove_lowered(Solver *solver, const Lowered *lowered, Deadline dead
                        .reason = "too large once every use is expanded"};
     g_autoptr(GArray) goals = list_goals(lowered);
     g_auto(Groups) groups = groups_by(lowered->graph, is_any_variable);
-    for (guint i = 0; i < goals->len && proof.verdict == VERDICT_PROVED; i++)
-        proof = prove_goal(solver, lowered, id_at(goals, i), &groups, deadline);
+    for (guint i = 0; i < goals->len && proof.verdict != VERDICT_REFUTED; i++) {
+        const Proof next = prove_goal(solver, lowered, id_at(goals, i), &groups, deadline);
+        proof = next.verdict == VERDICT_PROVED ? proof : next;
+    }
     return proof;
 }
 
@@ -185,7 +187,8 @@ Proof refine_prove(Solver *solver, const Claim *claim) {
     g_assert(type_equal(graph_type(claim->graph, claim->source.result),
                         graph_type(claim->graph, claim->target.result)));
     Proof proof = prove_under(solver, claim, UNDEF_NEVER);
-    if (proof.verdict != VERDICT_PROVED || claim->undef == UNDEF_NEVER)
+    if (proof.verdict == VERDICT_REFUTED || (proof.verdict == VERDICT_UNKNOWN && solver) ||
+        claim->undef == UNDEF_NEVER)
         return proof;
     // A lane that the target reads once is, to the source, a set of one value: proved above.
     g_autoptr(Lowered) sets = lower_claim(claim, UNDEF_ANY_SET);
@@ -197,7 +200,7 @@ Proof refine_prove(Solver *solver, const Claim *claim) {
         proof_clear(&proof);
         proof = prove_under(solver, claim, UNDEF_WHOLE);
     }
-    proof.counterexample.needs_undef = true;
+
     return proof;
 }
 

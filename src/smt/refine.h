@@ -38,7 +38,7 @@ typedef struct {
     uint32_t lane;
     Lane source; // one of the values that the source can give there
     Lane target;
-    bool needs_undef; // whether the claim holds for inputs that are never undef
+
 } Counterexample;
 
 typedef struct {
@@ -47,6 +47,7 @@ typedef struct {
     Counterexample counterexample;
 } Proof;
 
+// With no solver, the claim is only tested, and so is refuted or unknown.
 Proof refine_prove(Solver *solver, const Claim *claim);
 void proof_clear(Proof *proof);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Proof, proof_clear)

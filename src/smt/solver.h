@@ -20,10 +20,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Solver, solver_free)
 // An array of solvers, one for each thread, that frees them.
 GPtrArray *solver_pool_new(uint32_t threads);
 
+// With no solver, only concrete inputs are tried, and the answer is never ANSWER_HOLDS.
 // On ANSWER_FAILS, `witness`, indexed by id, has a value for each variable under `condition`.
 Answer solver_decide(Solver *solver, const Graph *graph, TermId condition, Deadline deadline,
                      Lane *witness);
 
 static inline bool term_is_our_choice(const Term *term) {
     return term->op == OP_CHOICE && term->flags == CHOICE_OURS;
+}
+
+static inline bool term_is_their_variable(const Term *term) {
+    return term->op == OP_INPUT || (term->op == OP_CHOICE && !term_is_our_choice(term));
 }

@@ -174,7 +174,9 @@ static void request_prices(const Run *run, const Task *task, Candidate *candidat
     }
 }
 
+// With no solver: only the winners need a proof, and a solver's models depend on its history.
 static void search_task(void *context, size_t item, uint32_t worker) {
+    (void)worker;
     const Tier *tier = context;
     Run *run = tier->run;
     Task *task = &g_array_index(tier->tasks, Task, item);
@@ -190,8 +192,7 @@ static void search_task(void *context, size_t item, uint32_t worker) {
                            .undef = UNDEF_ANY_SET,
                            .threads = 1,
                            .deadline = deadline_in(run->options->seconds),
-                           .budget = &run->budget,
-                           .solver = run->solvers[worker]};
+                           .budget = &run->budget};
     g_auto(SearchResult) result = search_run(&search);
     run->candidates += result.candidates;
     run->timeout_count += deadline_passed(search.deadline);

@@ -1,10 +1,7 @@
-#include "smt/encode.h"
+// Every value is a bit-vector of its width.
+#include "smt/theory.h"
 
 typedef Z3_ast (*Binary)(Z3_context, Z3_ast, Z3_ast);
-
-static Z3_ast differs(Z3_context z3, Z3_ast a, Z3_ast b) {
-    return Z3_mk_not(z3, Z3_mk_eq(z3, a, b));
-}
 
 // The operations that Z3 has, and that it defines as LLVM does wherever LLVM gives no poison.
 static const Binary DIRECT[OP_COUNT] = {
@@ -18,43 +15,22 @@ static const Binary DIRECT[OP_COUNT] = {
     [OP_SLT] = Z3_mk_bvslt,   [OP_SLE] = Z3_mk_bvsle,
 };
 
-typedef struct {
-    Z3_context z3;
-    Z3_ast a, b;
-    uint32_t width;
-} Operands;
-
-Z3_ast encode_bits(Z3_context z3, Bits value, uint32_t width) {
+static Z3_ast literal(Z3_context z3, Bits value, uint32_t width) {
     if (width > 64)
-        return Z3_mk_concat(z3, encode_bits(z3, value >> 64, width - 64),
-                            encode_bits(z3, value, 64));
+        return Z3_mk_concat(z3, literal(z3, value >> 64, width - 64), literal(z3, value, 64));
     return Z3_mk_unsigned_int64(z3, (uint64_t)(value & bits_mask(width)), Z3_mk_bv_sort(z3, width));
 }
 
-static Z3_ast either(Z3_context z3, Z3_ast a, Z3_ast b) {
-    if (Z3_get_bool_value(z3, a) == Z3_L_FALSE)
-        return b;
-    return Z3_get_bool_value(z3, b) == Z3_L_FALSE ? a : Z3_mk_or(z3, 2, (Z3_ast[]){a, b});
-}
-
-static Z3_ast both(Z3_context z3, Z3_ast a, Z3_ast b) {
-    return Z3_mk_and(z3, 2, (Z3_ast[]){a, b});
-}
-
 static Z3_ast bit_is_set(Z3_context z3, Z3_ast value, uint32_t place) {
-    return Z3_mk_eq(z3, Z3_mk_extract(z3, place, place, value), encode_bits(z3, 1, 1));
-}
-
-Z3_ast encode_is_true(Z3_context z3, Encoded condition) {
-    return both(z3, Z3_mk_not(z3, condition.poison), bit_is_set(z3, condition.bits, 0));
+    return Z3_mk_eq(z3, Z3_mk_extract(z3, place, place, value), literal(z3, 1, 1));
 }
 
 static Z3_ast constant(const Operands *x, Bits value) {
-    return encode_bits(x->z3, value, x->width);
+    return literal(x->z3, value, x->width);
 }
 
-static Z3_ast equals(const Operands *x, Z3_ast value, Bits literal) {
-    return Z3_mk_eq(x->z3, value, constant(x, literal));
+static Z3_ast equals(const Operands *x, Z3_ast value, Bits bits) {
+    return Z3_mk_eq(x->z3, value, constant(x, bits));
 }
 
 static Z3_ast is_negative(const Operands *x, Z3_ast value) {
@@ -106,8 +82,8 @@ static Z3_ast compute(const Term *term, const Operands *x) {
     Z3_context z3 = x->z3;
     const uint32_t bits = term->type.bits;
     if (OPS[term->op].shape == SHAPE_COMPARE)
-        return Z3_mk_ite(z3, DIRECT[term->op](z3, x->a, x->b), encode_bits(z3, 1, 1),
-                         encode_bits(z3, 0, 1));
+        return Z3_mk_ite(z3, DIRECT[term->op](z3, x->a, x->b), literal(z3, 1, 1),
+                         literal(z3, 0, 1));
     // clang-format off
     switch (term->op) {
     case OP_ZEXT:     return Z3_mk_zero_ext(z3, bits - x->width, x->a);
@@ -179,63 +155,21 @@ static Z3_ast breaks(Flag flag, const Term *term, const Operands *x, Z3_ast resu
     }
 }
 
-static Encoded encode_strict(Z3_context z3, const Term *term, uint32_t width, Encoded a,
-                             Encoded b) {
-    const Operands x = {z3, a.bits, b.bits, width};
-    Encoded result = {compute(term, &x), either(z3, a.poison, b.poison)};
-    result.poison = either(z3, result.poison, is_out_of_domain(term->op, &x));
+static Encoded apply(const Term *term, const Operands *x) {
+    Encoded result = {compute(term, x), is_out_of_domain(term->op, x)};
     for (uint32_t i = 0; i < POISON_FLAG_COUNT; i++)
         if (term->flags >> i & 1)
-            result.poison = either(z3, result.poison, breaks(1U << i, term, &x, result.bits));
+            result.poison = either(x->z3, result.poison, breaks(1U << i, term, x, result.value));
     return result;
 }
 
-static Encoded choose(Z3_context z3, Z3_ast condition, Encoded if_true, Encoded if_false) {
-    return (Encoded){Z3_mk_ite(z3, condition, if_true.bits, if_false.bits),
-                     Z3_mk_ite(z3, condition, if_true.poison, if_false.poison)};
+static Z3_ast is_set(Z3_context z3, Z3_ast condition) {
+    return bit_is_set(z3, condition, 0);
 }
 
-static Encoded encode_variable(Z3_context z3, const Term *term, TermId id) {
-    Z3_symbol name = Z3_mk_int_symbol(z3, (int)id);
-    const bool may_be_poison =
-        term->op == OP_INPUT && !(term->flags & (FLAG_NOUNDEF | FLAG_SYMBOL));
-    return (Encoded){Z3_mk_const(z3, name, Z3_mk_bv_sort(z3, term->type.bits)),
-                     may_be_poison ? Z3_mk_const(z3, name, Z3_mk_bool_sort(z3)) : Z3_mk_false(z3)};
+static Z3_ast is_in_range(Z3_context z3, Z3_ast variable, uint32_t width) {
+    (void)z3, (void)variable, (void)width;
+    return NULL;
 }
 
-static Encoded encode_term(Z3_context z3, const Graph *graph, TermId id, const Encoded *encoded) {
-    const Term *term = &graph->terms[id];
-    const TermId *operands = term->operands;
-    switch (term->op) {
-    case OP_INPUT:
-    case OP_CHOICE:
-        return encode_variable(z3, term, id);
-    case OP_CONST:
-        return (Encoded){encode_bits(z3, term->imm, term->type.bits), Z3_mk_false(z3)};
-    case OP_POISON:
-        return (Encoded){encode_bits(z3, 0, term->type.bits), Z3_mk_true(z3)};
-    case OP_THAW: {
-        const Encoded value = {encoded[operands[0]].bits, Z3_mk_false(z3)};
-        return choose(z3, encoded[operands[0]].poison, encoded[operands[1]], value);
-    }
-    case OP_SELECT: {
-        const Encoded condition = encoded[operands[0]];
-        const Encoded arm = choose(z3, bit_is_set(z3, condition.bits, 0), encoded[operands[1]],
-                                   encoded[operands[2]]);
-        return (Encoded){arm.bits, either(z3, condition.poison, arm.poison)};
-    }
-    default:
-        g_assert(op_is_lanewise(term->op) && term->type.lanes == 0);
-        return encode_strict(z3, term, graph_type(graph, operands[0]).bits, encoded[operands[0]],
-                             encoded[operands[term->arity - 1]]);
-    }
-}
-
-void encode_terms(Z3_context z3, const Graph *graph, const GArray *order, Encoded *encoded) {
-    for (guint i = 0; i < order->len; i++)
-        encoded[id_at(order, i)] = encode_term(z3, graph, id_at(order, i), encoded);
-}
-
-Bits decode_bits(Z3_context z3, Z3_ast numeral) {
-    return bits_parse(Z3_get_numeral_string(z3, numeral));
-}
+const Theory BIT_VECTORS = {literal, is_set, is_in_range, apply};

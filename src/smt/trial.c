@@ -1,0 +1,62 @@
+#include "smt/trial.h"
+
+enum { SEED = 1987, SMALL_TRIES = 16 };
+
+bool choices_are_few(const Graph *graph, const GArray *choices) {
+    for (guint i = 0; i < choices->len; i++)
+        if (graph_type(graph, id_at(choices, i)).bits > 1)
+            return false;
+    return choices->len <= MAX_ENUMERATED_CHOICES;
+}
+
+// Small values first, and poison last, as they make the counterexamples that are easiest to read.
+static void draw(const Graph *graph, const GArray *leaves, Random *random, uint32_t attempt,
+                 uint32_t tries, Lane *values) {
+    for (guint i = 0; i < leaves->len; i++) {
+        const Term *term = &graph->terms[id_at(leaves, i)];
+        if (term->op == OP_CONST)
+            continue;
+        const uint32_t kind = random_below(random, 8);
+        const Bits nudge = (Bits)random_below(random, 3) - 1;
+        Bits bits = nudge;
+        if (attempt >= SMALL_TRIES)
+            bits = kind < 4 ? values[id_at(leaves, random_below(random, leaves->len))].bits +
+                                  (kind < 2 ? 0 : nudge)
+                            : bits_random(random, term->type.bits);
+        const bool poison = term->op == OP_INPUT && !(term->flags & (FLAG_NOUNDEF | FLAG_SYMBOL)) &&
+                            attempt >= tries / 2 && attempt % 2 && random_below(random, 4) == 0;
+        values[id_at(leaves, i)] = (Lane){poison ? 0 : bits & bits_mask(term->type.bits), poison};
+    }
+}
+
+static bool can_hold(const Graph *graph, const GArray *order, const GArray *choices, Lane *values) {
+    for (uint32_t way = 1U << choices->len; way-- > 0;) {
+        for (guint i = 0; i < choices->len; i++)
+            values[id_at(choices, i)] = (Lane){way >> i & 1, false};
+        eval_terms(graph, order, values);
+        if (lane_is_true(values[id_at(order, order->len - 1)]))
+            return true;
+    }
+    return false;
+}
+
+bool trial_finds_witness(const Graph *graph, const GArray *order, const GArray *choices,
+                         uint32_t tries, Lane *witness) {
+    if (!choices_are_few(graph, choices))
+        return false;
+    g_autoptr(GArray) leaves = g_array_new(FALSE, FALSE, sizeof(TermId));
+    for (guint i = 0; i < order->len; i++) {
+        const TermId id = id_at(order, i);
+        const Term *term = &graph->terms[id];
+        witness[id] = (Lane){term->op == OP_CONST ? term->imm : 0, false};
+        if (term_is_their_variable(term) || (term->op == OP_CONST && term->type.bits > 1))
+            g_array_append_val(leaves, id);
+    }
+    Random random = {SEED};
+    for (uint32_t attempt = 0; attempt < tries; attempt++) {
+        draw(graph, leaves, &random, attempt, tries, witness);
+        if (!can_hold(graph, order, choices, witness))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,14 @@
+// Tries concrete inputs, which refute most wrong claims far sooner than a solver can.
+#pragma once
+
+#include "smt/solver.h"
+
+// Up to this many one-bit choices of ours are tried in every combination.
+enum { MAX_ENUMERATED_CHOICES = 6 };
+
+// Whether `choices`, an array of ids, can be tried in every combination.
+bool choices_are_few(const Graph *graph, const GArray *choices);
+
+// Looks for values of their variables that make the last term of `order` false however we choose.
+bool trial_finds_witness(const Graph *graph, const GArray *order, const GArray *choices,
+                         uint32_t tries, Lane *witness);
