@@ -2,6 +2,7 @@
 
 #include "foldry/foldry.h"
 #include "ir/commute.h"
+#include "ir/copy.h"
 #include "rewrite/layout.h"
 
 #include <string.h>
@@ -291,8 +292,7 @@ Tables *tables_build(const Target *target, const GPtrArray *rules, GError **erro
     Tables *tables = g_new(Tables, 1);
     *tables = (Tables){target, word_array(), g_array_new(FALSE, FALSE, sizeof(Section)),
                        g_ptr_array_new(), 0};
-    g_autoptr(GHashTable) pooled =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(GHashTable) pooled = key_table_new(NULL);
     Builder builder = {.tables = tables, .pooled = pooled};
     uint32_t header[HEADER_WORDS] = {TABLES_MAGIC, TABLES_VERSION};
     begin_section(&builder, "The header", NULL);

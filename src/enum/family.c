@@ -136,8 +136,7 @@ Family *family_parse(const char *path, const char *text, size_t size, const Targ
     family->patterns = g_ptr_array_new_with_free_func((GDestroyNotify)pattern_free);
     if (!document || !read_header(family, document, target, error))
         return NULL;
-    g_autoptr(GHashTable) seen =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(GHashTable) seen = key_table_new(NULL);
     for (size_t i = 0; i < document->stanza_count; i++) {
         g_autoptr(Pattern) pattern = read_pattern(document->stanzas[i], error);
         if (!pattern)

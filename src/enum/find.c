@@ -402,6 +402,11 @@ static void share_one(Finder *finder, const Goal *goal, const Entry *shared, Cla
     finder->bank = parent;
 }
 
+// A quick search shares only what short programs mostly do: conditions and constants.
+static bool is_worth_sharing(const Finder *finder, const Entry *entry, ClassId class) {
+    return !finder->bank->space->spec.is_quick || class == 0 || !entry->op;
+}
+
 // The two users of a shared value cost at least 2 between them.
 static void share_each(Finder *finder, Goal goal, uint32_t cost, uint32_t level, uint64_t after) {
     const uint32_t most =
@@ -419,7 +424,9 @@ static void share_each(Finder *finder, Goal goal, uint32_t cost, uint32_t level,
                 const Shelf *shelf = &holder->shelves[class][own];
                 for (uint32_t i = 0; i < shelf->count && !finder->stopped; i++) {
                     const uint64_t order = share_order(age, own, class, i);
-                    if (order > after && (level > 0 || claim(finder)))
+                    if (order > after &&
+                        is_worth_sharing(finder, shelf_entry(holder, shelf, i), class) &&
+                        (level > 0 || claim(finder)))
                         share_one(finder, &goal, shelf_entry(holder, shelf, i), class, cost - own,
                                   level, order);
                 }

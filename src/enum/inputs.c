@@ -1,6 +1,12 @@
 #include "enum/inputs.h"
 
-enum { SEED = 20110604, BYTE_VALUES = 256 };
+enum {
+    SEED = 20110604,
+    BYTE_VALUES = 256,
+    FIRST_EDGE_TEST = 128,
+    EDGE_TESTS = 125,
+    EDGE_STRIDE = 47
+};
 
 static Bits near(Random *random, Bits value, uint32_t bits) {
     const Bits neighbours[] = {value,     value,     value,
@@ -22,6 +28,21 @@ static Bits draw(Random *random, const SpaceSpec *spec, const Test *test, uint32
     return bits_random(random, bits);
 }
 
+// Every combination of the values at which compares and carries turn, as far as the tests go.
+static void put_on_edges(const SpaceSpec *spec, uint32_t index, Test *test) {
+    const uint32_t edge_count =
+        spec->input_count <= 2 + 2 * (spec->arm_class != MAX_CLASSES) ? 9 : 5;
+    for (uint32_t input = 0; input < spec->input_count; input++) {
+        const uint32_t bits = spec->class_bits[spec->input_classes[input]];
+        const Bits sign = bits_sign(bits);
+        const Bits edges[] = {0, ~(Bits)0, sign, sign - 1, 1, sign + 1, sign - 2, ~(Bits)1, 2};
+        if (spec->input_classes[input] == spec->arm_class)
+            continue;
+        test->values[input] = (uint64_t)(edges[index % edge_count] & bits_mask(bits));
+        index /= edge_count;
+    }
+}
+
 static bool has_one_byte_input(const SpaceSpec *spec) {
     const uint32_t arms = spec->arm_class == MAX_CLASSES ? 0 : 2;
     return spec->input_count == arms + 1 && spec->input_classes[0] != spec->arm_class &&
@@ -37,6 +58,9 @@ GArray *tests_generate(const SpaceSpec *spec, uint32_t count) {
             const uint32_t bits = spec->class_bits[spec->input_classes[input]];
             test.values[input] = (uint64_t)(draw(&random, spec, &test, input) & bits_mask(bits));
         }
+        // The first chunk filters candidates, and does that best with mixed values.
+        if (i >= FIRST_EDGE_TEST && (i < FIRST_EDGE_TEST + EDGE_TESTS || i % 4 == 0))
+            put_on_edges(spec, i * EDGE_STRIDE, &test);
         if (has_one_byte_input(spec)) // An odd stride visits every value, well spread.
             test.values[0] = i * 157 % BYTE_VALUES;
         g_array_append_val(tests, test);

@@ -54,7 +54,9 @@ void row_set(const Kernels *kernels, Chunk *row, size_t test, uint64_t value) {
 }
 
 void row_fill(const Kernels *kernels, Chunk *row, size_t count, uint64_t value) {
-    const uint64_t word = value * (UINT64_MAX / (UINT64_MAX >> (64 - kernels->lane_bits)));
+    uint64_t word = value;
+    for (uint32_t filled = kernels->lane_bits; filled < 64; filled *= 2)
+        word |= word << filled;
     for (size_t i = 0; i < count; i++)
         row[i] = (Chunk){{word, word, word, word}};
 }

@@ -6,6 +6,7 @@
 
 enum {
     POOL_TESTS = 2048,
+    STOCK_POOL_TESTS = 512,
     OWN_TESTS = 32,
     STOCK_CHUNKS = 8,
     STOCK_DEPTH = 2,
@@ -31,8 +32,9 @@ typedef struct {
 Stock *stock_new(const SpaceSpec *spec, MemoryBudget *budget) {
     Stock *stock = g_new(Stock, 1);
     stock->space = space_new(spec);
-    stock->pool = tests_generate(spec, POOL_TESTS);
-    stock->tests = tests_generate(spec, STOCK_CHUNKS * lanes_per_chunk(stock->space->kernels));
+    const uint32_t count = STOCK_CHUNKS * lanes_per_chunk(stock->space->kernels);
+    stock->tests = tests_generate(spec, count);
+    stock->pool = g_array_remove_range(tests_generate(spec, count + STOCK_POOL_TESTS), 0, count);
     stock->bank = bank_new(stock->space, stock->tests, budget);
     bank_grow(stock->bank, STOCK_DEPTH, NO_DEADLINE);
     return stock;
@@ -135,7 +137,13 @@ static bool keep(Searcher *searcher, TermId root, uint32_t cost) {
 static bool has_enough(const Searcher *searcher, uint32_t cost) {
     const GArray *found = searcher->result.found;
     const uint32_t wanted = searcher->search->wanted;
-    return found->len >= wanted && g_array_index(found, Found, wanted - 1).cost <= cost;
+    guint cheaper = 0;
+    guint as_cheap = 0;
+    for (guint i = 0; i < found->len; i++) {
+        cheaper += g_array_index(found, Found, i).cost < cost;
+        as_cheap += g_array_index(found, Found, i).cost <= cost;
+    }
+    return as_cheap >= wanted || 2 * cheaper >= wanted;
 }
 
 typedef struct {
@@ -195,7 +203,10 @@ static bool run_pass(Searcher *searcher, Plan plan) {
         const FindReport report = find_programs(&query, search->graph, candidates);
         searcher->result.candidates += report.candidates;
         const Findings findings = judge_all(searcher, candidates, plan.cost);
-        if (findings.has_new_tests)
+        // A stock is dear to rebuild, so a quick search first looks past its false candidates.
+        if (findings.has_new_tests && search->stock && query.wanted < RETRY_WANTED)
+            query.wanted = RETRY_WANTED;
+        else if (findings.has_new_tests && (!search->stock || candidates->len == query.wanted))
             rebuild_bank(searcher);
         else if (findings.has_doubts && query.wanted == 1)
             query.wanted = RETRY_WANTED;
@@ -220,7 +231,7 @@ static bool search_cost(Searcher *searcher, uint32_t cost) {
         run_pass(searcher, (Plan){PASS_SHARING, cost + ahead, depth, true});
     }
     bool is_empty = run_pass(searcher, (Plan){PASS_TREES, cost, depth, skims});
-    is_empty &= run_pass(searcher, (Plan){PASS_SHARING, cost, depth, skims});
+    is_empty &= run_pass(searcher, (Plan){PASS_SHARING, cost, depth, search->effort != 0});
     if (search->solves_constants)
         run_pass(searcher,
                  (Plan){PASS_CONSTANTS, cost, MAX(depth, MIN(MAX(cost, 1) - 1, 2)), false});

@@ -27,7 +27,7 @@ typedef struct {
     ClassId class;
     const Stock *stock; // or NULL, for tests chosen to suit this source
     uint32_t max_cost;
-    uint32_t wanted; // programs; those after the first may cost one more than it
+    uint32_t wanted; // programs; the next cost is tried too if the least gives under half of them
     uint64_t
         effort; // if not 0, a limit for each pass that makes the search quick but not exhaustive
     bool solves_constants;

@@ -119,11 +119,12 @@ static void add_generic_operators(Space *space) {
                     add_core_op(space, op, class);
 }
 
-static void add_machine_operators(Space *space) {
+static void add_machine_operators(Space *space, bool on_conditions) {
     const Target *target = space->spec.target;
     for (uint32_t i = 0; i < target->callees.count; i++) {
         const Record *record = &target->records[i];
-        if (!record_exists_at(record, space->spec.register_type))
+        if (!record_exists_at(record, space->spec.register_type) ||
+            (record->signature.operands[0].bits == 1) != on_conditions)
             continue;
         const Signature *signature = &record->signature;
         Term call = {.op = OP_CALL,
@@ -155,10 +156,14 @@ Space *space_new(const SpaceSpec *spec) {
                                          spec->input_positions[i], spec->input_flags[i]);
         append(space, &(Operator){.result = class, .form = input});
     }
-    if (target_is_generic(spec->target))
+    // Instructions on conditions invert well, so a search of limited effort does best to start
+    // there.
+    if (target_is_generic(spec->target)) {
         add_generic_operators(space);
-    else
-        add_machine_operators(space);
+    } else {
+        add_machine_operators(space, true);
+        add_machine_operators(space, false);
+    }
     return space;
 }
 

@@ -107,12 +107,21 @@ static const char *add_classes(SpaceSpec *spec, const Graph *graph, const GArray
                : "machine code on other than one width of integer";
 }
 
+static int by_position(gconstpointer a, gconstpointer b, gpointer graph) {
+    const Bits first = graph_term(graph, *(const TermId *)a).imm;
+    const Bits second = graph_term(graph, *(const TermId *)b).imm;
+    return (first > second) - (first < second);
+}
+
 // In the order of their positions, so that sources with the same inputs get the same space.
 static const char *add_inputs(SpaceSpec *spec, const Graph *graph, const GArray *order) {
     const Term *root = &graph->terms[id_at(order, order->len - 1)];
-    for (TermId id = 0; id < graph->count; id++) {
+    g_autoptr(GArray) sorted = g_array_copy((GArray *)order);
+    g_array_sort_with_data(sorted, by_position, (gpointer)graph);
+    for (guint i = 0; i < sorted->len; i++) {
+        const TermId id = id_at(sorted, i);
         const Term *term = &graph->terms[id];
-        if (term->op != OP_INPUT || (term != root && graph_count_uses(graph, order, id) == 0))
+        if (term->op != OP_INPUT)
             continue;
         if (spec->input_count == MAX_INPUTS)
             return "more than 12 inputs";

@@ -36,3 +36,9 @@ TermId graph_inline(Graph *to, const Graph *from, TermId root, Type t, const Ter
 // Bytes that are the same for two lists of roots exactly when their terms are the same but for
 // the numbering of inputs and choices.
 GBytes *graph_key(const Graph *graph, const TermId *roots, size_t count);
+
+// A hash table that owns its GBytes keys.
+static inline GHashTable *key_table_new(GDestroyNotify free_value) {
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                 free_value);
+}

@@ -10,6 +10,7 @@ typedef struct {
     Rule *form;
     Swaps swaps;
     uint64_t ops; // that the source has; a quick way to rule it out
+    Op root;
     uint32_t slack;
 } Page;
 
@@ -34,11 +35,15 @@ typedef struct {
     Type t;
 } Match;
 
+static Op either_way(Op op) {
+    return MIN(op, OPS[op].swapped);
+}
+
 static uint64_t ops_under(const Graph *graph, TermId id) {
     const Term *term = &graph->terms[id];
     if (!op_is_lanewise(term->op) || term->is_compile_time)
         return 0;
-    uint64_t ops = (uint64_t)1 << MIN(term->op, OPS[term->op].swapped);
+    uint64_t ops = (uint64_t)1 << either_way(term->op);
     for (uint8_t i = 0; i < term->arity; i++)
         ops |= ops_under(graph, term->operands[i]);
     return ops;
@@ -61,8 +66,12 @@ void rule_book_add(RuleBook *book, Rule *rule) {
     g_autoptr(GPtrArray) forms = rule_forms(rule);
     while (forms->len > 0) {
         Rule *form = g_ptr_array_steal_index(forms, forms->len - 1);
-        const Page page = {rule, form, swaps_under(form->graph, form->source),
-                           ops_under(form->graph, form->source), rule_slack(form)};
+        const Page page = {rule,
+                           form,
+                           swaps_under(form->graph, form->source),
+                           ops_under(form->graph, form->source),
+                           either_way(form->graph->terms[form->source].op),
+                           rule_slack(form)};
         g_array_append_val(book->pages, page);
     }
 }
@@ -136,9 +145,10 @@ static bool pays(const Match *match, const GArray *order) {
 static bool find_match(const RuleBook *book, const Rule *without, const GArray *order,
                        TermId subject, Match *match) {
     const uint64_t ops = ops_under(match->graph, subject);
+    const Op root = either_way(match->graph->terms[subject].op);
     for (guint i = book->pages->len; ops && i-- > 0;) {
         const Page *page = match->page = &g_array_index(book->pages, Page, i);
-        if (page->ops & ~ops || page->rule == without)
+        if (page->root != root || page->ops & ~ops || page->rule == without)
             continue;
         for (match->arrangement = 0; match->arrangement < 1U << page->swaps.count;
              match->arrangement++) {

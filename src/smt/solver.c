@@ -12,7 +12,7 @@ enum {
     MAX_ROUNDS = 96,
     QUERIES_PER_CONTEXT = 1000, // Z3 frees expressions only with their context, and slows down
     TRIES_BEFORE_SOLVING = 64,
-    TRIES_WITHOUT_SOLVER = 256,
+    TRIES_WITHOUT_SOLVER = 160,
     MAX_INTEGER_SUMS = 6, // each wraps or does not, and arithmetic solvers split on that
 };
 
@@ -38,8 +38,7 @@ typedef struct {
 
 Solver *solver_new(void) {
     Solver *solver = g_new0(Solver, 1);
-    solver->known_to_hold =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    solver->known_to_hold = key_table_new(NULL);
     return solver;
 }
 

@@ -2,6 +2,7 @@
 // type, then generalize and prove the winners.
 #include "synth/run.h"
 
+#include "ir/commute.h"
 #include "ir/copy.h"
 #include "ir/typecheck.h"
 #include "rules/format.h"
@@ -13,7 +14,7 @@
 enum {
     WANTED_CANDIDATES = 4, // the back end undoes some
     MAX_SEARCH_COST = 6,
-    PASS_EFFORT = 1 << 22,
+    PASS_EFFORT = 1 << 20,
 };
 
 G_STATIC_ASSERT((int)MAX_SYMBOLS == (int)MAX_EXAMPLE_SYMBOLS);
@@ -28,6 +29,8 @@ typedef struct {
     const Instance *instance;
     uint32_t types; // a bit for each of the run's types
     uint32_t max_cost;
+    uint32_t least_cost; // of any program found, or else past `max_cost`
+    GBytes *key;
     Graph *graph;
     TermId source;
     SpaceSpec spec;
@@ -50,6 +53,7 @@ typedef struct {
 
 static void task_clear(gpointer data) {
     Task *task = data;
+    g_bytes_unref(task->key);
     graph_free(task->graph);
     g_array_unref(task->candidates);
     g_ptr_array_unref(task->rules);
@@ -94,6 +98,27 @@ static Stock **order_stock(Tier *tier, const SpaceSpec *spec) {
     return &order->stock;
 }
 
+static TermId make_bitwise(Copier *copier, TermId original, Term term) {
+    (void)original;
+    if (term.op != OP_SELECT || term.type.bits != 1)
+        return NO_TERM;
+    if (graph_is_const(copier->to, term.operands[1], 1))
+        return graph_binary(copier->to, OP_OR, term.operands[0], term.operands[2]);
+    return graph_is_const(copier->to, term.operands[2], 0)
+               ? graph_binary(copier->to, OP_AND, term.operands[0], term.operands[1])
+               : NO_TERM;
+}
+
+// The same for a pattern's `select` spellings as for the pattern, as the search sees only values.
+static GBytes *goal_key(const Task *task) {
+    g_autoptr(Copier) copier = copier_new(task->graph, task->graph);
+    copier->hook = make_bitwise;
+    GByteArray *key =
+        g_bytes_unref_to_array(graph_canonical_key(task->graph, copier_copy(copier, task->source)));
+    return g_byte_array_free_to_bytes(
+        g_byte_array_append(key, (const guint8 *)&task->types, sizeof task->types));
+}
+
 static void add_task(Tier *tier, const Instance *instance, uint32_t types, Type register_type) {
     const Run *run = tier->run;
     const uint32_t to_beat = cost_to_beat(run, instance, types);
@@ -105,6 +130,13 @@ static void add_task(Tier *tier, const Instance *instance, uint32_t types, Type 
                  .graph = graph_new()};
     task.source =
         pattern_instantiate(instance->pattern, instance->sample, type_int(SAMPLE_BITS), task.graph);
+    task.key = goal_key(&task);
+    task.candidates = g_array_new(FALSE, TRUE, sizeof(Candidate));
+    task.rules = rule_list_new();
+    if (task.max_cost < GPOINTER_TO_UINT(g_hash_table_lookup(run->least_costs, task.key))) {
+        task_clear(&task);
+        return;
+    }
     const SpaceOptions options = {.target = run->target,
                                   .register_type = register_type,
                                   .is_quick = true,
@@ -114,8 +146,6 @@ static void add_task(Tier *tier, const Instance *instance, uint32_t types, Type 
         space_spec_for(&task.spec, &task.class, task.graph, task.source, &options);
     g_assert(!problem);
     task.stock = order_stock(tier, &task.spec);
-    task.candidates = g_array_new(FALSE, TRUE, sizeof(Candidate));
-    task.rules = rule_list_new();
     g_array_append_val(tier->tasks, task);
 }
 
@@ -195,6 +225,8 @@ static void search_task(void *context, size_t item, uint32_t worker) {
                            .budget = &run->budget};
     g_auto(SearchResult) result = search_run(&search);
     run->candidates += result.candidates;
+    task->least_cost =
+        result.found->len ? g_array_index(result.found, Found, 0).cost : task->max_cost + 1;
     run->timeout_count += deadline_passed(search.deadline);
     g_array_set_size(task->candidates, MIN(result.found->len, search.wanted));
     for (guint i = 0; i < task->candidates->len; i++) {
@@ -295,8 +327,11 @@ void run_discover(Run *run, const GPtrArray *instances) {
     meter_settle(run->meter, NULL);
     parallel_for(threads, tasks->len, make_rules, &tier);
     for (guint i = 0; i < tasks->len; i++) {
-        GPtrArray *rules = g_array_index(tasks, Task, i).rules;
-        while (rules->len > 0)
-            adopt(run, g_ptr_array_steal_index(rules, 0));
+        const Task *task = &g_array_index(tasks, Task, i);
+        if (!g_hash_table_contains(run->least_costs, task->key))
+            g_hash_table_insert(run->least_costs, g_bytes_ref(task->key),
+                                GUINT_TO_POINTER(task->least_cost));
+        while (task->rules->len > 0)
+            adopt(run, g_ptr_array_steal_index(task->rules, 0));
     }
 }

@@ -30,6 +30,7 @@ typedef struct {
     GPtrArray *rules; // in the order found; the last has priority
     GHashTable *rule_by_text;
     RuleBook *book;
+    GHashTable *least_costs; // by goal: the cost below which a search found nothing
     _Atomic uint64_t candidates;
     atomic_size_t timeout_count;
 } Run;

@@ -173,6 +173,7 @@ SynthResult synth_run(const SynthOptions *options) {
     g_autoptr(GHashTable) rule_by_text =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(RuleBook) book = rule_book_new();
+    g_autoptr(GHashTable) least_costs = key_table_new(NULL);
     Run run = {.options = options,
                .target = options->machine.target,
                .meter = meter,
@@ -181,7 +182,8 @@ SynthResult synth_run(const SynthOptions *options) {
                .instances = instances,
                .rules = rules,
                .rule_by_text = rule_by_text,
-               .book = book};
+               .book = book,
+               .least_costs = least_costs};
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     for (guint i = 0; i < instances->len; i++)
         g_ptr_array_add(all, &g_array_index(instances, Instance, i));
