@@ -114,7 +114,7 @@ static NodeRole role_of(const Rule *form, TermId id) {
     if (term->is_compile_time)
         return term->op == OP_INPUT ? ROLE_SYMBOL : ROLE_COMPUTED;
     if (term->op == OP_INPUT)
-        return form->variable_only >> (uint32_t)term->imm & 1 ? ROLE_NONCONSTANT : ROLE_VARIABLE;
+        return form->nonconstant >> (uint32_t)term->imm & 1 ? ROLE_NONCONSTANT : ROLE_VARIABLE;
     if (!graph_reaches(form->graph, form->source, id))
         return ROLE_BUILT;
     return graph_reaches(form->graph, form->replacement, id) ? ROLE_REUSED : ROLE_CONSUMED;
@@ -158,6 +158,16 @@ static uint8_t node_of_type_t(const Numbering *numbering) {
     }
 }
 
+static uint32_t distinct_nodes(const Numbering *numbering) {
+    uint32_t nodes = 0;
+    for (guint node = 0; node < numbering->order->len; node++) {
+        const Term *term = &numbering->form->graph->terms[id_at(numbering->order, node)];
+        if (term->op == OP_INPUT)
+            nodes |= (numbering->form->distinct >> (uint32_t)term->imm & 1) << node;
+    }
+    return nodes;
+}
+
 static uint32_t add_form(Builder *builder, const Numbering *numbering, uint32_t rule_index) {
     const Rule *form = numbering->form;
     g_autoptr(GArray) run = word_array();
@@ -170,6 +180,7 @@ static uint32_t add_form(Builder *builder, const Numbering *numbering, uint32_t 
         run,
         (uint8_t[]){node_of_type_t(numbering), precondition, numbering->node_of[form->replacement]},
         3);
+    add_word(run, distinct_nodes(numbering));
     for (guint i = 0; i < numbering->order->len; i++)
         add_node(builder, numbering, id_at(numbering->order, i), run);
     const uint32_t start = builder->tables->words->len;

@@ -182,7 +182,8 @@ static void build_one(Growth *growth, const size_t *indices) {
     }
     Chunk row[MAX_ROW_CHUNKS];
     if (operator_run(op, row, rows, bank->row_chunks) &&
-        !(bank->space->spec.is_quick && is_constant(bank, row)))
+        !(bank->space->spec.is_quick &&
+          (operator_is_degenerate(op, rows) || is_constant(bank, row))))
         bank_add(bank, op->result, growth->cost, &recipe, row);
     if (++bank->evaluated % DEADLINE_PERIOD == 0 && deadline_passed(growth->deadline))
         bank->is_partial = true;

@@ -126,7 +126,8 @@ static void try_entry(Finder *finder, const Goal *goal, const Entry *entry) {
             break;
         Stream streams[MAX_ARITY];
         fill_hole(at, (Stream){row, 1}, 1, streams);
-        if (!operator_run(at->op, scratch, streams, finder->chunks))
+        if ((finder->bank->space->spec.is_quick && operator_is_degenerate(at->op, streams)) ||
+            !operator_run(at->op, scratch, streams, finder->chunks))
             return;
         row = scratch;
     }

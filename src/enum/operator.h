@@ -38,6 +38,12 @@ typedef struct {
 // inputs 0 to `arity - 1`, is too long or has no kernels.
 bool operator_compile(Operator *op, const Kernels *kernels, const Graph *graph, TermId meaning);
 
+// Whether these operands make a composite instruction compare a value with itself, which is only
+// a clumsy way to write a simpler one.
+static inline bool operator_is_degenerate(const Operator *op, const Stream *operands) {
+    return !op->is_plain && op->arity == 3 && operands[1].at == operands[2].at;
+}
+
 bool operator_run_steps(const Operator *op, Chunk *out, const Stream *operands, size_t count);
 
 // Returns false if any lane is poison. `count` is at most MAX_RUN_CHUNKS. All MAX_ARITY streams

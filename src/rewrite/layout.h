@@ -31,6 +31,7 @@ enum {
     FORM_TYPES,
     FORM_COUNTS,    /* bytes: the number of nodes, the slack */
     FORM_LANDMARKS, /* bytes: a node of type T, the precondition or NO_NODE, the replacement */
+    FORM_DISTINCT,  /* a bit for each node: variables that must match different values */
     FORM_WORDS
 };
 enum { COUNT_NODES, COUNT_SLACK };

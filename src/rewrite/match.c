@@ -171,6 +171,15 @@ static int bind_places(const Matcher *matcher, Binding *binding) {
     return 1;
 }
 
+static int are_distinct(const Binding *binding) {
+    const uint32_t nodes = binding->form[FORM_DISTINCT];
+    for (uint32_t i = 0; i < MAX_NODES && nodes >> i; i++)
+        for (uint32_t k = 0; k < i; k++)
+            if (nodes >> i & nodes >> k & 1 && binding->values[i] == binding->values[k])
+                return 0;
+    return 1;
+}
+
 static int constants_agree(const Matcher *matcher, Binding *binding) {
     for (uint32_t i = 0; i < node_count(binding); i++)
         if (node_at(binding->form, i).role == ROLE_COMPUTED)
@@ -235,7 +244,7 @@ static void try_leaf(Matcher *matcher, const uint32_t *leaf, uint32_t place_coun
         binding->place_count = place_count;
         if (matcher->best && matcher->best->form <= binding->form)
             return;
-        if (bind_type(matcher, binding) && bind_places(matcher, binding) &&
+        if (bind_type(matcher, binding) && bind_places(matcher, binding) && are_distinct(binding) &&
             constants_agree(matcher, binding) && pays(matcher, binding) &&
             can_build(matcher, binding)) {
             matcher->best = binding;

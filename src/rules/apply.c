@@ -63,6 +63,12 @@ void rule_book_free(RuleBook *book) {
 }
 
 void rule_book_add(RuleBook *book, Rule *rule) {
+    for (guint i = book->pages->len; i-- > 0;) {
+        if (g_array_index(book->pages, Page, i).rule == rule) {
+            rule_free(g_array_index(book->pages, Page, i).form);
+            g_array_remove_index(book->pages, i);
+        }
+    }
     g_autoptr(GPtrArray) forms = rule_forms(rule);
     while (forms->len > 0) {
         Rule *form = g_ptr_array_steal_index(forms, forms->len - 1);
@@ -90,7 +96,7 @@ static bool match_shape(Match *match, TermId pattern, TermId subject, uint32_t p
         TermId *bound = &match->inputs[(size_t)wanted.imm];
         *bound = *bound == NO_TERM ? subject : *bound;
         return *bound == subject &&
-               !(actual->op == OP_CONST && page->rule->variable_only >> (uint32_t)wanted.imm & 1);
+               !(actual->op == OP_CONST && page->rule->nonconstant >> (uint32_t)wanted.imm & 1);
     }
     if (wanted.is_compile_time)
         return true;
@@ -107,9 +113,20 @@ static TermId instantiate(const Match *match, TermId id) {
                         MAX_RULE_TERMS);
 }
 
+// Those of `variables` that match the same term as another of them.
+static uint32_t find_aliases(const Match *match, uint32_t variables) {
+    uint32_t aliases = 0;
+    for (uint32_t i = 0; i < MAX_RULE_TERMS && variables >> i; i++)
+        for (uint32_t k = 0; k < i; k++)
+            if (variables >> i & variables >> k & 1 && match->inputs[i] == match->inputs[k])
+                aliases |= 1U << i | 1U << k;
+    return aliases;
+}
+
 static bool meets_conditions(const Match *match) {
     const Rule *form = match->page->form;
-    if (!type_list_has(&match->page->rule->types, match->t))
+    if (!type_list_has(&match->page->rule->types, match->t) ||
+        find_aliases(match, match->page->rule->distinct))
         return false;
     for (const Place *place = match->places; place < match->places + match->place_count; place++) {
         const Type type = type_instantiate(graph_type(form->graph, place->pattern), match->t);
@@ -163,13 +180,16 @@ static bool find_match(const RuleBook *book, const Rule *without, const GArray *
 }
 
 static Firing firing_of(const Match *match) {
-    Firing firing = {match->page->rule, 0};
+    Firing firing = {.rule = match->page->rule};
+    uint32_t variables = 0;
     for (const Place *place = match->places; place < match->places + match->place_count; place++) {
         const Term *wanted = &match->page->form->graph->terms[place->pattern];
-        if (wanted->op == OP_INPUT && !wanted->is_compile_time &&
-            match->graph->terms[place->subject].op == OP_CONST)
-            firing.constant_variables |= 1U << (uint32_t)wanted->imm;
+        if (wanted->op != OP_INPUT || wanted->is_compile_time)
+            continue;
+        const bool is_constant = match->graph->terms[place->subject].op == OP_CONST;
+        *(is_constant ? &firing.constants : &variables) |= 1U << (uint32_t)wanted->imm;
     }
+    firing.aliases = find_aliases(match, variables);
     return firing;
 }
 

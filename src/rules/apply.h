@@ -6,19 +6,20 @@
 
 enum { MAX_FIRINGS = 6 };
 
-// Rules ready to be matched. Their types and `variable_only` may change afterwards.
+// Rules ready to be matched. Their types and where they pay may change afterwards.
 typedef struct RuleBook RuleBook;
 
 RuleBook *rule_book_new(void);
 void rule_book_free(RuleBook *book);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RuleBook, rule_book_free)
 
-// The rule takes priority over those added before it.
+// The rule takes priority over those added before it. Adding it again moves it.
 void rule_book_add(RuleBook *book, Rule *rule);
 
 typedef struct {
     Rule *rule;
-    uint32_t constant_variables; // the rule's variables, by position, that matched constants
+    uint32_t constants; // the rule's variables, by position, that matched constants
+    uint32_t aliases;   // those that matched the same term as another
 } Firing;
 
 typedef struct {

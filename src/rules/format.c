@@ -71,7 +71,8 @@ static const char *rule_problem(const Rule *rule) {
 
 // ---- Reading
 
-static bool read_variable_only(Rule *rule, const Line *line, GError **error) {
+static bool read_variables(const Rule *rule, const Line *line, uint32_t *variables,
+                           GError **error) {
     g_auto(GStrv) names = g_strsplit(line ? line->text : "", ",", -1);
     for (GStrv name = names; *name; name++) {
         TermId id = 0;
@@ -80,7 +81,7 @@ static bool read_variable_only(Rule *rule, const Line *line, GError **error) {
             id++;
         if (id == rule->graph->count || rule->graph->terms[id].op != OP_INPUT || **name != '%')
             return line_fail(line, error, "'%s' is not a variable of the source", *name);
-        rule->variable_only |= 1U << (uint32_t)rule->graph->terms[id].imm;
+        *variables |= 1U << (uint32_t)rule->graph->terms[id].imm;
     }
     return true;
 }
@@ -117,7 +118,7 @@ static bool read_terms(Rule *rule, Stanza stanza, GError **error) {
 }
 
 static Rule *read_rule(const Target *target, Stanza stanza, GError **error) {
-    static const char *const KEYS[] = {"Name", "Types", "Pre", "Nonconstant", NULL};
+    static const char *const KEYS[] = {"Name", "Types", "Pre", "Nonconstant", "Distinct", NULL};
     g_autoptr(Rule) rule = rule_new(target);
     rule->name = g_strdup(stanza.lines->text);
     rule->origin = g_strdup_printf("%s:%u", stanza.lines->path, stanza.lines->number);
@@ -129,7 +130,10 @@ static Rule *read_rule(const Target *target, Stanza stanza, GError **error) {
     const char *problem = *rule->name ? rule_problem(rule) : "the rule's name is empty";
     if (problem)
         line_fail(stanza.lines, error, "%s", problem);
-    return !problem && read_variable_only(rule, stanza_find(stanza, "Nonconstant"), error)
+    return !problem &&
+                   read_variables(rule, stanza_find(stanza, "Nonconstant"), &rule->nonconstant,
+                                  error) &&
+                   read_variables(rule, stanza_find(stanza, "Distinct"), &rule->distinct, error)
                ? g_steal_pointer(&rule)
                : NULL;
 }
@@ -192,16 +196,16 @@ bool rules_load(const char *path, GPtrArray *rules, GError **error) {
 
 // ---- Writing
 
-static void print_variable_only(const Rule *rule, GString *out) {
-    const char *separator = "Nonconstant: ";
+static void print_variables(const Rule *rule, const char *key, uint32_t variables, GString *out) {
+    const char *separator = key;
     for (TermId id = 0; id < rule->graph->count; id++) {
         const Term *term = &rule->graph->terms[id];
-        if (term->op == OP_INPUT && rule->variable_only >> (uint32_t)term->imm & 1) {
+        if (term->op == OP_INPUT && variables >> (uint32_t)term->imm & 1) {
             g_string_append_printf(out, "%s%s", separator, graph_name(rule->graph, id));
             separator = ", ";
         }
     }
-    g_string_append(out, rule->variable_only ? "\n" : "");
+    g_string_append(out, variables ? "\n" : "");
 }
 
 void rule_print(const Rule *rule, GString *out) {
@@ -218,7 +222,8 @@ void rule_print(const Rule *rule, GString *out) {
         term_printer_condition(printer, rule->precondition, out);
     }
     g_string_append_c(out, '\n');
-    print_variable_only(rule, out);
+    print_variables(rule, "Nonconstant: ", rule->nonconstant, out);
+    print_variables(rule, "Distinct: ", rule->distinct, out);
     g_string_append(out, body->str);
 }
 

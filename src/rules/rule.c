@@ -111,7 +111,8 @@ static Rule *copy_rule(const Rule *rule, Respelling *respelling) {
     Rule *form = rule_new(rule->target);
     form->name = g_strdup(rule->name);
     form->types = rule->types;
-    form->variable_only = rule->variable_only;
+    form->nonconstant = rule->nonconstant;
+    form->distinct = rule->distinct;
     g_autoptr(Copier) source = copier_new(rule->graph, form->graph);
     g_autoptr(Copier) replacement = copier_new(rule->graph, form->graph);
     source->keeps_names = true;

@@ -15,8 +15,10 @@ typedef struct {
     Graph *graph;
     TermId source;
     TermId replacement;
-    TermId precondition;    // on the symbolic constants; NO_TERM if there is none
-    uint32_t variable_only; // the inputs, by position, that must not be constants for it to pay
+    TermId precondition; // on the symbolic constants; NO_TERM if there is none
+    // Where it pays. These are sets of variables, by position, and no part of the proof.
+    uint32_t nonconstant; // must not match constants
+    uint32_t distinct;    // must not match each other's values
 } Rule;
 
 Rule *rule_new(const Target *target);

@@ -294,7 +294,8 @@ static void make_rules(void *context, size_t item, uint32_t worker) {
     }
 }
 
-// Takes the rule. One that is known but for its types adds them to the known rule.
+// Takes the rule. One that is known but for its types adds them to the known rule, and
+// gives that its priority.
 static void adopt(Run *run, Rule *rule) {
     const TypeList types = rule->types;
     rule->types.count = 0;
@@ -302,14 +303,16 @@ static void adopt(Run *run, Rule *rule) {
     g_autoptr(GString) text = g_string_new(NULL);
     rule_print(rule, text);
     Rule *known = g_hash_table_lookup(run->rule_by_text, text->str);
-    if (known) {
+    guint place = 0;
+    if (known && g_ptr_array_find(run->rules, known, &place)) {
         rule_free(rule);
+        g_ptr_array_steal_index(run->rules, place);
     } else {
         known = rule;
         g_hash_table_insert(run->rule_by_text, g_strdup(text->str), rule);
-        g_ptr_array_add(run->rules, rule);
-        rule_book_add(run->book, rule);
     }
+    g_ptr_array_add(run->rules, known);
+    rule_book_add(run->book, known);
     for (uint32_t i = 0; i < types.count; i++)
         if (!type_list_has(&known->types, types.types[i]))
             known->types.types[known->types.count++] = types.types[i];

@@ -16,10 +16,13 @@ static bool has_fired(const Case *one, const Rule *rule) {
     return false;
 }
 
-// The back end has its own tricks with constants, which a general rule may get in the way of.
+// The back end has its own tricks with repeated operands and with constants, which a general rule
+// may get in the way of.
 static void narrow(Firing firing, Type type) {
-    if (firing.constant_variables)
-        firing.rule->variable_only |= firing.constant_variables;
+    if (firing.aliases)
+        firing.rule->distinct |= firing.aliases;
+    else if (firing.constants)
+        firing.rule->nonconstant |= firing.constants;
     else
         remove_type(firing.rule, type);
 }

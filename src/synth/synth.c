@@ -4,6 +4,15 @@
 
 #include "ir/copy.h"
 
+// As a tree, so that `or %p, %p` counts as a special case of `or %p, %q`.
+static uint64_t size_of(const Graph *graph, TermId id) {
+    const Term *term = &graph->terms[id];
+    uint64_t size = term->arity > 0 && !term->is_compile_time;
+    for (uint8_t i = 0; i < term->arity; i++)
+        size += size_of(graph, term->operands[i]);
+    return size;
+}
+
 static uint64_t tier_of(const Pattern *pattern, uint32_t sample) {
     uint64_t literal_count = 0;
     bool is_logical = false;
@@ -12,7 +21,7 @@ static uint64_t tier_of(const Pattern *pattern, uint32_t sample) {
         literal_count += term->op == OP_CONST && term->type.bits != 1;
         is_logical |= term->op == OP_SELECT && term->type.bits == 1;
     }
-    return (uint64_t)graph_instruction_count(pattern->graph, pattern->root) << 48 |
+    return size_of(pattern->graph, pattern->root) << 48 |
            (uint64_t)(MAX_INPUTS - pattern->variable_count) << 40 | literal_count << 32 |
            (uint64_t)sample << 1 | is_logical;
 }
@@ -91,6 +100,7 @@ static void discover_by_tiers(Run *run, const GPtrArray *instances) {
             run->options->report("searching", i + 1 - tier->len, instances->len);
         run_reprice(run, tier);
         run_discover(run, tier);
+        run_reprice(run, tier);
         g_ptr_array_set_size(tier, 0);
     }
 }
@@ -98,16 +108,18 @@ static void discover_by_tiers(Run *run, const GPtrArray *instances) {
 static uint64_t current_total(const Run *run, const Instance *instance) {
     uint64_t total = 0;
     for (uint32_t type = 0; type < run->options->types.count; type++)
-        total += price_total(instance->cases[type].current).instructions;
+        total += MIN(price_total(instance->cases[type].current).instructions,
+                     price_total(instance->cases[type].original).instructions);
     return total;
 }
 
-// Narrowing a rule can uncover instances that it had served; those get a second search.
+// An instance loses what its tier gained when a later rule hides its own, or when its own is
+// narrowed. Those get a second search.
 static void remove_harm_and_recover(Run *run, const GPtrArray *instances) {
-    run_reprice(run, instances);
     g_autofree uint64_t *totals = g_new(uint64_t, instances->len);
     for (guint i = 0; i < instances->len; i++)
         totals[i] = current_total(run, instances->pdata[i]);
+    run_reprice(run, instances);
     run_remove_harm(run, instances);
     g_autoptr(GPtrArray) uncovered = g_ptr_array_new();
     for (guint i = 0; i < instances->len; i++)
