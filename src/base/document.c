@@ -188,15 +188,16 @@ static bool split_lines(Document *document, const char *text, size_t size, GArra
         const char *newline = memchr(at, '\n', (size_t)(end - at));
         const gssize length = (newline ? newline : end) - at;
         char *copy = g_string_chunk_insert_len(document->strings, at, length);
+        if (strchr(g_strchomp(copy), '\r'))
+            return line_fail(&place, error, "stray carriage return; end lines with LF or CRLF");
         copy[strcspn(copy, ";")] = '\0';
         if (memchr(at, '\0', (size_t)length) || !g_utf8_validate(copy, -1, NULL))
             return line_fail(&place, error, "not UTF-8 text; save the file as UTF-8");
         if (length > MAX_LINE_BYTES)
             return line_fail(&place, error, "line is longer than %d bytes", MAX_LINE_BYTES);
-        if (strchr(g_strstrip(copy), '\r'))
-            return line_fail(&place, error, "stray carriage return; end lines with LF or CRLF");
+
         Line line = place;
-        split_key(&line, copy);
+        split_key(&line, g_strstrip(copy));
         if (line.key || *line.text)
             g_array_append_val(lines, line);
         at += length + (newline != NULL);

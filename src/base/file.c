@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MAX_FILE_BYTES = 1 << 30, READ_BYTES = 1 << 16 };
 
@@ -73,10 +74,12 @@ static bool write_in_place(const char *path, const char *bytes, size_t size, GEr
 bool file_write(const char *path, const char *bytes, size_t size, GError **error) {
     if (is_standard_stream(path))
         return write_stream(stdout, bytes, size) || fail_with_errno(error, "write", "<stdout>");
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    struct stat old = {.st_mode = S_IFREG | 0666};
+    if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
         return write_in_place(path, bytes, size, error);
     g_autofree char *resolved = realpath(path, NULL); // A symbolic link stays one.
-    if (g_file_set_contents(resolved ? resolved : path, bytes, (gssize)size, error))
+    if (g_file_set_contents_full(resolved ? resolved : path, bytes, (gssize)size,
+                                 G_FILE_SET_CONTENTS_CONSISTENT, (int)(old.st_mode & 0777), error))
         return true;
     g_prefix_error(error, "%s: cannot write: ", path);
     return false;

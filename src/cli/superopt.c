@@ -58,7 +58,7 @@ static ExitStatus run(const Options *options, GError **error) {
     const SuperoptOptions superopt = {source.machine,
                                       ops,
                                       is_fresh,
-                                      options->no_undef_input ? UNDEF_NEVER : UNDEF_WHOLE,
+                                      options->no_undef_input ? UNDEF_NEVER : UNDEF_ANY_SET,
                                       options->threads,
                                       options->seconds,
                                       options->memory,

@@ -284,7 +284,9 @@ SearchResult search_run(const Search *search) {
                          .bank = stock ? stock->bank : NULL,
                          .max_cost = search->max_cost,
                          .judged = judged,
-                         .is_sure = !search->spec->is_quick,
+                         // The goal fixes one of the values that a freeze may pick.
+                         .is_sure = !search->spec->is_quick &&
+                                    !graph_has_op(search->graph, search->source.result, OP_FREEZE),
                          .result.found = g_array_new(FALSE, FALSE, sizeof(Found))};
     if (stock)
         set_goal(&searcher);

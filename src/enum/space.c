@@ -185,6 +185,7 @@ static void describe_instructions(const Space *space, GString *out) {
     if (!target_is_generic(spec->target)) {
         g_string_append_printf(out, "the %s instructions described for ", spec->target->name);
         type_print(out, spec->register_type);
+        g_string_append(out, ", using each constant and computed value once");
         return;
     }
     for (Op op = OP_ADD; op < OP_FREEZE; op++)

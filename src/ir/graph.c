@@ -140,6 +140,15 @@ TermId graph_insert(Graph *graph, TermId vector, TermId element, uint32_t lane) 
             .op = OP_INSERT, .type = type, .imm = lane, .arity = 2, .operands = {vector, element}});
 }
 
+TermId graph_pick(Graph *graph, TermId chain, TermId source, Pick pick) {
+    const Bits imm = pick.to | (Bits)pick.from << 16 | (Bits)pick.use << 32;
+    return graph_add(graph, (Term){.op = OP_PICK,
+                                   .type = graph_type(graph, chain),
+                                   .imm = imm,
+                                   .arity = 2,
+                                   .operands = {chain, source}});
+}
+
 bool graph_is_const(const Graph *graph, TermId id, Bits value) {
     const Term *term = &graph->terms[id];
     return term->op == OP_CONST && term->imm == (value & bits_mask(term->type.bits));

@@ -66,6 +66,19 @@ TermId graph_freeze(Graph *graph, TermId operand);
 TermId graph_extract(Graph *graph, TermId vector, uint32_t lane);
 TermId graph_insert(Graph *graph, TermId vector, TermId element, uint32_t lane);
 
+// One lane of a shuffle, which is a chain of these on a poison vector.
+typedef struct {
+    uint16_t to;
+    uint16_t from;
+    uint32_t use; // the picks of a shuffle that have the same number share one use of their source
+} Pick;
+
+TermId graph_pick(Graph *graph, TermId chain, TermId source, Pick pick);
+
+static inline Pick term_pick(const Term *term) {
+    return (Pick){(uint16_t)term->imm, (uint16_t)(term->imm >> 16), (uint32_t)(term->imm >> 32)};
+}
+
 // Whether `id` is the constant `value`, cut to its width.
 bool graph_is_const(const Graph *graph, TermId id, Bits value);
 // Whether `id` is `ancestor` or among the terms it is made of.

@@ -24,8 +24,8 @@ static guint hash_key(gconstpointer key) {
 }
 
 static gpointer make_key(Path path, TermId id, uint32_t small) {
-    G_STATIC_ASSERT(sizeof(gpointer) == sizeof(uint64_t) && MAX_LANES <= 1 << 10);
-    return GSIZE_TO_POINTER((size_t)path << 38 | (size_t)id << 10 | small);
+    G_STATIC_ASSERT(sizeof(gpointer) == sizeof(uint64_t) && 2 * MAX_LANES <= 1 << 11);
+    return GSIZE_TO_POINTER((size_t)path << 38 | (size_t)id << 11 | small);
 }
 
 Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions options) {
@@ -144,6 +144,18 @@ static TermId read_insert(Scalarizer *scalarizer, TermId id, uint32_t lane, Path
     return read_operand(scalarizer, id, terms[id].imm == lane ? 1 : 0, lane, path);
 }
 
+static TermId read_pick(Scalarizer *scalarizer, TermId shuffle, uint32_t lane, Path path) {
+    const Term *terms = scalarizer->from->terms;
+    TermId id = shuffle;
+    while (terms[id].op == OP_PICK && term_pick(&terms[id]).to != lane)
+        id = terms[id].operands[0];
+    if (terms[id].op != OP_PICK)
+        return read_lane(scalarizer, id, lane, path);
+    const Pick pick = term_pick(&terms[id]);
+    return read_lane(scalarizer, terms[id].operands[1], pick.from,
+                     extend_path(scalarizer, path, shuffle, pick.use));
+}
+
 static TermId expand(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path) {
     Graph *to = scalarizer->to;
     Term term = graph_term(scalarizer->from, id);
@@ -166,6 +178,8 @@ static TermId expand(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path
         return read_operand(scalarizer, id, 0, (uint32_t)term.imm, path);
     case OP_INSERT:
         return read_insert(scalarizer, id, lane, path);
+    case OP_PICK:
+        return read_pick(scalarizer, id, lane, path);
     case OP_ALL:
         return read_all(scalarizer, id, path);
     default:

@@ -215,18 +215,21 @@ static TermId import_operation(Importer *importer, LLVMValueRef instruction, con
     return apply_demands(importer, result, id);
 }
 
+// A shuffle uses each operand once, but each further copy of a lane is a use of its own.
 static TermId import_shuffle(Importer *importer, LLVMValueRef shuffle, const TermId *inputs,
                              Type type) {
     Graph *graph = importer->graph;
     const uint32_t input_lanes = graph_type(graph, inputs[0]).lanes;
+    uint16_t copies[2 * MAX_LANES] = {0};
     TermId vector = graph_leaf(graph, OP_POISON, type, 0);
     for (uint32_t lane = 0; lane < type.lanes; lane++) {
         const int from = LLVMGetMaskValue(shuffle, lane);
         if (from == LLVMGetUndefMaskElem())
             continue;
-        const TermId element = graph_extract(graph, inputs[(uint32_t)from / input_lanes],
-                                             (uint32_t)from % input_lanes);
-        vector = graph_insert(graph, vector, element, lane);
+        const uint32_t side = (uint32_t)from / input_lanes;
+        const Pick pick = {(uint16_t)lane, (uint16_t)((uint32_t)from % input_lanes),
+                           2U * copies[from]++ + side};
+        vector = graph_pick(graph, vector, inputs[side], pick);
     }
     return vector;
 }
@@ -316,6 +319,16 @@ static void import_parameters(Importer *importer, Attributes *attributes, Functi
     }
 }
 
+// They do not change the value, but do change what a caller finds in the register.
+static void compare_conventions(Importer *importer, Function *function, Function *source) {
+    static const char *const CONVENTIONS[] = {"zeroext", "signext", "inreg"};
+    for (unsigned index = 0; index <= LLVMCountParams(function); index++)
+        for (size_t i = 0; i < G_N_ELEMENTS(CONVENTIONS); i++)
+            if (function_attribute(function, index, CONVENTIONS[i]) !=
+                function_attribute(source, index, CONVENTIONS[i]))
+                refuse(importer, "a change of the attribute %s", CONVENTIONS[i]);
+}
+
 Imported import_function(Graph *graph, Function *function, Function *source) {
     g_autoptr(GHashTable) terms = g_hash_table_new(NULL, NULL);
     Importer importer = {graph, terms, {.program = program_total(graph, NO_TERM)}};
@@ -327,6 +340,7 @@ Imported import_function(Graph *graph, Function *function, Function *source) {
     read_demands(&importer, &attributes, (LLVMAttributeIndex)LLVMAttributeFunctionIndex);
     const Demands result = read_demands(&importer, &attributes, LLVMAttributeReturnIndex);
     import_parameters(&importer, &attributes, source);
+    compare_conventions(&importer, function, source);
 
     LLVMValueRef at = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
     for (; !importer.result.unsupported && !LLVMIsAReturnInst(at); at = LLVMGetNextInstruction(at))

@@ -2,7 +2,9 @@
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitWriter.h>
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/IRReader.h>
+#include <llvm-c/Support.h>
 #include <string.h>
 
 char *take_message(char *message) {
@@ -55,24 +57,46 @@ void module_free(Module *module) {
     g_free(module);
 }
 
-static bool fail_with_message(const Module *module, char *message, GError **error) {
-    g_autofree char *text = take_message(message);
-    g_autofree char *valid = g_utf8_make_valid(g_strchomp(text), -1);
-    return g_str_has_prefix(text, module->label)
-               ? fail(error, "%s", valid)
-               : fail(error, "%s: invalid IR: %s", module->label, valid);
+// Left to itself, the parser checks a module that has debug information, and aborts if it is
+// broken.
+static gpointer leave_checking_to_us(gpointer unused) {
+    LLVMParseCommandLineOptions(
+        2, (const char *const[]){"foldry", "-disable-auto-upgrade-debug-info"}, NULL);
+    return unused;
+}
+
+static bool is_broken(const Module *module) {
+    return LLVMVerifyModule(module->module, LLVMReturnStatusAction, NULL);
+}
+
+// As in LLVM's tools, debug information that is outdated or broken is dropped.
+static bool check_module(const Module *module, GError **error) {
+    if (LLVMGetModuleDebugMetadataVersion(module->module) != LLVMDebugMetadataVersion() ||
+        is_broken(module))
+        LLVMStripModuleDebugInfo(module->module);
+    char *message = NULL;
+    const bool failed = LLVMVerifyModule(module->module, LLVMReturnStatusAction, &message);
+    g_autofree char *cause = take_message(message);
+    if (!failed)
+        return true;
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    for (guint i = 0; i < functions->len; i++)
+        if (LLVMVerifyFunction(functions->pdata[i], LLVMReturnStatusAction))
+            return fail(error, "%s: invalid IR in @%s: %s", module->label,
+                        function_name(functions->pdata[i]), g_strchomp(cause));
+    return fail(error, "%s: invalid IR: %s", module->label, g_strchomp(cause));
 }
 
 static bool parse_bytes(Module *module, const GString *bytes, GError **error) {
+    static GOnce once = G_ONCE_INIT;
+    g_once(&once, leave_checking_to_us, NULL);
     LLVMMemoryBufferRef buffer =
         LLVMCreateMemoryBufferWithMemoryRange(bytes->str, bytes->len, module->label, true);
     char *message = NULL;
     const bool failed = LLVMParseIRInContext2(module->context, buffer, &module->module, &message);
     LLVMDisposeMemoryBuffer(buffer);
-    if (failed || LLVMVerifyModule(module->module, LLVMReturnStatusAction, &message))
-        return fail_with_message(module, message, error);
-    LLVMDisposeMessage(message);
-    return true;
+    g_autofree char *cause = failed ? g_strchomp(take_message(message)) : NULL;
+    return failed ? fail(error, "%s", cause) : check_module(module, error);
 }
 
 static bool is_bitcode(const GString *bytes) {

@@ -23,30 +23,29 @@ static const char *term_problem(const Rule *rule, const Term *term, bool in_sour
     return NULL;
 }
 
-// The matcher sees a source as a tree, which ends at its variables and constants.
-static uint32_t count_places(const Graph *graph, TermId id, uint64_t *seen, uint32_t so_far) {
-    const Term *term = &graph->terms[id];
-    *seen |= term->op == OP_INPUT ? (uint64_t)1 << (uint32_t)term->imm : 0;
-    so_far++;
-    for (uint8_t i = 0; i < term->arity && !term->is_compile_time && so_far <= MAX_RULE_TERMS; i++)
-        so_far = count_places(graph, term->operands[i], seen, so_far);
-    return so_far;
+static bool is_bound(const Graph *graph, const GArray *source, TermId input) {
+    for (guint i = 0; i < source->len; i++) {
+        const Term *user = &graph->terms[id_at(source, i)];
+        for (uint8_t k = 0; k < user->arity && !user->is_compile_time; k++)
+            if (user->operands[k] == input)
+                return true;
+    }
+    return false;
 }
 
 static const char *source_problem(const Rule *rule) {
     const Graph *graph = rule->graph;
-    uint64_t bound = 0;
+
     if (graph_instruction_count(graph, rule->source) == 0)
         return "a source needs an instruction";
-    if (count_places(graph, rule->source, &bound, 0) > MAX_RULE_TERMS)
-        return "the source has more than 32 operands and instructions";
+
     g_autoptr(GArray) order = graph_order(graph, &rule->source, 1);
     bool has_t = false;
     for (guint i = 0; i < order->len; i++) {
         const Term *term = &graph->terms[id_at(order, i)];
         if (term_problem(rule, term, true))
             return term_problem(rule, term, true);
-        if (term->op == OP_INPUT && !(bound >> (uint32_t)term->imm & 1))
+        if (term->op == OP_INPUT && !is_bound(graph, order, id_at(order, i)))
             return "a symbolic constant must stand alone somewhere in the source";
         has_t |= term->type.bits == BITS_OF_T && (term->op == OP_INPUT || !term->is_compile_time);
     }
@@ -55,8 +54,8 @@ static const char *source_problem(const Rule *rule) {
 
 static const char *rule_problem(const Rule *rule) {
     g_autoptr(GArray) order = rule_order(rule);
-    if (order->len > MAX_RULE_TERMS)
-        return "the rule has more than 32 terms";
+    if (!rule_fits_matcher(rule))
+        return "the rule has more than 32 terms, or its source does when written as a tree";
     for (guint i = 0; i < order->len; i++)
         if (term_problem(rule, &rule->graph->terms[id_at(order, i)], false))
             return term_problem(rule, &rule->graph->terms[id_at(order, i)], false);

@@ -26,6 +26,21 @@ GArray *rule_order(const Rule *rule) {
     return graph_order(rule->graph, (TermId[]){rule->source, condition, rule->replacement}, 3);
 }
 
+// The matcher sees a source as a tree, which ends at its variables and constants.
+static uint32_t count_places(const Graph *graph, TermId id, uint32_t so_far) {
+    const Term *term = &graph->terms[id];
+    so_far++;
+    for (uint8_t i = 0; i < term->arity && !term->is_compile_time && so_far <= MAX_RULE_TERMS; i++)
+        so_far = count_places(graph, term->operands[i], so_far);
+    return so_far;
+}
+
+bool rule_fits_matcher(const Rule *rule) {
+    g_autoptr(GArray) order = rule_order(rule);
+    return order->len <= MAX_RULE_TERMS &&
+           count_places(rule->graph, rule->source, 0) <= MAX_RULE_TERMS;
+}
+
 // ---- Weight
 
 uint32_t rule_weight_of(const Rule *rule, TermId id) {
@@ -139,8 +154,7 @@ GPtrArray *rule_forms(const Rule *rule) {
             if (can_make_poison(rule->graph, term->operands[1 - first]))
                 continue;
             g_autoptr(Rule) form = copy_rule(rule, &(Respelling){id_at(order, i), first});
-            g_autoptr(GArray) terms = rule_order(form);
-            if (rule_gain(form) > 0 && terms->len <= MAX_RULE_TERMS)
+            if (rule_gain(form) > 0 && rule_fits_matcher(form))
                 g_ptr_array_add(forms, g_steal_pointer(&form));
         }
     }

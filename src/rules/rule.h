@@ -30,6 +30,7 @@ GPtrArray *rule_list_new(void);
 
 // The terms of the source, the precondition and the replacement, in that order.
 GArray *rule_order(const Rule *rule);
+bool rule_fits_matcher(const Rule *rule);
 
 // The spellings of a rule that the matcher takes: the rule itself, and the rule with an `and` or
 // `or` of conditions written as a `select`. There the replacement freezes the inputs that the

@@ -67,6 +67,9 @@ static LoweredSide lower_side(Reader *reader, const Claim *claim) {
     if (!reader->in_source)
         lowered->reads_twice = scalarizer_may_vary(scalarizer, program.result) &&
                                graph_has_op(claim->graph, claim->source.result, OP_FREEZE);
+    else
+        lowered->can_only_refute =
+            lowered->reads_twice && scalarizer_may_vary(scalarizer, program.result);
     const LoweredSide side = {g_array_new(FALSE, FALSE, sizeof(TermId)),
                               g_array_new(FALSE, FALSE, sizeof(TermId))};
     scalarize_use(scalarizer, program.result, side.lanes);

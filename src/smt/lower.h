@@ -22,7 +22,8 @@ typedef struct {
     LoweredSide target;
     GArray *reads;
     bool reads_twice;
-    bool target_rereads; // whether the target reads an input lane that may be undef more than once
+    bool can_only_refute; // whether two reads may hide a difference that more would show
+    bool target_rereads;  // whether the target reads an input lane that may be undef more than once
     bool overflowed;
 } Lowered;
 

@@ -175,6 +175,9 @@ static Proof prove_lowered(Solver *solver, const Lowered *lowered, Deadline dead
         const Proof next = prove_goal(solver, lowered, id_at(goals, i), &groups, deadline);
         proof = next.verdict == VERDICT_PROVED ? proof : next;
     }
+    if (proof.verdict == VERDICT_PROVED && lowered->can_only_refute)
+        return (Proof){.verdict = VERDICT_UNKNOWN,
+                       .reason = "the source's result is both frozen and, in part, undef"};
     return proof;
 }
 
@@ -199,6 +202,9 @@ Proof refine_prove(Solver *solver, const Claim *claim) {
     if (proof.verdict != VERDICT_PROVED && claim->undef == UNDEF_WHOLE) {
         proof_clear(&proof);
         proof = prove_under(solver, claim, UNDEF_WHOLE);
+        if (proof.verdict == VERDICT_PROVED)
+            proof.reason =
+                "for inputs that are wholly undef, but not for those that are so in part";
     }
 
     return proof;

@@ -43,7 +43,7 @@ typedef struct {
 
 typedef struct {
     Verdict verdict;
-    const char *reason; // when unknown
+    const char *reason; // why it is unknown, or what a proof leaves out
     Counterexample counterexample;
 } Proof;
 

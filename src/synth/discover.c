@@ -259,8 +259,7 @@ static uint32_t types_won(const Task *task, guint index) {
 
 // Gives the rule those of `types` at which it is proved, and returns the rest.
 static uint32_t prove_at_types(Run *run, Rule *rule, uint32_t types, Solver *solver) {
-    g_autoptr(GArray) order = rule_order(rule);
-    if (order->len > MAX_RULE_TERMS || rule_gain(rule) <= 0)
+    if (!rule_fits_matcher(rule) || rule_gain(rule) <= 0)
         return types;
     for (uint32_t type = 0; type < run->options->types.count; type++) {
         const Type t = run->options->types.types[type];

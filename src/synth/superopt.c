@@ -12,6 +12,7 @@ enum { WANTED_FOR_MACHINE = 8 };
 typedef struct {
     const SuperoptOptions *options;
     const Target *target;
+    Machine machine; // with the function's own features
     Graph *graph;
     Imported imported;
     uint16_t lanes;
@@ -36,8 +37,10 @@ static const char *find_shape(Job *job) {
             return "lanes that move or differ";
         job->t.bits = MAX(job->t.bits, term->type.bits);
     }
-    if (!target_is_generic(job->target) && !target_class_of(job->target, job->t))
-        return "a type for which no instructions are described";
+    const RegisterClass *registers = target_class_of(job->target, job->t);
+    if (!target_is_generic(job->target) &&
+        !(registers && class_is_enabled(registers, job->machine.features)))
+        return "a type for which these CPU features have no described instructions";
     return NULL;
 }
 
@@ -110,7 +113,7 @@ static void conclude(Job *job, const SearchResult *search) {
     static const char *const REASONS[] = {
         [END_TIME] = "the time limit cut the search short",
         [END_MEMORY] = "the memory limit cut the search short",
-        [END_INCONCLUSIVE] = "some candidates could be neither proved nor ruled out",
+        [END_INCONCLUSIVE] = "poison, undef or the solver left some candidates undecided",
     };
     SuperoptResult *result = &job->result;
     result->candidates = search->candidates;
@@ -148,7 +151,7 @@ static const char *search_function(Job *job, TermId *answer) {
         return problem;
 
     g_autoptr(Meter) meter =
-        target_is_generic(job->target) ? NULL : meter_new(&options->machine, options->threads);
+        target_is_generic(job->target) ? NULL : meter_new(&job->machine, options->threads);
     Price before = {0};
     if (meter)
         job->result.cost_before = job->result.cost_after =
@@ -182,6 +185,8 @@ SuperoptResult superopt_function(Module *module, Function *function,
                .target = options->machine.target,
                .graph = graph,
                .deadline = deadline_in(options->seconds)};
+    g_autofree char *features = function_features(function, &options->machine);
+    job.machine = machine_for(job.target, options->machine.cpu, features);
     job.result.cost_before = job.result.cost_after = function_instruction_count(function);
     g_auto(Imported) imported = import_function(graph, function, function);
     job.imported = imported;

@@ -39,10 +39,10 @@ static bool read_header(Target *target, GError **error) {
 }
 
 static bool read_class(Target *target, Stanza stanza, GError **error) {
-    static const char *const KEYS[] = {"Registers", "Types", "Feature", "Zero", "Constant", NULL};
+    static const char *const KEYS[] = {"Registers", "Types", "Needs", "Zero", "Constant", NULL};
     RegisterClass *registers = &target->classes[target->class_count++];
     registers->name = stanza.lines->text;
-    registers->feature = optional_text(stanza, "Feature", NULL);
+    registers->features = optional_text(stanza, "Needs", "");
     const Line *types = stanza_require(stanza, "Types", stanza.lines, error);
     return types && stanza_check(stanza, KEYS, false, error) &&
            type_list_read(types, &registers->types, error) &&

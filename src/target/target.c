@@ -55,15 +55,26 @@ const RegisterClass *target_class_of(const Target *target, Type type) {
     return NULL;
 }
 
-bool class_is_enabled(const RegisterClass *registers, const char *features) {
-    if (!registers->feature)
-        return true;
+// Turning a feature off also turns off those that extend its name, as `-hvx` does.
+static bool has_feature(GStrv mentions, const char *wanted) {
     bool enabled = false;
-    g_auto(GStrv) mentions = g_strsplit(features, ",", -1);
-    for (GStrv mention = mentions; *mention; mention++)
-        if (**mention && g_str_equal(*mention + 1, registers->feature))
-            enabled = **mention == '+';
+    for (; *mentions; mentions++) {
+        if (**mentions == '+' && g_str_has_prefix(*mentions + 1, wanted))
+            enabled = true;
+        if (**mentions == '-' &&
+            (g_str_has_prefix(wanted, *mentions + 1) || g_str_has_prefix(*mentions + 1, wanted)))
+            enabled = false;
+    }
     return enabled;
+}
+
+bool class_is_enabled(const RegisterClass *registers, const char *features) {
+    g_auto(GStrv) mentions = g_strsplit(features, ",", -1);
+    g_auto(GStrv) wanted = g_strsplit(registers->features, " ", -1);
+    for (GStrv feature = wanted; *feature; feature++)
+        if (!has_feature(mentions, *feature))
+            return false;
+    return true;
 }
 
 typedef struct {

@@ -8,8 +8,8 @@
 typedef struct {
     const char *name;
     TypeList types;
-    const char *feature; // NULL if every CPU has these registers
-    uint32_t zero_cost;  // the instructions that it takes to have a constant at hand
+    const char *features; // the beginnings of the names of those that it needs, between spaces
+    uint32_t zero_cost;   // the instructions that it takes to have a constant at hand
     uint32_t constant_cost;
 } RegisterClass;
 
