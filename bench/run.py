@@ -1,0 +1,102 @@
+"""Foldry's benchmarks. Each figure is a ratio to a peer or a baseline from the same run."""
+
+import json
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any, Callable
+
+ROOT = Path(__file__).resolve().parent.parent
+CASES = ROOT / "bench" / "cases"
+LIMIT_SECONDS = 20
+REPEATS = 3
+
+Item = dict[str, Any]
+
+
+def foldry(*arguments: str, source: str = "") -> list[Item]:
+    """What the command printed with --json; empty if it refused to run."""
+    command = [str(ROOT / "build" / "foldry"), *arguments, "--json"]
+    output = subprocess.run(command, input=source, text=True, capture_output=True, check=False).stdout
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def time_cvc5(problem: str) -> float | None:
+    command = ["cvc5", "--sygus-enum=fast", str(CASES / "sygus" / f"{problem}.sy")]
+    start = time.perf_counter()
+    try:
+        subprocess.run(command, capture_output=True, check=True, timeout=LIMIT_SECONDS)
+    except subprocess.TimeoutExpired:
+        return None
+    return time.perf_counter() - start
+
+
+def synthesis() -> None:
+    """Hacker's Delight, a process for each problem, on one core, start-up and proof included."""
+    text = (CASES / "hackers-delight.ll").read_text()
+    solved = peer_solved = 0
+    print("problem  length  shortest  foldry s   cvc5 s     ratio")
+    for match in re.finditer(r"^define[^@]*@(\w+).*?^}", text, re.S | re.M):
+        start = time.perf_counter()
+        (result,) = foldry("superopt", "--fresh", "-j1", f"--timeout={LIMIT_SECONDS}", "-", source=match[0])
+        ours = time.perf_counter() - start
+        theirs = time_cvc5(match[1])
+        found = "program" in result
+        solved += found
+        peer_solved += theirs is not None
+        length = result["cost_after"] if found else "-"
+        peer = f"{theirs:.3f}" if theirs else f">{LIMIT_SECONDS}"
+        ratio = f"{'' if theirs else '>'}{(theirs or LIMIT_SECONDS) / ours:.1f}" if found else "-"
+        print(f"{match[1]:8} {length:>6}  {result['shortest']!s:>8} {ours:9.3f} {peer:>8} {ratio:>9}", flush=True)
+    print(f"solved: foldry {solved}, cvc5 {peer_solved}")
+
+
+def exhaust(*options: str) -> tuple[float, int] | None:
+    """The least time, and the candidates, of searches that run to their end."""
+    runs = [foldry("superopt", "--timeout=600", str(CASES / "exhaust.ll"), *options) for _ in range(REPEATS)]
+    if not runs[0]:
+        return None
+    assert all(item["status"] == "optimal" for run in runs for item in run)
+    return min((sum(item["seconds"] for item in run), sum(item["candidates"] for item in run)) for run in runs)
+
+
+def throughput() -> None:
+    """The search's rate against a bare loop, each SIMD level, and two threads."""
+    loop = [str(ROOT / "build" / "foldry-bench-loops")]
+    bare = max(float(subprocess.run(loop, capture_output=True, check=True).stdout) for _ in range(REPEATS))
+    one, two, portable = exhaust("-j1"), exhaust("-j2"), exhaust("-j1", "--simd=portable")
+    assert one and two and portable
+    rate = one[1] / one[0]
+    print(f"bare loop {bare:.3g} candidates/s, search {rate:.3g}: ratio {rate / bare:.2f}")
+    for level in ("avx2", "avx512"):
+        result = exhaust("-j1", f"--simd={level}")
+        print(f"{level} against portable: {f'{portable[0] / result[0]:.2f}' if result else 'not on this processor'}")
+    print(f"two threads against one: {one[0] / two[0]:.2f}")
+
+
+def code() -> None:
+    """Code size with the built-in tables against llc -O3. No credit is taken for the guard."""
+    for target in ("aarch64", "hexagon"):
+        changes = foldry("compile", str(CASES / f"{target}-icmp-or.ll"), "-o", "/dev/null")
+        for unit in ("instructions", "packets"):
+            before, after = (sum(change[side][unit] for change in changes) for side in ("before", "after"))
+            if before:
+                print(f"{target} {unit}: {before} -> {after} ({after / before:.3f})")
+        print(f"{target}: {sum(change['kept_original'] for change in changes)} of {len(changes)} functions worse")
+
+
+BENCHMARKS: dict[str, Callable[[], None]] = {each.__name__: each for each in (code, throughput, synthesis)}
+
+
+def main() -> None:
+    for name in sys.argv[1:] or BENCHMARKS:
+        if name not in BENCHMARKS:
+            sys.exit(f"usage: scripts/bench [{'|'.join(BENCHMARKS)}]...")
+        print(f"\n== {name}: {BENCHMARKS[name].__doc__}", flush=True)
+        BENCHMARKS[name]()
+
+
+if __name__ == "__main__":
+    main()

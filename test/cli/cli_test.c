@@ -1,0 +1,202 @@
+#include "support/support.h"
+
+#include <glib/gstdio.h>
+
+TestSuite(cli, .init = enter_scratch, .fini = leave_scratch);
+
+#define PAIR(suffix, source, target)                                                               \
+    "define i8 @src" suffix "(i8 %x) {\n%r = " source "\nret i8 %r\n}\ndefine i8 @tgt" suffix      \
+    "(i8 %x) {\n%r = " target "\nret i8 %r\n}\n"
+
+static const char EXAMPLE[] = SOURCE_DIR "/examples/compares.ll";
+
+Test(cli, every_command_has_help) {
+    for (const char *const *command =
+             ARGS("synth", "superopt", "verify", "emit", "rewrite", "compile");
+         *command; command++) {
+        g_auto(Output) output = FOLDRY(*command, "--help");
+        cr_assert_eq(output.status, 0);
+        assert_contains(output.out, "--json");
+    }
+}
+
+Test(cli, verify_proves_every_shipped_rule) {
+    g_auto(Output) output = FOLDRY("verify", "--timeout", "300", SOURCE_DIR "/rules");
+    cr_assert_eq(output.status, 0, "%s%s", output.out, output.err);
+    cr_assert_gt(g_ascii_strtoull(output.out, NULL, 10), 1000);
+}
+
+Test(cli, verify_reports_each_pair_and_the_worst_verdict) {
+    put_file("a.ll", PAIR("", "mul i8 %x, 2", "shl i8 %x, 1")
+                         PAIR("_wide", "call i8 @g()", "add i8 %x, 1") "declare i8 @g()\n");
+    put_file("b.ll", PAIR("", "add i8 %x, 1", "add nuw i8 %x, 1"));
+    g_auto(Output) undecided = FOLDRY("verify", "a.ll");
+    cr_assert_eq(undecided.status, 3);
+    g_auto(Output) output = FOLDRY("verify", "--json", "a.ll", "b.ll");
+    cr_assert_eq(output.status, 1);
+    g_autoptr(json_t) lines = json_lines(output.out);
+    cr_assert_str_eq(json_field(lines, 0, "verdict"), "proved");
+    cr_assert_str_eq(json_field(lines, 1, "reason"), "a call of @g");
+    assert_contains(output.out, "{\"failure\": \"poison\", \"inputs\": {\"%x\": \"-1\"}, "
+                                "\"source\": \"0\", \"target\": \"poison\"}");
+}
+
+Test(cli, a_time_out_is_unknown_and_does_not_stop_the_rest) {
+    put_file("a.ll", "define i128 @src1(i128 noundef %x, i128 noundef %y) {\n%q = udiv i128 %x, "
+                     "%y\n%m = mul i128 %q, %y\n%r = sub i128 %x, %m\nret i128 %r\n}\n"
+                     "define i128 @tgt1(i128 noundef %x, i128 noundef %y) {\n%r = urem i128 %x, "
+                     "%y\nret i128 %r\n}\n" PAIR("2", "add i8 %x, 1", "sub i8 %x, 1"));
+    g_auto(Output) output = FOLDRY("verify", "--json", "-j1", "--timeout", "0.5", "a.ll");
+    g_autoptr(json_t) lines = json_lines(output.out);
+    cr_assert_str_eq(json_field(lines, 0, "verdict"), "unknown");
+    cr_assert_str_eq(json_field(lines, 0, "reason"), "timed out");
+    cr_assert_str_eq(json_field(lines, 1, "verdict"), "refuted");
+}
+
+Test(cli, superopt_writes_what_it_finds_and_states_the_space) {
+    put_file("a.ll", "define <4 x i32> @f(<4 x i32> %x, <4 x i32> %y) {\n%a = or <4 x i32> %x, "
+                     "%y\n%b = and <4 x i32> %x, %y\n"
+                     "%r = add <4 x i32> %a, %b\nret <4 x i32> %r\n}\ndefine i8 @g(i8 %x) {\n%r = "
+                     "add i8 %x, 1\nret i8 %r\n}\n"
+                     "define float @h(float %x) {\nret float %x\n}\n");
+    g_auto(Output) output = FOLDRY("superopt", "--json", "a.ll", "-o", "b.ll");
+    cr_assert_eq(output.status, 3, "%s", output.err);
+    g_autoptr(json_t) lines = json_lines(output.out);
+    cr_assert_str_eq(json_field(lines, 0, "status"), "improved");
+    cr_assert_str_eq(json_field(lines, 1, "status"), "optimal");
+    assert_contains(json_field(lines, 1, "space"), "constants 0 1 -1 7");
+    cr_assert_str_eq(json_field(lines, 2, "reason"), "the type float");
+    g_autofree char *text = get_file("b.ll");
+    assert_contains(text, "%1 = add <4 x i32> %");
+    assert_lacks(text, " or ");
+}
+
+Test(cli, superopt_finds_machine_instructions) {
+    put_file(
+        "a.ll",
+        "define <32 x i32> @f(<32 x i32> %a, <32 x i32> %b) {\n%p = icmp ne <32 x i32> %a, %b\n"
+        "%r = sext <32 x i1> %p to <32 x i32>\nret <32 x i32> %r\n}\n");
+    g_auto(Output) output = FOLDRY("superopt", "--target", "hexagon", "--timeout", "300", "a.ll");
+    assert_contains(output.out, "improved, cost 4 -> 3");
+}
+
+Test(cli, superopt_claims_nothing_that_it_has_not_searched) {
+    put_file("a.ll", "define i8 @f(i8 noundef %x, i8 noundef %y) {\n%s = add nsw i8 %x, %y\n%r = "
+                     "freeze i8 %s\nret i8 %r\n}\n");
+    g_auto(Output) frozen = FOLDRY("superopt", "a.ll");
+    assert_lacks(frozen.out, "optimal");
+    put_file(
+        "a.ll",
+        "define <32 x i32> @f(<32 x i32> %a) \"target-features\"=\"+hvxv66,+hvx-length64b\" {\n"
+        "%r = add <32 x i32> %a, %a\nret <32 x i32> %r\n}\n");
+    g_auto(Output) narrow = FOLDRY("superopt", "--target", "hexagon", "a.ll");
+    assert_contains(narrow.out, "unsupported");
+}
+
+static int instructions_of(const json_t *change, const char *side) {
+    return (int)json_integer_value(json_object_get(json_object_get(change, side), "instructions"));
+}
+
+Test(cli, compile_makes_the_example_shorter_on_both_machines) {
+    for (const char *const *target = ARGS("aarch64", "hexagon"); *target; target++) {
+        g_auto(Output) output =
+            FOLDRY("compile", "--json", "--target", *target, EXAMPLE, "-o", "a.o");
+        g_autoptr(json_t) lines = json_lines(output.out);
+        cr_assert_lt(instructions_of(json_array_get(lines, 0), "after"),
+                     instructions_of(json_array_get(lines, 0), "before"), "%s", output.out);
+        g_autofree char *object = get_file("a.o");
+        cr_assert(g_str_has_prefix(object, "\177ELF"));
+    }
+}
+
+Test(cli, compile_is_llc_where_no_rule_fires) {
+    put_file("none.rules", RULES_HEADER("generic"));
+    const char *path = SOURCE_DIR "/test/cases/halide/hexagon-thresh.ll";
+    g_auto(Output) ours = FOLDRY("compile", "--rules", "none.rules", path, "-o", "-");
+    g_auto(Output) llc = run_program(ARGS("llc-22", "-O3", "-mcpu=hexagonv66",
+                                          "-mattr=+hvxv66,+hvx-length128b", path, "-o", "-"));
+    cr_assert(llc.status == 0 && g_str_equal(ours.out, llc.out), "%s", ours.err);
+}
+
+Test(cli, the_guard_keeps_the_original_where_a_rule_does_harm) {
+    put_file("bad.rules",
+             RULES_HEADER("aarch64") "Name: n\nTypes: i32\n%p = icmp sgt %a, %b\n%q = icmp sgt %a, "
+                                     "%c\n%r = and %p, %q\n=>\n"
+                                     "%f = freeze %a\n%m = smax %b, %c\n%r = icmp sgt %f, %m\n");
+    put_file("a.ll", "define i1 @f(i32 %a, i32 %b) {\n%p = icmp sgt i32 %a, %b\n%q = icmp sgt i32 "
+                     "%a, 5\n%r = and i1 %p, %q\nret i1 %r\n}\n");
+    g_auto(Output) guarded =
+        FOLDRY("compile", "--target", "aarch64", "--rules", "bad.rules", "a.ll", "-o", "-");
+    g_auto(Output) unguarded = FOLDRY("compile", "--target", "aarch64", "--rules", "bad.rules",
+                                      "--no-guard", "a.ll", "-o", "-");
+    assert_contains(guarded.out, "ccmp");
+    assert_contains(guarded.err, "would have got worse");
+    assert_contains(unguarded.out, "csel");
+}
+
+Test(cli, reads_input_as_people_have_it) {
+    g_autofree char *text = get_file(EXAMPLE);
+    g_auto(Output) clean = run_with_input(
+        ARGS(FOLDRY_PROGRAM, "rewrite", "--target", "aarch64", "-", "-o", "-"), text);
+    assert_contains(clean.err, "rewrite");
+    g_autoptr(GString) windows = g_string_new(text);
+    g_string_replace(windows, "\n", "\r\n", 0);
+    put_file("caf\xC3\xA9 1.ll", g_string_prepend(windows, "\xEF\xBB\xBF")->str);
+    run_successfully(ARGS("opt-22", "-mtriple=aarch64", EXAMPLE, "-o", "a.bc"));
+    for (const char *const *path = ARGS("caf\xC3\xA9 1.ll", "a.bc"); *path; path++) {
+        g_auto(Output) output = FOLDRY("rewrite", "--target", "aarch64", *path, "-o", "-");
+        cr_assert_eq(output.status, 0, "%s", output.err);
+        cr_assert_str_eq(strstr(output.out, "define"), strstr(clean.out, "define"));
+    }
+}
+
+Test(cli, bad_input_gets_a_cause_and_leaves_the_output_alone) {
+    const char *const cases[][2] = {
+        {"define i8 @f() {\n  ret i8 %x\n}\n", "a.ll:2:10: error: use of undefined value '%x'"},
+        {"define i8 @f() {\n%a = add i8 %b, 1\n%b = add i8 %a, 1\nret i8 %b\n}\n",
+         "a.ll: invalid IR in @f: Instruction does not dominate"},
+        {"define i8 @g() {\n%a = add i8 %a, 1\nret i8 %a\n}\n!llvm.module.flags = !{!0}\n!0 = "
+         "!{i32 2, !\"Debug Info Version\", i32 3}\n",
+         "a.ll: invalid IR in @g"},
+        {"", "a.ll: the file is empty"},
+        {"BC\xC0\xDE\x35\x14", "a.ll: error:"},
+        {"target triple = \"x86_64-linux-gnu\"\n",
+         "a.ll: the module is for x86_64-linux-gnu, not for hexagon"},
+        {"define i32 @f(i32 %a) {\n%r = call i32 @llvm.hexagon.C2.cmpgtui(i32 %a, i32 -5)\nret i32 "
+         "%r\n}\n",
+         "a.ll: the back end failed: LLVM ERROR: Cannot select"},
+    };
+    put_file("out.s", "precious");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        put_file("a.ll", cases[i][0]);
+        g_auto(Output) output = FOLDRY("compile", "--target", "hexagon", "a.ll", "-o", "out.s");
+        cr_assert_eq(output.status, 2, "%s", output.err);
+        assert_contains(output.err, cases[i][1]);
+        g_autofree char *kept = get_file("out.s");
+        cr_assert_str_eq(kept, "precious");
+    }
+}
+
+Test(cli, bad_usage_gets_a_cause) {
+    const char *const cases[][6] = {
+        {"unknown command", "frob"},
+        {"Unknown option", "verify", "--frob"},
+        {"cannot read: No such file", "verify", "missing.ll"},
+        {"unknown target 'x86'", "rewrite", "--target", "x86"},
+        {"name the output", "rewrite", EXAMPLE},
+        {"cannot write", "rewrite", EXAMPLE, "-o", "missing/out.ll"},
+        {"No space left", "rewrite", EXAMPLE, "-o", "/dev/full"},
+        {"choose a machine", "compile", EXAMPLE, "-o", "-"},
+        {"not a recognized processor", "compile", "--target=aarch64", "--cpu=frob", EXAMPLE,
+         "--output=-"},
+        {"--memory takes a size", "superopt", "--memory", "lots", EXAMPLE},
+        {"'frob' is not an operation", "superopt", "--ops", "add,frob", EXAMPLE},
+        {"the built-in families are: icmp-or", "synth", "--family", "frob", "-o", "-"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Output) output =
+            FOLDRY(cases[i][1], cases[i][2], cases[i][3], cases[i][4], cases[i][5]);
+        cr_assert_eq(output.status, 2, "%s", cases[i][0]);
+        assert_contains(output.err, cases[i][0]);
+    }
+}

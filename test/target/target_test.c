@@ -1,0 +1,42 @@
+#include "rules/prove.h"
+#include "support/support.h"
+
+Test(target, every_spelling_refines_its_meaning) {
+    g_autoptr(Solver) solver = solver_new();
+    int spellings = 0;
+    for (const EmbeddedFile *file = TARGET_FILES; file->name; file++) {
+        const Target *target = target_named(file->name, NULL);
+        for (const Record *record = target->records;
+             record < target->records + target->callees.count; record++) {
+            for (uint32_t i = 0; record->spelling != record->meaning && i < record->types.count;
+                 i++, spellings++) {
+                g_auto(RuleProof) result = record_prove_spelling(
+                    target, record, record->types.types[i], solver, NO_DEADLINE);
+                cr_expect_eq(result.proof.verdict, VERDICT_PROVED, "%s", record->signature.name);
+            }
+        }
+    }
+    cr_assert_gt(spellings, 0);
+}
+
+Test(target, a_spelling_without_its_freeze_is_refuted) {
+    g_autoptr(GString) text = g_string_new(embedded_find(TARGET_FILES, "hexagon")->text);
+    cr_assert_eq(g_string_replace(text, "freeze %p", "%p", 1), 1);
+    g_autoptr(Target) target = target_parse("hexagon", text->str, NULL);
+    g_autoptr(Solver) solver = solver_new();
+    g_auto(RuleProof) result =
+        record_prove_spelling(target, target_record_named(target, "hvx.vand.not.mask"),
+                              type_vector(128, 8), solver, NO_DEADLINE);
+    cr_assert_eq(result.proof.verdict, VERDICT_REFUTED);
+}
+
+Test(target, counts_packets_and_instructions_but_not_returns) {
+    g_autoptr(GArray) costs = assembly_costs(
+        target_named("hexagon", NULL),
+        "\t.globl f // -- Begin function f\nf:\n\t.cfi_startproc\n\t{\n\t\tp0 = cmp.eq(r0,r1)\n"
+        "\t\tr2 = #0; r3 = #1\n\t}\n.LBB0_1: // loop\n\t{\n\t\tnop\n\t\tjumpr r31\n\t} :endloop0\n"
+        ".Lfunc_end0:\n// -- End function\n");
+    cr_assert_eq(costs->len, 1);
+    cr_assert_eq(g_array_index(costs, Cost, 0).packets, 2);
+    cr_assert_eq(g_array_index(costs, Cost, 0).instructions, 3);
+}
