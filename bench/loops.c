@@ -43,6 +43,6 @@ int main(void) {
         const Tests goal = terms[round + 1] - terms[0];
         matches += count_matches(&goal);
     }
-    printf("%.0f\n", (double)ROUNDS * TERMS * TERMS / (clock_now() - start));
+    printf("%.0f\n", (double)(ROUNDS * TERMS * TERMS) / (clock_now() - start));
     return matches != ROUNDS;
 }

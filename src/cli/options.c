@@ -79,7 +79,7 @@ static bool parse_memory(const char *text, size_t *bytes, GError **error) {
     const char *unit = *end ? strchr(UNITS, g_ascii_toupper(*end)) : NULL;
     size = ldexp(size, unit ? 10 * (int)(unit - UNITS + 1) : 0);
     if (!g_strv_contains((const char *const[]){"", "B", "iB", NULL}, end + (unit != NULL)) ||
-        !(size >= MIN_MEMORY && size < 0x1p62))
+        !(size >= (double)MIN_MEMORY && size < 0x1p62))
         return fail(error, "--memory takes a size of at least 1M, such as 512M or 4G, not '%s'",
                     text);
     *bytes = (size_t)size;

@@ -158,26 +158,69 @@ bool split_next(Split *split, const Operator *op, uint32_t cost) {
     return true;
 }
 
-// One pass over the ways to make terms of one class and cost: first to count, then to build them.
+typedef struct {
+    const Bank *bank;
+    CombinationVisitor visit;
+    void *context;
+    Split split;
+    Combination combination;
+} Walk;
+
+// Picks the bank that each operand comes from. An overlay needs at least one of its own.
+static void choose_shelves(Walk *walk, uint8_t position, bool has_own) {
+    const Operator *op = walk->combination.op;
+    if (position == op->arity) {
+        if (has_own)
+            walk->visit(walk->context, &walk->combination);
+        return;
+    }
+    for (const Bank *holder = walk->bank; holder; holder = holder->parent) {
+        // Commuting operands of equal cost would otherwise be tried in both orders.
+        if (position == op->commutes_from && holder != walk->bank && !has_own &&
+            walk->split.costs[position] == walk->split.costs[position + 1] &&
+            position + 2 == op->arity)
+            break;
+        const Shelf *shelf = &holder->shelves[op->operands[position]][walk->split.costs[position]];
+        walk->combination.shelves[position] = shelf;
+        if (shelf->count > 0)
+            choose_shelves(walk, (uint8_t)(position + 1), has_own || holder == walk->bank);
+    }
+}
+
+void bank_each_combination(const Bank *bank, ClassId class, uint32_t cost, CombinationVisitor visit,
+                           void *context) {
+    const Space *space = bank->space;
+    Walk walk = {.bank = bank, .visit = visit, .context = context};
+    for (const Operator *op = space->operators; op < space->operators + space->operator_count;
+         op++) {
+        walk.combination.op = op;
+        walk.split = FIRST_SPLIT;
+        while (op->result == class && split_next(&walk.split, op, cost))
+            choose_shelves(&walk, 0, false);
+    }
+}
+
+static void count_terms(void *total, const Combination *combination) {
+    double product = 1;
+    for (uint8_t i = 0; i < combination->op->arity; i++)
+        product *= combination->shelves[i]->count;
+    *(uint64_t *)total += (uint64_t)MIN(product, MAX_SHELF);
+}
+
 typedef struct {
     Bank *bank;
     uint32_t cost;
-    bool builds;
-    uint64_t count;
     Deadline deadline;
-    const Operator *op;
-    Split split;
-    const Shelf *shelves[MAX_ARITY];
 } Growth;
 
-static void build_one(Growth *growth, const size_t *indices) {
+static void build_term(Growth *growth, const Combination *combination, const size_t *indices) {
     Bank *bank = growth->bank;
-    const Operator *op = growth->op;
+    const Operator *op = combination->op;
     Entry recipe = {.op = op};
     Stream rows[MAX_ARITY];
     for (uint8_t i = 0; i < MAX_ARITY; i++) {
-        recipe.operands[i] =
-            i < op->arity ? shelf_entry(bank, growth->shelves[i], indices[i]) : recipe.operands[0];
+        const uint8_t from = i < op->arity ? i : 0;
+        recipe.operands[i] = shelf_entry(bank, combination->shelves[from], indices[from]);
         rows[i] = (Stream){entry_row(recipe.operands[i]), 1};
     }
     Chunk row[MAX_ROW_CHUNKS];
@@ -189,56 +232,21 @@ static void build_one(Growth *growth, const size_t *indices) {
         bank->is_partial = true;
 }
 
-static void combine_shelves(Growth *growth) {
-    const Operator *op = growth->op;
+static void build_terms(void *context, const Combination *combination) {
+    Growth *growth = context;
+    const Operator *op = combination->op;
     size_t sizes[MAX_ARITY] = {1, 1, 1};
     for (uint8_t i = 0; i < op->arity; i++)
-        sizes[i] = growth->shelves[i]->count;
-    if (!growth->builds) {
-        const double product = (double)sizes[0] * (double)sizes[1] * (double)sizes[2];
-        growth->count += (uint64_t)MIN(product, MAX_SHELF);
-        return;
-    }
+        sizes[i] = combination->shelves[i]->count;
     const uint8_t pair = op->commutes_from;
     const bool is_symmetric =
-        pair < op->arity && growth->shelves[pair] == growth->shelves[pair + 1];
+        pair < op->arity && combination->shelves[pair] == combination->shelves[pair + 1];
     size_t at[MAX_ARITY];
     for (at[0] = 0; at[0] < sizes[0]; at[0]++)
         for (at[1] = 0; at[1] < sizes[1] && !growth->bank->is_partial; at[1]++)
             for (at[2] = 0; at[2] < sizes[2]; at[2]++)
                 if (!is_symmetric || at[pair] <= at[pair + 1])
-                    build_one(growth, at);
-}
-
-// Picks the bank that each operand comes from. An overlay needs at least one of its own.
-static void choose_shelves(Growth *growth, uint8_t position, bool has_own) {
-    const Operator *op = growth->op;
-    if (position == op->arity) {
-        if (has_own)
-            combine_shelves(growth);
-        return;
-    }
-    for (const Bank *holder = growth->bank; holder; holder = holder->parent) {
-        // Commuting operands of equal cost would otherwise be tried in both orders.
-        if (position == op->commutes_from && holder != growth->bank && !has_own &&
-            growth->split.costs[position] == growth->split.costs[position + 1] &&
-            position + 2 == op->arity)
-            break;
-        growth->shelves[position] =
-            &holder->shelves[op->operands[position]][growth->split.costs[position]];
-        if (growth->shelves[position]->count > 0)
-            choose_shelves(growth, (uint8_t)(position + 1), has_own || holder == growth->bank);
-    }
-}
-
-static void apply_operators(Growth *growth, ClassId class) {
-    const Space *space = growth->bank->space;
-    for (growth->op = space->operators; growth->op < space->operators + space->operator_count;
-         growth->op++) {
-        growth->split = FIRST_SPLIT;
-        while (growth->op->result == class && split_next(&growth->split, growth->op, growth->cost))
-            choose_shelves(growth, 0, false);
-    }
+                    build_term(growth, combination, at);
 }
 
 static void add_constants(Bank *bank, ClassId class, uint32_t cost) {
@@ -256,13 +264,11 @@ static void add_constants(Bank *bank, ClassId class, uint32_t cost) {
 // Conditions are class 0, and so are ready for the free instructions that extend them.
 static void grow_level(Bank *bank, uint32_t cost, Deadline deadline) {
     for (ClassId class = 0; class < bank->space->spec.class_count; class++) {
-        Growth growth = {.bank = bank, .cost = cost, .deadline = deadline};
-        apply_operators(&growth, class);
-        shelf_prepare(bank, &bank->shelves[class][cost],
-                      growth.count + (bank->parent ? 0 : MAX_CONSTANTS));
+        uint64_t count = bank->parent ? 0 : MAX_CONSTANTS;
+        bank_each_combination(bank, class, cost, count_terms, &count);
+        shelf_prepare(bank, &bank->shelves[class][cost], count);
         add_constants(bank, class, cost);
-        growth.builds = true;
-        apply_operators(&growth, class);
+        bank_each_combination(bank, class, cost, build_terms, &(Growth){bank, cost, deadline});
     }
 }
 
@@ -295,7 +301,7 @@ Bank *bank_new(const Space *space, const GArray *tests, MemoryBudget *budget) {
         shelf_prepare(bank, &bank->shelves[class][0], 2 * MAX_INPUTS + MAX_CONSTANTS);
         add_inputs(bank, class, tests);
         add_constants(bank, class, 0);
-        apply_operators(&(Growth){.bank = bank, .builds = true, .deadline = NO_DEADLINE}, class);
+        bank_each_combination(bank, class, 0, build_terms, &(Growth){bank, 0, NO_DEADLINE});
     }
     return bank;
 }

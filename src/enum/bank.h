@@ -28,6 +28,12 @@ static inline const Chunk *entry_row(const Entry *entry) {
     return (const Chunk *)(entry + 1);
 }
 
+// An entry that is on no shelf.
+typedef struct {
+    Entry entry;
+    Chunk row[MAX_ROW_CHUNKS];
+} LooseEntry;
+
 // The terms of one class and cost.
 typedef struct {
     Chunk *entries;
@@ -76,6 +82,18 @@ typedef struct {
 // Of two ways that differ by a swap of commuting operands, it gives one.
 bool split_next(Split *split, const Operator *op, uint32_t cost);
 #define FIRST_SPLIT ((Split){{UINT8_MAX}})
+
+// An instruction, and the shelf that each of its operands comes from.
+typedef struct {
+    const Operator *op;
+    const Shelf *shelves[MAX_ARITY];
+} Combination;
+
+typedef void (*CombinationVisitor)(void *context, const Combination *combination);
+
+// Visits the ways to make a term of this class and cost from what `bank` holds.
+void bank_each_combination(const Bank *bank, ClassId class, uint32_t cost, CombinationVisitor visit,
+                           void *context);
 
 // Adds the term of `entry` to `graph`.
 TermId entry_build(const Bank *bank, const Entry *entry, ClassId class, Graph *graph);

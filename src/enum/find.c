@@ -8,11 +8,13 @@
 //     first chunk of every row, and the results are scanned.
 //
 // That finds every tree. In any other program the first value used twice is itself a tree, so
-// trying each term of the bank as a free leaf, and searching again, finds the rest.
+// trying each term of the bank as a free leaf, and searching again, finds the rest. When just two
+// instructions are left to find, a sketch stands in for the overlay's first level.
 #include "enum/find.h"
 
 #include "base/parallel.h"
 #include "enum/constants.h"
+#include "enum/sketch.h"
 #include "ir/copy.h"
 
 #include <string.h>
@@ -56,6 +58,7 @@ typedef struct {
     size_t chunks;
     const Bank *bank; // the newest overlay, if any
     Bank *overlays[MAX_SHARED_VALUES];
+    Sketch sketches[MAX_CLASSES]; // of the newest overlay
     uint64_t items_seen;
     uint64_t ticket;
     uint64_t next_check;
@@ -134,30 +137,39 @@ static void try_entry(Finder *finder, const Goal *goal, const Entry *entry) {
     keep(finder, build_program(finder, goal, entry));
 }
 
-// `heads` stands for the entries of `shelf` from `first` on.
-static void try_matches(Finder *finder, const Goal *goal, const Shelf *shelf, size_t first,
-                        const Chunk *heads, size_t count) {
-    for (size_t at = 0; !finder->stopped; at++) {
-        at += finder->kernels->scan(heads + at, count - at, goal->anchor->cube);
-        if (at == count)
-            break;
-        try_entry(finder, goal, shelf_entry(finder->bank, shelf, first + at));
-    }
-    spend(finder, count, count);
+// Terms to scan: those of a shelf, or else of a sketch.
+typedef struct {
+    const Chunk *heads;
+    size_t count;
+    const Shelf *shelf;
+} Terms;
+
+static void try_term(Finder *finder, const Goal *goal, Terms terms, size_t index) {
+    LooseEntry loose;
+    if (terms.shelf)
+        try_entry(finder, goal, shelf_entry(finder->bank, terms.shelf, index));
+    else if (sketch_complete(&finder->sketches[goal->class], index, &loose))
+        try_entry(finder, goal, &loose.entry);
 }
 
-static void sweep(Finder *finder, const Goal *goal, const Shelf *shelf) {
+static void sweep(Finder *finder, const Goal *goal, Terms terms) {
     Chunk results[MAX_RUN_CHUNKS];
-    for (size_t first = 0; first < shelf->count && !finder->stopped; first += MAX_RUN_CHUNKS) {
-        const size_t count = MIN(shelf->count - first, MAX_RUN_CHUNKS);
-        const Chunk *heads = shelf->heads + first;
+    for (size_t first = 0; first < terms.count && !finder->stopped; first += MAX_RUN_CHUNKS) {
+        const size_t count = MIN(terms.count - first, MAX_RUN_CHUNKS);
+        const Chunk *heads = terms.heads + first;
         for (const Goal *at = goal; at != goal->anchor; at = at->parent) {
             Stream streams[MAX_ARITY];
             fill_hole(at, (Stream){heads, 1}, 0, streams);
             operator_run(at->op, results, streams, count);
             heads = results;
         }
-        try_matches(finder, goal, shelf, first, heads, count);
+        for (size_t at = 0; !finder->stopped; at++) {
+            at += finder->kernels->scan(heads + at, count - at, goal->anchor->cube);
+            if (at == count)
+                break;
+            try_term(finder, goal, terms, first + at);
+        }
+        spend(finder, count, count);
     }
 }
 
@@ -172,7 +184,7 @@ static void look_in_shelf(Finder *finder, const Goal *goal, const Shelf *shelf) 
         if (entry)
             try_entry(finder, goal, entry);
     } else {
-        sweep(finder, goal, shelf);
+        sweep(finder, goal, (Terms){shelf->heads, shelf->count, shelf});
     }
 }
 
@@ -187,6 +199,17 @@ static void look_in_bank(Finder *finder, const Goal *goal, uint32_t cost) {
         if (goal->shared_uses < 2)
             break;
     }
+}
+
+static void look_in_sketch(Finder *finder, const Goal *goal) {
+    Sketch *sketch = &finder->sketches[goal->class];
+    if (!sketch->overlay) {
+        sketch_draw(sketch, finder->bank, goal->class);
+        spend(finder, 0, sketch->head_count);
+    }
+    sweep(finder, goal, (Terms){sketch->heads, sketch->head_count, NULL});
+    if (goal->shared_uses == 2)
+        look_in_bank(finder, goal, 1);
 }
 
 static void descend(Finder *finder, Goal goal, uint32_t cost) {
@@ -208,7 +231,7 @@ static void descend(Finder *finder, Goal goal, uint32_t cost) {
     goal.cube = cube;
     goal.anchor =
         fit == FIT_EXACT && goal.parent->anchor == goal.parent ? &goal : goal.parent->anchor;
-    if (goal.anchor != &goal && finder->query->skims && cost > finder->bank->depth)
+    if (goal.anchor != &goal && finder->query->skims && cost > MAX(finder->bank->depth, 1))
         finder->report.is_complete = false;
     else
         find(finder, &goal, cost);
@@ -314,10 +337,7 @@ static void peel(Finder *finder, const Goal *parent, const Operator *op, Split s
 
 static void solve_constant(Finder *finder, const Goal *parent, const Operator *op, uint8_t hole,
                            const Shelf *others) {
-    struct {
-        Entry entry;
-        Chunk row[MAX_ROW_CHUNKS];
-    } constant = {0};
+    LooseEntry constant = {0};
     static const Cube ANYTHING[MAX_ROW_CHUNKS];
     Goal goal = goal_under(parent, op, hole);
     goal.cube = ANYTHING;
@@ -345,10 +365,7 @@ static void solve_constants(Finder *finder, const Goal *goal, const Operator *op
 
 // A goal that is a constant needs no instruction at all.
 static void try_constant(Finder *finder, const Goal *goal) {
-    struct {
-        Entry entry;
-        Chunk row[MAX_ROW_CHUNKS];
-    } constant = {0};
+    LooseEntry constant = {0};
     row_fill(finder->kernels, constant.row, finder->chunks,
              row_get(finder->kernels, &goal->cube->value, 0));
     try_entry(finder, goal, &constant.entry);
@@ -366,9 +383,12 @@ static void find(Finder *finder, const Goal *goal, uint32_t cost) {
         if (goal->parent || finder->query->wanted == 1)
             return;
     }
+    const bool is_sketched = finder->bank->parent && finder->bank->depth == 0 && cost == 1;
+    if (is_sketched)
+        look_in_sketch(finder, goal);
     const Operator *end = space->operators + space->operator_count;
     for (const Operator *op = space->operators; op < end && !finder->stopped; op++) {
-        if (op->result != goal->class)
+        if (op->result != goal->class || (is_sketched && op->cost > 0))
             continue;
         if (solves)
             solve_constants(finder, goal, op, cost);
@@ -384,6 +404,12 @@ static uint64_t share_order(uint32_t age, uint32_t cost, ClassId class, uint32_t
 
 static void share_each(Finder *finder, Goal goal, uint32_t cost, uint32_t level, uint64_t after);
 
+// Deep enough for the next shared value. A quick search leaves out terms that a sketch would keep.
+static uint32_t overlay_depth(const Finder *finder, uint32_t rest) {
+    const uint32_t depth = finder->query->skims ? MIN(rest - 2, rest / 2) : rest - 2;
+    return MAX(depth, finder->bank->space->spec.is_quick);
+}
+
 static void share_one(Finder *finder, const Goal *goal, const Entry *shared, ClassId class,
                       uint32_t rest, uint32_t level, uint64_t order) {
     const Bank *parent = finder->bank;
@@ -392,12 +418,13 @@ static void share_one(Finder *finder, const Goal *goal, const Entry *shared, Cla
     Bank *overlay = finder->overlays[level];
     const uint64_t evaluated = overlay->evaluated;
     bank_share(overlay, shared, class);
-    bank_grow(overlay, finder->query->skims ? rest / 2 : MAX(rest - 2, MIN(rest - 1, 2)),
-              finder->query->deadline);
+    bank_grow(overlay, overlay_depth(finder, rest), finder->query->deadline);
     spend(finder, overlay->evaluated - evaluated,
           (overlay->evaluated - evaluated) * INVERSION_EFFORT);
     finder->report.is_complete &= !overlay->is_partial;
     finder->bank = overlay;
+    for (ClassId other = 0; other < MAX_CLASSES; other++)
+        finder->sketches[other].overlay = NULL;
     find(finder, goal, rest);
     share_each(finder, *goal, rest, level + 1, order);
     finder->bank = parent;
@@ -474,6 +501,8 @@ static void run_finder(void *context, size_t item, uint32_t worker) {
         find(&finder, &goal, query->cost);
     for (size_t i = 0; i < MAX_SHARED_VALUES; i++)
         g_clear_pointer(&finder.overlays[i], bank_free);
+    for (ClassId class = 0; class < MAX_CLASSES; class++)
+        sketch_clear(&finder.sketches[class]);
     hand_in(&finder);
 }
 

@@ -204,11 +204,12 @@ static bool run_pass(Searcher *searcher, Plan plan) {
         searcher->result.candidates += report.candidates;
         const Findings findings = judge_all(searcher, candidates, plan.cost);
         // A stock is dear to rebuild, so a quick search first looks past its false candidates.
-        if (findings.has_new_tests && search->stock && query.wanted < RETRY_WANTED)
-            query.wanted = RETRY_WANTED;
-        else if (findings.has_new_tests && (!search->stock || candidates->len == query.wanted))
+        const bool looks_past =
+            findings.has_new_tests && search->stock && query.wanted < RETRY_WANTED;
+        if (!looks_past && findings.has_new_tests &&
+            (!search->stock || candidates->len == query.wanted))
             rebuild_bank(searcher);
-        else if (findings.has_doubts && query.wanted == 1)
+        else if (looks_past || (findings.has_doubts && query.wanted == 1))
             query.wanted = RETRY_WANTED;
         else
             return report.is_complete && candidates->len == 0;

@@ -28,8 +28,7 @@ typedef struct {
     const Stock *stock; // or NULL, for tests chosen to suit this source
     uint32_t max_cost;
     uint32_t wanted; // programs; the next cost is tried too if the least gives under half of them
-    uint64_t
-        effort; // if not 0, a limit for each pass that makes the search quick but not exhaustive
+    uint64_t effort; // if not 0, a limit for each pass: quick, but not exhaustive
     bool solves_constants;
     UndefInputs undef;
     uint32_t threads;
@@ -47,8 +46,7 @@ typedef enum {
     END_SETTLED, // no program in the space is cheaper than the first found, or within `max_cost`
     END_TIME,
     END_MEMORY,
-    END_INCONCLUSIVE, // a candidate was neither proved nor failed by a test, or the search was
-                      // quick
+    END_INCONCLUSIVE, // the search was quick, or a candidate was neither proved nor failed
 } SearchEnd;
 
 typedef struct {

@@ -59,6 +59,8 @@ static Bits compute(Op op, const Operands *x) {
     const Bits b = x->b;
     const SignedBits signed_a = x->signed_a;
     const SignedBits signed_b = x->signed_b;
+    if (b == 0 && op >= OP_UDIV && op <= OP_SREM)
+        g_assert_not_reached();
     // clang-format off
     switch (op) {
     case OP_ADD:      return a + b;

@@ -1,8 +1,7 @@
 // The text of terms in rule, family and target files: Alive's, with types mostly left out.
 //
 //     %p = icmp ult %a, C2 - C1      ; constants are expressions over literals and symbols
-//     %r = sext %p                   ; a value's type is T unless its use or a prefix says
-//     otherwise
+//     %r = sext %p                   ; a value's type is T, unless its use or a prefix differs
 //
 // In these files `iN` has as many lanes as T, `<K x iN>` has K, and `scalar iN` is no vector.
 #pragma once

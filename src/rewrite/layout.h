@@ -2,12 +2,12 @@
  *
  * The decision tree reads the code under the root breadth first, one value to a level:
  *
- *   branch:  edge count, the branch for "any value" or 0, then (opcode | arity << 16, branch) pairs
- *   leaf:    entry count, then (form, places) pairs in order of priority; reached when no value is
- * left places:  for each value read, the form's node that it must be, four to a word form:    FORM_
- * words, then two words for each node, operands before their users types:   count, then bits |
- * lanes << 16 for each names:   count, then a reference to each; a name is its length, then its
- * bytes, four to a word
+ * - A branch: edge count, the branch for "any value" or 0, then (opcode | arity << 16, branch).
+ * - A leaf, reached when no value is left: entry count, then (form, places) in order of priority.
+ * - Places: for each value read, the form's node that it must be, four to a word.
+ * - A form: the FORM_ words, then two words for each node, operands before their users.
+ * - Types: count, then bits | lanes << 16 for each.
+ * - Names: count, then a reference to each. A name is its length, then its bytes, four to a word.
  *
  * An earlier form has priority over a later one. */
 #ifndef FOLDRY_LAYOUT_H

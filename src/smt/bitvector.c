@@ -42,6 +42,7 @@ static Z3_ast wraps(const Operands *x, Op op, bool is_signed) {
     Z3_context z3 = x->z3;
     Z3_ast (*const extend)(Z3_context, unsigned, Z3_ast) =
         is_signed ? Z3_mk_sign_ext : Z3_mk_zero_ext;
+    g_assert(op >= OP_ADD && op <= OP_MUL && DIRECT[op]);
     const uint32_t extra = op == OP_MUL ? x->width : 1;
     Z3_ast exact = DIRECT[op](z3, extend(z3, extra, x->a), extend(z3, extra, x->b));
     return differs(z3, exact, extend(z3, extra, DIRECT[op](z3, x->a, x->b)));

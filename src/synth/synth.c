@@ -116,7 +116,7 @@ static uint64_t current_total(const Run *run, const Instance *instance) {
 // An instance loses what its tier gained when a later rule hides its own, or when its own is
 // narrowed. Those get a second search.
 static void remove_harm_and_recover(Run *run, const GPtrArray *instances) {
-    g_autofree uint64_t *totals = g_new(uint64_t, instances->len);
+    g_autofree uint64_t *totals = g_new0(uint64_t, instances->len);
     for (guint i = 0; i < instances->len; i++)
         totals[i] = current_total(run, instances->pdata[i]);
     run_reprice(run, instances);

@@ -140,7 +140,8 @@ static void compare_with_naive(const char *target_name) {
         t.lanes = t.lanes == ANY_LANES ? 3 : t.lanes;
         g_autoptr(Graph) graph = graph_new();
         const TermId root = pattern_instantiate(
-            pattern, (Sample){{bits_random(&random, 8), bits_random(&random, 8)}}, t, graph);
+            pattern, (Sample){{(int8_t)bits_random(&random, 8), (int8_t)bits_random(&random, 8)}},
+            t, graph);
         if (pattern->variable_count == 0)
             continue; // LLVM's builder folds it away.
         g_autoptr(Module) module = module_new(machine.target);

@@ -104,7 +104,7 @@ static TermId random_program(Random *random, Graph *graph, Op last) {
         Term term = {.op = op,
                      .type = type,
                      .arity = OPS[op].arity,
-                     .flags = random_next(random) & random_next(random) & OPS[op].flags};
+                     .flags = random_below(random, 2) ? 0 : random_next(random) & OPS[op].flags};
         term.operands[0] = values[count - 1 - random_below(random, count == 5 ? 1 : count)];
         term.operands[1] = values[random_below(random, count)];
         if (OPS[op].shape == SHAPE_COMPARE)
