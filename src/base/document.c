@@ -198,6 +198,8 @@ static bool split_lines(Document *document, const char *text, size_t size, GArra
 
         Line line = place;
         split_key(&line, g_strstrip(copy));
+        if (!line.key && strstr(line.text, "\u00A0"))
+            return line_fail(&place, error, "no-break space; use a plain one");
         if (line.key || *line.text)
             g_array_append_val(lines, line);
         at += length + (newline != NULL);
