@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
 CASES = ROOT / "bench" / "cases"
@@ -14,6 +14,7 @@ LIMIT_SECONDS = 20
 REPEATS = 3
 
 Item = dict[str, Any]
+Result = TypeVar("Result")
 
 
 def foldry(*arguments: str, source: str = "") -> list[Item]:
@@ -23,14 +24,22 @@ def foldry(*arguments: str, source: str = "") -> list[Item]:
     return [json.loads(line) for line in output.splitlines()]
 
 
+def timed(action: Callable[[], Result]) -> tuple[float, Result]:
+    """Runs under a second are repeated, as one stray interruption would dominate them."""
+    runs: list[tuple[float, Result]] = []
+    while not runs or (len(runs) < REPEATS and runs[0][0] < 1):
+        start = time.perf_counter()
+        result = action()
+        runs.append((time.perf_counter() - start, result))
+    return min(runs, key=lambda run: run[0])
+
+
 def time_cvc5(problem: str) -> float | None:
     command = ["cvc5", "--sygus-enum=fast", str(CASES / "sygus" / f"{problem}.sy")]
-    start = time.perf_counter()
     try:
-        subprocess.run(command, capture_output=True, check=True, timeout=LIMIT_SECONDS)
+        return timed(lambda: subprocess.run(command, capture_output=True, check=True, timeout=LIMIT_SECONDS))[0]
     except subprocess.TimeoutExpired:
         return None
-    return time.perf_counter() - start
 
 
 def synthesis() -> None:
@@ -39,9 +48,8 @@ def synthesis() -> None:
     solved = peer_solved = 0
     print("problem  length  shortest  foldry s   cvc5 s     ratio")
     for match in re.finditer(r"^define[^@]*@(\w+).*?^}", text, re.S | re.M):
-        start = time.perf_counter()
-        (result,) = foldry("superopt", "--fresh", "-j1", f"--timeout={LIMIT_SECONDS}", "-", source=match[0])
-        ours = time.perf_counter() - start
+        arguments = ("superopt", "--fresh", "-j1", f"--timeout={LIMIT_SECONDS}", "-")
+        ours, (result,) = timed(lambda: foldry(*arguments, source=match[0]))
         theirs = time_cvc5(match[1])
         found = "program" in result
         solved += found

@@ -318,6 +318,7 @@ static uint64_t hash(Stream row, size_t count) {
     return (total ^ total >> 32) * 0x9E3779B97F4A7C15U;
 }
 
+extern const Kernels KERNELS_NAME;
 const Kernels KERNELS_NAME = {
     .lane_bits = LANE_BITS,
     // clang-format off

@@ -87,6 +87,7 @@ static int agrees(const Pair *pair) {
     return 1;
 }
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): the linker is told to start here.
 void run_pairs(void) {
     enum { SYS_WRITE = 64, SYS_EXIT = 93 };
     for (uint32_t i = 0; PAIRS[i].original; i++) {
