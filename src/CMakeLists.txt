@@ -1,7 +1,7 @@
-foldry_module(base)
+foldry_module(base NEEDS PkgConfig::GIO)
 target_link_libraries(foldry_base PUBLIC PkgConfig::GLIB m)
 
-foldry_module(ir USES base)
+foldry_module(ir USES base NEEDS PkgConfig::GMP)
 
 foldry_module(target USES ir)
 foldry_embed(foldry_target TARGET_FILES target/*.target)
@@ -37,12 +37,17 @@ set_target_properties(foldry_rewrite PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 
 foldry_module(emit USES rules rewrite EXCLUDE emit/bake.c)
 
-foldry_module(llvm USES target rewrite NEEDS LLVM::C PkgConfig::GIO)
+foldry_module(llvm USES target rewrite NEEDS LLVM::C)
 target_compile_definitions(foldry_llvm PRIVATE FOLDRY_LLC="${LLVM_bindir}/llc")
 
 foldry_module(synth USES enum rules llvm)
 
-foldry_module(cli USES synth emit NEEDS PkgConfig::JANSSON)
+foldry_module(audit USES enum llvm)
+target_compile_definitions(foldry_audit PRIVATE FOLDRY_OPT="${LLVM_bindir}/opt")
+
+foldry_module(export USES rules llvm)
+
+foldry_module(cli USES audit synth emit export NEEDS PkgConfig::JANSSON)
 target_compile_definitions(foldry_cli PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")
 
 # The built-in tables come from rules/, through a generator that is linked without them.

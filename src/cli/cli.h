@@ -46,8 +46,8 @@ typedef struct {
     ExitStatus (*run)(const Options *options, GError **error);
 } Command;
 
-extern const Command SYNTH_COMMAND, SUPEROPT_COMMAND, VERIFY_COMMAND, EMIT_COMMAND, REWRITE_COMMAND,
-    COMPILE_COMMAND;
+extern const Command SYNTH_COMMAND, SUPEROPT_COMMAND, VERIFY_COMMAND, AUDIT_COMMAND, EMIT_COMMAND,
+    REWRITE_COMMAND, COMPILE_COMMAND;
 
 bool options_parse(const Command *command, char **arguments, Options *options, GError **error);
 void options_clear(Options *options);

@@ -1,12 +1,15 @@
 #include "cli/cli.h"
 
+#include "export/export.h"
 #include "rules/format.h"
 
 static char *format;
 
 static bool read_rules(const Options *options, GPtrArray *rules, GError **error) {
-    if (format && !g_str_equal(format, "c"))
-        return fail(error, "unknown format '%s'; the only format is c", format);
+    if (format &&
+        !g_strv_contains((const char *const[]){"c", "alive2", "lit", "smtlib", NULL}, format))
+        return fail(error, "unknown format '%s'; the formats are c, alive2, lit and smtlib",
+                    format);
     if (!options->inputs[0])
         return fail(error, "name a rule file or a folder of them");
     for (GStrv path = options->inputs; *path; path++)
@@ -39,10 +42,7 @@ static void print_summary(const Options *options, const Tables *tables) {
                 tables->rule_count, size);
 }
 
-static ExitStatus run(const Options *options, GError **error) {
-    g_autoptr(GPtrArray) rules = rule_list_new();
-    if (!options_check_output(options, error) || !read_rules(options, rules, error))
-        return EXIT_BAD_INPUT;
+static ExitStatus write_tables(const Options *options, const GPtrArray *rules, GError **error) {
     g_autoptr(GPtrArray) targets = list_targets(options, rules);
     g_autoptr(GPtrArray) all_tables = g_ptr_array_new_with_free_func((GDestroyNotify)tables_free);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -61,13 +61,43 @@ static ExitStatus run(const Options *options, GError **error) {
     return EXIT_OK;
 }
 
+static ExitStatus write_export(const Options *options, GPtrArray *rules, GError **error) {
+    for (guint i = rules->len; options->target && i-- > 0;)
+        if (((const Rule *)rules->pdata[i])->target != options->target)
+            g_ptr_array_remove_index(rules, i);
+    if (rules->len == 0) {
+        fail(error, "there are no rules%s%s", options->target ? " for " : "",
+             options->target ? options->target->name : "");
+        return EXIT_BAD_INPUT;
+    }
+    g_autoptr(GString) text = g_str_equal(format, "lit")      ? export_lit(rules, error)
+                              : g_str_equal(format, "alive2") ? export_alive2(rules)
+                                                              : export_smtlib(rules);
+    if (!text || !file_write(options->output, text->str, text->len, error))
+        return EXIT_BAD_INPUT;
+    if (options->json)
+        print_json(options, json_pack("{s:s, s:i, s:I}", "name", format, "rules", rules->len,
+                                      "bytes", (json_int_t)text->len));
+    else
+        fprintf(stderr, "%u rules in %zu bytes\n", rules->len, text->len);
+    return EXIT_OK;
+}
+
+static ExitStatus run(const Options *options, GError **error) {
+    g_autoptr(GPtrArray) rules = rule_list_new();
+    if (!options_check_output(options, error) || !read_rules(options, rules, error))
+        return EXIT_BAD_INPUT;
+    return !format || g_str_equal(format, "c") ? write_tables(options, rules, error)
+                                               : write_export(options, rules, error);
+}
+
 const Command EMIT_COMMAND = {
     .name = "emit",
     .arguments = "RULES... --format c -o OUT.c",
-    .summary = "Write rules as C tables for the matcher",
+    .summary = "Write rules as C tables for the matcher, or for other tools",
     .takes = TAKES_OUTPUT | TAKES_TARGET,
     .own_options = (const GOptionEntry[]){{"format", 0, 0, G_OPTION_ARG_STRING, &format,
-                                           "What to write (default: c)", "FORMAT"},
+                                           "c, alive2, lit or smtlib (default: c)", "FORMAT"},
                                           {0}},
     .run = run,
 };

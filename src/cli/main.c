@@ -3,8 +3,9 @@
 #include <locale.h>
 #include <signal.h>
 
-static const Command *const COMMANDS[] = {&SYNTH_COMMAND, &SUPEROPT_COMMAND, &VERIFY_COMMAND,
-                                          &EMIT_COMMAND,  &REWRITE_COMMAND,  &COMPILE_COMMAND};
+static const Command *const COMMANDS[] = {&SYNTH_COMMAND,  &SUPEROPT_COMMAND, &VERIFY_COMMAND,
+                                          &AUDIT_COMMAND,  &EMIT_COMMAND,     &REWRITE_COMMAND,
+                                          &COMPILE_COMMAND};
 
 static void print_usage(FILE *stream) {
     fputs("Foldry finds peephole rules, proves them, and applies them to LLVM IR.\n\n"
@@ -18,7 +19,15 @@ static void print_usage(FILE *stream) {
           stream);
 }
 
+static void exit_on_fatal_error(const char *label, const char *reason) {
+    progress_clear();
+    fflush(stdout);
+    fprintf(stderr, "%s: %s: LLVM gave up: %s\n", g_get_prgname(), label, reason);
+    _Exit(EXIT_BAD_INPUT);
+}
+
 static ExitStatus run_command(const Command *command, char **arguments) {
+    modules_on_fatal_error(exit_on_fatal_error);
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
     const ExitStatus status = options_parse(command, arguments, &options, &error)

@@ -12,105 +12,135 @@ static const struct {
     [FAILURE_VALUE] = {"value", "the target gives a value that the source cannot"},
 };
 
-void outcome_clear(Outcome *outcome) {
+void missed_clear(Missed *missed) {
+    g_clear_pointer(&missed->source, g_free);
+    g_clear_pointer(&missed->program, g_free);
+}
+
+static void outcome_clear(gpointer data) {
+    Outcome *outcome = data;
     g_free(outcome->name);
-    g_free(outcome->reason);
     g_free(outcome->at_type);
-    graph_free(outcome->graph);
+    g_clear_pointer(&outcome->pair, pair_free);
+    g_clear_pointer(&outcome->cheaper, pair_free);
     proof_clear(&outcome->proof);
+    blame_clear(&outcome->blame);
+    missed_clear(&outcome->missed);
 }
 
-// A lane that differs from use to use is shown as the set of its values.
-static void print_input_lane(GString *out, const GArray *values, TermId input, uint32_t lane,
-                             uint32_t bits) {
-    g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(g_free);
+GArray *outcome_list_new(void) {
+    GArray *outcomes = g_array_new(FALSE, FALSE, sizeof(Outcome));
+    g_array_set_clear_func(outcomes, outcome_clear);
+    return outcomes;
+}
+
+// ---- JSON
+
+static json_t *json_optional(const char *text) {
+    return text ? json_text(text) : NULL;
+}
+
+static json_t *json_values(const GArray *values) {
+    json_t *object = json_object();
     for (guint i = 0; i < values->len; i++) {
-        const InputValue *value = &g_array_index(values, InputValue, i);
-        if (value->input != input || value->lane != lane)
-            continue;
-        g_autoptr(GString) text = g_string_new(value->is_undef ? "undef" : "");
-        if (!value->is_undef)
-            lane_print(text, value->value, bits);
-        if (!g_ptr_array_find_with_equal_func(members, text->str, g_str_equal, NULL))
-            g_ptr_array_add(members, g_strdup(text->str));
+        const ShownValue *value = &g_array_index(values, ShownValue, i);
+        g_autofree char *name = g_utf8_make_valid(value->name, -1);
+        json_object_set_new(object, name, json_string(value->text));
     }
-    if (members->len == 0)
-        lane_print(out, (Lane){0}, bits);
-    for (guint i = 0; i < members->len; i++)
-        g_string_append_printf(out, "%s%s", i ? " or " : "", (const char *)members->pdata[i]);
-}
-
-static json_t *json_inputs(const Outcome *outcome) {
-    json_t *inputs = json_object();
-    for (TermId id = 0; id < outcome->graph->count; id++) {
-        const Term *term = &outcome->graph->terms[id];
-        if (term->op != OP_INPUT)
-            continue;
-        g_autoptr(GString) text = g_string_new(term->type.lanes ? "<" : "");
-        for (uint32_t lane = 0; lane < type_lane_count(term->type); lane++) {
-            g_string_append(text, lane ? ", " : "");
-            print_input_lane(text, outcome->proof.counterexample.inputs, id, lane, term->type.bits);
-        }
-        g_string_append(text, term->type.lanes ? ">" : "");
-        g_autofree char *name = g_utf8_make_valid(graph_name(outcome->graph, id), -1);
-        json_object_set_new(inputs, name, json_string(text->str));
-    }
-    return inputs;
-}
-
-static json_t *json_lane(Lane lane, Type type) {
-    g_autoptr(GString) text = g_string_new(NULL);
-    lane_print(text, lane, type.bits);
-    return json_string(text->str);
+    return object;
 }
 
 static json_t *json_counterexample(const Outcome *outcome) {
     const Counterexample *found = &outcome->proof.counterexample;
-    json_t *object = json_pack("{s:s, s:s*, s:o}", "failure", FAILURES[found->failure].key, "type",
-                               outcome->at_type, "inputs", json_inputs(outcome));
-    if (found->failure == FAILURE_UNDEFINED)
-        return object;
-    if (outcome->result_type.lanes)
-        json_object_set_new(object, "lane", json_integer(found->lane));
-    json_object_set_new(object, "source", json_lane(found->source, outcome->result_type));
-    json_object_set_new(object, "target", json_lane(found->target, outcome->result_type));
-    return object;
+    return json_pack("{s:s, s:s*, s:o, s:o*, s:o*, s:s*, s:s*, s:o, s:o}", "failure",
+                     FAILURES[found->failure].key, "type", outcome->at_type, "inputs",
+                     json_values(found->shown_inputs), "where", json_optional(found->label), "lane",
+                     found->has_lanes ? json_integer(found->lane) : NULL, "source", found->source,
+                     "target", found->target, "source_values",
+                     json_values(found->shown[SIDE_SOURCE]), "target_values",
+                     json_values(found->shown[SIDE_TARGET]));
 }
 
-static void print_counterexample(const Outcome *outcome, json_t *counterexample) {
-    printf(": %s", FAILURES[outcome->proof.counterexample.failure].words);
-    if (outcome->at_type)
-        printf(", at %s", outcome->at_type);
-    json_t *inputs = json_object_get(counterexample, "inputs");
-    for (void *at = json_object_iter(inputs); at; at = json_object_iter_next(inputs, at))
-        printf("\n  %s = %s", json_object_iter_key(at),
-               json_string_value(json_object_iter_value(at)));
-    if (!json_object_get(counterexample, "source"))
-        return;
-    fputs("\n  ", stdout);
-    if (outcome->result_type.lanes)
-        printf("in lane %u, ", outcome->proof.counterexample.lane);
-    printf("source: %s, target: %s", json_string_value(json_object_get(counterexample, "source")),
-           json_string_value(json_object_get(counterexample, "target")));
+static json_t *json_missed(const Missed *missed) {
+    return json_pack("{s:i, s:i, s:o, s:o}", "compiler_cost", missed->compiler_cost, "cost",
+                     missed->cost, "source", json_text(missed->source), "program",
+                     json_text(missed->program));
+}
+
+static json_t *json_outcome(const Outcome *outcome) {
+    const Verdict verdict = outcome->proof.verdict;
+    return json_pack("{s:o, s:o, s:s, s:f, s:o*, s:o*, s:o*, s:o*, s:o*}", "name",
+                     json_text(outcome->name), "origin", json_text(outcome->origin), "verdict",
+                     VERDICT_NAMES[verdict], "seconds", outcome->seconds, "counterexample",
+                     verdict == VERDICT_REFUTED ? json_counterexample(outcome) : NULL, "reason",
+                     json_optional(outcome->proof.reason), "pass",
+                     json_optional(outcome->blame.pass), "reproducer",
+                     json_optional(outcome->blame.reproducer), "missed",
+                     outcome->missed.program ? json_missed(&outcome->missed) : NULL);
+}
+
+// ---- Text
+
+static void print_values(FILE *stream, const char *title, const GArray *values, uint32_t lane) {
+    if (values->len > 0)
+        fprintf(stream, "  %s:\n", title);
+    for (guint i = 0; i < values->len; i++) {
+        const ShownValue *value = &g_array_index(values, ShownValue, i);
+        if (value->lane_text)
+            fprintf(stream, "    %s[%u] = %s\n", value->name, lane, value->lane_text);
+        else
+            fprintf(stream, "    %s = %s\n", value->name, value->text);
+    }
+}
+
+static void print_counterexample(FILE *stream, const Counterexample *found) {
+    if (found->source) {
+        fputs("  ", stream);
+        if (found->has_lanes)
+            fprintf(stream, "lane %u of ", found->lane);
+        fprintf(stream, "%s: source %s, target %s\n", found->label ? found->label : "the result",
+                found->source, found->target);
+    }
+    print_values(stream, "inputs", found->shown_inputs, found->lane);
+    print_values(stream, "source", found->shown[SIDE_SOURCE], found->lane);
+    print_values(stream, "target", found->shown[SIDE_TARGET], found->lane);
+}
+
+static void print_indented(FILE *stream, const char *title, const char *text) {
+    g_autofree char *trimmed = g_strstrip(g_strdup(text));
+    g_auto(GStrv) lines = g_strsplit(trimmed, "\n", -1);
+    fprintf(stream, "  %s:\n", title);
+    for (GStrv line = lines; *line; line++)
+        fprintf(stream, "%s%s\n", **line ? "    " : "", *line);
+}
+
+static void print_text(FILE *stream, const Outcome *outcome) {
+    const Proof *proof = &outcome->proof;
+    const bool is_refuted = proof->verdict == VERDICT_REFUTED;
+    const char *reason = is_refuted ? FAILURES[proof->counterexample.failure].words : proof->reason;
+    fprintf(stream, "%s: %s: %s%s%s", outcome->origin, outcome->name, VERDICT_NAMES[proof->verdict],
+            reason ? ": " : "", reason ? reason : "");
+    if (is_refuted && outcome->at_type)
+        fprintf(stream, ", at %s", outcome->at_type);
+    fputc('\n', stream);
+    if (is_refuted)
+        print_counterexample(stream, &proof->counterexample);
+    if (outcome->blame.pass)
+        fprintf(stream, "  first pass at fault: %s\n", outcome->blame.pass);
+    if (outcome->blame.reproducer)
+        print_indented(stream, "reproducer", outcome->blame.reproducer);
+    if (outcome->missed.program) {
+        fprintf(stream, "  missed: the compiler leaves %u instructions where %u will do\n",
+                outcome->missed.compiler_cost, outcome->missed.cost);
+        print_indented(stream, "source", outcome->missed.source);
+        print_indented(stream, "cheaper", outcome->missed.program);
+    }
+    fflush(stream);
 }
 
 void outcome_print(const Options *options, const Outcome *outcome) {
-    const Verdict verdict = outcome->proof.verdict;
-    const char *reason = outcome->reason ? outcome->reason : outcome->proof.reason;
-    json_t *counterexample = verdict == VERDICT_REFUTED ? json_counterexample(outcome) : NULL;
-    if (options->json) {
-        print_json(options,
-                   json_pack("{s:o, s:o, s:s, s:f, s:o*, s:o*}", "name", json_text(outcome->name),
-                             "origin", json_text(outcome->origin), "verdict",
-                             VERDICT_NAMES[verdict], "seconds", outcome->seconds, "counterexample",
-                             counterexample, "reason", reason ? json_text(reason) : NULL));
-        return;
-    }
-    printf("%s: %s: %s", outcome->origin, outcome->name, VERDICT_NAMES[verdict]);
-    if (counterexample)
-        print_counterexample(outcome, counterexample);
-    if (reason)
-        printf(": %s", reason);
-    putchar('\n');
-    json_decref(counterexample);
+    if (options->json)
+        print_json(options, json_outcome(outcome));
+    else
+        print_text(result_stream(options), outcome);
 }

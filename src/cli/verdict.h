@@ -1,21 +1,33 @@
-// Printing the outcome of a proof.
+// One item of `verify` or `audit`, and printing its outcome.
 #pragma once
 
+#include "audit/blame.h"
 #include "cli/cli.h"
-#include "smt/refine.h"
+
+// A form that is cheaper than the compiler's, and proved.
+typedef struct {
+    uint32_t compiler_cost;
+    uint32_t cost;
+    char *source;
+    char *program;
+} Missed;
 
 typedef struct {
     char *name;
     const char *origin; // the file, and for a rule its line
+    const Rule *rule;   // or else a pair
+    Pair *pair;
     Proof proof;
-    char *reason; // if unsupported
-    Graph *graph; // what the counterexample refers to
-    Type result_type;
     char *at_type; // of a rule: where it failed
     double seconds;
+    Blame blame;
+    Pair *cheaper; // the source and `missed.program`, yet to be proved
+    Missed missed;
 } Outcome;
 
-void outcome_clear(Outcome *outcome);
+// An array of Outcome that clears them.
+GArray *outcome_list_new(void);
+void missed_clear(Missed *missed);
 void outcome_print(const Options *options, const Outcome *outcome);
 
 extern const char *const VERDICT_NAMES[];

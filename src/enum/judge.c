@@ -51,8 +51,11 @@ static bool fails_on(const Judge *judge, TermId candidate, const Test *tests, si
 }
 
 static Proof prove(const Judge *judge, TermId candidate) {
-    const Claim claim = {judge->graph, judge->source, meaning_of(judge, candidate), judge->undef,
-                         judge->deadline};
+    const Claim claim = {.graph = judge->graph,
+                         .source = judge->source,
+                         .target = meaning_of(judge, candidate),
+                         .undef = judge->undef,
+                         .deadline = judge->deadline};
     return refine_prove(judge->solver, &claim);
 }
 

@@ -10,7 +10,8 @@
 __extension__ typedef unsigned __int128 Bits;
 __extension__ typedef __int128 SignedBits;
 
-enum { MAX_BITS = 128 };
+// A term may be wider than MAX_BITS. Its constants are then sign-extended from that.
+enum { MAX_BITS = 128, MAX_WIDE_BITS = 1 << 14 };
 
 static inline Bits bits_mask(uint32_t width) {
     return width >= MAX_BITS ? ~(Bits)0 : ((Bits)1 << width) - 1;

@@ -35,7 +35,7 @@ static TermId fold(Graph *graph, const Term *term) {
     Lane operands[MAX_OPERANDS] = {0};
     for (uint8_t i = 0; i < term->arity; i++) {
         const Term *operand = &graph->terms[term->operands[i]];
-        if (operand->op != OP_CONST || operand->type.bits == BITS_OF_T)
+        if (operand->op != OP_CONST || operand->type.bits > MAX_BITS)
             return NO_TERM;
         operands[i].bits = operand->imm;
     }

@@ -1,5 +1,7 @@
 #include "ir/eval.h"
 
+#include "ir/wide.h"
+
 static const Lane POISON = {0, true};
 
 // One operation's operands, read both ways.
@@ -164,6 +166,8 @@ Lane eval_term(const Term *term, uint32_t width, const Lane *operands) {
         return operands[0].poison ? POISON : operands[operands[0].bits ? 1 : 2];
     case OP_FREEZE:
         return (Lane){operands[0].bits, false};
+    case OP_BOX:
+        return operands[0];
     case OP_THAW:
         return operands[operands[0].poison ? 1 : 0];
     default:
@@ -172,6 +176,7 @@ Lane eval_term(const Term *term, uint32_t width, const Lane *operands) {
 }
 
 void eval_terms(const Graph *graph, const GArray *order, Lane *values) {
+    g_autoptr(WideValues) wide = NULL;
     for (guint i = 0; i < order->len; i++) {
         const TermId id = id_at(order, i);
         const Term *term = &graph->terms[id];
@@ -181,15 +186,11 @@ void eval_terms(const Graph *graph, const GArray *order, Lane *values) {
         for (uint8_t k = 0; k < term->arity; k++)
             operands[k] = values[term->operands[k]];
         const uint32_t width = term->arity ? graph_type(graph, term->operands[0]).bits : 0;
-        values[id] = eval_term(term, width, operands);
+        if (width <= MAX_BITS && term->type.bits <= MAX_BITS) {
+            values[id] = eval_term(term, width, operands);
+            continue;
+        }
+        wide = wide ? wide : wide_values_new();
+        values[id] = wide_eval(wide, graph, id, values);
     }
-}
-
-void lane_print(GString *out, Lane lane, uint32_t width) {
-    if (lane.poison)
-        g_string_append(out, "poison");
-    else if (width == 1)
-        g_string_append(out, lane.bits ? "true" : "false");
-    else
-        bits_print(out, lane.bits, width);
 }

@@ -13,11 +13,9 @@ typedef struct {
 Lane eval_term(const Term *term, uint32_t width, const Lane *operands);
 
 // Fills in `values`, indexed by id, for the terms in `order`. The caller has set the values of
-// the inputs and choices.
+// the inputs and choices, none of which is wide.
 void eval_terms(const Graph *graph, const GArray *order, Lane *values);
 
 static inline bool lane_is_true(Lane lane) {
     return !lane.poison && lane.bits == 1;
 }
-
-void lane_print(GString *out, Lane lane, uint32_t width);

@@ -98,6 +98,12 @@ TermId graph_const(Graph *graph, Type type, Bits value) {
     return graph_leaf(graph, OP_CONST, type, value);
 }
 
+TermId graph_sign_bit(Graph *graph, Type type) {
+    return type_is_wide(type) ? graph_binary(graph, OP_SHL, graph_const(graph, type, 1),
+                                             graph_const(graph, type, type.bits - 1U))
+                              : graph_leaf(graph, OP_SIGNBIT, type, 0);
+}
+
 TermId graph_unary(Graph *graph, Op op, Type type, TermId operand) {
     return graph_add(graph, (Term){.op = op, .type = type, .arity = 1, .operands = {operand}});
 }
@@ -119,10 +125,11 @@ TermId graph_select(Graph *graph, TermId condition, TermId if_true, TermId if_fa
 
 TermId graph_freeze(Graph *graph, TermId operand) {
     const Type type = graph_type(graph, operand);
-    return graph_add(
-        graph,
-        (Term){
-            .op = OP_FREEZE, .type = type, .imm = graph->count, .arity = 1, .operands = {operand}});
+    return graph_add(graph, (Term){.op = OP_FREEZE,
+                                   .type = type,
+                                   .imm = imm_with_instance(0, graph->count),
+                                   .arity = 1,
+                                   .operands = {operand}});
 }
 
 TermId graph_extract(Graph *graph, TermId vector, uint32_t lane) {
@@ -243,7 +250,7 @@ TermId graph_division_is_defined(Graph *graph, TermId division) {
         return nonzero;
     // The select keeps a poison dividend harmless unless the divisor is -1.
     const TermId minus_one = graph_const(graph, term.type, ~(Bits)0);
-    const TermId least = graph_leaf(graph, OP_SIGNBIT, term.type, 0);
+    const TermId least = graph_sign_bit(graph, term.type);
     const TermId negates = graph_binary(graph, OP_EQ, divisor, minus_one);
     return graph_select(graph, negates, graph_binary(graph, OP_NE, dividend, least), nonzero);
 }

@@ -58,9 +58,23 @@ TermId graph_add(Graph *graph, Term term);
 TermId graph_leaf(Graph *graph, Op op, Type type, Bits imm);
 TermId graph_input(Graph *graph, Type type, uint32_t position, uint16_t flags);
 TermId graph_const(Graph *graph, Type type, Bits value);
+TermId graph_sign_bit(Graph *graph, Type type);
 TermId graph_unary(Graph *graph, Op op, Type type, TermId operand);
 TermId graph_binary(Graph *graph, Op op, TermId left, TermId right);
 TermId graph_select(Graph *graph, TermId condition, TermId if_true, TermId if_false);
+
+// Whether the term picks one of several results. Two such terms that pick on their own differ in
+// the instance that their `imm` holds.
+static inline bool term_chooses(const Term *term) {
+    const Op op = term->op == OP_REDUCE ? (Op)(uint32_t)term->imm : term->op;
+    return op == OP_FREEZE || op_has(op, TRAIT_MAKES_NAN) ||
+           (op_is_defined(op) && term->flags & FLAG_NSZ);
+}
+
+static inline Bits imm_with_instance(Bits imm, uint32_t instance) {
+    return imm | (Bits)instance << 64;
+}
+
 // A freeze of its own, which may pick another value than any other freeze of `operand`.
 TermId graph_freeze(Graph *graph, TermId operand);
 TermId graph_extract(Graph *graph, TermId vector, uint32_t lane);

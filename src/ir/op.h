@@ -24,6 +24,11 @@ typedef enum {
     // Only on inputs:
     FLAG_NOUNDEF = 1 << 7, // never undef or poison
     FLAG_SYMBOL = 1 << 8,  // a rule's symbolic constant
+    FLAG_EVENT = 1 << 12,  // on an input: something outside the function, which seldom happens
+    // Only on floating-point operations:
+    FLAG_NNAN = 1 << 9,
+    FLAG_NINF = 1 << 10,
+    FLAG_NSZ = 1 << 11, // makes no poison, but leaves the sign of a zero open
 } Flag;
 
 enum { POISON_FLAG_COUNT = 7 };
@@ -43,6 +48,8 @@ typedef enum {
     TRAIT_DIVIDES = 1 << 2,
     TRAIT_SHIFTS = 1 << 3,
     TRAIT_CROSSES_LANES = 1 << 4,
+    TRAIT_MAKES_NAN = 1 << 5, // and has a choice of which
+    TRAIT_ROUNDS = 1 << 6,
 } Trait;
 
 typedef struct {
@@ -64,6 +71,11 @@ static inline bool op_has(Op op, Trait trait) {
 // Whether it is an instruction that works on each lane alone, as those of rules do.
 static inline bool op_is_lanewise(Op op) {
     return op >= OP_ADD && op <= OP_FREEZE;
+}
+
+// Whether ir/define.h gives its meaning.
+static inline bool op_is_defined(Op op) {
+    return op >= OP_FSHL;
 }
 
 // The operation with this text, or OP_NONE.

@@ -1,18 +1,23 @@
 #include "ir/scalarize.h"
 
-enum { MAX_READS = 1 << 21, MAX_DEPTH = 4096 };
+#include "ir/define.h"
+#include "ir/mirror.h"
 
-// A path names one chain of uses. Path 0 is shared by all uses of a value that cannot vary.
-typedef uint32_t Path;
+enum { MAX_READS = 1 << 21, MAX_TERMS = 1 << 21, MAX_DEPTH = 4096 };
 
 struct Scalarizer {
     const Graph *from;
     Graph *to;
     ScalarizeOptions options;
     bool *may_vary;
-    GHashTable *reads; // (path, term, lane) to the scalar term
-    GHashTable *paths; // (path, user, operand position) to the longer path
-    Path path_count;
+    bool *ties_lanes; // whether what one lane is read as may bear on another
+    Mirror *mirror;
+
+    uint32_t occasion;
+    GHashTable *reads;     // (path, term, lane) to the scalar term
+    GHashTable *paths;     // (path, user, operand position) to the longer path
+    GHashTable *stand_ins; // (path, term, lane) to the path by which it is really read
+
     uint32_t depth;
     bool overflowed;
 };
@@ -34,6 +39,10 @@ Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions option
                                .to = to,
                                .options = options,
                                .may_vary = g_new0(bool, from->count),
+                               .ties_lanes = g_new0(bool, from->count),
+                               .mirror = mirror_new(),
+
+                               .stand_ins = g_hash_table_new(hash_key, NULL),
                                .reads = g_hash_table_new(hash_key, NULL),
                                .paths = g_hash_table_new(hash_key, NULL)};
     for (TermId id = 0; id < from->count; id++) {
@@ -41,14 +50,27 @@ Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions option
         bool varies =
             term->op == OP_UNDEF || (term->op == OP_INPUT && options.inputs_may_be_undef &&
                                      !(term->flags & (FLAG_NOUNDEF | FLAG_SYMBOL)));
-        for (uint8_t i = 0; i < term->arity && term->op != OP_FREEZE; i++)
-            varies |= scalarizer->may_vary[term->operands[i]];
+        for (uint8_t i = 0; i < term->arity && term->op != OP_FREEZE && term->op != OP_SETTLE;
+             i++) {
+            const TermId operand = term->operands[i];
+            varies |= scalarizer->may_vary[operand];
+            scalarizer->ties_lanes[id] |=
+                scalarizer->may_vary[operand] && term->type.lanes > 0 &&
+                (scalarizer->ties_lanes[operand] ||
+                 graph_type(from, operand).lanes != term->type.lanes ||
+                 (op_has(term->op, TRAIT_CROSSES_LANES) && term->op != OP_BITCAST));
+        }
         scalarizer->may_vary[id] = varies;
     }
+
     return scalarizer;
 }
 
 void scalarizer_free(Scalarizer *scalarizer) {
+    mirror_free(scalarizer->mirror);
+
+    g_free(scalarizer->ties_lanes);
+    g_hash_table_unref(scalarizer->stand_ins);
     g_free(scalarizer->may_vary);
     g_hash_table_unref(scalarizer->reads);
     g_hash_table_unref(scalarizer->paths);
@@ -63,19 +85,45 @@ bool scalarizer_overflowed(const Scalarizer *scalarizer) {
     return scalarizer->overflowed;
 }
 
-TermId graph_choice(Graph *graph, Type type, uint16_t flags) {
-    return graph_add(graph,
-                     (Term){.op = OP_CHOICE, .type = type, .imm = graph->count, .flags = flags});
+void scalarizer_mirror(Scalarizer *scalarizer, const GArray *source) {
+    scalarizer->options.is_source = true;
+    mirror_turn(scalarizer->mirror, scalarizer->from, source);
+}
+
+TermId graph_variable(Graph *graph, Op op, uint32_t bits, uint16_t flags) {
+    const Value low = {graph, graph_add(graph, (Term){.op = op,
+                                                      .type = type_int(MIN(bits, MAX_BITS)),
+                                                      .imm = graph->count,
+                                                      .flags = flags})};
+    return bits <= MAX_BITS
+               ? low.id
+               : join((Value){graph, graph_variable(graph, op, bits - MAX_BITS, flags)}, low).id;
+}
+
+static TermId new_choice(const Scalarizer *scalarizer, uint32_t bits) {
+    return graph_variable(scalarizer->to, OP_CHOICE, bits,
+                          scalarizer->options.is_source ? CHOICE_OURS : 0);
 }
 
 static Path extend_path(Scalarizer *scalarizer, Path path, TermId user, uint32_t position) {
     gpointer key = make_key(path, user, position);
     Path longer = GPOINTER_TO_UINT(g_hash_table_lookup(scalarizer->paths, key));
     if (!longer) {
-        longer = ++scalarizer->path_count;
+        longer = mirror_new_path(scalarizer->mirror, path, user);
         g_hash_table_insert(scalarizer->paths, key, GUINT_TO_POINTER(longer));
     }
     return longer;
+}
+
+static Path stand_in(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path) {
+    lane = scalarizer->ties_lanes[id] ? 0 : lane;
+    gpointer key = make_key(path, id, lane);
+    Path chosen = GPOINTER_TO_UINT(g_hash_table_lookup(scalarizer->stand_ins, key));
+    if (!chosen) {
+        chosen = mirror_use(scalarizer->mirror, (Use){id, lane, path, scalarizer->occasion});
+        g_hash_table_insert(scalarizer->stand_ins, key, GUINT_TO_POINTER(chosen));
+    }
+    return chosen;
 }
 
 static TermId read_operand(Scalarizer *scalarizer, TermId user, uint32_t position, uint32_t lane,
@@ -88,43 +136,101 @@ static TermId read_operand(Scalarizer *scalarizer, TermId user, uint32_t positio
     return read_lane(scalarizer, operand, lane, path);
 }
 
-static TermId resize(Graph *graph, TermId id, uint32_t bits) {
-    const uint32_t old_bits = graph_type(graph, id).bits;
-    return old_bits == bits
-               ? id
-               : graph_unary(graph, old_bits < bits ? OP_ZEXT : OP_TRUNC, type_int(bits), id);
+static Value read_value(Scalarizer *scalarizer, TermId user, uint32_t position, uint32_t lane,
+                        Path path) {
+    return (Value){scalarizer->to, read_operand(scalarizer, user, position, lane, path)};
 }
 
-static TermId shift(Graph *graph, Op op, TermId id, uint32_t amount) {
-    return amount ? graph_binary(graph, op, id, graph_const(graph, graph_type(graph, id), amount))
-                  : id;
+static uint32_t operand_lanes(const Scalarizer *scalarizer, TermId user, uint32_t position) {
+    return type_lane_count(
+        graph_type(scalarizer->from, scalarizer->from->terms[user].operands[position]));
 }
 
 // Lane 0 holds the lowest bits. A lane is poison if any lane that it draws on is.
 static TermId read_bitcast(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path) {
-    Graph *to = scalarizer->to;
     const Term *term = &scalarizer->from->terms[id];
     const uint32_t bits = term->type.bits;
     const uint32_t old_bits = graph_type(scalarizer->from, term->operands[0]).bits;
     const uint32_t start = lane * bits;
-    TermId result = NO_TERM;
+    Value result = {0};
     for (uint32_t at = start; at < start + bits; at = (at / old_bits + 1) * old_bits) {
-        TermId piece = read_operand(scalarizer, id, 0, at / old_bits, path);
-        piece = resize(to, shift(to, OP_LSHR, piece, at % old_bits), bits);
-        piece = shift(to, OP_SHL, piece, at - start);
-        result = result == NO_TERM ? piece : graph_binary(to, OP_OR, result, piece);
+        const Value old = read_value(scalarizer, id, 0, at / old_bits, path);
+        const Value piece = shift_left(field(old, at % old_bits, bits), at - start);
+        result = at == start ? piece : bit_or(result, piece);
     }
-    return result;
+    return result.id;
 }
 
-static TermId read_all(Scalarizer *scalarizer, TermId id, Path path) {
-    const Type type = graph_type(scalarizer->from, scalarizer->from->terms[id].operands[0]);
-    TermId result = read_operand(scalarizer, id, 0, 0, path);
-    for (uint32_t lane = 1; lane < type.lanes; lane++) {
-        const TermId next = read_operand(scalarizer, id, 0, lane, path);
-        result = graph_binary(scalarizer->to, OP_AND, result, next);
+// One lane of one operation, and how many choices it has made.
+typedef struct {
+    Scalarizer *scalarizer;
+    TermId id;
+    uint32_t lane;
+    uint32_t choice_count;
+} Site;
+
+// An operation of the target chooses once, whatever its undef operands are read as.
+static Value choose_at(void *context, uint32_t bits) {
+    Site *site = context;
+    Graph *graph = site->scalarizer->to;
+    Term choice = {.op = OP_CHOICE,
+                   .type = type_int(bits),
+                   .imm = graph->count,
+                   .flags = bits == NAN_CHOICE_BITS ? CHOICE_NAN : 0};
+    if (site->scalarizer->options.is_source)
+        choice.flags |= CHOICE_OURS;
+    else
+        choice.imm = imm_with_instance((Bits)site->lane << 32 | site->choice_count++, site->id + 1);
+    return (Value){graph, graph_add(graph, choice)};
+}
+
+static Value machine_payload(void *context) {
+    Graph *graph = ((Site *)context)->scalarizer->to;
+    return (Value){graph, graph_leaf(graph, OP_CHOICE, type_int(MACHINE_PAYLOAD_BITS), ~(Bits)0)};
+}
+
+static TermId apply(Site *site, Term term) {
+    Graph *graph = site->scalarizer->to;
+    return op_is_defined(term.op)
+               ? define_term(graph, &term, &(Chooser){choose_at, machine_payload, site})
+               : graph_add_folded(graph, term);
+}
+
+// The vector is the last operand. A first one is the value to start from.
+static TermId read_reduction(Site *site, Op op, Path path) {
+    const Term *term = &site->scalarizer->from->terms[site->id];
+    const uint32_t vector = term->arity - 1U;
+    Term step = {.op = op, .type = type_int(term->type.bits), .flags = term->flags, .arity = 2};
+    step.operands[0] = read_operand(site->scalarizer, site->id, 0, 0, path);
+    for (uint32_t lane = vector == 0; lane < operand_lanes(site->scalarizer, site->id, vector);
+         lane++) {
+        step.operands[1] = read_operand(site->scalarizer, site->id, vector, lane, path);
+        step.operands[0] = apply(site, step);
     }
-    return result;
+    return step.operands[0];
+}
+
+static Value is_lane(Value index, uint32_t lane) {
+    return lane > bits_mask(width_of(index)) ? sized(index, 1, 0) : equal(index, like(index, lane));
+}
+
+static TermId read_extract_at(Scalarizer *scalarizer, TermId id, Path path) {
+    const Value index = read_value(scalarizer, id, 1, 0, path);
+    Value result = poison_if(sized(index, 1, 1), read_value(scalarizer, id, 0, 0, path));
+    for (uint32_t lane = 0; lane < operand_lanes(scalarizer, id, 0); lane++)
+        result = pick(is_lane(index, lane), read_value(scalarizer, id, 0, lane, path), result);
+    return result.id;
+}
+
+static TermId read_insert_at(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path) {
+    const Value index = read_value(scalarizer, id, 2, 0, path);
+    const Value whole_index = resize(index, MAX(width_of(index), 32));
+    const Value result = pick(is_lane(index, lane), read_value(scalarizer, id, 1, 0, path),
+                              read_value(scalarizer, id, 0, lane, path));
+    return poison_if(
+               bit_not(below(whole_index, like(whole_index, operand_lanes(scalarizer, id, 0)))),
+               result)
+        .id;
 }
 
 // Each copy of a lane is a read of its own, as in a shuffle.
@@ -157,19 +263,20 @@ static TermId read_pick(Scalarizer *scalarizer, TermId shuffle, uint32_t lane, P
 }
 
 static TermId expand(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path) {
-    Graph *to = scalarizer->to;
     Term term = graph_term(scalarizer->from, id);
-    term.type = type_lane(term.type);
+    term.type = type_int(term.type.bits);
+    Site site = {scalarizer, id, lane, 0};
     switch (term.op) {
     case OP_INPUT:
         return scalarizer->options.read_input(scalarizer->options.context, id, lane);
     case OP_UNDEF:
-        return graph_choice(to, term.type, scalarizer->options.choice_flags);
+        return new_choice(scalarizer, term.type.bits);
     case OP_FREEZE: {
-        const TermId value = read_operand(scalarizer, id, 0, lane, 0);
-        return graph_binary(to, OP_THAW, value,
-                            graph_choice(to, term.type, scalarizer->options.choice_flags));
+        const Value value = read_value(scalarizer, id, 0, lane, 0);
+        return or_if_poison(value, (Value){value.graph, new_choice(scalarizer, term.type.bits)}).id;
     }
+    case OP_SETTLE:
+        return read_operand(scalarizer, id, 0, lane, 0);
     case OP_BITCAST:
         return read_bitcast(scalarizer, id, lane, path);
     case OP_SPREAD:
@@ -178,30 +285,34 @@ static TermId expand(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path
         return read_operand(scalarizer, id, 0, (uint32_t)term.imm, path);
     case OP_INSERT:
         return read_insert(scalarizer, id, lane, path);
+    case OP_EXTRACT_AT:
+        return read_extract_at(scalarizer, id, path);
+    case OP_INSERT_AT:
+        return read_insert_at(scalarizer, id, lane, path);
     case OP_PICK:
         return read_pick(scalarizer, id, lane, path);
     case OP_ALL:
-        return read_all(scalarizer, id, path);
+    case OP_REDUCE:
+        return read_reduction(&site, term.op == OP_ALL ? OP_AND : (Op)(uint32_t)term.imm, path);
     default:
         g_assert(term.op != OP_CALL);
         for (uint8_t i = 0; i < term.arity; i++)
             term.operands[i] = read_operand(scalarizer, id, i, lane, path);
-        return graph_add(to, term);
+        return apply(&site, term);
     }
 }
 
 static TermId read_lane(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path) {
-    if (!scalarizer->may_vary[id])
-        path = 0;
+    path = scalarizer->may_vary[id] ? stand_in(scalarizer, id, lane, path) : 0;
     gpointer key = make_key(path, id, lane);
     gpointer known = NULL;
     if (g_hash_table_lookup_extended(scalarizer->reads, key, NULL, &known))
         return GPOINTER_TO_UINT(known);
-    scalarizer->overflowed |=
-        scalarizer->depth > MAX_DEPTH || g_hash_table_size(scalarizer->reads) > MAX_READS;
+    scalarizer->overflowed |= scalarizer->depth > MAX_DEPTH || scalarizer->to->count > MAX_TERMS ||
+                              g_hash_table_size(scalarizer->reads) > MAX_READS;
     if (scalarizer->overflowed)
-        return graph_leaf(scalarizer->to, OP_POISON, type_lane(graph_type(scalarizer->from, id)),
-                          0);
+        return graph_leaf(scalarizer->to, OP_POISON,
+                          type_int(graph_type(scalarizer->from, id).bits), 0);
     scalarizer->depth++;
     const TermId scalar = expand(scalarizer, id, lane, path);
     scalarizer->depth--;
@@ -209,9 +320,17 @@ static TermId read_lane(Scalarizer *scalarizer, TermId id, uint32_t lane, Path p
     return scalar;
 }
 
+TermId scalarize_first_use(Scalarizer *scalarizer, TermId id, uint32_t lane) {
+    const Path first =
+        mirror_first_path(scalarizer->mirror, id, scalarizer->ties_lanes[id] ? 0 : lane);
+    return read_lane(scalarizer, id, lane,
+                     first ? first : mirror_new_path(scalarizer->mirror, 0, NO_TERM));
+}
+
 void scalarize_use(Scalarizer *scalarizer, TermId id, GArray *lanes) {
-    const Path path = ++scalarizer->path_count;
+    const Path path = mirror_new_path(scalarizer->mirror, 0, NO_TERM);
     for (uint32_t lane = 0; lane < type_lane_count(graph_type(scalarizer->from, id)); lane++) {
+        scalarizer->occasion = lanes->len;
         const TermId scalar = read_lane(scalarizer, id, lane, path);
         g_array_append_val(lanes, scalar);
     }

@@ -1,4 +1,5 @@
-// Turns terms over vectors, undef and freeze into scalar terms with explicit choices.
+// Turns terms over vectors, undef, freeze and defined operations into core scalar terms with
+// explicit choices.
 //
 // Each use of a value that may be undef can see another value, so such a value is expanded anew
 // for every path that leads to it. A freeze is expanded once, however often it is used.
@@ -6,12 +7,18 @@
 
 #include "ir/graph.h"
 
+// The flags of a choice.
+enum {
+    CHOICE_OURS = 1, // the source makes it, and so makes it as suits the proof
+    CHOICE_NAN = 2,  // of a payload
+};
+
 // Gives a scalar term for one read of one lane of an input.
 typedef TermId (*ReadInput)(void *context, TermId input, uint32_t lane);
 
 typedef struct {
     bool inputs_may_be_undef; // if not, each input lane is read once and shared
-    uint16_t choice_flags;    // put on every choice, to tell whose it is
+    bool is_source;
     ReadInput read_input;
     void *context;
 } ScalarizeOptions;
@@ -22,7 +29,15 @@ Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions option
 void scalarizer_free(Scalarizer *scalarizer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scalarizer, scalarizer_free)
 
-// Appends the lanes of one more use of `id` to `lanes`.
+// Goes on to expand the source, which from here on chooses just as the target did wherever the
+// two have a term in common. That is one of the source's behaviours, and often the one that
+// matches.
+void scalarizer_mirror(Scalarizer *scalarizer, const GArray *source);
+
+// A lane of the first use of `id`.
+TermId scalarize_first_use(Scalarizer *scalarizer, TermId id, uint32_t lane);
+// Appends the lanes of one more use of `id` to `lanes`. A mirrored source prefers the choices that
+// the target made for the same place in its array.
 void scalarize_use(Scalarizer *scalarizer, TermId id, GArray *lanes);
 // Appends the scalar conditions that must all hold for a program's `defined` to hold.
 void scalarize_conditions(Scalarizer *scalarizer, TermId defined, GArray *conditions);
@@ -31,5 +46,10 @@ bool scalarizer_may_vary(const Scalarizer *scalarizer, TermId id);
 // Whether the expansion grew past its limit, which leaves the results meaningless.
 bool scalarizer_overflowed(const Scalarizer *scalarizer);
 
-// A choice that no other term of `graph` shares.
-TermId graph_choice(Graph *graph, Type type, uint16_t flags);
+// An input or a choice that no other term of `graph` shares. A wide one is joined from pieces.
+TermId graph_variable(Graph *graph, Op op, uint32_t bits, uint16_t flags);
+
+// The one choice that all lanes and both sides share.
+static inline bool term_is_machine_payload(const Term *term) {
+    return term->op == OP_CHOICE && term->imm == ~(Bits)0;
+}

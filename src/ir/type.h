@@ -4,7 +4,8 @@
 #include "base/document.h"
 #include "ir/bits.h"
 
-// What a lane's bits stand for. The operations so far all work on TYPE_INT.
+// What a lane's bits stand for. Operations see only the bits. A pointer has its address in the
+// low half, and its provenance in the high half.
 typedef enum { TYPE_INT, TYPE_FLOAT, TYPE_POINTER, TYPE_MEMORY } TypeKind;
 
 enum {
@@ -41,6 +42,10 @@ static inline Type type_lane(Type type) {
 
 static inline uint32_t type_lane_count(Type type) {
     return type.lanes ? type.lanes : 1;
+}
+
+static inline bool type_is_wide(Type type) {
+    return type.bits > MAX_BITS && type.bits != BITS_OF_T;
 }
 
 static inline bool type_equal(Type a, Type b) {

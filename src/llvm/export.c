@@ -118,3 +118,27 @@ void export_body(Module *module, Function *function, const Export *term) {
     LLVMDisposeBuilder(builder);
     LLVMDeleteBasicBlock(old);
 }
+
+void export_claim_side(Module *module, const char *name, const Export *term, TermId assumed) {
+    LLVMValueRef function =
+        LLVMAddFunction(module->module, name, function_type(module, term, false));
+    for (TermId id = 0; id < term->graph->count; id++) {
+        const Term *input = &term->graph->terms[id];
+        const char *spelling = graph_name(term->graph, id);
+        if (input->op == OP_INPUT && input->flags & FLAG_SYMBOL)
+            LLVMAddAttributeAtIndex(
+                function, (LLVMAttributeIndex)input->imm + 1,
+                LLVMCreateEnumAttribute(module->context, attribute_kind("noundef"), 0));
+        if (input->op == OP_INPUT && spelling)
+            LLVMSetValueName2(LLVMGetParam(function, (unsigned)input->imm),
+                              spelling + (*spelling == '%'), strlen(spelling) - (*spelling == '%'));
+    }
+    LLVMBuilderRef builder = begin_body(module, function);
+    if (assumed != NO_TERM) {
+        LLVMValueRef condition = build_spelled(
+            module, builder, function, &(Export){term->target, term->graph, assumed, term->t});
+        build_call(builder, module->module, "llvm.assume", NULL, &condition, 1);
+    }
+    LLVMBuildRet(builder, build_spelled(module, builder, function, term));
+    LLVMDisposeBuilder(builder);
+}

@@ -15,3 +15,6 @@ typedef struct {
 void export_function(Module *module, const char *name, const Export *term, bool branches);
 // Replaces the body of `function`, whose parameters are the term's inputs.
 void export_body(Module *module, Function *function, const Export *term);
+// The same as export_function, for one side of a rule: a symbolic constant is a `noundef`
+// parameter, and `assumed`, unless it is NO_TERM, goes to `llvm.assume`.
+void export_claim_side(Module *module, const char *name, const Export *term, TermId assumed);

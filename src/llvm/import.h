@@ -1,17 +1,22 @@
 // LLVM functions as terms. Whatever is not on the allow-list is named, never ignored.
 #pragma once
 
+#include "ir/pair.h"
 #include "llvm/module.h"
 
+// The two may be of different modules.
+Pair *import_pair(Function *source, Function *target);
+
+// A function of one block that computes an integer from integers, in core operations.
 typedef struct {
+    Graph *graph;
     Program program;
     TermId body;        // the result before the attributes of the return value apply
     GArray *parameters; // each input, with its attributes applied
     char *unsupported;  // if not NULL, the construct that kept the function out
 } Imported;
 
-// The inputs are those of `source`, which is `function` itself or the function that it refines.
-Imported import_function(Graph *graph, Function *function, Function *source);
+Imported import_function(Function *function);
 void imported_clear(Imported *imported);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Imported, imported_clear)
 

@@ -40,4 +40,6 @@ LLVMValueRef build_term(LLVMBuilderRef builder, LLVMModuleRef module, const Targ
 
 LLVMAttributeRef function_attribute(LLVMValueRef function, LLVMAttributeIndex index,
                                     const char *name);
+// The value of one such as "target-features", or NULL.
+char *function_text_attribute(LLVMValueRef function, const char *name);
 unsigned attribute_kind(const char *name);

@@ -3,8 +3,10 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/DebugInfo.h>
+#include <llvm-c/ErrorHandling.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Support.h>
+#include <stdio.h>
 #include <string.h>
 
 char *take_message(char *message) {
@@ -87,7 +89,20 @@ static bool check_module(const Module *module, GError **error) {
     return fail(error, "%s: invalid IR: %s", module->label, g_strchomp(cause));
 }
 
+static FatalReport fatal_report;
+static _Thread_local char last_label[FILENAME_MAX];
+
+static void report_fatal_error(const char *reason) {
+    fatal_report(last_label, reason);
+}
+
+void modules_on_fatal_error(FatalReport report) {
+    fatal_report = report;
+    LLVMInstallFatalErrorHandler(report_fatal_error);
+}
+
 static bool parse_bytes(Module *module, const GString *bytes, GError **error) {
+    g_strlcpy(last_label, module->label, sizeof last_label);
     static GOnce once = G_ONCE_INIT;
     g_once(&once, leave_checking_to_us, NULL);
     LLVMMemoryBufferRef buffer =
@@ -211,10 +226,15 @@ char *function_text(Function *function) {
     return take_message(LLVMPrintValueToString(function));
 }
 
-char *function_features(Function *function, const Machine *machine) {
-    LLVMAttributeRef own = function_attribute(
-        function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, "target-features");
+char *function_text_attribute(LLVMValueRef function, const char *name) {
+    LLVMAttributeRef attribute =
+        function_attribute(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, name);
     unsigned length = 0;
-    const char *text = own ? LLVMGetStringAttributeValue(own, &length) : NULL;
-    return own ? g_strndup(text, length) : g_strdup(machine->features);
+    const char *text = attribute ? LLVMGetStringAttributeValue(attribute, &length) : NULL;
+    return attribute ? g_strndup(length ? text : "", length) : NULL;
+}
+
+char *function_features(Function *function, const Machine *machine) {
+    char *own = function_text_attribute(function, "target-features");
+    return own ? own : g_strdup(machine->features);
 }

@@ -16,8 +16,12 @@ typedef struct {
 // Fills in the target's defaults for a NULL `cpu` or `features`.
 Machine machine_for(const Target *target, const char *cpu, const char *features);
 
+// Some bad input ends the process from inside LLVM. `report` is told first, and may not return.
+typedef void (*FatalReport)(const char *label, const char *reason);
+void modules_on_fatal_error(FatalReport report);
+
 // Reads `.ll` or `.bc`. A module with no data layout gets that of `target` or, if that is NULL,
-// of its triple. `bytes` must outlive the module.
+// of its triple.
 Module *module_parse(const char *label, const GString *bytes, const Target *target, GError **error);
 Module *module_new(const Target *target);
 void module_free(Module *module);

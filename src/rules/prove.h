@@ -8,6 +8,20 @@
 #include "rules/rule.h"
 #include "smt/refine.h"
 
+// One of the refinements that a rule rests on, in core operations.
+typedef struct {
+    Graph *graph;
+    TermId source;
+    TermId target;
+    TermId precondition;  // or NO_TERM
+    const Record *record; // if it says that this record's spelling refines its meaning
+} Obligation;
+
+// An array of them, which frees their graphs, for `rule` with T as `type`.
+GArray *rule_obligations(const Rule *rule, Type type);
+// `settings`, with the obligation's programs filled in.
+Claim obligation_claim(const Obligation *obligation, Claim settings);
+
 typedef struct {
     Proof proof;
     Graph *graph; // what the counterexample refers to
@@ -17,7 +31,7 @@ typedef struct {
 // Proves every form of `rule` with T as `type`.
 RuleProof rule_prove_at(const Rule *rule, Type type, UndefInputs undef, Solver *solver,
                         Deadline deadline);
-// The same, at each of its types.
+// The same, at each of its types, and with a counterexample put into words.
 RuleProof rule_prove(const Rule *rule, UndefInputs undef, Solver *solver, Deadline deadline);
 RuleProof record_prove_spelling(const Target *target, const Record *record, Type type,
                                 Solver *solver, Deadline deadline);

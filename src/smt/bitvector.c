@@ -16,6 +16,8 @@ static const Binary DIRECT[OP_COUNT] = {
 };
 
 static Z3_ast literal(Z3_context z3, Bits value, uint32_t width) {
+    if (width > MAX_BITS)
+        return Z3_mk_sign_ext(z3, width - MAX_BITS, literal(z3, value, MAX_BITS));
     if (width > 64)
         return Z3_mk_concat(z3, literal(z3, value >> 64, width - 64), literal(z3, value, 64));
     return Z3_mk_unsigned_int64(z3, (uint64_t)(value & bits_mask(width)), Z3_mk_bv_sort(z3, width));
@@ -31,6 +33,12 @@ static Z3_ast constant(const Operands *x, Bits value) {
 
 static Z3_ast equals(const Operands *x, Z3_ast value, Bits bits) {
     return Z3_mk_eq(x->z3, value, constant(x, bits));
+}
+
+static Z3_ast least(const Operands *x) {
+    return x->width <= MAX_BITS
+               ? constant(x, bits_sign(x->width))
+               : Z3_mk_concat(x->z3, literal(x->z3, 1, 1), literal(x->z3, 0, x->width - 1));
 }
 
 static Z3_ast is_negative(const Operands *x, Z3_ast value) {
@@ -49,9 +57,9 @@ static Z3_ast wraps(const Operands *x, Op op, bool is_signed) {
 }
 
 static Z3_ast saturate(const Operands *x, Op op, bool is_signed) {
-    const Bits sign = bits_sign(x->width);
+
     Z3_ast limit =
-        is_signed ? Z3_mk_ite(x->z3, is_negative(x, x->a), constant(x, sign), constant(x, sign - 1))
+        is_signed ? Z3_mk_ite(x->z3, is_negative(x, x->a), least(x), Z3_mk_bvnot(x->z3, least(x)))
                   : constant(x, op == OP_ADD ? ~(Bits)0 : 0);
     return Z3_mk_ite(x->z3, wraps(x, op, is_signed), limit, DIRECT[op](x->z3, x->a, x->b));
 }
@@ -113,7 +121,7 @@ static Z3_ast is_out_of_domain(Op op, const Operands *x) {
         return Z3_mk_bvuge(z3, x->b, constant(x, x->width));
     if (op == OP_SDIV || op == OP_SREM)
         return either(z3, equals(x, x->b, 0),
-                      both(z3, equals(x, x->a, bits_sign(x->width)), equals(x, x->b, ~(Bits)0)));
+                      both(z3, Z3_mk_eq(z3, x->a, least(x)), equals(x, x->b, ~(Bits)0)));
     return op_has(op, TRAIT_DIVIDES) ? equals(x, x->b, 0) : Z3_mk_false(z3);
 }
 
@@ -126,7 +134,7 @@ static Z3_ast loses_bits(const Term *term, const Operands *x, Z3_ast result, boo
     case OP_TRUNC:
         return differs(z3, (is_signed ? Z3_mk_sign_ext : Z3_mk_zero_ext)(z3, cut, result), x->a);
     case OP_ABS:
-        return equals(x, x->a, bits_sign(x->width));
+        return Z3_mk_eq(z3, x->a, least(x));
     default:
         return wraps(x, term->op, is_signed);
     }
@@ -174,3 +182,29 @@ static Z3_ast is_in_range(Z3_context z3, Z3_ast variable, uint32_t width) {
 }
 
 const Theory BIT_VECTORS = {literal, is_set, is_in_range, apply};
+
+const Theory UNKNOWN_FUNCTIONS = {literal, is_set, is_in_range, apply};
+
+bool term_is_hard(const Graph *graph, const Term *term) {
+    enum { MAX_EASY_BITS = 6 };
+    if (term->op != OP_MUL && !op_has(term->op, TRAIT_DIVIDES))
+        return term->op == OP_BOX;
+    return term->type.bits > MAX_EASY_BITS &&
+           (term->op != OP_MUL || (graph->terms[term->operands[0]].op != OP_CONST &&
+                                   graph->terms[term->operands[1]].op != OP_CONST));
+}
+
+Z3_ast unknown_function(Z3_context z3, const Term *term, const Z3_ast *operands, uint8_t count) {
+    Z3_sort sorts[MAX_OPERANDS];
+    for (uint8_t i = 0; i < count; i++)
+        sorts[i] = Z3_get_sort(z3, operands[i]);
+    const char *name = OPS[term->op == OP_BOX ? term->imm : term->op].text;
+    Z3_func_decl function = Z3_mk_func_decl(z3, Z3_mk_string_symbol(z3, name), count, sorts,
+                                            Z3_mk_bv_sort(z3, term->type.bits));
+    if (term->op != OP_MUL)
+        return Z3_mk_app(z3, function, count, operands);
+    Z3_ast is_sorted = Z3_mk_bvule(z3, operands[0], operands[1]);
+    return Z3_mk_app(z3, function, 2,
+                     (Z3_ast[]){Z3_mk_ite(z3, is_sorted, operands[0], operands[1]),
+                                Z3_mk_ite(z3, is_sorted, operands[1], operands[0])});
+}

@@ -113,11 +113,14 @@ static Z3_ast compute(const Term *term, const Operands *x) {
         return extend(term, x);
     if (x->width == 1)
         return compute_on_conditions(term->op, x);
+    Z3_ast sign = number(z3, bits_sign(x->width));
     // clang-format off
     switch (term->op) {
     case OP_ADD:
     case OP_SUB:  return add_or_subtract(term->op == OP_ADD, x).value;
-    case OP_XOR:  return minus(z3, x->b, x->a);
+    case OP_AND:  return Z3_mk_ite(z3, is_negative(x, x->a), minus(z3, x->a, sign), x->a);
+    case OP_XOR:  return x->b != sign ? minus(z3, x->b, x->a)
+                       : Z3_mk_ite(z3, is_negative(x, x->a), minus(z3, x->a, sign), plus(z3, x->a, sign));
     case OP_LSHR: return pick(x, is_negative(x, x->a), 1, 0);
     case OP_ASHR: return pick(x, is_negative(x, x->a), bits_mask(x->width), 0);
     case OP_SMIN: return Z3_mk_ite(z3, compare(OP_SLT, x), x->a, x->b);
@@ -144,6 +147,8 @@ static Encoded apply(const Term *term, const Operands *x) {
 }
 
 bool term_is_linear(const Graph *graph, const Term *term) {
+    if (type_is_wide(term->type) || term->op == OP_BOX)
+        return false;
     if (term->arity == 0 || term->op == OP_SELECT || term->op == OP_THAW)
         return true;
     const Op op = term->op;
@@ -157,8 +162,11 @@ bool term_is_linear(const Graph *graph, const Term *term) {
         return true;
     if (width == 1)
         return op == OP_AND || op == OP_OR || op == OP_XOR || op == OP_EQ || op == OP_NE;
+    if (op == OP_AND)
+        return graph_is_const(graph, right, bits_sign(width) - 1);
     if (op == OP_XOR)
-        return graph_is_const(graph, right, ~(Bits)0);
+        return graph_is_const(graph, right, ~(Bits)0) ||
+               graph_is_const(graph, right, bits_sign(width));
     if (op == OP_LSHR || op == OP_ASHR)
         return graph_is_const(graph, right, width - 1);
     return op >= OP_SMIN && op <= OP_ABS;

@@ -1,14 +1,17 @@
 // Both sides of a claim as scalar terms in one graph, under one model of undef inputs.
 #pragma once
 
+#include "ir/scalarize.h"
 #include "smt/refine.h"
 
+// One lane of one use of an observation.
 typedef struct {
-    GArray *lanes;      // of the result; twice over when `Lowered.reads_twice`
-    GArray *conditions; // for being defined
-} LoweredSide;
+    TermId values[SIDE_COUNT];
+    uint32_t observation;
+    uint32_t lane;
+} LanePair;
 
-// The scalar variables behind one read of an input lane.
+// The scalar terms behind one read of an input lane.
 typedef struct {
     TermId input;
     uint32_t lane;
@@ -17,16 +20,29 @@ typedef struct {
 } InputRead;
 
 typedef struct {
+    const Claim *claim;
+    UndefInputs model;
     Graph *graph;
-    LoweredSide source;
-    LoweredSide target;
+    GArray *lanes;                  // of LanePair
+    GArray *conditions[SIDE_COUNT]; // for being defined
     GArray *reads;
-    bool reads_twice;
-    bool can_only_refute; // whether two reads may hide a difference that more would show
-    bool target_rereads;  // whether the target reads an input lane that may be undef more than once
+    Scalarizer *scalarizers[SIDE_COUNT];
+    GHashTable *reads_of_lane; // (input, lane) to an array of InputRead
+    Side side;                 // that is being lowered
+    bool can_only_refute;      // whether two uses may hide a difference that more would show
+    bool target_rereads; // whether the target reads an input lane that may be undef more than once
     bool overflowed;
 } Lowered;
 
 Lowered *lower_claim(const Claim *claim, UndefInputs model);
+// With only those behaviours of the source that mirror the target. That can prove, but not refute.
+Lowered *lower_mirrored(const Claim *claim, UndefInputs model);
 void lowered_free(Lowered *lowered);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lowered, lowered_free)
+
+const GArray *lowered_reads_of(const Lowered *lowered, TermId input, uint32_t lane);
+// A lane of any term of the claim, as that side first read it. It may add to the graph.
+TermId lowered_peek(const Lowered *lowered, Side side, TermId id, uint32_t lane);
+
+uint32_t claim_observation_count(const Claim *claim);
+Observation claim_observation(const Claim *claim, uint32_t index);

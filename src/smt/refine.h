@@ -3,6 +3,7 @@
 // source gives poison.
 #pragma once
 
+#include "ir/pair.h"
 #include "smt/solver.h"
 
 typedef enum { VERDICT_PROVED, VERDICT_REFUTED, VERDICT_UNKNOWN, VERDICT_UNSUPPORTED } Verdict;
@@ -20,6 +21,8 @@ typedef struct {
     Program target;
     UndefInputs undef;
     Deadline deadline;
+    const Pair *pair; // if given, its observations are compared instead of the results
+    bool explains;    // whether a counterexample is made small and put into words
 } Claim;
 
 typedef enum { FAILURE_UNDEFINED, FAILURE_POISON, FAILURE_VALUE } Failure;
@@ -29,16 +32,26 @@ typedef struct {
     TermId input;
     uint32_t lane;
     Lane value;
-    bool is_undef;
 } InputValue;
+
+typedef struct {
+    char *name;
+    char *text;
+    char *lane_text; // of a vector of which only the failing lane matters; or NULL
+} ShownValue;
 
 typedef struct {
     Failure failure;
     GArray *inputs; // of InputValue; a lane that is missing does not matter
+    // The rest is there if the claim `explains`; the first five unless the failure is
+    // undefinedness.
+    char *label; // of the observation, if it is not the result
+    bool has_lanes;
     uint32_t lane;
-    Lane source; // one of the values that the source can give there
-    Lane target;
-
+    char *source; // one of the values that the source can give there
+    char *target;
+    GArray *shown_inputs; // of ShownValue
+    GArray *shown[SIDE_COUNT];
 } Counterexample;
 
 typedef struct {
@@ -49,5 +62,7 @@ typedef struct {
 
 // With no solver, the claim is only tested, and so is refuted or unknown.
 Proof refine_prove(Solver *solver, const Claim *claim);
+// A counterexample that the pair has a doubt about gives `unknown`. The reason may be the pair's.
+Proof refine_prove_pair(Solver *solver, const Pair *pair, UndefInputs undef, Deadline deadline);
 void proof_clear(Proof *proof);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Proof, proof_clear)

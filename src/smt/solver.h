@@ -1,13 +1,10 @@
-// Decides whether a scalar condition can be made true for all inputs.
-//
-// Choices marked CHOICE_OURS are picked last, to make the condition true; every other input and
-// choice is picked first, to make it false. A Solver serves one thread.
+// Asks Z3 whether a scalar condition holds for all values of its variables. A Solver serves one
+// thread.
 #pragma once
 
 #include "base/clock.h"
 #include "ir/eval.h"
-
-enum { CHOICE_OURS = 1 };
+#include "ir/scalarize.h"
 
 typedef enum { ANSWER_HOLDS, ANSWER_FAILS, ANSWER_UNKNOWN } Answer;
 
@@ -20,13 +17,23 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Solver, solver_free)
 // An array of solvers, one for each thread, that frees them.
 GPtrArray *solver_pool_new(uint32_t threads);
 
-// With no solver, only concrete inputs are tried, and the answer is never ANSWER_HOLDS.
-// On ANSWER_FAILS, `witness`, indexed by id, has a value for each variable under `condition`.
+// Choices marked CHOICE_OURS are picked last, to make the condition true; all other variables are
+// picked first, to make it false. Concrete values are tried before Z3; with no solver only they
+// are, and the answer is never ANSWER_HOLDS.
+//
+// On ANSWER_FAILS, `witness`, indexed by id, has a value for each of their variables.
 Answer solver_decide(Solver *solver, const Graph *graph, TermId condition, Deadline deadline,
                      Lane *witness);
 
+// Conditions that hold are remembered by graph_key, so that equal lanes are proved once.
+bool solver_knows(const Solver *solver, GBytes *key);
+void solver_remember(Solver *solver, GBytes *key);
+
+// Appends SMT-LIB commands whose one `check-sat` is unsat just if the condition holds.
+void solver_print_query(Solver *solver, const Graph *graph, TermId condition, GString *out);
+
 static inline bool term_is_our_choice(const Term *term) {
-    return term->op == OP_CHOICE && term->flags == CHOICE_OURS;
+    return term->op == OP_CHOICE && term->flags & CHOICE_OURS;
 }
 
 static inline bool term_is_their_variable(const Term *term) {

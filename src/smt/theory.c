@@ -36,6 +36,17 @@ static Encoded encode_variable(const Theory *theory, Z3_context z3, const Term *
                       : Z3_mk_false(z3)};
 }
 
+// A box is poison just where one of its operands is.
+static Encoded encode_unknown_box(Z3_context z3, const Term *term, const Encoded *encoded) {
+    Z3_ast operands[MAX_OPERANDS];
+    Z3_ast poison = Z3_mk_false(z3);
+    for (uint8_t i = 1; i < term->arity; i++) {
+        operands[i - 1] = encoded[term->operands[i]].value;
+        poison = either(z3, poison, encoded[term->operands[i]].poison);
+    }
+    return (Encoded){unknown_function(z3, term, operands, (uint8_t)(term->arity - 1)), poison};
+}
+
 static Encoded encode_strict(const Theory *theory, Z3_context z3, const Graph *graph,
                              const Term *term, const Encoded *encoded) {
     g_assert(op_is_lanewise(term->op) && term->op != OP_FREEZE && term->type.lanes == 0);
@@ -43,7 +54,9 @@ static Encoded encode_strict(const Theory *theory, Z3_context z3, const Graph *g
     const TermId right = term->operands[term->arity - 1];
     const Operands x = {z3, encoded[left].value, encoded[right].value,
                         graph_type(graph, left).bits};
-    const Encoded result = theory->apply(term, &x);
+    Encoded result = theory->apply(term, &x);
+    if (theory == &UNKNOWN_FUNCTIONS && term_is_hard(graph, term))
+        result.value = unknown_function(z3, term, (Z3_ast[]){x.a, x.b}, 2);
     return (Encoded){result.value, either(z3, result.poison,
                                           either(z3, encoded[left].poison, encoded[right].poison))};
 }
@@ -60,6 +73,9 @@ static Encoded encode_term(const Theory *theory, Z3_context z3, const Graph *gra
         return (Encoded){theory->literal(z3, term->imm, term->type.bits), Z3_mk_false(z3)};
     case OP_POISON:
         return (Encoded){theory->literal(z3, 0, term->type.bits), Z3_mk_true(z3)};
+    case OP_BOX:
+        return theory == &UNKNOWN_FUNCTIONS ? encode_unknown_box(z3, term, encoded)
+                                            : encoded[operands[0]];
     case OP_THAW: {
         const Encoded value = {encoded[operands[0]].value, Z3_mk_false(z3)};
         return choose(z3, encoded[operands[0]].poison, encoded[operands[1]], value);

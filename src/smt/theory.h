@@ -21,7 +21,6 @@ typedef struct {
 } Operands;
 
 typedef struct {
-
     Z3_ast (*literal)(Z3_context z3, Bits value, uint32_t width);
     Z3_ast (*is_set)(Z3_context z3, Z3_ast condition); // of an i1
     // What a variable of the literals' sort must meet to be a value of `width` bits, or NULL.
@@ -30,6 +29,12 @@ typedef struct {
 } Theory;
 
 extern const Theory BIT_VECTORS, INTEGERS;
+// Bit-vectors, but with an unknown function for the value of each hard term. What holds here holds
+// in the exact encodings.
+extern const Theory UNKNOWN_FUNCTIONS;
+
+bool term_is_hard(const Graph *graph, const Term *term);
+Z3_ast unknown_function(Z3_context z3, const Term *term, const Z3_ast *operands, uint8_t count);
 
 // Whether INTEGERS can encode the term.
 bool term_is_linear(const Graph *graph, const Term *term);

@@ -29,7 +29,7 @@ static void draw(const Graph *graph, const GArray *leaves, Random *random, uint3
     }
 }
 
-static bool can_hold(const Graph *graph, const GArray *order, const GArray *choices, Lane *values) {
+bool trial_can_hold(const Graph *graph, const GArray *order, const GArray *choices, Lane *values) {
     for (uint32_t way = 1U << choices->len; way-- > 0;) {
         for (guint i = 0; i < choices->len; i++)
             values[id_at(choices, i)] = (Lane){way >> i & 1, false};
@@ -55,7 +55,7 @@ bool trial_finds_witness(const Graph *graph, const GArray *order, const GArray *
     Random random = {SEED};
     for (uint32_t attempt = 0; attempt < tries; attempt++) {
         draw(graph, leaves, &random, attempt, tries, witness);
-        if (!can_hold(graph, order, choices, witness))
+        if (!trial_can_hold(graph, order, choices, witness))
             return true;
     }
     return false;

@@ -9,6 +9,9 @@ enum { MAX_ENUMERATED_CHOICES = 6 };
 // Whether `choices`, an array of ids, can be tried in every combination.
 bool choices_are_few(const Graph *graph, const GArray *choices);
 
+// Whether some way of making `choices`, which are few, makes the last term of `order` true.
+bool trial_can_hold(const Graph *graph, const GArray *order, const GArray *choices, Lane *values);
+
 // Looks for values of their variables that make the last term of `order` false however we choose.
 bool trial_finds_witness(const Graph *graph, const GArray *order, const GArray *choices,
                          uint32_t tries, Lane *witness);

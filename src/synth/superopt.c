@@ -75,8 +75,11 @@ static bool is_proved_in_place(const Job *job, TermId replacement) {
                                (const TermId *)(const void *)parameters->data, parameters->len);
     target_expand(job->target, EXPAND_SPELLING, job->graph, job->graph, job->t, &root, 1);
     target_expand(job->target, EXPAND_MEANING, job->graph, job->graph, job->t, &root, 1);
-    const Claim claim = {job->graph, job->imported.program, program_of(job->graph, root),
-                         job->options->undef, deadline_in(job->options->seconds)};
+    const Claim claim = {.graph = job->graph,
+                         .source = job->imported.program,
+                         .target = program_of(job->graph, root),
+                         .undef = job->options->undef,
+                         .deadline = deadline_in(job->options->seconds)};
     g_auto(Proof) proof = refine_prove(job->options->solver, &claim);
     return proof.verdict == VERDICT_PROVED;
 }
@@ -180,7 +183,8 @@ static const char *search_function(Job *job, TermId *answer) {
 
 SuperoptResult superopt_function(Module *module, Function *function,
                                  const SuperoptOptions *options) {
-    g_autoptr(Graph) graph = graph_new();
+    g_auto(Imported) imported = import_function(function);
+    Graph *graph = imported.graph;
     Job job = {.options = options,
                .target = options->machine.target,
                .graph = graph,
@@ -188,7 +192,7 @@ SuperoptResult superopt_function(Module *module, Function *function,
     g_autofree char *features = function_features(function, &options->machine);
     job.machine = machine_for(job.target, options->machine.cpu, features);
     job.result.cost_before = job.result.cost_after = function_instruction_count(function);
-    g_auto(Imported) imported = import_function(graph, function, function);
+
     job.imported = imported;
     const char *problem = imported.unsupported ? imported.unsupported : find_shape(&job);
     TermId answer = NO_TERM;

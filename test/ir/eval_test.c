@@ -1,6 +1,8 @@
 // The evaluator against LLVM's constant folder.
 #include "support/support.h"
 
+#include "ir/lane.h"
+
 enum { SAMPLES = 24 };
 
 static void print_typed(GString *out, Type type, Bits value) {
@@ -46,7 +48,7 @@ static void ask(Quiz *quiz, const char *body, uint32_t bits, Lane answer) {
     g_ptr_array_add(quiz->bodies, g_strdup(body));
     GString *line = g_string_new(NULL);
     g_string_printf(line, "  ret i%u ", bits);
-    lane_print(line, answer, bits);
+    lane_print(line, &answer, type_int(bits));
     g_ptr_array_add(quiz->expected, g_string_free(line, FALSE));
 }
 

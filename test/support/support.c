@@ -99,15 +99,10 @@ Module *parse_module(const char *text, const Target *target) {
 
 Verdict verdict_of_pair(const char *text, UndefInputs undef) {
     g_autoptr(Module) module = parse_module(text, NULL);
-    g_autoptr(Graph) graph = graph_new();
-    Function *source = module_function_named(module, "src");
-    g_auto(Imported) before = import_function(graph, source, source);
-    g_auto(Imported) after = import_function(graph, module_function_named(module, "tgt"), source);
-    if (before.unsupported || after.unsupported)
-        return VERDICT_UNSUPPORTED;
+    g_autoptr(Pair) pair =
+        import_pair(module_function_named(module, "src"), module_function_named(module, "tgt"));
     g_autoptr(Solver) solver = solver_new();
-    g_auto(Proof) proof = refine_prove(
-        solver, &(Claim){graph, before.program, after.program, undef, deadline_in(120)});
+    g_auto(Proof) proof = refine_prove_pair(solver, pair, undef, deadline_in(120));
     return proof.verdict;
 }
 

@@ -1,0 +1,169 @@
+#include "cli/batch.h"
+
+#include "audit/family.h"
+#include "synth/synth.h"
+#include "llvm/import.h"
+#include "llvm/reduce.h"
+
+static char *passes;
+static char *program;
+static char *after_path;
+static char *family_name;
+static char *type_names;
+
+typedef struct {
+    const char *label;
+    Source before;
+    Source after;
+    Module *best; // for a family: `before`, with Foldry's rules applied
+} Subject;
+
+static void subject_clear(Subject *subject) {
+    source_clear(&subject->before);
+    source_clear(&subject->after);
+    g_clear_pointer(&subject->best, module_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
+
+static bool check_usage(const Options *options, GError **error) {
+    if (!passes == !after_path)
+        return fail(error, "give either --passes PIPELINE or --after FILE");
+    if (after_path && (program || family_name))
+        return fail(error, "--opt and --family go with --passes");
+    if (family_name && options->inputs[0])
+        return fail(error, "give either a file or --family");
+    if (!family_name && (type_names || options->rules))
+        return fail(error, "--types and --rules go with --family");
+    return !options->output || options_check_output(options, error);
+}
+
+// The rules of a built-in family are built in as well. Those of any other are generated now.
+static bool choose_rules(ChosenTables *tables, const Options *options, const SynthOptions *synth,
+                         GError **error) {
+    if (options->rules || embedded_find(FAMILY_FILES, family_name))
+        return tables_choose(tables, options, synth->machine.target, error);
+    tables->rules = synth_run(synth).rules;
+    tables->built = tables_build(synth->machine.target, tables->rules, error);
+    tables->words = tables->built ? tables_words(tables->built) : NULL;
+    return tables->built;
+}
+
+static bool open_family(Subject *subject, const Options *options, GError **error) {
+    const Target *generic = target_named("generic", NULL);
+    g_autoptr(Family) family = family_load(family_name, generic, error);
+    if (!family)
+        return false;
+    SynthOptions synth = {machine_for(generic, NULL, NULL),
+                          family,
+                          family->types,
+                          options->threads,
+                          options->seconds,
+                          options->memory,
+                          options->simd,
+                          progress_show};
+    if (type_names && !type_list_parse(type_names, &synth.types, error)) {
+        g_prefix_error(error, "--types: ");
+        return false;
+    }
+    g_auto(ChosenTables) tables = {0};
+    if (!choose_rules(&tables, options, &synth, error))
+        return false;
+    subject->before.bytes = family_as_module(family, &synth.types);
+    subject->before.module = module_parse(family_name, subject->before.bytes, NULL, NULL);
+    subject->best = module_parse(family_name, subject->before.bytes, NULL, NULL);
+    g_array_unref(module_rewrite(subject->best, &synth.machine, tables.words));
+    return true;
+}
+
+static bool open_after(Subject *subject, const Compiler *compiler, GError **error) {
+    Source *after = &subject->after;
+    if (after_path) {
+        after->bytes = file_read(after_path, error);
+        after->module =
+            after->bytes ? module_parse(file_label(after_path), after->bytes, NULL, error) : NULL;
+        return after->module;
+    }
+    after->module = compiler_run(compiler, subject->label, subject->before.bytes, error);
+    g_autoptr(GBytes) bitcode = after->module ? module_bitcode(after->module) : NULL;
+    after->bytes = bitcode ? g_string_new_len(g_bytes_get_data(bitcode, NULL),
+                                              (gssize)g_bytes_get_size(bitcode))
+                           : NULL;
+    return after->module;
+}
+
+static Outcome item_for(const Subject *subject, Function *source) {
+    const char *name = function_name(source);
+    Function *target = module_function_named(subject->after.module, name);
+    Outcome item = {.name = g_strdup(name),
+                    .origin = subject->label,
+                    .pair = target ? import_pair(source, target) : pair_new()};
+    if (!target)
+        item.pair->unsupported = g_strdup(*name ? "a function that has no body afterwards"
+                                                : "a function without a name");
+    Function *best = subject->best ? module_function_named(subject->best, name) : NULL;
+    if (target && best && function_instruction_count(best) < function_instruction_count(target)) {
+        item.cheaper = import_pair(source, best);
+        item.missed = (Missed){function_instruction_count(target), function_instruction_count(best),
+                               function_text(source), function_text(best)};
+    }
+    return item;
+}
+
+static bool write_reproducers(const Options *options, const GArray *outcomes, GError **error) {
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    for (guint i = 0; i < outcomes->len; i++)
+        if (g_array_index(outcomes, Outcome, i).blame.reproducer)
+            g_ptr_array_add(texts, g_array_index(outcomes, Outcome, i).blame.reproducer);
+    g_autoptr(GString) text = pair_texts_join(texts);
+    return file_write(options->output, text->str, text->len, error);
+}
+
+static ExitStatus run(const Options *options, GError **error) {
+    g_auto(Subject) subject = {0};
+    const Compiler compiler = {passes, program, 0};
+    if (!check_usage(options, error) ||
+        !(family_name ? open_family(&subject, options, error)
+                      : source_open(&subject.before, options, error)))
+        return EXIT_BAD_INPUT;
+    subject.label = module_label(subject.before.module);
+    g_autoptr(GPtrArray) functions = module_functions(subject.before.module);
+    if (functions->len == 0)
+        fail(error, "%s: no function has a body", subject.label);
+    if (functions->len == 0 || !open_after(&subject, &compiler, error))
+        return EXIT_BAD_INPUT;
+
+    g_autoptr(GArray) outcomes = outcome_list_new();
+    for (guint i = 0; i < functions->len; i++) {
+        const Outcome item = item_for(&subject, functions->pdata[i]);
+        g_array_append_val(outcomes, item);
+    }
+    const Inquiry inquiry = {.compiler = passes ? &compiler : NULL,
+                             .input = subject.before.bytes,
+                             .output = subject.after.bytes};
+    const ExitStatus status =
+        batch_run(&(Batch){.options = options, .outcomes = outcomes, .inquiry = &inquiry});
+    return !options->output || write_reproducers(options, outcomes, error) ? status
+                                                                           : EXIT_BAD_INPUT;
+}
+
+const Command AUDIT_COMMAND = {
+    .name = "audit",
+    .arguments = "FILE --passes PIPELINE",
+    .summary = "Check each function against what a compiler made of it",
+    .takes = TAKES_OUTPUT | TAKES_TIMEOUT | TAKES_UNDEF | TAKES_RULES,
+    .default_seconds = 20,
+    .own_options =
+        (const GOptionEntry[]){
+            {"passes", 0, 0, G_OPTION_ARG_STRING, &passes, "The passes to check, as opt's -passes",
+             "PIPELINE"},
+            {"opt", 0, 0, G_OPTION_ARG_FILENAME, &program,
+             "Run them with this opt (default: LLVM 22, in this process)", "PROGRAM"},
+            {"after", 0, 0, G_OPTION_ARG_FILENAME, &after_path,
+             "Check the functions of the same names in this module", "FILE"},
+            {"family", 0, 0, G_OPTION_ARG_FILENAME, &family_name,
+             "Take a whole family for input, and report missed folds too", "NAME"},
+            {"types", 0, 0, G_OPTION_ARG_STRING, &type_names,
+             "Types instead of the family's, such as 'i32, <4 x i32>'", "LIST"},
+            {0}},
+    .run = run,
+};

@@ -1,0 +1,114 @@
+#include "cli/batch.h"
+
+#include "base/parallel.h"
+#include "rules/prove.h"
+
+typedef struct {
+    const Batch *batch;
+    GPtrArray *solvers;
+    GMutex lock;
+    bool *is_done;
+    guint printed;
+    guint counts[VERDICT_UNSUPPORTED + 1];
+    guint missed_count;
+} Tally;
+
+static void prove_rule(const Options *options, Outcome *outcome, Solver *solver) {
+    const UndefInputs undef = options->no_undef_input ? UNDEF_NEVER : UNDEF_ANY_SET;
+    const RuleProof result =
+        rule_prove(outcome->rule, undef, solver, deadline_in(options->seconds));
+    GString *type = g_string_new(NULL);
+    type_print(type, result.type);
+    outcome->proof = result.proof;
+    outcome->at_type = g_string_free(type, FALSE);
+    graph_free(result.graph);
+}
+
+static UndefInputs undef_for_pairs(const Options *options) {
+    return options->no_undef_input ? UNDEF_NEVER : UNDEF_WHOLE;
+}
+
+static Proof prove_pair(const Options *options, const Pair *pair, Solver *solver) {
+    return refine_prove_pair(solver, pair, undef_for_pairs(options), deadline_in(options->seconds));
+}
+
+static void follow_up(const Batch *batch, Outcome *outcome, Solver *solver) {
+    if (outcome->proof.verdict == VERDICT_REFUTED && batch->inquiry) {
+        Inquiry inquiry = *batch->inquiry;
+        inquiry.name = outcome->name;
+        inquiry.undef = undef_for_pairs(batch->options);
+        inquiry.seconds = batch->options->seconds;
+        inquiry.solver = solver;
+        outcome->blame = blame_function(&inquiry);
+    }
+    if (outcome->cheaper) {
+        g_auto(Proof) proof = prove_pair(batch->options, outcome->cheaper, solver);
+        if (proof.verdict != VERDICT_PROVED)
+            missed_clear(&outcome->missed);
+    }
+}
+
+static bool is_worth_listing(const Batch *batch, const Outcome *outcome) {
+    return batch->options->json || outcome->proof.verdict != VERDICT_PROVED ||
+           outcome->missed.program || (outcome->pair && batch->lists_proved_pairs);
+}
+
+// Each outcome is printed as soon as those before it are.
+static void finish_item(Tally *tally, size_t index) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tally->lock);
+    const GArray *outcomes = tally->batch->outcomes;
+    tally->is_done[index] = true;
+    for (; tally->printed < outcomes->len && tally->is_done[tally->printed]; tally->printed++) {
+        const Outcome *next = &g_array_index(outcomes, Outcome, tally->printed);
+        tally->counts[next->proof.verdict]++;
+        tally->missed_count += next->missed.program != NULL;
+        if (is_worth_listing(tally->batch, next)) {
+            progress_clear();
+            outcome_print(tally->batch->options, next);
+        }
+    }
+    progress_show("proving", tally->printed, outcomes->len);
+}
+
+static void run_item(void *context, size_t index, uint32_t worker) {
+    Tally *tally = context;
+    const Batch *batch = tally->batch;
+    Outcome *outcome = &g_array_index(batch->outcomes, Outcome, index);
+    Solver *solver = tally->solvers->pdata[worker];
+    const double start = clock_now();
+    if (outcome->rule)
+        prove_rule(batch->options, outcome, solver);
+    else
+        outcome->proof = prove_pair(batch->options, outcome->pair, solver);
+    outcome->seconds = clock_now() - start;
+    follow_up(batch, outcome, solver);
+    finish_item(tally, index);
+}
+
+static void print_counts(FILE *stream, const Tally *tally) {
+    fprintf(stream, "%u proved", tally->counts[VERDICT_PROVED]);
+    for (Verdict verdict = VERDICT_REFUTED; verdict <= VERDICT_UNSUPPORTED; verdict++)
+        if (tally->counts[verdict] > 0)
+            fprintf(stream, ", %u %s", tally->counts[verdict], VERDICT_NAMES[verdict]);
+    if (tally->missed_count > 0)
+        fprintf(stream, "; %u with a missed fold", tally->missed_count);
+    fputc('\n', stream);
+}
+
+ExitStatus batch_run(const Batch *batch) {
+    const Options *options = batch->options;
+    const guint count = batch->outcomes->len;
+    g_autoptr(GPtrArray) solvers = solver_pool_new(options->threads);
+    g_autofree bool *is_done = g_new0(bool, count);
+    Tally tally = {.batch = batch, .solvers = solvers, .is_done = is_done};
+    g_mutex_init(&tally.lock);
+    parallel_for(options->threads, count, run_item, &tally);
+    g_mutex_clear(&tally.lock);
+    progress_clear();
+    if (!options->json &&
+        (count != 1 || !is_worth_listing(batch, &g_array_index(batch->outcomes, Outcome, 0))))
+        print_counts(result_stream(options), &tally);
+    if (tally.counts[VERDICT_REFUTED] > 0)
+        return EXIT_REFUTED;
+    return tally.counts[VERDICT_PROVED] == count ? EXIT_OK : EXIT_UNDECIDED;
+}

@@ -1,0 +1,13 @@
+// Proves a list of rules and pairs on all threads, and prints the outcomes in order.
+#pragma once
+
+#include "cli/verdict.h"
+
+typedef struct {
+    const Options *options;
+    GArray *outcomes;
+    bool lists_proved_pairs; // as text; JSON lists everything
+    const Inquiry *inquiry;  // if not NULL, how to look into a refuted pair
+} Batch;
+
+ExitStatus batch_run(const Batch *batch);

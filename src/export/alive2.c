@@ -1,0 +1,43 @@
+#include "export/export.h"
+
+#include "rules/prove.h"
+#include "llvm/export.h"
+#include "llvm/reduce.h"
+
+static bool has_earlier_width(const TypeList *types, uint32_t index) {
+    for (uint32_t i = 0; i < index; i++)
+        if (types->types[i].bits == types->types[index].bits)
+            return true;
+    return false;
+}
+
+static void add_pair(Module *module, const char *suffix, const Obligation *obligation, Type lane) {
+    g_autofree char *source = g_strconcat("src.", suffix, NULL);
+    g_autofree char *target = g_strconcat("tgt.", suffix, NULL);
+    Export term = {target_named("generic", NULL), obligation->graph, obligation->source, lane};
+    export_claim_side(module, source, &term, obligation->precondition);
+    term.root = obligation->target;
+    export_claim_side(module, target, &term, NO_TERM);
+}
+
+GString *export_alive2(const GPtrArray *rules) {
+    g_autoptr(Module) module = module_new(target_named("generic", NULL));
+    uint32_t count = 0;
+    for (guint i = 0; i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        g_autofree char *name = rule_plain_name(rule);
+        for (uint32_t type = 0; type < rule->types.count; type++) {
+            const Type t = rule->types.types[type];
+            g_autoptr(GArray) obligations = rule_obligations(rule, t);
+            for (guint k = 0; k < obligations->len && !has_earlier_width(&rule->types, type); k++) {
+                const Obligation *obligation = &g_array_index(obligations, Obligation, k);
+                g_autofree char *suffix = g_strdup_printf("%u.%s.i%u", count + 1, name, t.bits);
+                if (!obligation->record)
+                    add_pair(module, suffix, obligation, type_lane(t));
+                count += !obligation->record;
+            }
+        }
+    }
+    return g_string_prepend(module_take_plain_text(module),
+                            "; Written by `foldry emit`, for alive-tv.\n\n");
+}

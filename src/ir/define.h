@@ -1,0 +1,26 @@
+// The meanings of the defined operations, as scalar terms of the core ones. So the evaluator and
+// the prover share one description, and the solver needs no theory of floats.
+#pragma once
+
+#include "ir/value.h"
+
+// The outcomes of comparing two floats. LLVM's predicates are numbered as sets of these.
+typedef enum { ORDER_EQUAL = 1, ORDER_GREATER = 2, ORDER_LESS = 4, ORDER_NONE = 8 } FloatOrder;
+
+// A NaN's payload is chosen as the fraction of a double, whatever the type of the operation.
+enum { NAN_CHOICE_BITS = 52, MACHINE_PAYLOAD_BITS = 9 };
+
+typedef struct {
+    // A new choice, of 1 bit or of NAN_CHOICE_BITS.
+    Value (*choose)(void *context, uint32_t bits);
+    // The top of the payload that this machine may give to any NaN.
+    Value (*machine_payload)(void *context);
+    void *context;
+} Chooser;
+
+// `term` is of a defined operation, on scalar operands that are in `graph`.
+TermId define_term(Graph *graph, const Term *term, const Chooser *chooser);
+Value define_float(const Term *term, const Value *operands, const Chooser *chooser);
+
+// The choice under which an operation gives this float, if it can.
+Value nan_choice_for(Value wanted);

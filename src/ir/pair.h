@@ -1,0 +1,35 @@
+// Two functions as terms over the same inputs, and all that a caller can see of them.
+#pragma once
+
+#include "ir/graph.h"
+
+typedef enum { SIDE_SOURCE, SIDE_TARGET, SIDE_COUNT } Side;
+
+// A value that the target has to refine: a result, an argument of a call, or whether one is made.
+typedef struct {
+    char *label;
+    TermId values[SIDE_COUNT];
+} Observation;
+
+// A value to show in a counterexample, if control reaches it.
+typedef struct {
+    char *name;
+    TermId value;
+    TermId is_reached;
+} NamedValue;
+
+typedef struct {
+    Graph *graph;
+    TermId defined[SIDE_COUNT];
+    GArray *observations;
+    GArray *named[SIDE_COUNT];
+    char *unsupported; // if not NULL, the construct that kept the functions out
+    char *doubt;       // if not NULL, why a counterexample may be none; a proof still holds
+} Pair;
+
+Pair *pair_new(void);
+void pair_free(Pair *pair);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pair, pair_free)
+
+// An array of NamedValue that frees their names.
+GArray *named_values_new(void);

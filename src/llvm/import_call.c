@@ -1,0 +1,205 @@
+// Calls of unknown functions. The n-th call that the target makes has to be the source's n-th, with
+// arguments that refine the source's. What that call does in return is an input that both share.
+#include "llvm/importer.h"
+
+#include "llvm/passes.h"
+
+#include <string.h>
+
+// The number of calls that may have come before one call.
+enum { MAX_CALL_SPREAD = 64 };
+
+typedef struct {
+    Importer *importer;
+    LLVMValueRef instruction;
+    LLVMValueRef callee;
+    const char *key; // the callee, and all that says how it is called
+} Call;
+
+// Whether the call here is the one with this number, counting from 1.
+static TermId has_number(const Importer *importer, uint32_t number) {
+    const Place *place = &importer->place;
+    return place->fewest_calls == place->most_calls
+               ? truth(importer, true)
+               : graph_binary(importer->graph, OP_EQ, place->call_count,
+                              graph_const(importer->graph,
+                                          graph_type(importer->graph, place->call_count),
+                                          number - 1));
+}
+
+static TermId outcome_of(const Call *call, const char *what, Type type, uint16_t flags) {
+    Importer *importer = call->importer;
+    TermId value = NO_TERM;
+    for (uint32_t number = importer->place.fewest_calls + 1;
+         number <= importer->place.most_calls + 1; number++) {
+        g_autofree char *name =
+            g_strdup_printf("call %u, of @%s, %s", number, function_name(call->callee), what);
+        g_autofree char *key = g_strconcat(name, call->key, NULL);
+        const TermId input = shared_input(importer, key, name, type, flags);
+        value =
+            value == NO_TERM ? input : when(importer, has_number(importer, number), input, value);
+    }
+    return value;
+}
+
+static TermId happens(const Call *call, const char *what) {
+    return outcome_of(call, what, TYPE_BOOL, FLAG_NOUNDEF | FLAG_EVENT);
+}
+
+static void observe_at_call(const Call *call, const char *what, TermId value) {
+    Importer *importer = call->importer;
+    for (uint32_t number = importer->place.fewest_calls + 1;
+         number <= importer->place.most_calls + 1; number++) {
+        g_autofree char *label = what ? g_strdup_printf("%s of call %u, of @%s", what, number,
+                                                        function_name(call->callee))
+                                      : g_strdup_printf("whether call %u is of @%s", number,
+                                                        function_name(call->callee));
+        g_autofree char *key = g_strconcat(label, call->key, NULL);
+        observe(importer, key, label,
+                when(importer, importer->place.is_reached, has_number(importer, number),
+                     truth(importer, false)),
+                value);
+    }
+}
+
+// ---- Promises
+
+// With no call, the promise is about a parameter or the result of the function.
+static void require_kept(Importer *importer, const Call *call, const char *promise) {
+    const guint known = g_hash_table_size(importer->interface->inputs);
+    g_autofree char *breaks = g_strconcat("breaks ", promise, NULL);
+    require(importer, negation(importer, call ? happens(call, breaks)
+                                              : shared_input(importer, breaks, breaks, TYPE_BOOL,
+                                                             FLAG_NOUNDEF | FLAG_EVENT)));
+    const bool is_new =
+        importer->side == SIDE_TARGET && g_hash_table_size(importer->interface->inputs) > known;
+    if (is_new || !call || g_str_has_prefix(promise, "memory") || strstr(promise, " of "))
+        doubt(importer,
+              "the two differ unless the attribute %s allows it, and that is not modelled",
+              promise);
+}
+
+void require_promise(Importer *importer, const char *promise) {
+    require_kept(importer, NULL, promise);
+}
+
+static void require_promises(const Call *call) {
+    Importer *importer = call->importer;
+    g_autoptr(GPtrArray) promises = g_ptr_array_new_with_free_func(g_free);
+    list_promises(importer->function, FUNCTION_INDEX, promises);
+    for (guint i = 0; i < promises->len; i++) {
+        g_autofree char *own = promises->pdata[i];
+        const bool is_passed_on = g_str_equal(own, "nofree") || g_str_equal(own, "nosync");
+        promises->pdata[i] = g_strconcat(own, is_passed_on ? "" : " (the caller's)", NULL);
+    }
+    for (LLVMAttributeIndex index = FUNCTION_INDEX;
+         index != LLVMGetNumArgOperands(call->instruction) + 1; index++) {
+        list_promises(call->instruction, index, promises);
+        list_promises(call->callee, index, promises);
+    }
+    if (LLVMCanValueUseFastMathFlags(call->instruction))
+        for (uint32_t flag = 1; flag <= LLVMFastMathAll; flag <<= 1)
+            if (LLVMGetFastMathFlags(call->instruction) & flag)
+                g_ptr_array_add(promises, g_strdup_printf("fast-math(%u) of the call", flag));
+    for (guint i = 0; i < promises->len; i++)
+        require_kept(importer, call, promises->pdata[i]);
+}
+
+static bool is_marked(const Call *call, const char *attribute) {
+    return attribute_at(call->instruction, FUNCTION_INDEX, attribute) ||
+           attribute_at(call->callee, FUNCTION_INDEX, attribute);
+}
+
+// What follows a call that does not return is not run, and so may not be undefined too soon.
+static void leave_call(const Call *call) {
+    Importer *importer = call->importer;
+    const TermId hangs = happens(call, "never returns");
+    const TermId unwinds = happens(call, "unwinds");
+    if (is_marked(call, "willreturn") ||
+        attribute_at(importer->function, FUNCTION_INDEX, "willreturn"))
+        require(importer, negation(importer, hangs));
+    if (is_marked(call, "nounwind") || attribute_at(importer->function, FUNCTION_INDEX, "nounwind"))
+        require(importer, negation(importer, unwinds));
+    const TermId stops = either_of(importer, hangs, unwinds);
+    if (is_marked(call, "noreturn"))
+        require(importer, stops);
+    Place *place = &importer->place;
+    importer->has_stopped =
+        either_of(importer, importer->has_stopped,
+                  when(importer, place->is_reached, stops, truth(importer, false)));
+    place->is_reached = when(importer, stops, truth(importer, false), place->is_reached);
+}
+
+static void count_call(Importer *importer) {
+    Place *place = &importer->place;
+    const Type type = graph_type(importer->graph, place->call_count);
+    place->call_count = ++place->fewest_calls == ++place->most_calls
+                            ? graph_const(importer->graph, type, place->most_calls)
+                            : graph_binary(importer->graph, OP_ADD, place->call_count,
+                                           graph_const(importer->graph, type, 1));
+}
+
+// ---- The call
+
+static char *key_of(LLVMValueRef instruction, LLVMValueRef callee) {
+    GString *key = g_string_new(NULL);
+    print_conventions(instruction, key);
+    print_conventions(callee, key);
+    g_string_append_printf(key, " %u", LLVMGetInstructionCallConv(instruction));
+    for (unsigned i = 0; i <= LLVMGetNumArgOperands(instruction); i++) {
+        g_autofree char *type = take_message(LLVMPrintTypeToString(
+            LLVMTypeOf(i ? LLVMGetOperand(instruction, i - 1) : instruction)));
+        g_string_append_printf(key, " %s", type);
+    }
+    return g_string_free(key, FALSE);
+}
+
+static Fields import_unknown(const Call *call) {
+    Importer *importer = call->importer;
+    LLVMValueRef instruction = call->instruction;
+    Fields result = fields_filled(importer, LLVMTypeOf(instruction), OP_POISON);
+    observe_at_call(call, NULL, truth(importer, true));
+    for (unsigned i = 1; i <= LLVMGetNumArgOperands(instruction); i++) {
+        const Fields argument =
+            apply_attributes(importer, instruction, call->callee, i,
+                             import_fields(importer, LLVMGetOperand(instruction, i - 1)));
+        g_autofree char *name = g_strdup_printf("argument %u", i);
+        for (uint32_t field = 0; field < argument.count; field++) {
+            g_autofree char *what = field_name(name, field, argument.count);
+            observe_at_call(call, what, argument.at[field]);
+        }
+    }
+    require_promises(call);
+    for (uint32_t field = 0; field < result.count; field++) {
+        g_autofree char *what = field_name("gives", field, result.count);
+        result.at[field] = outcome_of(call, what, graph_type(importer->graph, result.at[field]), 0);
+    }
+    leave_call(call);
+    count_call(importer);
+    return apply_attributes(importer, instruction, call->callee, LLVMAttributeReturnIndex,
+                            apply_fast_math(importer, instruction, result));
+}
+
+Fields import_call(Importer *importer, LLVMValueRef instruction) {
+    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(instruction));
+    Fields result = {0};
+    if (!callee || LLVMGetNumOperandBundles(instruction) > 0 ||
+        LLVMGetCalledFunctionType(instruction) != LLVMGlobalGetValueType(callee) ||
+        LLVMGetInstructionCallConv(instruction) != LLVMGetFunctionCallConv(callee) ||
+        !*function_name(callee))
+        return one_field(refuse_instruction(importer, instruction));
+    if (import_intrinsic(importer, instruction, &result)) {
+        check_attributes(importer, instruction);
+        return result;
+    }
+    check_attributes(importer, instruction);
+    check_attributes(importer, callee);
+    if (importer->place.most_calls - importer->place.fewest_calls > MAX_CALL_SPREAD)
+        refuse(importer, "more than %d calls that may or may not be made", MAX_CALL_SPREAD);
+    if (!LLVMIsDeclaration(callee) || function_is_in_library(callee))
+        doubt(importer, "the two differ unless what @%s does allows it, and that is not modelled",
+              function_name(callee));
+    g_autofree char *key = key_of(instruction, callee);
+    return is_refused(importer) ? result
+                                : import_unknown(&(Call){importer, instruction, callee, key});
+}

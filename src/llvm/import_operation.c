@@ -1,0 +1,256 @@
+// The instructions that only compute.
+#include "llvm/importer.h"
+
+#include <llvm-c/Target.h>
+#include <string.h>
+
+static const Op FLOAT_OPS[] = {
+    [LLVMFNeg] = OP_FNEG,       [LLVMFAdd] = OP_FADD,     [LLVMFSub] = OP_FSUB,
+    [LLVMFMul] = OP_FMUL,       [LLVMFDiv] = OP_FDIV,     [LLVMFRem] = OP_FREM,
+    [LLVMFCmp] = OP_FCMP,       [LLVMFPToUI] = OP_FPTOUI, [LLVMFPToSI] = OP_FPTOSI,
+    [LLVMUIToFP] = OP_UITOFP,   [LLVMSIToFP] = OP_SITOFP, [LLVMFPExt] = OP_FPEXT,
+    [LLVMFPTrunc] = OP_FPTRUNC,
+};
+
+TermId refuse_instruction(Importer *importer, LLVMValueRef instruction) {
+    if (is_refused(importer))
+        return truth(importer, false);
+    g_autofree char *text = take_message(LLVMPrintValueToString(instruction));
+    text[strcspn(text, "\n")] = '\0';
+    return refuse(importer, "the instruction '%s'", g_strstrip(text));
+}
+
+void check_metadata(Importer *importer, LLVMValueRef instruction) {
+    static const char *const HARMLESS[] = {"prof",       "unpredictable", "annotation",
+                                           "nosanitize", "srcloc",        "llvm.loop"};
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(instruction));
+    size_t count = 0;
+    LLVMDisposeValueMetadataEntries(
+        LLVMInstructionGetAllMetadataOtherThanDebugLoc(instruction, &count));
+    for (size_t i = 0; count && i < G_N_ELEMENTS(HARMLESS); i++)
+        count -= LLVMGetMetadata(instruction,
+                                 LLVMGetMDKindIDInContext(context, HARMLESS[i],
+                                                          (unsigned)strlen(HARMLESS[i]))) != NULL;
+    if (count > 0)
+        refuse_instruction(importer, instruction);
+}
+
+// ---- Fast math
+
+static LLVMFastMathFlags fast_math_of(LLVMValueRef instruction) {
+    return LLVMCanValueUseFastMathFlags(instruction) ? LLVMGetFastMathFlags(instruction) : 0;
+}
+
+static uint16_t value_flags(LLVMFastMathFlags flags) {
+    return (uint16_t)((flags & LLVMFastMathNoNaNs ? FLAG_NNAN : 0) |
+                      (flags & LLVMFastMathNoInfs ? FLAG_NINF : 0) |
+                      (flags & LLVMFastMathNoSignedZeros ? FLAG_NSZ : 0));
+}
+
+// These flags license rewrites instead of saying what a value is. A proof takes no such licence,
+// and holds if the target is given none that the source had not.
+static void check_licences(Importer *importer, LLVMValueRef instruction, TermId rounding) {
+    Interface *interface = importer->interface;
+    const uint32_t licences =
+        fast_math_of(instruction) & (LLVMFastMathAllowReassoc | LLVMFastMathAllowReciprocal |
+                                     LLVMFastMathAllowContract | LLVMFastMathApproxFunc);
+    if (importer->side == SIDE_SOURCE) {
+        interface->any_licences |= licences;
+        if (rounding == NO_TERM)
+            return;
+        interface->common_licences &= licences;
+        g_hash_table_insert(interface->licences, GUINT_TO_POINTER(rounding),
+                            GUINT_TO_POINTER(licences));
+        if (licences)
+            doubt(importer, "the two differ unless reassoc, arcp, contract or afn allows it, and "
+                            "those are not modelled");
+    } else if (rounding != NO_TERM) {
+        const uint32_t own =
+            GPOINTER_TO_UINT(g_hash_table_lookup(interface->licences, GUINT_TO_POINTER(rounding)));
+        if (licences & ~(own | (interface->common_licences & interface->any_licences)))
+            refuse(importer,
+                   "reassoc, arcp, contract or afn on an operation that the source has without it");
+    }
+}
+
+static void check_denormals(Importer *importer) {
+    static const char *const MODES[] = {"denormal-fp-math", "denormal-fp-math-f32"};
+    for (size_t i = 0; i < G_N_ELEMENTS(MODES); i++) {
+        g_autofree char *mode = function_text_attribute(importer->function, MODES[i]);
+        if (mode && !g_str_equal(mode, "ieee") && !g_str_equal(mode, "ieee,ieee"))
+            refuse(importer, "the attribute \"%s\"=\"%s\"", MODES[i], mode);
+    }
+}
+
+TermId add_operation(Importer *importer, LLVMValueRef instruction, Term term) {
+    const Op op = term.op == OP_REDUCE ? (Op)term.imm : term.op;
+    term.flags |= value_flags(fast_math_of(instruction));
+    if (op == OP_FCMP || op_has(op, TRAIT_MAKES_NAN))
+        check_denormals(importer);
+    const TermId id = add_term(importer, term);
+    check_licences(importer, instruction, op_has(op, TRAIT_ROUNDS) ? id : NO_TERM);
+    return id;
+}
+
+Fields apply_fast_math(Importer *importer, LLVMValueRef instruction, Fields value) {
+    for (uint32_t i = 0; i < value.count && value_flags(fast_math_of(instruction)); i++)
+        value.at[i] = add_operation(importer, instruction,
+                                    (Term){.op = OP_FAST_MATH,
+                                           .type = graph_type(importer->graph, value.at[i]),
+                                           .arity = 1,
+                                           .operands = {value.at[i]}});
+    return value;
+}
+
+// ---- Lanes and fields
+
+// A shuffle uses each operand once, but each further copy of a lane is a use of its own.
+static TermId import_shuffle(Graph *graph, LLVMValueRef shuffle, const Term *term) {
+    const uint32_t input_lanes = graph_type(graph, term->operands[0]).lanes;
+    uint16_t copies[2 * MAX_LANES] = {0};
+    TermId vector = graph_leaf(graph, OP_POISON, term->type, 0);
+    for (uint32_t lane = 0; lane < term->type.lanes; lane++) {
+        const int from = LLVMGetMaskValue(shuffle, lane);
+        if (from == LLVMGetUndefMaskElem())
+            continue;
+        const uint32_t side = (uint32_t)from / input_lanes;
+        const Pick pick = {(uint16_t)lane, (uint16_t)((uint32_t)from % input_lanes),
+                           2U * copies[from]++ + side};
+        vector = graph_pick(graph, vector, term->operands[side], pick);
+    }
+    return vector;
+}
+
+static TermId import_lane_access(Graph *graph, Term term) {
+    const bool inserts = term.arity == 3;
+    const Term index = graph_term(graph, term.operands[term.arity - 1]);
+    term.op = inserts ? OP_INSERT_AT : OP_EXTRACT_AT;
+    if (index.op != OP_CONST)
+        return graph_add(graph, term);
+    if (index.imm >= graph_type(graph, term.operands[0]).lanes)
+        return graph_leaf(graph, OP_POISON, term.type, 0);
+    return inserts ? graph_insert(graph, term.operands[0], term.operands[1], (uint32_t)index.imm)
+                   : graph_extract(graph, term.operands[0], (uint32_t)index.imm);
+}
+
+static TermId import_bitcast(Importer *importer, const Term *term) {
+    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(importer->function));
+    if (LLVMByteOrder(layout) == LLVMBigEndian &&
+        term->type.bits != graph_type(importer->graph, term->operands[0]).bits)
+        return refuse(importer, "a big-endian bitcast");
+    return graph_unary(importer->graph, OP_BITCAST, term->type, term->operands[0]);
+}
+
+static Fields import_field_access(Importer *importer, LLVMValueRef instruction, bool inserts) {
+    Fields whole = import_fields(importer, LLVMGetOperand(instruction, 0));
+    Fields part = inserts ? import_fields(importer, LLVMGetOperand(instruction, 1))
+                          : fields_filled(importer, LLVMTypeOf(instruction), OP_POISON);
+    LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(instruction, 0));
+    uint32_t first = 0;
+    for (unsigned depth = 0; depth < LLVMGetNumIndices(instruction) && !is_refused(importer);
+         depth++) {
+        LLVMTypeRef outer = type;
+        for (unsigned i = 0; i <= LLVMGetIndices(instruction)[depth]; i++) {
+            first += i > 0 ? fields_filled(importer, type, OP_POISON).count : 0;
+            type = LLVMGetTypeKind(outer) == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(outer, i)
+                                                                : LLVMGetElementType(outer);
+        }
+    }
+    if (!is_refused(importer))
+        memcpy(inserts ? whole.at + first : part.at, inserts ? part.at : whole.at + first,
+               part.count * sizeof(TermId));
+    return inserts ? whole : part;
+}
+
+static Fields import_select(Importer *importer, LLVMValueRef select) {
+    const TermId condition = import_operand(importer, select, 0);
+    Fields result = import_fields(importer, LLVMGetOperand(select, 1));
+    const Fields otherwise = import_fields(importer, LLVMGetOperand(select, 2));
+
+    for (uint32_t i = 0; i < result.count; i++)
+        result.at[i] = graph_select(importer->graph, condition, result.at[i], otherwise.at[i]);
+    return apply_fast_math(importer, select, result);
+}
+
+static Fields import_freeze(Importer *importer, LLVMValueRef freeze) {
+    Fields value = import_fields(importer, LLVMGetOperand(freeze, 0));
+    for (uint32_t i = 0; i < value.count; i++)
+        value.at[i] = add_term(importer, (Term){.op = OP_FREEZE,
+                                                .type = graph_type(importer->graph, value.at[i]),
+                                                .arity = 1,
+                                                .operands = {value.at[i]}});
+    return value;
+}
+
+// ---- Operations on each lane
+
+static TermId import_address(Importer *importer, const Term *term) {
+    const TermId address = address_of(importer, term->operands[0]);
+    const uint32_t bits = graph_type(importer->graph, address).bits;
+    return bits == term->type.bits
+               ? address
+               : graph_unary(importer->graph, bits < term->type.bits ? OP_ZEXT : OP_TRUNC,
+                             term->type, address);
+}
+
+static TermId import_core(Importer *importer, const Decoded *decoded, Term term) {
+    term.op = decoded->op;
+    term.flags = decoded->flags;
+    for (uint8_t i = 0; i < term.arity; i++)
+        if (graph_type(importer->graph, term.operands[i]).kind == TYPE_POINTER)
+            term.operands[i] = address_of(importer, term.operands[i]);
+    const TermId id = graph_add(importer->graph, term);
+    if (op_has(term.op, TRAIT_DIVIDES))
+        require(importer, graph_division_is_defined(importer->graph, id));
+    return id;
+}
+
+static TermId import_operation(Importer *importer, LLVMValueRef instruction, LLVMOpcode opcode) {
+    Decoded decoded;
+    const bool is_core = decode_instruction(instruction, &decoded);
+    const Op float_op = opcode < G_N_ELEMENTS(FLOAT_OPS) ? FLOAT_OPS[opcode] : OP_INPUT;
+    const bool accesses_lane = opcode == LLVMExtractElement || opcode == LLVMInsertElement;
+    if (!is_core && float_op == OP_INPUT && !accesses_lane && opcode != LLVMShuffleVector &&
+        opcode != LLVMBitCast && opcode != LLVMPtrToInt)
+        return refuse_instruction(importer, instruction);
+    Term term = {.op = float_op,
+                 .type = import_type(importer, LLVMTypeOf(instruction)),
+                 .arity = (uint8_t)LLVMGetNumOperands(instruction)};
+    for (uint8_t i = 0; i < term.arity; i++)
+        term.operands[i] = import_operand(importer, instruction, i);
+    if (is_refused(importer))
+        return truth(importer, false);
+    if (is_core)
+        return import_core(importer, &decoded, term);
+    if (accesses_lane)
+        return import_lane_access(importer->graph, term);
+    switch (opcode) {
+    case LLVMShuffleVector:
+        return import_shuffle(importer->graph, instruction, &term);
+    case LLVMBitCast:
+        return import_bitcast(importer, &term);
+    case LLVMPtrToInt:
+        return import_address(importer, &term);
+    default:
+        term.imm = opcode == LLVMFCmp ? LLVMGetFCmpPredicate(instruction) : 0;
+        term.flags = opcode == LLVMUIToFP && LLVMGetNNeg(instruction) ? FLAG_NNEG : 0;
+        return add_operation(importer, instruction, term);
+    }
+}
+
+Fields import_instruction(Importer *importer, LLVMValueRef instruction) {
+    const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    switch (opcode) {
+    case LLVMCall:
+        return import_call(importer, instruction);
+    case LLVMSelect:
+        return import_select(importer, instruction);
+    case LLVMFreeze:
+        return import_freeze(importer, instruction);
+    case LLVMExtractValue:
+    case LLVMInsertValue:
+        return import_field_access(importer, instruction, opcode == LLVMInsertValue);
+    default:
+        return one_field(import_operation(importer, instruction, opcode));
+    }
+}

@@ -1,0 +1,128 @@
+// What the parts of the importer share. After a refusal they go on with terms that mean nothing,
+// until the instruction at hand is done.
+#pragma once
+
+#include "ir/pair.h"
+#include "llvm/internal.h"
+
+enum { MAX_FIELDS = 32 };
+
+#define FUNCTION_INDEX ((LLVMAttributeIndex)LLVMAttributeFunctionIndex)
+
+// A value: one term or, for an aggregate, one for each of its scalars and vectors.
+typedef struct {
+    uint32_t count;
+    TermId at[MAX_FIELDS];
+} Fields;
+
+// How control stands at a place in the function.
+typedef struct {
+    TermId is_reached;
+    TermId call_count; // of the calls made before
+    uint32_t fewest_calls;
+    uint32_t most_calls;
+} Place;
+
+// What the target shares with the source, and is held against.
+typedef struct {
+    Pair *pair;
+    GHashTable *inputs;       // by key
+    GHashTable *observations; // by key, as indices
+    GHashTable *licences;     // the source's rounding terms, to their flags that license rewrites
+    uint32_t common_licences; // those that all of these have
+    uint32_t any_licences;    // those that any instruction has
+} Interface;
+
+typedef struct {
+    Interface *interface;
+    Graph *graph;
+    Side side;
+    LLVMValueRef function;
+    GHashTable *values;   // to Fields
+    GHashTable *choosers; // the terms that pick a result of their own
+    Place place;
+    Program program;
+    TermId has_stopped; // in a call that does not return
+} Importer;
+
+// ---- importer.c
+
+TermId refuse(Importer *importer, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void doubt(Importer *importer, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool is_refused(const Importer *importer);
+
+// Logic that leaves out what is constant.
+TermId truth(const Importer *importer, bool value);
+TermId when(const Importer *importer, TermId condition, TermId if_true, TermId if_false);
+TermId either_of(const Importer *importer, TermId a, TermId b);
+TermId negation(const Importer *importer, TermId condition);
+Fields fields_when(const Importer *importer, TermId condition, Fields if_true, Fields if_false);
+
+static inline Fields one_field(TermId term) {
+    return (Fields){1, {term}};
+}
+
+// Behaviour is undefined if control gets here and a lane of `condition` is not true.
+void require(Importer *importer, TermId condition);
+// The value, which must be neither undef nor poison, as all its users see it.
+TermId require_settled(Importer *importer, TermId value);
+// Like graph_add, but a term that picks its result picks apart from all others in the function.
+TermId add_term(Importer *importer, Term term);
+
+// The input that both sides know by `key`. It is shown as `name`.
+TermId shared_input(Importer *importer, const char *key, const char *name, Type type,
+                    uint16_t flags);
+// Has the caller see `value` under `key` where `condition` holds. Elsewhere it sees zero.
+void observe(Importer *importer, const char *key, const char *label, TermId condition,
+             TermId value);
+
+// ---- import_value.c
+
+Type import_type(Importer *importer, LLVMTypeRef type);
+// A value of `type` that has this leaf in every field.
+Fields fields_filled(Importer *importer, LLVMTypeRef type, Op leaf);
+Fields import_fields(Importer *importer, LLVMValueRef value);
+TermId import_operand(Importer *importer, LLVMValueRef user, unsigned position);
+TermId address_of(Importer *importer, TermId pointer);
+
+// ---- import_attributes.c
+
+// `holder` is a function or a call.
+LLVMAttributeRef attribute_at(LLVMValueRef holder, LLVMAttributeIndex index, const char *name);
+// Applies the attributes that `holder`, and `callee` unless it is NULL, have for a value.
+Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef callee,
+                        LLVMAttributeIndex index, Fields value);
+// Refuses the attributes that are not modelled.
+void check_attributes(Importer *importer, LLVMValueRef holder);
+// The promises that are not modelled, such as "nofree" or "align 8 of argument 1".
+void list_promises(LLVMValueRef holder, LLVMAttributeIndex index, GPtrArray *promises);
+// Appends the attributes that both ends of a call have to agree on.
+void print_conventions(LLVMValueRef holder, GString *out);
+
+// ---- import_operation.c
+
+// Any instruction but a phi or a terminator.
+Fields import_instruction(Importer *importer, LLVMValueRef instruction);
+// Applies the instruction's fast-math flags to a value that it only passes on.
+Fields apply_fast_math(Importer *importer, LLVMValueRef instruction, Fields value);
+// Adds the term under the instruction's fast-math flags.
+TermId add_operation(Importer *importer, LLVMValueRef instruction, Term term);
+void check_metadata(Importer *importer, LLVMValueRef instruction);
+TermId refuse_instruction(Importer *importer, LLVMValueRef instruction);
+
+// ---- import_intrinsic.c, import_call.c
+
+// False if the callee is to be taken for an unknown function.
+bool import_intrinsic(Importer *importer, LLVMValueRef call, Fields *result);
+Fields import_call(Importer *importer, LLVMValueRef call);
+// Behaviour is undefined if the promise is broken, which neither side has a say in.
+void require_promise(Importer *importer, const char *promise);
+
+// ---- import_flow.c
+
+// Imports the blocks, and returns what the function does. `returned`, unless it is NO_TERM, is
+// the only value that it may return.
+Fields import_body(Importer *importer, TermId returned);
+// The name, or the number, that the text of the function gives to each of its values.
+GHashTable *value_names(LLVMValueRef function);
+char *field_name(const char *name, uint32_t field, uint32_t count);

@@ -1,0 +1,21 @@
+// Cutting a module down to a small case.
+#pragma once
+
+#include "llvm/module.h"
+
+// Leaves only `function`, and the declarations that it needs.
+void module_isolate(Module *module, Function *function);
+
+typedef enum { EDIT_MADE, EDIT_SKIPPED, EDIT_NONE_LEFT } EditOutcome;
+
+// Makes the edit with this number to an isolated function, which is then simpler but means
+// something else. The edits that remove most come first. `function` does not outlive the call.
+EditOutcome module_edit(Module *module, Function *function, uint32_t number);
+
+// Text without what an older LLVM would trip over and a reader does not need. The module is
+// then good only for being freed.
+GString *module_take_plain_text(Module *module);
+// The two functions as `@src` and `@tgt`. It uses up both modules, as module_take_plain_text does.
+GString *modules_take_pair_text(Module *before, Module *after, const char *name);
+// One module of all these texts. Past the first, each pair has a number, as in `@src.2`.
+GString *pair_texts_join(const GPtrArray *texts);

@@ -1,0 +1,205 @@
+#include "smt/explain.h"
+
+#include "ir/lane.h"
+#include "ir/value.h"
+
+// Explaining takes two passes: the first adds the terms that it needs to the graph, and the second,
+// once they are evaluated, prints them.
+typedef struct {
+    const Lowered *lowered;
+    const Witness *witness;
+    uint32_t lane;       // that fails
+    uint32_t lane_count; // of the vectors of which only that lane matters; 0 if others do too
+} Explainer;
+
+static Lane value_of(const Explainer *explainer, TermId id) {
+    return id < explainer->witness->count ? explainer->witness->values[id] : (Lane){0};
+}
+
+static void print_scalar(const Explainer *explainer, TermId scalar, Type type, GString *out) {
+    const Value value = {explainer->lowered->graph, scalar};
+    Lane pieces[MAX_WIDE_BITS / MAX_BITS];
+    for (uint32_t low = 0; low < type.bits; low += MAX_BITS)
+        pieces[low / MAX_BITS] =
+            value_of(explainer, field(value, low, MIN(type.bits - low, MAX_BITS)).id);
+    lane_print(out, pieces, type);
+}
+
+// A lane that differs from use to use is shown as the set of its values.
+static void print_input_lane(const Explainer *explainer, TermId input, uint32_t lane,
+                             GString *out) {
+    const Lowered *lowered = explainer->lowered;
+    const Type type = graph_type(lowered->claim->graph, input);
+    const GArray *reads = lowered_reads_of(lowered, input, lane);
+    g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < reads->len; i++) {
+        const InputRead *read = &g_array_index(reads, InputRead, i);
+        g_autoptr(GString) text = g_string_new(NULL);
+        print_scalar(explainer, read->value, type, text);
+        if (read->is_undef != NO_TERM && value_of(explainer, read->is_undef).bits)
+            g_string_assign(text, "undef");
+        if (!g_ptr_array_find_with_equal_func(members, text->str, g_str_equal, NULL))
+            g_ptr_array_add(members, g_strdup(text->str));
+    }
+    if (members->len == 0)
+        print_scalar(explainer, graph_const(lowered->graph, type_int(type.bits), 0), type, out);
+    for (guint i = 0; i < members->len; i++)
+        g_string_append_printf(out, "%s%s", i ? " or " : "", (const char *)members->pdata[i]);
+}
+
+// An input if `side` is SIDE_COUNT.
+static ShownValue show(const Explainer *explainer, Side side, const char *name, TermId id) {
+    const Lowered *lowered = explainer->lowered;
+    const Type type = graph_type(lowered->claim->graph, id);
+    ShownValue shown = {.name = g_strdup(name)};
+    GString *text = g_string_new(type.lanes ? "<" : "");
+    for (uint32_t lane = 0; lane < type_lane_count(type); lane++) {
+        g_string_append(text, lane ? ", " : "");
+        const gsize start = text->len;
+        if (side == SIDE_COUNT)
+            print_input_lane(explainer, id, lane, text);
+        else
+            print_scalar(explainer, lowered_peek(lowered, side, id, lane), type, text);
+        if (type.lanes && type.lanes == explainer->lane_count && lane == explainer->lane)
+            shown.lane_text = g_strdup(text->str + start);
+    }
+    shown.text = g_string_free(g_string_append(text, type.lanes ? ">" : ""), FALSE);
+    return shown;
+}
+
+static void shown_clear(gpointer data) {
+    ShownValue *shown = data;
+    g_free(shown->name);
+    g_free(shown->text);
+    g_free(shown->lane_text);
+}
+
+static GArray *shown_list_new(void) {
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(ShownValue));
+    g_array_set_clear_func(list, shown_clear);
+    return list;
+}
+
+static GArray *show_inputs(const Explainer *explainer) {
+    const Graph *graph = explainer->lowered->claim->graph;
+    GArray *list = shown_list_new();
+    for (TermId id = 0; id < graph->count; id++) {
+        if (graph->terms[id].op != OP_INPUT || !graph_name(graph, id))
+            continue;
+        ShownValue shown = show(explainer, SIDE_COUNT, graph_name(graph, id), id);
+        // What the world outside does is worth a line only when it is not the usual.
+        if (graph->terms[id].flags & FLAG_EVENT && g_str_equal(shown.text, "false"))
+            shown_clear(&shown);
+        else
+            g_array_append_val(list, shown);
+    }
+    return list;
+}
+
+// Without a pair, the named terms under the side's result.
+static GArray *list_named(const Claim *claim, Side side) {
+    if (claim->pair)
+        return g_array_ref(claim->pair->named[side]);
+    GArray *named = named_values_new();
+    g_autoptr(GArray) order = graph_order(
+        claim->graph, side == SIDE_SOURCE ? &claim->source.result : &claim->target.result, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const TermId id = id_at(order, i);
+        if (claim->graph->terms[id].arity > 0 && graph_name(claim->graph, id))
+            g_array_append_vals(
+                named, &(NamedValue){g_strdup(graph_name(claim->graph, id)), id, NO_TERM}, 1);
+    }
+    return named;
+}
+
+static GArray *show_side(const Explainer *explainer, Side side) {
+    g_autoptr(GArray) named = list_named(explainer->lowered->claim, side);
+    GArray *list = shown_list_new();
+    for (guint i = 0; i < named->len; i++) {
+        const NamedValue *value = &g_array_index(named, NamedValue, i);
+        ShownValue shown = show(explainer, side, value->name, value->value);
+        if (value->is_reached == NO_TERM ||
+            lane_is_true(
+                value_of(explainer, lowered_peek(explainer->lowered, side, value->is_reached, 0))))
+            g_array_append_val(list, shown);
+        else
+            shown_clear(&shown);
+    }
+    return list;
+}
+
+static char *scalar_text(const Explainer *explainer, TermId scalar, Type type) {
+    GString *text = g_string_new(NULL);
+    print_scalar(explainer, scalar, type, text);
+    return g_string_free(text, FALSE);
+}
+
+static void describe(const Explainer *explainer, const LanePair *bad, Counterexample *found) {
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        found->shown[side] = show_side(explainer, side);
+    found->shown_inputs = show_inputs(explainer);
+    if (!bad)
+        return;
+    const Claim *claim = explainer->lowered->claim;
+    const Observation observation = claim_observation(claim, bad->observation);
+    const Type type = graph_type(claim->graph, observation.values[SIDE_SOURCE]);
+    found->label = g_strdup(observation.label);
+    found->has_lanes = type.lanes > 0;
+    found->lane = bad->lane;
+    found->source = scalar_text(explainer, bad->values[SIDE_SOURCE], type);
+    found->target = scalar_text(explainer, bad->values[SIDE_TARGET], type);
+}
+
+// The length of the failing vector, if its lane draws on just that lane of inputs as long.
+static uint32_t lanes_apart(const Lowered *lowered, const LanePair *bad) {
+    const Graph *graph = lowered->claim->graph;
+    const uint32_t lanes =
+        graph_type(graph, claim_observation(lowered->claim, bad->observation).values[SIDE_SOURCE])
+            .lanes;
+    g_autoptr(GArray) order = graph_order(lowered->graph, bad->values, SIDE_COUNT);
+    g_autofree bool *is_used = g_new0(bool, lowered->graph->count);
+    for (guint i = 0; i < order->len; i++)
+        is_used[id_at(order, i)] = true;
+    for (guint i = 0; i < lowered->reads->len; i++) {
+        const InputRead *read = &g_array_index(lowered->reads, InputRead, i);
+        const uint32_t own = graph_type(graph, read->input).lanes;
+        if (is_used[read->value] && own > 0 && (own != lanes || read->lane != bad->lane))
+            return 0;
+    }
+    return lanes;
+}
+
+static void explain(const Lowered *lowered, const LanePair *bad, Witness *witness,
+                    Counterexample *found) {
+    const Explainer explainer = {lowered, witness, bad ? bad->lane : 0,
+                                 bad ? lanes_apart(lowered, bad) : 0};
+    g_auto(Proof) rehearsal = {0};
+    describe(&explainer, bad, &rehearsal.counterexample);
+    witness_evaluate(witness, lowered->graph);
+    describe(&explainer, bad, found);
+}
+
+bool witness_replay(const Lowered *lowered, const Goal *goal, TermId holds, Witness *witness,
+                    Counterexample *found) {
+    witness_evaluate(witness, lowered->graph);
+    if (lane_is_true(witness->values[holds]))
+        return false;
+    const LanePair *bad = NULL;
+    for (guint i = 0; i < goal->lanes->len && !bad; i++) {
+        const LanePair *pair =
+            &g_array_index(lowered->lanes, LanePair, g_array_index(goal->lanes, guint, i));
+        bad = lane_is_true(witness->values[lane_refines(lowered->graph, pair)]) ? NULL : pair;
+    }
+    found->failure = !bad                                               ? FAILURE_UNDEFINED
+                     : witness->values[bad->values[SIDE_TARGET]].poison ? FAILURE_POISON
+                                                                        : FAILURE_VALUE;
+    found->inputs = g_array_new(FALSE, FALSE, sizeof(InputValue));
+    for (guint i = 0; i < lowered->reads->len; i++) {
+        const InputRead *read = &g_array_index(lowered->reads, InputRead, i);
+        const InputValue value = {read->input, read->lane, witness->values[read->value]};
+        g_array_append_val(found->inputs, value);
+    }
+    if (lowered->claim->explains)
+        explain(lowered, bad, witness, found);
+    return true;
+}
