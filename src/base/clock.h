@@ -22,3 +22,8 @@ static inline Deadline deadline_in(double seconds) {
 static inline bool deadline_passed(Deadline deadline) {
     return clock_now() >= deadline.at;
 }
+
+// When that part of the time that is left will have gone.
+static inline Deadline deadline_share(Deadline deadline, double part) {
+    return deadline_in((deadline.at - clock_now()) * part);
+}

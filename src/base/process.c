@@ -1,6 +1,8 @@
 #include "base/process.h"
 
+#include <errno.h>
 #include <gio/gio.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,20 +14,35 @@ static GString *string_of(GBytes *bytes) {
     return g_string_new_len(g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
 }
 
+// A pipe would break, and hide the program's own message, if it ended before reading everything.
+static bool give_input(GSubprocessLauncher *launcher, const void *input, size_t size,
+                       GError **error) {
+    FILE *file = tmpfile();
+    const bool is_written =
+        file && fwrite(input, 1, size, file) == size && fseek(file, 0, SEEK_SET) == 0;
+    if (is_written)
+        g_subprocess_launcher_take_stdin_fd(launcher, dup(fileno(file)));
+    else
+        fail(error, "cannot write a temporary file: %s", g_strerror(errno));
+    if (file)
+        fclose(file);
+    return is_written;
+}
+
 bool process_run(Process *process, const char *const *arguments, const void *input, size_t size,
                  uint32_t seconds, GError **error) {
     g_autoptr(GSubprocessLauncher) launcher =
-        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
-                                  G_SUBPROCESS_FLAGS_STDERR_PIPE);
+        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
     // An LLVM tool that crashes would first spend a second on its stack trace.
     g_subprocess_launcher_setenv(launcher, "LLVM_DISABLE_SYMBOLIZATION", "1", true);
     if (seconds > 0)
         g_subprocess_launcher_set_child_setup(launcher, set_alarm, GUINT_TO_POINTER(seconds), NULL);
-    g_autoptr(GSubprocess) child = g_subprocess_launcher_spawnv(launcher, arguments, error);
-    g_autoptr(GBytes) given = g_bytes_new_static(input, size);
+    g_autoptr(GSubprocess) child = give_input(launcher, input, size, error)
+                                       ? g_subprocess_launcher_spawnv(launcher, arguments, error)
+                                       : NULL;
     g_autoptr(GBytes) output = NULL;
     g_autoptr(GBytes) messages = NULL;
-    if (!child || !g_subprocess_communicate(child, given, NULL, &output, &messages, error))
+    if (!child || !g_subprocess_communicate(child, NULL, NULL, &output, &messages, error))
         return false;
     g_autoptr(GString) text = string_of(messages);
     *process = (Process){g_subprocess_get_successful(child), string_of(output),

@@ -1,7 +1,6 @@
 #include "cli/cli.h"
 
 #include <locale.h>
-#include <signal.h>
 
 static const Command *const COMMANDS[] = {&SYNTH_COMMAND,  &SUPEROPT_COMMAND, &VERIFY_COMMAND,
                                           &AUDIT_COMMAND,  &EMIT_COMMAND,     &REWRITE_COMMAND,
@@ -44,7 +43,7 @@ static ExitStatus run_command(const Command *command, char **arguments) {
 
 int main(int count, char **arguments) {
     setlocale(LC_CTYPE, "C.UTF-8");
-    signal(SIGPIPE, SIG_IGN); // llc may die before it has read its input.
+
     const char *word = count > 1 ? arguments[1] : "";
     for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
         if (g_str_equal(word, COMMANDS[i]->name))

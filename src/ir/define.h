@@ -16,6 +16,8 @@ typedef struct {
     // The top of the payload that this machine may give to any NaN.
     Value (*machine_payload)(void *context);
     void *context;
+    bool aims; // whether a NaN is chosen by its payload, which is easy to guess, or by a few bits
+    bool may_be_narrowed; // whether an fptrunc may follow
 } Chooser;
 
 // `term` is of a defined operation, on scalar operands that are in `graph`.

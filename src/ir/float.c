@@ -64,33 +64,75 @@ Value nan_choice_for(Value wanted) {
     return fraction_of(wanted, NAN_CHOICE_BITS);
 }
 
-// The NaN may be the preferred one, the machine's, or an operand's, as it is or made quiet. Of
-// these the choice gets the one that agrees with it furthest from the top. So one choice steers a
-// whole chain of operations, of any types, to the same NaN.
+// A fraction that a NaN may take, as it is or made quiet.
+typedef struct {
+    Value fraction;
+    Value is_open;
+} Offer;
+
+enum { FIRST_OPERAND_OFFER = 2 };
+
+// The preferred NaN, the machine's, and each operand that is one.
+static uint32_t list_offers(const Term *term, const Value *x, const Chooser *chooser,
+                            Offer *offers) {
+    const uint32_t bits = ieee_fraction_bits(term->type.bits);
+    const Value yes = sized(x[0], 1, 1);
+    offers[0] = (Offer){fit_fraction(yes, bits), yes};
+    offers[1] =
+        (Offer){fit_fraction(join(yes, chooser->machine_payload(chooser->context)), bits), yes};
+    for (uint8_t i = 0; i < term->arity; i++)
+        offers[FIRST_OPERAND_OFFER + i] = (Offer){fraction_of(x[i], bits), ieee_is_nan(x[i])};
+    return FIRST_OPERAND_OFFER + (uint32_t)term->arity;
+}
+
+static Value quiet_if(Value condition, Value fraction) {
+    return join(either(is_negative(fraction), condition),
+                field(fraction, 0, width_of(fraction) - 1));
+}
+
+static Value take_any_offer(const Offer *offers, uint32_t count, const Chooser *chooser) {
+    Value fraction = offers[0].fraction;
+    for (uint32_t i = 1; i < count; i++)
+        fraction = pick(both(offers[i].is_open, chooser->choose(chooser->context, 1)),
+                        offers[i].fraction, fraction);
+    return quiet_if(chooser->choose(chooser->context, 1), fraction);
+}
+
+// The choice is the fraction that is wanted in the end, and gets an offer that agrees with it in
+// full or, failing that, as far as a narrower type would keep. So one choice steers a whole chain
+// of operations to the same NaN.
+static Value take_wanted_offer(const Offer *offers, uint32_t count, const Chooser *chooser) {
+    const uint32_t bits = width_of(offers[0].fraction);
+    const Value wanted = fit_fraction(chooser->choose(chooser->context, NAN_CHOICE_BITS), bits);
+    Value fraction = offers[0].fraction;
+    // A signalling NaN leaves the next operation most freedom.
+    for (uint32_t i = FIRST_OPERAND_OFFER; i < count; i++)
+        fraction = pick(both(offers[i].is_open, bit_not(is_negative(offers[i].fraction))),
+                        offers[i].fraction, fraction);
+    for (uint32_t width = 16; width <= 64; width *= 2) {
+        const uint32_t kept = ieee_fraction_bits(width);
+        if (kept > bits || (kept < bits && !chooser->may_be_narrowed))
+            continue;
+        for (uint32_t i = 0; i < count; i++) {
+            const Value offer = quiet_if(is_negative(wanted), offers[i].fraction);
+            const Value agrees = equal(fit_fraction(offer, kept), fit_fraction(wanted, kept));
+            fraction =
+                pick(both(offers[i].is_open, agrees), kept == bits ? wanted : offer, fraction);
+        }
+    }
+    return fraction;
+}
+
 static Value choose_nan(const Term *term, const Value *x, const Chooser *chooser) {
     const uint32_t width = term->type.bits;
-    const uint32_t bits = ieee_fraction_bits(width);
-    const Value choice = chooser->choose(chooser->context, NAN_CHOICE_BITS);
-    const Value wanted = fit_fraction(choice, bits);
-    const Value quiet = like(wanted, (SignedBits)bits_sign(bits));
-    const Value machine =
-        fit_fraction(join(sized(choice, 1, 1), chooser->machine_payload(chooser->context)), bits);
-    const Value payload_bits = bit_not(quiet);
-    Value best = quiet;
-    for (uint8_t i = 0; i <= term->arity; i++) {
-        const Value offer = i < term->arity ? fraction_of(x[i], bits) : machine;
-        const Value is_offered = i < term->arity ? ieee_is_nan(x[i]) : sized(choice, 1, 1);
-        const Value distance = bit_and(bit_xor(offer, wanted), payload_bits);
-        const Value least = bit_and(bit_xor(best, wanted), payload_bits);
-        const Value is_better =
-            pick(equal(distance, least), bit_not(is_negative(offer)), below(distance, least));
-        best = pick(both(is_offered, is_better), offer, best);
-    }
-    const Value fraction =
-        pick(either(is_negative(wanted), is_zero(best)), bit_or(best, quiet), best);
+    Offer offers[FIRST_OPERAND_OFFER + MAX_OPERANDS];
+    const uint32_t count = list_offers(term, x, chooser, offers);
+    Value fraction = (chooser->aims ? take_wanted_offer : take_any_offer)(offers, count, chooser);
+    if (term->op == OP_FPTRUNC)
+        fraction = quiet_if(is_zero(fraction), fraction);
     return ieee_with_sign(
         chooser->choose(chooser->context, 1),
-        bit_or(sized(choice, width, (SignedBits)ieee_infinity(width)), resize(fraction, width)));
+        bit_or(sized(fraction, width, (SignedBits)ieee_infinity(width)), resize(fraction, width)));
 }
 
 // ---- Arithmetic
@@ -162,13 +204,39 @@ static Outcome compute(const Term *term, const Value *x, const Chooser *chooser)
     }
 }
 
+// A select is marked FLAG_NNAN if its first arm is a NaN.
+static Value nan_or(Value is_nan, Value nan, Value number) {
+    const Term term = {.op = OP_SELECT,
+                       .type = type_int(width_of(nan)),
+                       .flags = FLAG_NNAN,
+                       .arity = 3,
+                       .operands = {is_nan.id, nan.id, number.id}};
+    return (Value){nan.graph, graph_add_folded(nan.graph, term)};
+}
+
+// The same as `a` unless that is a NaN or poison. Without the choice of a NaN in them, the next
+// operation's circuits come out the same on both sides, which a SAT solver would be slow to see.
+static Value as_number(Value a) {
+    const Term term = graph_term(a.graph, a.id);
+    const Value last = {a.graph, term.operands[MAX(term.arity, 1) - 1]};
+    if (term.op == OP_SELECT &&
+        (term.flags & FLAG_NNAN || a.graph->terms[term.operands[1]].op == OP_POISON))
+        return as_number(last);
+    const Bits sign = bits_sign(width_of(a));
+    if ((term.op == OP_XOR && graph_is_const(a.graph, last.id, sign)) ||
+        (term.op == OP_AND && graph_is_const(a.graph, last.id, ~sign)))
+        return value_apply(term.op, 0, as_number((Value){a.graph, term.operands[0]}), last);
+    return a;
+}
+
 static Value arithmetic(const Term *term, const Value *x, const Chooser *chooser) {
-    const Outcome outcome = compute(term, x, chooser);
+    const Outcome outcome =
+        compute(term, (Value[]){as_number(x[0]), as_number(x[1]), as_number(x[2])}, chooser);
     Value is_nan = outcome.is_invalid;
     for (uint8_t i = 0; i < term->arity; i++)
         is_nan = either(is_nan, ieee_is_nan(x[i]));
     return term->flags & FLAG_NNAN ? poison_if(is_nan, outcome.value)
-                                   : pick(is_nan, choose_nan(term, x, chooser), outcome.value);
+                                   : nan_or(is_nan, choose_nan(term, x, chooser), outcome.value);
 }
 
 static Value extreme(const Term *term, const Value *x, const Chooser *chooser) {

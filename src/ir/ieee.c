@@ -34,6 +34,12 @@ static Value box(Op kind, Value result, const Value *operands, uint8_t count) {
     return (Value){result.graph, graph_add_folded(result.graph, term)};
 }
 
+// Of a box that is neither negative nor a NaN, which the solver is told.
+static Value size_box(Op kind, Value result, const Value *operands, uint8_t count) {
+    const Value size = ieee_magnitude(box(kind, result, operands, count));
+    return pick(ieee_is_nan(size), infinity(size, width_of(size)), size);
+}
+
 static Scaled unpack(Value a) {
     const uint32_t width = width_of(a);
     const uint32_t fraction = ieee_fraction_bits(width);
@@ -120,15 +126,32 @@ static void sort_pair(Value key_a, Value key_b, Value pair[2]) {
     pair[0] = first;
 }
 
+static Value signs_differ(Value a, Value b) {
+    return bit_xor(is_negative(a), is_negative(b));
+}
+
+static Value is_one(Value a) {
+    return equal(a, like(a, (SignedBits)bias_of(width_of(a)) << ieee_fraction_bits(width_of(a))));
+}
+
+static bool is_literal_zero(Value a) {
+    return graph_is_const(a.graph, ieee_magnitude(a).id, 0);
+}
+
+// The signs, and the cases that folds are about, stay outside the box.
 Value ieee_add(Value a, Value b) {
+    const Value of_zeros = bit_and(a, b);
+    if (is_literal_zero(a) || is_literal_zero(b))
+        return pick(is_zero(ieee_magnitude(bit_or(a, b))), of_zeros, is_literal_zero(a) ? b : a);
     Value x[] = {a.id < b.id ? a : b, a.id < b.id ? b : a};
     sort_pair(ieee_magnitude(x[0]), ieee_magnitude(x[1]), x);
-    const Value subtracts = bit_xor(is_negative(x[0]), is_negative(x[1]));
-    const Value finite = sum(is_negative(x[0]), unpack(x[0]), subtracts, unpack(x[1]), width_of(a));
-    const Value total = box(OP_FADD, finite, x, 2);
-    return pick(
-        bit_or(ieee_is_infinite(x[0]), bit_and(ieee_is_zero(x[1]), bit_not(ieee_is_zero(x[0])))),
-        x[0], total);
+    const Value key[] = {ieee_magnitude(x[0]), ieee_magnitude(x[1]), signs_differ(a, b)};
+    const Value size = size_box(
+        OP_FADD, sum(sized(a, 1, 0), unpack(key[0]), key[2], unpack(key[1]), width_of(a)), key, 3);
+    const Value total = pick(bit_and(key[2], equal(key[0], key[1])), like(a, 0),
+                             ieee_with_sign(is_negative(x[0]), size));
+    return pick(is_zero(key[0]), of_zeros,
+                pick(bit_or(ieee_is_infinite(x[0]), is_zero(key[1])), x[0], total));
 }
 
 static Scaled product(Value a, Value b) {
@@ -140,20 +163,17 @@ static Scaled product(Value a, Value b) {
         plus(x.exponent, y.exponent)};
 }
 
-static Value signs_differ(Value a, Value b) {
-    return bit_xor(is_negative(a), is_negative(b));
-}
-
 Value ieee_multiply(Value a, Value b) {
     const uint32_t width = width_of(a);
     const Value first = ieee_magnitude(a.id < b.id ? a : b);
     const Value second = ieee_magnitude(a.id < b.id ? b : a);
     const Value key[] = {value_apply(OP_UMIN, 0, first, second),
                          value_apply(OP_UMAX, 0, first, second)};
-    const Value finite = box(OP_FMUL, pack(product(first, second), width), key, 2);
-    return ieee_with_sign(signs_differ(a, b),
-                          pick(ieee_is_infinite(key[1]), infinity(a, width),
-                               pick(is_zero(key[0]), like(a, 0), ieee_magnitude(finite))));
+    const Value finite = pick(is_one(first), second,
+                              pick(is_one(second), first,
+                                   size_box(OP_FMUL, pack(product(first, second), width), key, 2)));
+    return ieee_with_sign(signs_differ(a, b), pick(ieee_is_infinite(key[1]), infinity(a, width),
+                                                   pick(is_zero(key[0]), like(a, 0), finite)));
 }
 
 static Value nonzero(Value a) {
@@ -170,12 +190,13 @@ Value ieee_divide(Value a, Value b) {
     const Value quotient = with_sticky_bit(
         resize(value_apply(OP_UDIV, 0, x.significand, divisor), precision + GUARD_BITS + 1),
         bit_not(is_zero(value_apply(OP_UREM, 0, x.significand, divisor))));
-    const Value finite =
-        box(OP_FDIV, pack((Scaled){quotient, minus(x.exponent, y.exponent)}, width), key, 2);
-    return ieee_with_sign(signs_differ(a, b),
-                          pick(bit_or(ieee_is_infinite(a), ieee_is_zero(b)), infinity(a, width),
-                               pick(bit_or(ieee_is_infinite(b), ieee_is_zero(a)), like(a, 0),
-                                    ieee_magnitude(finite))));
+    const Value finite = pick(
+        is_one(key[1]), key[0],
+        size_box(OP_FDIV, pack((Scaled){quotient, minus(x.exponent, y.exponent)}, width), key, 2));
+    return ieee_with_sign(
+        signs_differ(a, b),
+        pick(bit_or(ieee_is_infinite(a), ieee_is_zero(b)), infinity(a, width),
+             pick(bit_or(ieee_is_infinite(b), ieee_is_zero(a)), like(a, 0), finite)));
 }
 
 Value ieee_remainder(Value a, Value b) {
@@ -189,8 +210,8 @@ Value ieee_remainder(Value a, Value b) {
         OP_UREM, 0, shift_by(OP_SHL, resize(x.significand, bits), minus(x.exponent, y.exponent)),
         resize(nonzero(y.significand), bits));
     const Value reduced =
-        box(OP_FREM, pack((Scaled){resize(rest, precision), y.exponent}, width), key, 2);
-    return pick(below(key[0], key[1]), a, ieee_with_sign(is_negative(a), ieee_magnitude(reduced)));
+        size_box(OP_FREM, pack((Scaled){resize(rest, precision), y.exponent}, width), key, 2);
+    return pick(below(key[0], key[1]), a, ieee_with_sign(is_negative(a), reduced));
 }
 
 static Scaled comparable(Scaled a) {
@@ -238,7 +259,7 @@ Value ieee_square_root(Value a) {
     const Scaled exact = {with_sticky_bit(resize(root, digits), bit_not(is_zero(rest))),
                           value_apply(OP_ASHR, 0, x.exponent, like(x.exponent, 1))};
     return pick(bit_or(ieee_is_infinite(a), ieee_is_zero(a)), a,
-                ieee_magnitude(box(OP_SQRT, pack(exact, width_of(a)), &a, 1)));
+                size_box(OP_SQRT, pack(exact, width_of(a)), &a, 1));
 }
 
 // Adding to the bits of a magnitude carries into its exponent, just as rounding up has to.
@@ -268,14 +289,12 @@ Value ieee_round_to_integer(Op mode, Value a) {
 
 Value ieee_convert(Value a, uint32_t width) {
     const Value magnitude = ieee_magnitude(a);
-    const Value finite = box(OP_FPEXT, pack(unpack(magnitude), width), &magnitude, 1);
-    return ieee_with_sign(is_negative(a),
-                          pick(ieee_is_infinite(a), infinity(a, width), ieee_magnitude(finite)));
+    const Value finite = size_box(OP_FPEXT, pack(unpack(magnitude), width), &magnitude, 1);
+    return ieee_with_sign(is_negative(a), pick(ieee_is_infinite(a), infinity(a, width), finite));
 }
 
 Value ieee_from_unsigned(Value a, uint32_t width) {
-    return ieee_magnitude(
-        box(OP_UITOFP, pack((Scaled){a, sized(a, EXPONENT_BITS, 0)}, width), &a, 1));
+    return size_box(OP_UITOFP, pack((Scaled){a, sized(a, EXPONENT_BITS, 0)}, width), &a, 1);
 }
 
 Value ieee_to_unsigned(Value a, uint32_t bits) {

@@ -78,6 +78,9 @@ Path mirror_use(Mirror *mirror, Use use) {
     for (guint i = 1; i < log->len; i++)
         if (misfit(mirror, &g_array_index(log, Logged, i), use) < misfit(mirror, best, use))
             best = &g_array_index(log, Logged, i);
+    // Its operands may have been used on this occasion, even if it has not.
+    if (best->use.occasion != use.occasion && !use.is_leaf)
+        return use.path;
     best->times_mirrored++;
     g_array_index(mirror->links, Link, best->use.path).is_mirrored = true;
     return best->use.path;

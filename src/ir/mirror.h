@@ -13,6 +13,7 @@ typedef struct {
     Path path;
 
     uint32_t occasion; // the lane of the observation that is being expanded
+    bool is_leaf;
 } Use;
 
 typedef struct Mirror Mirror;

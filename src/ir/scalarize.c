@@ -19,6 +19,7 @@ struct Scalarizer {
     GHashTable *stand_ins; // (path, term, lane) to the path by which it is really read
 
     uint32_t depth;
+    bool has_fptrunc;
     bool overflowed;
 };
 
@@ -61,6 +62,7 @@ Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions option
                  (op_has(term->op, TRAIT_CROSSES_LANES) && term->op != OP_BITCAST));
         }
         scalarizer->may_vary[id] = varies;
+        scalarizer->has_fptrunc |= term->op == OP_FPTRUNC;
     }
 
     return scalarizer;
@@ -120,7 +122,8 @@ static Path stand_in(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path
     gpointer key = make_key(path, id, lane);
     Path chosen = GPOINTER_TO_UINT(g_hash_table_lookup(scalarizer->stand_ins, key));
     if (!chosen) {
-        chosen = mirror_use(scalarizer->mirror, (Use){id, lane, path, scalarizer->occasion});
+        chosen = mirror_use(scalarizer->mirror, (Use){id, lane, path, scalarizer->occasion,
+                                                      scalarizer->from->terms[id].arity == 0});
         g_hash_table_insert(scalarizer->stand_ins, key, GUINT_TO_POINTER(chosen));
     }
     return chosen;
@@ -191,9 +194,11 @@ static Value machine_payload(void *context) {
 
 static TermId apply(Site *site, Term term) {
     Graph *graph = site->scalarizer->to;
-    return op_is_defined(term.op)
-               ? define_term(graph, &term, &(Chooser){choose_at, machine_payload, site})
-               : graph_add_folded(graph, term);
+    return op_is_defined(term.op) ? define_term(graph, &term,
+                                                &(Chooser){choose_at, machine_payload, site,
+                                                           site->scalarizer->options.is_source,
+                                                           site->scalarizer->has_fptrunc})
+                                  : graph_add_folded(graph, term);
 }
 
 // The vector is the last operand. A first one is the value to start from.
@@ -327,13 +332,17 @@ TermId scalarize_first_use(Scalarizer *scalarizer, TermId id, uint32_t lane) {
                      first ? first : mirror_new_path(scalarizer->mirror, 0, NO_TERM));
 }
 
-void scalarize_use(Scalarizer *scalarizer, TermId id, GArray *lanes) {
+static void use_lanes(Scalarizer *scalarizer, TermId id, bool is_condition, GArray *lanes) {
     const Path path = mirror_new_path(scalarizer->mirror, 0, NO_TERM);
     for (uint32_t lane = 0; lane < type_lane_count(graph_type(scalarizer->from, id)); lane++) {
-        scalarizer->occasion = lanes->len;
+        scalarizer->occasion = is_condition ? UINT32_MAX : lanes->len;
         const TermId scalar = read_lane(scalarizer, id, lane, path);
         g_array_append_val(lanes, scalar);
     }
+}
+
+void scalarize_use(Scalarizer *scalarizer, TermId id, GArray *lanes) {
+    use_lanes(scalarizer, id, false, lanes);
 }
 
 void scalarize_conditions(Scalarizer *scalarizer, TermId defined, GArray *conditions) {
@@ -344,7 +353,7 @@ void scalarize_conditions(Scalarizer *scalarizer, TermId defined, GArray *condit
         const bool is_last = chain->op != OP_AND;
         const TermId next = is_last ? defined : chain->operands[1];
         const bool has_lanes = from->terms[next].op == OP_ALL;
-        scalarize_use(scalarizer, has_lanes ? from->terms[next].operands[0] : next, conditions);
+        use_lanes(scalarizer, has_lanes ? from->terms[next].operands[0] : next, true, conditions);
         if (is_last)
             break;
         defined = chain->operands[0];

@@ -194,17 +194,64 @@ bool term_is_hard(const Graph *graph, const Term *term) {
                                    graph->terms[term->operands[1]].op != OP_CONST));
 }
 
-Z3_ast unknown_function(Z3_context z3, const Term *term, const Z3_ast *operands, uint8_t count) {
+Z3_ast unknown_function(Z3_context z3, Op op, uint32_t width, const Z3_ast *operands,
+                        uint8_t count) {
     Z3_sort sorts[MAX_OPERANDS];
     for (uint8_t i = 0; i < count; i++)
         sorts[i] = Z3_get_sort(z3, operands[i]);
-    const char *name = OPS[term->op == OP_BOX ? term->imm : term->op].text;
-    Z3_func_decl function = Z3_mk_func_decl(z3, Z3_mk_string_symbol(z3, name), count, sorts,
-                                            Z3_mk_bv_sort(z3, term->type.bits));
-    if (term->op != OP_MUL)
-        return Z3_mk_app(z3, function, count, operands);
-    Z3_ast is_sorted = Z3_mk_bvule(z3, operands[0], operands[1]);
-    return Z3_mk_app(z3, function, 2,
-                     (Z3_ast[]){Z3_mk_ite(z3, is_sorted, operands[0], operands[1]),
-                                Z3_mk_ite(z3, is_sorted, operands[1], operands[0])});
+    Z3_func_decl function = Z3_mk_func_decl(z3, Z3_mk_string_symbol(z3, OPS[op].text), count, sorts,
+                                            Z3_mk_bv_sort(z3, width));
+    return Z3_mk_app(z3, function, count, operands);
+}
+
+static Z3_ast unknown_of(Op op, const Operands *x, Z3_ast a, Z3_ast b) {
+    return unknown_function(x->z3, op, x->width, (Z3_ast[]){a, b}, 2);
+}
+
+static Z3_ast negated_if(Z3_context z3, Z3_ast condition, Z3_ast value) {
+    return Z3_mk_ite(z3, condition, Z3_mk_bvneg(z3, value), value);
+}
+
+static Z3_ast unknown_product(const Operands *x) {
+    Z3_ast low = pick(x, OP_ULT);
+    Z3_ast high = pick(x, OP_UGT);
+    return Z3_mk_ite(x->z3, equals(x, low, 0), low,
+                     Z3_mk_ite(x->z3, equals(x, low, 1), high, unknown_of(OP_MUL, x, low, high)));
+}
+
+static Z3_ast unknown_quotient(const Operands *x) {
+    Z3_context z3 = x->z3;
+    Z3_ast half = Z3_mk_bvlshr(z3, x->a, constant(x, 1));
+    Z3_ast any = unknown_of(OP_UDIV, x, x->a, x->b);
+    Z3_ast is_plausible = both(z3, Z3_mk_bvule(z3, any, half), Z3_mk_bvule(z3, x->b, half));
+    Z3_ast bounded = Z3_mk_ite(z3, both(z3, is_plausible, Z3_mk_not(z3, equals(x, any, 0))), any,
+                               constant(x, 1));
+    return Z3_mk_ite(z3, Z3_mk_bvult(z3, x->a, x->b), constant(x, 0),
+                     Z3_mk_ite(z3, equals(x, x->b, 1), x->a, bounded));
+}
+
+static Z3_ast unknown_remainder(const Operands *x) {
+    Z3_context z3 = x->z3;
+    Z3_ast mask = Z3_mk_bvsub(z3, x->b, constant(x, 1));
+    Z3_ast any = unknown_of(OP_UREM, x, x->a, x->b);
+    Z3_ast bounded = Z3_mk_ite(z3, both(z3, Z3_mk_bvult(z3, any, x->b), differs(z3, x->a, x->b)),
+                               any, constant(x, 0));
+    return Z3_mk_ite(z3, Z3_mk_bvult(z3, x->a, x->b), x->a,
+                     Z3_mk_ite(z3, equals(x, Z3_mk_bvand(z3, x->b, mask), 0),
+                               Z3_mk_bvand(z3, x->a, mask), bounded));
+}
+
+Z3_ast unknown_arithmetic(Op op, const Operands *x) {
+    Z3_context z3 = x->z3;
+    if (op == OP_MUL)
+        return unknown_product(x);
+    if (op == OP_UDIV || op == OP_UREM)
+        return (op == OP_UDIV ? unknown_quotient : unknown_remainder)(x);
+    Z3_ast a_is_negative = is_negative(x, x->a);
+    Z3_ast b_is_negative = is_negative(x, x->b);
+    const Operands sizes = {z3, negated_if(z3, a_is_negative, x->a),
+                            negated_if(z3, b_is_negative, x->b), x->width};
+    if (op == OP_SREM)
+        return negated_if(z3, a_is_negative, unknown_remainder(&sizes));
+    return negated_if(z3, Z3_mk_xor(z3, a_is_negative, b_is_negative), unknown_quotient(&sizes));
 }

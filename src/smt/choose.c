@@ -138,6 +138,15 @@ static void learn_strategy(Game *game, Witness *witness) {
         picks[choice] = game->guesses[choice];
         if (survives_with(game, choice, values[picks[choice]], values))
             continue;
+        // A NaN that is left signalling can still be made quiet by the next operation.
+        if (game->graph->terms[choice].flags & CHOICE_NAN) {
+            const Bits payload = bits_mask(type.bits - 1U);
+            const Lane signalling = {values[picks[choice]].bits & payload, false};
+            picks[choice] = graph_binary(game->graph, OP_AND, picks[choice],
+                                         graph_const(game->graph, type, payload));
+            if (survives_with(game, choice, signalling, values))
+                continue;
+        }
         const TermId alike = type.bits > 1 ? find_alike(game, choice, values) : NO_TERM;
         const Value literal = {game->graph, graph_const(game->graph, type, values[choice].bits)};
         picks[choice] = alike == NO_TERM

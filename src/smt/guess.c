@@ -65,6 +65,15 @@ static Value undo_compare(Op op, Value wanted, Value other) {
     return pick(is_below ? wanted : bit_not(wanted), least, bit_not(least));
 }
 
+// Of an odd constant, by Newton's iteration; of anything else, 1.
+static Value odd_inverse(Value a) {
+    const Term term = graph_term(a.graph, a.id);
+    Bits inverse = 1;
+    while (term.op == OP_CONST && term.imm & 1 && inverse * term.imm != 1)
+        inverse *= 2 - inverse * term.imm;
+    return like(a, (SignedBits)inverse);
+}
+
 static Value undo_binary(Op op, bool is_left, Value wanted, Value other) {
     if (OPS[op].shape == SHAPE_COMPARE)
         return undo_compare(is_left ? op : OPS[op].swapped, wanted, other);
@@ -72,6 +81,7 @@ static Value undo_binary(Op op, bool is_left, Value wanted, Value other) {
     switch (op) {
     case OP_ADD:  return minus(wanted, other);
     case OP_SUB:  return is_left ? plus(wanted, other) : minus(other, wanted);
+    case OP_MUL:  return value_apply(OP_MUL, 0, wanted, odd_inverse(other));
     case OP_XOR:  return bit_xor(wanted, other);
     case OP_SHL:  return is_left ? value_apply(OP_LSHR, 0, wanted, other) : like(wanted, -1);
     case OP_LSHR:
@@ -151,6 +161,20 @@ static void wish(Guesser *guesser, TermId id, Value wanted, Bits mask) {
     guesser->depth--;
 }
 
+// A choice that selects may pass on as it is has first call on the value.
+static void wish_for_copies(Guesser *guesser, TermId root, Value wanted) {
+    g_autofree bool *is_passed_on = g_new0(bool, root + 1);
+    is_passed_on[root] = true;
+    for (TermId id = root + 1; id-- > 0;) {
+        const Term term = graph_term(guesser->graph, id);
+        for (uint8_t i = term.op == OP_SELECT;
+             i < term.arity && (term.op == OP_SELECT || term.op == OP_THAW); i++)
+            is_passed_on[term.operands[i]] |= is_passed_on[id];
+        if (is_passed_on[id] && term.op == OP_CHOICE)
+            wish(guesser, id, wanted, ALL_BITS);
+    }
+}
+
 // Every NaN on the way to a float aims at that float's payload.
 static void wish_for_payloads(Guesser *guesser, TermId root, Value wanted) {
     const uint32_t bits = width_of(wanted);
@@ -158,10 +182,10 @@ static void wish_for_payloads(Guesser *guesser, TermId root, Value wanted) {
     for (guint i = 0; i < order->len; i++) {
         const Term *term = &guesser->graph->terms[id_at(order, i)];
         if (term_is_our_choice(term) && term->flags & CHOICE_NAN)
-            set_guess(guesser, id_at(order, i),
-                      bits == 16 || bits == 32 || bits == 64 ? nan_choice_for(wanted)
-                                                             : sized(wanted, NAN_CHOICE_BITS, 0),
-                      ALL_BITS);
+            wish(guesser, id_at(order, i),
+                 bits == 16 || bits == 32 || bits == 64 ? nan_choice_for(wanted)
+                                                        : sized(wanted, NAN_CHOICE_BITS, 0),
+                 ALL_BITS);
     }
 }
 
@@ -182,6 +206,7 @@ TermId *guess_choices(Graph *graph, const GArray *wishes) {
     for (guint i = 0; i < wishes->len; i++) {
         const Wish next = g_array_index(wishes, Wish, i);
         wish_for_payloads(&guesser, next.term, (Value){graph, next.value});
+        wish_for_copies(&guesser, next.term, (Value){graph, next.value});
         wish(&guesser, next.term, (Value){graph, next.value}, ALL_BITS);
     }
     for (TermId id = 0; id < count; id++)

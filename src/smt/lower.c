@@ -87,16 +87,6 @@ static uint32_t uses_needed(Lowered *lowered, Observation observation, bool mirr
     return mirrors ? 1 : 2;
 }
 
-// Conditions come after the lanes in `scalars`, so that a mirror does not mistake one for the
-// other.
-static void lower_conditions(Lowered *lowered, Scalarizer *scalarizer, TermId defined,
-                             GArray *scalars) {
-    scalarize_conditions(scalarizer, defined, scalars);
-    for (guint i = lowered->lanes->len; i < scalars->len; i++)
-        g_array_append_vals(lowered->conditions[lowered->side], &g_array_index(scalars, TermId, i),
-                            1);
-}
-
 static void lower_target(Lowered *lowered, bool mirrors) {
     const Claim *claim = lowered->claim;
     Scalarizer *scalarizer = lowered->scalarizers[SIDE_TARGET];
@@ -113,7 +103,7 @@ static void lower_target(Lowered *lowered, bool mirrors) {
             }
         }
     }
-    lower_conditions(lowered, scalarizer, claim->target.defined, scalars);
+    scalarize_conditions(scalarizer, claim->target.defined, lowered->conditions[SIDE_TARGET]);
 }
 
 static GArray *source_terms(const Claim *claim) {
@@ -135,7 +125,8 @@ static void lower_source(Lowered *lowered, Scalarizer *scalarizer) {
                           lanes);
         pair->values[SIDE_SOURCE] = id_at(lanes, i);
     }
-    lower_conditions(lowered, scalarizer, lowered->claim->source.defined, lanes);
+    scalarize_conditions(scalarizer, lowered->claim->source.defined,
+                         lowered->conditions[SIDE_SOURCE]);
     lowered->overflowed = scalarizer_overflowed(scalarizer) ||
                           scalarizer_overflowed(lowered->scalarizers[SIDE_TARGET]);
 }

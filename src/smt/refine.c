@@ -4,17 +4,13 @@
 #include "smt/refine.h"
 
 #include "smt/choose.h"
-#include "smt/cut.h"
 #include "smt/explain.h"
+#include "smt/relax.h"
 
 static const Proof PROVED = {.verdict = VERDICT_PROVED};
 
 static Proof undecided(const char *reason) {
     return (Proof){.verdict = VERDICT_UNKNOWN, .reason = reason};
-}
-
-static Deadline halfway_to(Deadline deadline) {
-    return (Deadline){(clock_now() + deadline.at) / 2};
 }
 
 // The solver's word is not enough: the evaluator has to see the failure too.
@@ -35,13 +31,15 @@ typedef struct {
     Deadline deadline;
 } Attempt;
 
-static bool holds_when_cut(const Attempt *attempt, const Goal *goal, TermId holds, GArray *wishes) {
-    g_autoptr(GArray) cut_wishes = g_array_copy(wishes);
-    const TermId cut = goal_cut(attempt->lowered, goal, holds, cut_wishes);
+static bool holds_when(Relaxation relax, const Attempt *attempt, const Goal *goal, TermId holds,
+                       GArray *wishes) {
+    g_autoptr(GArray) own_wishes = g_array_copy(wishes);
+    const TermId relaxed =
+        attempt->solver ? relax(attempt->lowered, goal, holds, own_wishes) : holds;
     g_auto(Witness) unused = {0};
-    return cut != holds &&
-           choose_decide(attempt->solver, attempt->lowered->graph, cut, cut_wishes,
-                         halfway_to(halfway_to(attempt->deadline)), &unused) == ANSWER_HOLDS;
+    return relaxed != holds &&
+           choose_decide(attempt->solver, attempt->lowered->graph, relaxed, own_wishes,
+                         deadline_share(attempt->deadline, 0.1), &unused) == ANSWER_HOLDS;
 }
 
 static Proof prove_goal(const Attempt *attempt, const Goal *goal, TermId holds) {
@@ -54,7 +52,8 @@ static Proof prove_goal(const Attempt *attempt, const Goal *goal, TermId holds) 
         g_array_append_vals(wishes, &(Wish){pair->values[SIDE_SOURCE], pair->values[SIDE_TARGET]},
                             1);
     }
-    if (attempt->solver && holds_when_cut(attempt, goal, holds, wishes))
+    if (holds_when(goal_slice, attempt, goal, holds, wishes) ||
+        holds_when(goal_cut, attempt, goal, holds, wishes))
         return PROVED;
     g_auto(Witness) witness = {0};
     switch (choose_decide(attempt->solver, lowered->graph, holds, wishes, attempt->deadline,
@@ -121,8 +120,8 @@ static bool is_proved_by_mirroring(Solver *solver, const Lowered *exact, Deadlin
         return false;
     g_autoptr(Lowered) mirrored = lower_mirrored(exact->claim, exact->model);
     return (count_our_choices(mirrored->graph) < choices || exact->overflowed) &&
-           prove_lowered(&(Attempt){solver, mirrored, false, halfway_to(deadline)}).verdict ==
-               VERDICT_PROVED;
+           prove_lowered(&(Attempt){solver, mirrored, false, deadline_share(deadline, 0.5)})
+                   .verdict == VERDICT_PROVED;
 }
 
 static Proof prove_stage(Solver *solver, const Lowered *exact, Deadline deadline) {
@@ -158,7 +157,7 @@ Proof refine_prove(Solver *solver, const Claim *claim) {
     if (claim->undef == UNDEF_ANY_SET)
         return prove_stage(solver, sets, claim->deadline);
     // A proof for any set covers the set of all values, and needs only narrow choices.
-    g_auto(Proof) for_sets = prove_stage(solver, sets, halfway_to(claim->deadline));
+    g_auto(Proof) for_sets = prove_stage(solver, sets, deadline_share(claim->deadline, 0.1));
     if (for_sets.verdict == VERDICT_PROVED)
         return PROVED;
     proof = prove_under(solver, claim, UNDEF_WHOLE);

@@ -105,7 +105,7 @@ static Z3_solver take_solver(const Query *query) {
     if (query->is_quantified)
         return solver_for_logic(z3, logic_of(query));
     if (query->theory != &INTEGERS) {
-        Z3_tactic tactic = Z3_mk_tactic(z3, query->theory == &BIT_VECTORS ? "qfbv" : "qfufbv_ackr");
+        Z3_tactic tactic = Z3_mk_tactic(z3, query->theory == &BIT_VECTORS ? "qfbv" : "qfufbv");
         Z3_tactic_inc_ref(z3, tactic);
         Z3_solver solver = Z3_mk_solver_from_tactic(z3, tactic);
         Z3_solver_inc_ref(z3, solver);
@@ -274,7 +274,7 @@ static bool holds_for_any_functions(const Query *exact) {
         return false;
     Query query = *exact;
     query.theory = &UNKNOWN_FUNCTIONS;
-    query.deadline.at = (3 * clock_now() + exact->deadline.at) / 4;
+    query.deadline = deadline_share(exact->deadline, 0.5);
     return satisfy(&query, encode_query(&query), NULL) == Z3_L_FALSE;
 }
 

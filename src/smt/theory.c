@@ -44,7 +44,9 @@ static Encoded encode_unknown_box(Z3_context z3, const Term *term, const Encoded
         operands[i - 1] = encoded[term->operands[i]].value;
         poison = either(z3, poison, encoded[term->operands[i]].poison);
     }
-    return (Encoded){unknown_function(z3, term, operands, (uint8_t)(term->arity - 1)), poison};
+    return (Encoded){
+        unknown_function(z3, (Op)term->imm, term->type.bits, operands, (uint8_t)(term->arity - 1)),
+        poison};
 }
 
 static Encoded encode_strict(const Theory *theory, Z3_context z3, const Graph *graph,
@@ -56,7 +58,7 @@ static Encoded encode_strict(const Theory *theory, Z3_context z3, const Graph *g
                         graph_type(graph, left).bits};
     Encoded result = theory->apply(term, &x);
     if (theory == &UNKNOWN_FUNCTIONS && term_is_hard(graph, term))
-        result.value = unknown_function(z3, term, (Z3_ast[]){x.a, x.b}, 2);
+        result.value = unknown_arithmetic(term->op, &x);
     return (Encoded){result.value, either(z3, result.poison,
                                           either(z3, encoded[left].poison, encoded[right].poison))};
 }

@@ -34,7 +34,11 @@ extern const Theory BIT_VECTORS, INTEGERS;
 extern const Theory UNKNOWN_FUNCTIONS;
 
 bool term_is_hard(const Graph *graph, const Term *term);
-Z3_ast unknown_function(Z3_context z3, const Term *term, const Z3_ast *operands, uint8_t count);
+Z3_ast unknown_function(Z3_context z3, Op op, uint32_t width, const Z3_ast *operands,
+                        uint8_t count);
+// A product, quotient or remainder of which only the easy cases and the bounds are known. With the
+// real operation for the unknown function, it is exact wherever that is defined.
+Z3_ast unknown_arithmetic(Op op, const Operands *x);
 
 // Whether INTEGERS can encode the term.
 bool term_is_linear(const Graph *graph, const Term *term);

@@ -12,7 +12,7 @@ static const char EXAMPLE[] = SOURCE_DIR "/examples/compares.ll";
 
 Test(cli, every_command_has_help) {
     for (const char *const *command =
-             ARGS("synth", "superopt", "verify", "emit", "rewrite", "compile");
+             ARGS("synth", "superopt", "verify", "audit", "emit", "rewrite", "compile");
          *command; command++) {
         g_auto(Output) output = FOLDRY(*command, "--help");
         cr_assert_eq(output.status, 0);
@@ -28,7 +28,7 @@ Test(cli, verify_proves_every_shipped_rule) {
 
 Test(cli, verify_reports_each_pair_and_the_worst_verdict) {
     put_file("a.ll", PAIR("", "mul i8 %x, 2", "shl i8 %x, 1")
-                         PAIR("_wide", "call i8 @g()", "add i8 %x, 1") "declare i8 @g()\n");
+                         PAIR("_wide", "load i8, ptr null", "add i8 %x, 1"));
     put_file("b.ll", PAIR("", "add i8 %x, 1", "add nuw i8 %x, 1"));
     g_auto(Output) undecided = FOLDRY("verify", "a.ll");
     cr_assert_eq(undecided.status, 3);
@@ -36,9 +36,11 @@ Test(cli, verify_reports_each_pair_and_the_worst_verdict) {
     cr_assert_eq(output.status, 1);
     g_autoptr(json_t) lines = json_lines(output.out);
     cr_assert_str_eq(json_field(lines, 0, "verdict"), "proved");
-    cr_assert_str_eq(json_field(lines, 1, "reason"), "a call of @g");
-    assert_contains(output.out, "{\"failure\": \"poison\", \"inputs\": {\"%x\": \"-1\"}, "
-                                "\"source\": \"0\", \"target\": \"poison\"}");
+    assert_contains(json_field(lines, 1, "reason"), "the instruction '%r = load i8");
+    assert_contains(
+        output.out,
+        "{\"failure\": \"poison\", \"inputs\": {\"%x\": \"-1\"}, "
+        "\"source\": \"0\", \"target\": \"poison\", \"source_values\": {\"%r\": \"0\"}");
 }
 
 Test(cli, a_time_out_is_unknown_and_does_not_stop_the_rest) {

@@ -1,0 +1,87 @@
+#include "support/support.h"
+
+TestSuite(export, .init = enter_scratch, .fini = leave_scratch);
+
+#define SHIPPED(target) SOURCE_DIR "/rules/icmp-or." target ".rules"
+#define MASK_RULE(name, precondition)                                                              \
+    RULES_HEADER("generic")                                                                        \
+    "\nName: " name "\nTypes: i8, <N x i32>\nPre: " precondition                                   \
+    "\n  %p = icmp eq %a, C1\n  %q = icmp eq %a, C2\n  %r = or %p, %q\n=>\n  %m = or %a, C1 ^ "    \
+    "C2\n  %r = icmp eq %m, C1 | C2\n"
+
+static const char RIGHT[] = MASK_RULE("right", "ctpop(C1 ^ C2) == 1");
+static const char WRONG[] = MASK_RULE("wrong", "ctpop(C1 ^ C2) == 2");
+
+static void emit(const char *rules, const char *format, const char *path) {
+    run_successfully(ARGS(FOLDRY_PROGRAM, "emit", rules, "--format", format, "-o", path));
+}
+
+static guint count_of(const char *text, const char *line) {
+    guint count = 0;
+    for (const char *at = strstr(text, line); at; at = strstr(at + 1, line))
+        count += at == text || at[-1] == '\n';
+    return count;
+}
+
+// How many of the queries cvc5 does not find unsat.
+static guint cvc5_objections(const char *rules) {
+    emit(rules, "smtlib", "a.smt2");
+    g_autofree char *text = get_file("a.smt2");
+    g_auto(Output) cvc5 = run_program(ARGS("cvc5", "a.smt2"));
+    cr_assert_eq(cvc5.status, 0, "%s", cvc5.err);
+    cr_assert_gt(count_of(text, "(check-sat)"), 0);
+    return count_of(text, "(check-sat)") - count_of(cvc5.out, "unsat\n");
+}
+
+Test(export, cvc5_proves_the_shipped_generic_rules) {
+    cr_assert_eq(cvc5_objections(SHIPPED("generic")), 0);
+}
+
+Test(export, cvc5_proves_the_shipped_aarch64_rules) {
+    cr_assert_eq(cvc5_objections(SHIPPED("aarch64")), 0);
+}
+
+Test(export, cvc5_proves_the_shipped_hexagon_rules) {
+    cr_assert_eq(cvc5_objections(SHIPPED("hexagon")), 0);
+}
+
+Test(export, a_wrong_rule_stays_wrong) {
+    put_file("right.rules", RIGHT);
+    put_file("wrong.rules", WRONG);
+    cr_assert_eq(cvc5_objections("right.rules"), 0);
+    cr_assert_gt(cvc5_objections("wrong.rules"), 0);
+    emit("right.rules", "alive2", "right.ll");
+    emit("wrong.rules", "alive2", "wrong.ll");
+    g_auto(Output) right = FOLDRY("verify", "right.ll");
+    g_auto(Output) wrong = FOLDRY("verify", "wrong.ll");
+    assert_contains(right.out, "\n6 proved\n");
+    assert_contains(wrong.out, "\n0 proved, 6 refuted\n");
+}
+
+static bool passes_file_check(const char *const *compiler) {
+    g_auto(Output) compiled = run_program(compiler);
+    cr_assert_eq(compiled.status, 0, "%s", compiled.err);
+    g_auto(Output) checked = run_with_input(ARGS("FileCheck-22", "test.ll"), compiled.out);
+    cr_assert_lt(checked.status, 2, "%s", checked.err);
+    return checked.status == 0;
+}
+
+Test(export, a_lit_test_passes_just_when_the_fold_is_made) {
+    put_file("a.rules", RIGHT);
+    emit("a.rules", "lit", "test.ll");
+    cr_assert(passes_file_check(
+        ARGS(FOLDRY_PROGRAM, "rewrite", "test.ll", "--rules", "a.rules", "-o", "-")));
+    cr_assert_not(passes_file_check(ARGS("opt-22", "-S", "test.ll")));
+}
+
+Test(export, a_lit_test_for_a_machine_checks_its_code) {
+    put_file("a.rules",
+             RULES_HEADER("hexagon") "\nName: both\nTypes: <32 x i32>\n  %p = icmp sgt %a, %b\n  "
+                                     "%q = icmp eq %c, %d\n  %r = or %p, %q\n=>\n  %s = "
+                                     "hvx.vcmp.gt %a, %b\\n  %r = hvx.vcmp.eq.or %s, %c, %d\\n");
+    emit("a.rules", "lit", "test.ll");
+    cr_assert(passes_file_check(
+        ARGS(FOLDRY_PROGRAM, "compile", "--no-guard", "test.ll", "--rules", "a.rules", "-o", "-")));
+    cr_assert_not(passes_file_check(ARGS("llc-22", "-O3", "-mcpu=hexagonv66",
+                                         "-mattr=+hvxv66,+hvx-length128b", "test.ll", "-o", "-")));
+}
