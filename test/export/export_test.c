@@ -78,7 +78,7 @@ Test(export, a_lit_test_for_a_machine_checks_its_code) {
     put_file("a.rules",
              RULES_HEADER("hexagon") "\nName: both\nTypes: <32 x i32>\n  %p = icmp sgt %a, %b\n  "
                                      "%q = icmp eq %c, %d\n  %r = or %p, %q\n=>\n  %s = "
-                                     "hvx.vcmp.gt %a, %b\\n  %r = hvx.vcmp.eq.or %s, %c, %d\\n");
+                                     "hvx.vcmp.gt %a, %b\n  %r = hvx.vcmp.eq.or %s, %c, %d\n");
     emit("a.rules", "lit", "test.ll");
     cr_assert(passes_file_check(
         ARGS(FOLDRY_PROGRAM, "compile", "--no-guard", "test.ll", "--rules", "a.rules", "-o", "-")));

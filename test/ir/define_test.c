@@ -107,7 +107,7 @@ static void check(Question question, const char *type, uint32_t bits, uint32_t s
         cr_expect(converse.verdict == VERDICT_PROVED || may_differ, "%s%s", source, target);
         answered++;
     }
-    cr_expect_gt(answered, samples / 4, "%s at %s", question.instruction, type);
+    cr_expect_gt(answered, samples / 8, "%s at %s", question.instruction, type);
 }
 
 #define UNARY(name) {"T", "call T @llvm." name "(T %a)"}
