@@ -2,9 +2,12 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any, Callable, TypeVar
 
@@ -95,13 +98,49 @@ def code() -> None:
         print(f"{target}: {sum(change['kept_original'] for change in changes)} of {len(changes)} functions worse")
 
 
-BENCHMARKS: dict[str, Callable[[], None]] = {each.__name__: each for each in (code, throughput, synthesis)}
+def alive_verdicts(before: Path, after: Path) -> dict[str, str]:
+    command = ["alive-tv", str(before), str(after)]
+    output = subprocess.run(command, text=True, capture_output=True, check=False).stdout
+    verdicts = {}
+    for part in output.split("-" * 40):
+        if name := re.search(r"^define[^@]*@([^(]+)", part, re.M):
+            refuted = "Transformation doesn't verify" in part
+            verdicts[name[1]] = "proved" if "seems to be correct" in part else "refuted" if refuted else "unknown"
+    return verdicts
+
+
+def audit() -> None:
+    """InstCombine's output for each IR file named, on one core, against alive-tv with its defaults."""
+    has_peer = shutil.which("alive-tv") is not None
+    totals: Counter[str] = Counter()
+    seconds = peer_seconds = 0.0
+    for before in [Path(word) for word in sys.argv[1:] if word.endswith(".ll")] or [CASES / "hackers-delight.ll"]:
+        with tempfile.TemporaryDirectory() as folder:
+            after = Path(folder) / "after.ll"
+            opt = ["opt-22", "-S", "-passes=instcombine<no-verify-fixpoint>", "-o", str(after), "--", str(before)]
+            if subprocess.run(opt, capture_output=True, check=False).returncode:
+                print(f"{before.name}: opt-22 cannot read it")
+                continue
+            ours, items = timed(lambda: foldry("audit", "-j1", str(before), "--after", str(after)))
+            theirs, verdicts = timed(lambda: alive_verdicts(before, after)) if has_peer else (0.0, {})
+        print(f"{before.name}: {len(items)} functions, {ours:.2f} s", f"against {theirs:.2f} s" * has_peer, flush=True)
+        seconds, peer_seconds = seconds + ours, peer_seconds + theirs
+        for item in items:
+            peer = verdicts.get(item["name"], "unknown")
+            totals.update([f"foldry {item['verdict']}"] + [f"alive-tv {peer}"] * has_peer)
+            if {item["verdict"], peer} == {"proved", "refuted"}:
+                print(f"  contradiction on @{item['name']}: foldry {item['verdict']}, alive-tv {peer}")
+    print(", ".join(f"{verdict} {count}" for verdict, count in sorted(totals.items())))
+    print(f"{peer_seconds:.1f} s / {seconds:.2f} s = {peer_seconds / seconds:.0f}" if has_peer else "alive-tv is not on PATH")
+
+
+BENCHMARKS: dict[str, Callable[[], None]] = {each.__name__: each for each in (code, throughput, synthesis, audit)}
 
 
 def main() -> None:
-    for name in sys.argv[1:] or BENCHMARKS:
+    for name in [word for word in sys.argv[1:] if not word.endswith(".ll")] or BENCHMARKS:
         if name not in BENCHMARKS:
-            sys.exit(f"usage: scripts/bench [{'|'.join(BENCHMARKS)}]...")
+            sys.exit(f"usage: scripts/bench [{'|'.join(BENCHMARKS)}]... [FILE.ll]...")
         print(f"\n== {name}: {BENCHMARKS[name].__doc__}", flush=True)
         BENCHMARKS[name]()
 

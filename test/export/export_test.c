@@ -76,9 +76,10 @@ Test(export, a_lit_test_passes_just_when_the_fold_is_made) {
 
 Test(export, a_lit_test_for_a_machine_checks_its_code) {
     put_file("a.rules",
-             RULES_HEADER("hexagon") "\nName: both\nTypes: <32 x i32>\n  %p = icmp sgt %a, %b\n  "
-                                     "%q = icmp eq %c, %d\n  %r = or %p, %q\n=>\n  %s = "
-                                     "hvx.vcmp.gt %a, %b\n  %r = hvx.vcmp.eq.or %s, %c, %d\n");
+             RULES_HEADER("hexagon") "\nName: neither\nTypes: <32 x i32>\n  %p = icmp sle %a, %b\n "
+                                     " %q = icmp sle %a, %c\n  %both = and %p, %q\n  %r = sext "
+                                     "%both\n=>\n  %s = hvx.vcmp.gt %a, %b\n  %t = hvx.vcmp.gt.or "
+                                     "%s, %a, %c\n  %r = hvx.vand.not.mask %t\n");
     emit("a.rules", "lit", "test.ll");
     cr_assert(passes_file_check(
         ARGS(FOLDRY_PROGRAM, "compile", "--no-guard", "test.ll", "--rules", "a.rules", "-o", "-")));
