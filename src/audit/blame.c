@@ -86,6 +86,8 @@ static char *reduce(const Inquiry *inquiry, const Compiler *compiler, GString *t
 
 static Blame blame_compiler(const Inquiry *inquiry) {
     Compiler compiler = *inquiry->compiler;
+    // An edit may make a pass crash or hang, so it gets a process of its own.
+    compiler.program = compiler.program ? compiler.program : FOLDRY_OPT;
     compiler.seconds = (uint32_t)CLAMP(inquiry->seconds, 10, INT32_MAX);
     g_autoptr(Module) module = parse(inquiry->input);
     module_isolate(module, subject_of(inquiry, module));

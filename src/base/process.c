@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <gio/gio.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -45,12 +46,16 @@ bool process_run(Process *process, const char *const *arguments, const void *inp
     if (!child || !g_subprocess_communicate(child, NULL, NULL, &output, &messages, error))
         return false;
     g_autoptr(GString) text = string_of(messages);
-    *process = (Process){g_subprocess_get_successful(child), string_of(output),
-                         g_utf8_make_valid(text->str, (gssize)text->len)};
+    *process = (Process){g_subprocess_get_successful(child),
+                         g_subprocess_get_if_signaled(child) &&
+                             g_subprocess_get_term_sig(child) == SIGALRM,
+                         string_of(output), g_utf8_make_valid(text->str, (gssize)text->len)};
     return true;
 }
 
 char *process_complaint(const Process *process) {
+    if (process->timed_out)
+        return g_strdup("it ran out of time");
     const char *text = process->messages + strspn(process->messages, " \n");
     return *text ? g_strndup(text, strcspn(text, "\n")) : g_strdup("it ended without a message");
 }

@@ -7,6 +7,7 @@
 
 typedef struct {
     bool succeeded;
+    bool timed_out;
     GString *output;
     char *messages; // its standard error, as valid UTF-8
 } Process;

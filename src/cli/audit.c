@@ -5,6 +5,9 @@
 #include "llvm/import.h"
 #include "llvm/reduce.h"
 
+#include <signal.h>
+#include <unistd.h>
+
 static char *passes;
 static char *program;
 static char *after_path;
@@ -15,13 +18,18 @@ typedef struct {
     const char *label;
     Source before;
     Source after;
-    Module *best; // for a family: `before`, with Foldry's rules applied
+    // For a family: `before` with Foldry's rules applied, and the text of each function of the two.
+    Module *best;
+    GPtrArray *texts;
+    GPtrArray *best_texts;
 } Subject;
 
 static void subject_clear(Subject *subject) {
     source_clear(&subject->before);
     source_clear(&subject->after);
     g_clear_pointer(&subject->best, module_free);
+    g_clear_pointer(&subject->texts, g_ptr_array_unref);
+    g_clear_pointer(&subject->best_texts, g_ptr_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
 
@@ -72,7 +80,23 @@ static bool open_family(Subject *subject, const Options *options, GError **error
     subject->before.module = module_parse(family_name, subject->before.bytes, NULL, NULL);
     subject->best = module_parse(family_name, subject->before.bytes, NULL, NULL);
     g_array_unref(module_rewrite(subject->best, &synth.machine, tables.words));
+    subject->texts = module_function_texts(subject->before.module);
+    subject->best_texts = module_function_texts(subject->best);
     return true;
+}
+
+static void exit_on_crash(int number) {
+    static const char MESSAGE[] =
+        "foldry audit: one of LLVM's passes crashed; opt will say which\n";
+    (void)number;
+    (void)!write(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
+    _Exit(EXIT_BAD_INPUT);
+}
+
+static void on_crash(void (*handler)(int)) {
+    static const int SIGNALS[] = {SIGABRT, SIGSEGV, SIGILL, SIGTRAP, SIGFPE};
+    for (size_t i = 0; i < G_N_ELEMENTS(SIGNALS); i++)
+        signal(SIGNALS[i], handler);
 }
 
 static bool open_after(Subject *subject, const Compiler *compiler, GError **error) {
@@ -83,7 +107,9 @@ static bool open_after(Subject *subject, const Compiler *compiler, GError **erro
             after->bytes ? module_parse(file_label(after_path), after->bytes, NULL, error) : NULL;
         return after->module;
     }
+    on_crash(exit_on_crash);
     after->module = compiler_run(compiler, subject->label, subject->before.bytes, error);
+    on_crash(SIG_DFL);
     g_autoptr(GBytes) bitcode = after->module ? module_bitcode(after->module) : NULL;
     after->bytes = bitcode ? g_string_new_len(g_bytes_get_data(bitcode, NULL),
                                               (gssize)g_bytes_get_size(bitcode))
@@ -91,7 +117,7 @@ static bool open_after(Subject *subject, const Compiler *compiler, GError **erro
     return after->module;
 }
 
-static Outcome item_for(const Subject *subject, Function *source) {
+static Outcome item_for(const Subject *subject, Function *source, guint index) {
     const char *name = function_name(source);
     Function *target = module_function_named(subject->after.module, name);
     Outcome item = {.name = g_strdup(name),
@@ -100,11 +126,12 @@ static Outcome item_for(const Subject *subject, Function *source) {
     if (!target)
         item.pair->unsupported = g_strdup(*name ? "a function that has no body afterwards"
                                                 : "a function without a name");
+    item.text = subject->texts ? subject->texts->pdata[index] : NULL;
     Function *best = subject->best ? module_function_named(subject->best, name) : NULL;
     if (target && best && function_instruction_count(best) < function_instruction_count(target)) {
         item.cheaper = import_pair(source, best);
         item.missed = (Missed){function_instruction_count(target), function_instruction_count(best),
-                               function_text(source), function_text(best)};
+                               g_strdup(subject->best_texts->pdata[index])};
     }
     return item;
 }
@@ -120,13 +147,15 @@ static bool write_reproducers(const Options *options, const GArray *outcomes, GE
 
 static ExitStatus run(const Options *options, GError **error) {
     g_auto(Subject) subject = {0};
-    const Compiler compiler = {passes, program, 0};
+
     if (!check_usage(options, error) ||
         !(family_name ? open_family(&subject, options, error)
                       : source_open(&subject.before, options, error)))
         return EXIT_BAD_INPUT;
     subject.label = module_label(subject.before.module);
     g_autoptr(GPtrArray) functions = module_functions(subject.before.module);
+    const Compiler compiler = {passes, program,
+                               (uint32_t)MIN(1 + options->seconds * functions->len, INT32_MAX)};
     if (functions->len == 0)
         fail(error, "%s: no function has a body", subject.label);
     if (functions->len == 0 || !open_after(&subject, &compiler, error))
@@ -134,7 +163,7 @@ static ExitStatus run(const Options *options, GError **error) {
 
     g_autoptr(GArray) outcomes = outcome_list_new();
     for (guint i = 0; i < functions->len; i++) {
-        const Outcome item = item_for(&subject, functions->pdata[i]);
+        const Outcome item = item_for(&subject, functions->pdata[i], i);
         g_array_append_val(outcomes, item);
     }
     const Inquiry inquiry = {.compiler = passes ? &compiler : NULL,

@@ -35,6 +35,8 @@ static Proof prove_pair(const Options *options, const Pair *pair, Solver *solver
 static void follow_up(const Batch *batch, Outcome *outcome, Solver *solver) {
     if (outcome->proof.verdict == VERDICT_REFUTED && batch->inquiry) {
         Inquiry inquiry = *batch->inquiry;
+        g_autoptr(GString) alone = g_string_new(outcome->text);
+        inquiry.input = outcome->text ? alone : inquiry.input;
         inquiry.name = outcome->name;
         inquiry.undef = undef_for_pairs(batch->options);
         inquiry.seconds = batch->options->seconds;
@@ -44,7 +46,7 @@ static void follow_up(const Batch *batch, Outcome *outcome, Solver *solver) {
     if (outcome->cheaper) {
         g_auto(Proof) proof = prove_pair(batch->options, outcome->cheaper, solver);
         if (proof.verdict != VERDICT_PROVED)
-            missed_clear(&outcome->missed);
+            g_clear_pointer(&outcome->missed.program, g_free);
     }
 }
 

@@ -12,11 +12,6 @@ static const struct {
     [FAILURE_VALUE] = {"value", "the target gives a value that the source cannot"},
 };
 
-void missed_clear(Missed *missed) {
-    g_clear_pointer(&missed->source, g_free);
-    g_clear_pointer(&missed->program, g_free);
-}
-
 static void outcome_clear(gpointer data) {
     Outcome *outcome = data;
     g_free(outcome->name);
@@ -25,7 +20,7 @@ static void outcome_clear(gpointer data) {
     g_clear_pointer(&outcome->cheaper, pair_free);
     proof_clear(&outcome->proof);
     blame_clear(&outcome->blame);
-    missed_clear(&outcome->missed);
+    g_free(outcome->missed.program);
 }
 
 GArray *outcome_list_new(void) {
@@ -61,9 +56,10 @@ static json_t *json_counterexample(const Outcome *outcome) {
                      json_values(found->shown[SIDE_TARGET]));
 }
 
-static json_t *json_missed(const Missed *missed) {
+static json_t *json_missed(const Outcome *outcome) {
+    const Missed *missed = &outcome->missed;
     return json_pack("{s:i, s:i, s:o, s:o}", "compiler_cost", missed->compiler_cost, "cost",
-                     missed->cost, "source", json_text(missed->source), "program",
+                     missed->cost, "source", json_text(outcome->text), "program",
                      json_text(missed->program));
 }
 
@@ -76,7 +72,7 @@ static json_t *json_outcome(const Outcome *outcome) {
                      json_optional(outcome->proof.reason), "pass",
                      json_optional(outcome->blame.pass), "reproducer",
                      json_optional(outcome->blame.reproducer), "missed",
-                     outcome->missed.program ? json_missed(&outcome->missed) : NULL);
+                     outcome->missed.program ? json_missed(outcome) : NULL);
 }
 
 // ---- Text
@@ -132,7 +128,7 @@ static void print_text(FILE *stream, const Outcome *outcome) {
     if (outcome->missed.program) {
         fprintf(stream, "  missed: the compiler leaves %u instructions where %u will do\n",
                 outcome->missed.compiler_cost, outcome->missed.cost);
-        print_indented(stream, "source", outcome->missed.source);
+        print_indented(stream, "source", outcome->text);
         print_indented(stream, "cheaper", outcome->missed.program);
     }
     fflush(stream);

@@ -8,7 +8,6 @@
 typedef struct {
     uint32_t compiler_cost;
     uint32_t cost;
-    char *source;
     char *program;
 } Missed;
 
@@ -17,6 +16,7 @@ typedef struct {
     const char *origin; // the file, and for a rule its line
     const Rule *rule;   // or else a pair
     Pair *pair;
+    const char *text; // of a source that needs nothing else of its module; or NULL
     Proof proof;
     char *at_type; // of a rule: where it failed
     double seconds;
@@ -27,7 +27,7 @@ typedef struct {
 
 // An array of Outcome that clears them.
 GArray *outcome_list_new(void);
-void missed_clear(Missed *missed);
+
 void outcome_print(const Options *options, const Outcome *outcome);
 
 extern const char *const VERDICT_NAMES[];

@@ -14,7 +14,7 @@ static void write_obligation(const Writer *writer, const char *title,
                              const Obligation *obligation) {
     const Claim claim = obligation_claim(obligation, (Claim){.undef = UNDEF_ANY_SET});
     g_autoptr(Lowered) lowered = lower_claim(&claim, UNDEF_ANY_SET);
-    g_autoptr(GArray) goals = goals_list(lowered);
+    g_autoptr(GArray) goals = goals_list(lowered, NO_DEADLINE);
     // What the prover could not call proved may not pass here either.
     if (lowered->overflowed || lowered->can_only_refute)
         g_string_append_printf(

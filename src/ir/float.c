@@ -78,8 +78,8 @@ static uint32_t list_offers(const Term *term, const Value *x, const Chooser *cho
     const uint32_t bits = ieee_fraction_bits(term->type.bits);
     const Value yes = sized(x[0], 1, 1);
     offers[0] = (Offer){fit_fraction(yes, bits), yes};
-    offers[1] =
-        (Offer){fit_fraction(join(yes, chooser->machine_payload(chooser->context)), bits), yes};
+    offers[1] = (Offer){fit_fraction(join(yes, chooser->machine_payload(chooser->context)), bits),
+                        sized(yes, 1, !(term->flags & FLAG_PLAIN_NAN))};
     for (uint8_t i = 0; i < term->arity; i++)
         offers[FIRST_OPERAND_OFFER + i] = (Offer){fraction_of(x[i], bits), ieee_is_nan(x[i])};
     return FIRST_OPERAND_OFFER + (uint32_t)term->arity;

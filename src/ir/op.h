@@ -28,7 +28,8 @@ typedef enum {
     // Only on floating-point operations:
     FLAG_NNAN = 1 << 9,
     FLAG_NINF = 1 << 10,
-    FLAG_NSZ = 1 << 11, // makes no poison, but leaves the sign of a zero open
+    FLAG_NSZ = 1 << 11,       // makes no poison, but leaves the sign of a zero open
+    FLAG_PLAIN_NAN = 1 << 13, // the machine has no NaN payload of its own
 } Flag;
 
 enum { POISON_FLAG_COUNT = 7 };

@@ -3,6 +3,8 @@
 #include "ir/define.h"
 #include "ir/mirror.h"
 
+#include <string.h>
+
 enum { MAX_READS = 1 << 21, MAX_TERMS = 1 << 21, MAX_DEPTH = 4096 };
 
 struct Scalarizer {
@@ -18,6 +20,8 @@ struct Scalarizer {
     GHashTable *paths;     // (path, user, operand position) to the longer path
     GHashTable *stand_ins; // (path, term, lane) to the path by which it is really read
 
+    GHashTable
+        *first_choices; // (count, term, lane) to a FirstChoice; count 0 marks the target's terms
     uint32_t depth;
     bool has_fptrunc;
     bool overflowed;
@@ -42,6 +46,7 @@ Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions option
                                .may_vary = g_new0(bool, from->count),
                                .ties_lanes = g_new0(bool, from->count),
                                .mirror = mirror_new(),
+                               .first_choices = g_hash_table_new_full(hash_key, NULL, NULL, g_free),
 
                                .stand_ins = g_hash_table_new(hash_key, NULL),
                                .reads = g_hash_table_new(hash_key, NULL),
@@ -70,6 +75,7 @@ Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions option
 
 void scalarizer_free(Scalarizer *scalarizer) {
     mirror_free(scalarizer->mirror);
+    g_hash_table_unref(scalarizer->first_choices);
 
     g_free(scalarizer->ties_lanes);
     g_hash_table_unref(scalarizer->stand_ins);
@@ -170,7 +176,37 @@ typedef struct {
     TermId id;
     uint32_t lane;
     uint32_t choice_count;
+    const Term *step; // with its scalar operands
+    bool is_ours;
 } Site;
+
+// A choice of the source at the first use of its operation.
+typedef struct {
+    TermId choice;
+    TermId operands[MAX_OPERANDS];
+} FirstChoice;
+
+// The source may choose anew for another use only where that sees other operands.
+static Value choose_again(const Site *site, Value fresh) {
+    GHashTable *first_choices = site->scalarizer->first_choices;
+    gpointer key = make_key(site->choice_count, site->id, site->lane);
+    FirstChoice *first = g_hash_table_lookup(first_choices, key);
+    if (!first) {
+        first = g_new(FirstChoice, 1);
+        first->choice = fresh.id;
+        memcpy(first->operands, site->step->operands, sizeof first->operands);
+        g_hash_table_insert(first_choices, key, first);
+    }
+    Value choice = {fresh.graph, first->choice};
+    for (uint8_t i = 0; i < site->step->arity; i++) {
+        const Value now = {fresh.graph, site->step->operands[i]};
+        if (now.id != first->operands[i])
+            choice = pick(
+                or_if_poison(equal(now, (Value){now.graph, first->operands[i]}), sized(now, 1, 0)),
+                choice, fresh);
+    }
+    return choice;
+}
 
 // An operation of the target chooses once, whatever its undef operands are read as.
 static Value choose_at(void *context, uint32_t bits) {
@@ -180,11 +216,13 @@ static Value choose_at(void *context, uint32_t bits) {
                    .type = type_int(bits),
                    .imm = graph->count,
                    .flags = bits == NAN_CHOICE_BITS ? CHOICE_NAN : 0};
-    if (site->scalarizer->options.is_source)
+    site->choice_count++;
+    if (site->is_ours)
         choice.flags |= CHOICE_OURS;
     else
-        choice.imm = imm_with_instance((Bits)site->lane << 32 | site->choice_count++, site->id + 1);
-    return (Value){graph, graph_add(graph, choice)};
+        choice.imm = imm_with_instance((Bits)site->lane << 32 | site->choice_count, site->id + 1);
+    const Value value = {graph, graph_add(graph, choice)};
+    return site->is_ours ? choose_again(site, value) : value;
 }
 
 static Value machine_payload(void *context) {
@@ -193,12 +231,20 @@ static Value machine_payload(void *context) {
 }
 
 static TermId apply(Site *site, Term term) {
-    Graph *graph = site->scalarizer->to;
-    return op_is_defined(term.op) ? define_term(graph, &term,
-                                                &(Chooser){choose_at, machine_payload, site,
-                                                           site->scalarizer->options.is_source,
-                                                           site->scalarizer->has_fptrunc})
-                                  : graph_add_folded(graph, term);
+    Scalarizer *scalarizer = site->scalarizer;
+    if (!op_is_defined(term.op))
+        return graph_add_folded(scalarizer->to, term);
+    // A mirrored source keeps to the target's choice at every use of an operation that they share.
+    gpointer key = make_key(0, site->id, site->lane);
+    if (!scalarizer->options.is_source)
+        g_hash_table_insert(scalarizer->first_choices, key, NULL);
+    site->is_ours = !g_hash_table_contains(scalarizer->first_choices, key);
+    site->step = &term;
+    const TermId result = define_term(
+        scalarizer->to, &term,
+        &(Chooser){choose_at, machine_payload, site, site->is_ours, scalarizer->has_fptrunc});
+    site->step = NULL;
+    return result;
 }
 
 // The vector is the last operand. A first one is the value to start from.
@@ -270,7 +316,7 @@ static TermId read_pick(Scalarizer *scalarizer, TermId shuffle, uint32_t lane, P
 static TermId expand(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path) {
     Term term = graph_term(scalarizer->from, id);
     term.type = type_int(term.type.bits);
-    Site site = {scalarizer, id, lane, 0};
+    Site site = {.scalarizer = scalarizer, .id = id, .lane = lane};
     switch (term.op) {
     case OP_INPUT:
         return scalarizer->options.read_input(scalarizer->options.context, id, lane);

@@ -15,14 +15,14 @@ static Interface interface_new(Pair *pair) {
     return (Interface){.pair = pair,
                        .inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        .observations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                       .licences = g_hash_table_new(NULL, NULL),
-                       .common_licences = UINT32_MAX};
+                       .licences = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)}};
 }
 
 static void interface_clear(Interface *interface) {
     g_hash_table_unref(interface->inputs);
     g_hash_table_unref(interface->observations);
-    g_hash_table_unref(interface->licences);
+    g_hash_table_unref(interface->licences[SIDE_SOURCE]);
+    g_hash_table_unref(interface->licences[SIDE_TARGET]);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Interface, interface_clear)
 
@@ -71,13 +71,22 @@ static TermId import_parameters(Importer *importer) {
     return returned;
 }
 
+static GArray *own_promises(Function *function) {
+    GArray *promises = g_array_new(FALSE, FALSE, sizeof(Promise));
+    for (unsigned index = 0; index <= LLVMCountParams(function); index++)
+        list_promises(function, index, promises);
+    return promises;
+}
+
 static void require_own_promises(Importer *importer) {
-    g_autoptr(GPtrArray) promises = g_ptr_array_new_with_free_func(g_free);
-    for (unsigned index = 0; index <= LLVMCountParams(importer->function); index++)
-        list_promises(importer->function, index, promises);
-    for (guint i = 0; i < promises->len; i++)
-        if (!g_str_has_prefix(promises->pdata[i], "returned"))
-            require_promise(importer, promises->pdata[i]);
+    g_autoptr(GArray) promises = own_promises(importer->function);
+    for (guint i = 0; i < promises->len; i++) {
+        Promise promise = g_array_index(promises, Promise, i);
+        promise.licenses &= promise.index == LLVMAttributeReturnIndex ||
+                            LLVMGetFirstUse(LLVMGetParam(importer->function, promise.index - 1));
+        if (!g_str_equal(promise.name, "returned"))
+            require_promise(importer, &promise);
+    }
 }
 
 // Returns the result as the function's own attributes leave it, and `body` without them.
@@ -90,6 +99,8 @@ static Fields import_side(Importer *importer, Fields *body) {
 
 static char *conventions_of(Importer *importer) {
     GString *text = g_string_new(NULL);
+    if (LLVMGetFunctionCallConv(importer->function) != LLVMCCallConv)
+        g_string_printf(text, "cc %u", LLVMGetFunctionCallConv(importer->function));
     print_conventions(importer->function, text);
     for (size_t i = 0; i < G_N_ELEMENTS(FLOAT_MODES); i++) {
         g_autofree char *setting = function_text_attribute(importer->function, FLOAT_MODES[i]);
@@ -101,6 +112,19 @@ static char *conventions_of(Importer *importer) {
               FLOAT_MODES[i]);
     }
     return g_string_free(text->len ? text : g_string_append(text, "none"), FALSE);
+}
+
+// A promise such as `captures(none)` is taken to be kept or broken on both sides alike.
+static void check_promised_pointers(Importer *importer) {
+    g_autoptr(GArray) promises = own_promises(importer->function);
+    const GArray *observations = importer->interface->pair->observations;
+    for (guint i = 0; i < observations->len && promises->len > 0; i++) {
+        const TermId *values = g_array_index(observations, Observation, i).values;
+        if (values[SIDE_SOURCE] != values[SIDE_TARGET] &&
+            graph_type(importer->graph, values[SIDE_TARGET]).kind == TYPE_POINTER)
+            refuse(importer, "a change of a pointer under the attribute %s",
+                   g_array_index(promises, Promise, 0).name);
+    }
 }
 
 Pair *import_pair(Function *source, Function *target) {
@@ -121,13 +145,17 @@ Pair *import_pair(Function *source, Function *target) {
             LLVMGetFirstUse(importer.function))
             doubt(&importer, "the two differ, but perhaps not for the function's only callers");
         Fields body;
-        const Fields result = import_side(&importer, &body);
+        const Fields result = use_whole(&importer, import_side(&importer, &body), true);
         for (uint32_t i = 0; i < result.count; i++) {
             g_autofree char *label = field_name("the result", i, result.count);
             observe(&importer, label, result.count == 1 ? NULL : label, importer.place.is_reached,
                     result.at[i]);
         }
         pair->defined[side] = importer.program.defined;
+        if (side == SIDE_TARGET) {
+            check_licences(&importer);
+            check_promised_pointers(&importer);
+        }
     }
     return pair;
 }
@@ -145,11 +173,13 @@ static void refuse_all_but_integers(Importer *importer) {
     }
     if (LLVMCountBasicBlocks(function) > 1)
         refuse(importer, "more than one basic block");
+    if (!LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function))))
+        refuse(importer, "a function that does not return");
     if (importer->place.most_calls > 0)
         refuse(importer, "a call of an unknown function");
     for (TermId id = 0; id < importer->graph->count; id++) {
         const Term term = graph_term(importer->graph, id);
-        if (op_is_defined(term.op))
+        if (term.op > OP_UNDEF && !op_has(term.op, TRAIT_CROSSES_LANES))
             refuse(importer, "the operation %s", OPS[term.op].text);
         if (term.type.kind != TYPE_INT || type_is_wide(term.type))
             refuse(importer, "a value that is no integer of up to %d bits", MAX_BITS);
@@ -159,6 +189,7 @@ static void refuse_all_but_integers(Importer *importer) {
 Imported import_function(Function *function) {
     g_autoptr(Pair) pair = pair_new();
     g_auto(Interface) interface = interface_new(pair);
+    interface.is_for_search = true;
     g_auto(Importer) importer = importer_new(&interface, SIDE_SOURCE, function);
     Fields body;
     const TermId result = import_side(&importer, &body).at[0];

@@ -9,6 +9,7 @@ typedef enum {
     ROLE_HINT, // does not bear on behaviour
     ROLE_MODELLED,
     ROLE_PROMISE,    // about memory or a callee: undefined behaviour when broken
+    ROLE_LICENCE,    // a promise on which a compiler may change what we observe
     ROLE_CONVENTION, // means the same to both sides as long as both have it
     ROLE_COUNT,
 } Role;
@@ -24,11 +25,11 @@ static const char *const NAMES[ROLE_COUNT] = {
         "optsize safestack sanitize_address sanitize_hwaddress sanitize_memory sanitize_memtag "
         "sanitize_thread shadowcallstack skipprofile speculative_load_hardening ssp sspreq "
         "sspstrong uwtable vscale_range",
-    [ROLE_MODELLED] = "nofpclass nonnull noreturn noundef nounwind range willreturn",
-    [ROLE_PROMISE] =
-        "align allocalign allockind allocptr allocsize builtin captures dead_on_return "
-        "dead_on_unwind dereferenceable dereferenceable_or_null memory mustprogress noalias "
-        "nocallback nofree norecurse nosync readnone readonly returned writable writeonly",
+    [ROLE_MODELLED] = "align nofpclass nonnull noreturn noundef nounwind range willreturn",
+    [ROLE_PROMISE] = "mustprogress nocallback nofree norecurse nosync",
+    [ROLE_LICENCE] = "allocalign allockind allocptr allocsize builtin captures dead_on_return "
+                     "dead_on_unwind dereferenceable dereferenceable_or_null memory noalias "
+                     "readnone readonly returned writable writeonly",
     [ROLE_CONVENTION] = "convergent inreg nocreateundeforpoison noduplicate noext "
                         "null_pointer_is_valid signext speculatable zeroext",
 };
@@ -89,54 +90,45 @@ void check_attributes(Importer *importer, LLVMValueRef holder) {
     }
 }
 
-static char *describe(LLVMAttributeRef attribute, LLVMAttributeIndex index) {
-    GString *text = g_string_new(kind_of(attribute)->name);
-    if (LLVMGetEnumAttributeValue(attribute))
-        g_string_append_printf(text, "(%" G_GUINT64_FORMAT ")",
-                               LLVMGetEnumAttributeValue(attribute));
-    if (index != FUNCTION_INDEX)
-        g_string_append_printf(text, index ? " of argument %u" : " of the result", index);
-    return g_string_free(text, FALSE);
-}
-
-void list_promises(LLVMValueRef holder, LLVMAttributeIndex index, GPtrArray *promises) {
+void list_promises(LLVMValueRef holder, LLVMAttributeIndex index, GArray *promises) {
     g_autofree LLVMAttributeRef *list = attributes_at(holder, index);
-    for (const LLVMAttributeRef *at = list; *at; at++)
-        if (kind_of(*at)->role == ROLE_PROMISE)
-            g_ptr_array_add(promises, describe(*at, index));
+    for (const LLVMAttributeRef *at = list; *at; at++) {
+        const Kind *kind = kind_of(*at);
+        if (kind->role == ROLE_PROMISE || kind->role == ROLE_LICENCE)
+            g_array_append_vals(promises,
+                                &(Promise){kind->name, LLVMGetEnumAttributeValue(*at), index,
+                                           kind->role == ROLE_LICENCE, false},
+                                1);
+    }
 }
 
 void print_conventions(LLVMValueRef holder, GString *out) {
     for (LLVMAttributeIndex index = FUNCTION_INDEX; index != end_index(holder); index++) {
         g_autofree LLVMAttributeRef *list = attributes_at(holder, index);
         for (const LLVMAttributeRef *at = list; *at; at++) {
-            g_autofree char *text =
-                kind_of(*at)->role == ROLE_CONVENTION ? describe(*at, index) : NULL;
-            if (text)
-                g_string_append_printf(out, "%s%s", out->len ? ", " : "", text);
+            if (kind_of(*at)->role != ROLE_CONVENTION)
+                continue;
+            g_string_append_printf(out, "%s%s", out->len ? ", " : "", kind_of(*at)->name);
+            if (index != FUNCTION_INDEX)
+                g_string_append_printf(out, index ? " argument %u" : " result", index);
         }
     }
 }
 
 // ---- Attributes of values
 
-// The C API cannot read a range, so it is read from the printed text, outside of quoted names.
-static void read_range(Graph *graph, LLVMValueRef holder, LLVMAttributeIndex index, Type type,
+// The C API cannot read a range, so it is printed, in a module of its own as printing walks it all.
+static void read_range(Graph *graph, LLVMContextRef context, LLVMAttributeRef range, Type type,
                        TermId bounds[2]) {
-    uint32_t before = 0;
-    for (LLVMAttributeIndex earlier = LLVMAttributeReturnIndex; earlier < index; earlier++)
-        before += attribute_at(holder, earlier, "range") != NULL;
-    g_autofree char *text = take_message(LLVMPrintValueToString(holder));
-    g_autoptr(GRegex) range = g_regex_new(
-        "\"[^\"]*\"(*SKIP)(*FAIL)|[ (]range\\(i\\d+ (-?\\d+), (-?\\d+)\\)", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(range, text, 0, &match); before > 0; before--)
-        g_match_info_next(match, NULL);
-    g_assert(g_match_info_matches(match));
-    for (int i = 0; i < 2; i++) {
-        g_autofree char *digits = g_match_info_fetch(match, i + 1);
-        bounds[i] = graph_parse_const(graph, type, digits);
-    }
+    LLVMModuleRef scratch = LLVMModuleCreateWithNameInContext("", context);
+    LLVMValueRef carrier = LLVMAddFunction(
+        scratch, "f", LLVMFunctionType(type_to_llvm(context, type), NULL, 0, false));
+    LLVMAddAttributeAtIndex(carrier, LLVMAttributeReturnIndex, range);
+    g_autofree char *text = function_text(carrier);
+    LLVMDisposeModule(scratch);
+    g_auto(GStrv) words = g_strsplit_set(strstr(text, "range("), " ,)", -1); // range(i8 1, 9)
+    bounds[0] = graph_parse_const(graph, type, words[1]);
+    bounds[1] = graph_parse_const(graph, type, words[3]);
 }
 
 // Moves the range to the top with an add that wraps just outside it, and back. Unlike a compare
@@ -158,6 +150,18 @@ static TermId limit_to_range(Graph *graph, TermId value, TermId low, TermId high
     return graph_binary(graph, OP_ADD, checked, high);
 }
 
+// Poison if these bits of the address compare so with zero.
+static TermId poison_by_address(Importer *importer, TermId pointer, Op compare, uint64_t mask) {
+    Graph *graph = importer->graph;
+    const TermId address = address_of(importer, pointer);
+    const Type type = graph_type(graph, address);
+    const TermId bits = mask == UINT64_MAX
+                            ? address
+                            : graph_binary(graph, OP_AND, address, graph_const(graph, type, mask));
+    return graph_select(graph, graph_binary(graph, compare, bits, graph_const(graph, type, 0)),
+                        graph_leaf(graph, OP_POISON, graph_type(graph, pointer), 0), pointer);
+}
+
 static TermId poison_outside_attributes(Importer *importer, LLVMValueRef holder,
                                         LLVMAttributeIndex index, TermId value) {
     Graph *graph = importer->graph;
@@ -169,16 +173,16 @@ static TermId poison_outside_attributes(Importer *importer, LLVMValueRef holder,
                                        .imm = LLVMGetEnumAttributeValue(classes),
                                        .arity = 1,
                                        .operands = {value}});
-    if (attribute_at(holder, index, "nonnull")) {
-        const TermId address = address_of(importer, value);
-        const TermId is_null =
-            graph_binary(graph, OP_EQ, address, graph_const(graph, graph_type(graph, address), 0));
-        return graph_select(graph, is_null, graph_leaf(graph, OP_POISON, type, 0), value);
-    }
-    if (!attribute_at(holder, index, "range"))
+    LLVMAttributeRef alignment = attribute_at(holder, index, "align");
+    if (alignment)
+        value = poison_by_address(importer, value, OP_NE, LLVMGetEnumAttributeValue(alignment) - 1);
+    if (attribute_at(holder, index, "nonnull"))
+        value = poison_by_address(importer, value, OP_EQ, UINT64_MAX);
+    LLVMAttributeRef range = attribute_at(holder, index, "range");
+    if (!range)
         return value;
     TermId bounds[2];
-    read_range(graph, holder, index, type, bounds);
+    read_range(graph, LLVMGetTypeContext(LLVMTypeOf(holder)), range, type, bounds);
     return limit_to_range(graph, value, bounds[0], bounds[1]);
 }
 
@@ -186,6 +190,10 @@ Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef ca
                         LLVMAttributeIndex index, Fields value) {
     const bool is_noundef = attribute_at(holder, index, "noundef") ||
                             (callee && attribute_at(callee, index, "noundef"));
+    if (value.ties && (attribute_at(holder, index, "nofpclass") ||
+                       (callee && attribute_at(callee, index, "nofpclass"))))
+        refuse(importer, "nofpclass on a select of aggregates");
+    value.ties = is_noundef ? 0 : value.ties;
     for (uint32_t i = 0; i < value.count && !is_refused(importer); i++) {
         value.at[i] = poison_outside_attributes(importer, holder, index, value.at[i]);
         if (callee)

@@ -4,8 +4,6 @@
 
 #include "llvm/passes.h"
 
-#include <string.h>
-
 // The number of calls that may have come before one call.
 enum { MAX_CALL_SPREAD = 64 };
 
@@ -13,6 +11,7 @@ typedef struct {
     Importer *importer;
     LLVMValueRef instruction;
     LLVMValueRef callee;
+    const char *conventions;
     const char *key; // the callee, and all that says how it is called
 } Call;
 
@@ -50,10 +49,12 @@ static void observe_at_call(const Call *call, const char *what, TermId value) {
     Importer *importer = call->importer;
     for (uint32_t number = importer->place.fewest_calls + 1;
          number <= importer->place.most_calls + 1; number++) {
-        g_autofree char *label = what ? g_strdup_printf("%s of call %u, of @%s", what, number,
-                                                        function_name(call->callee))
-                                      : g_strdup_printf("whether call %u is of @%s", number,
-                                                        function_name(call->callee));
+        g_autofree char *label =
+            what ? g_strdup_printf("%s of call %u, of @%s", what, number,
+                                   function_name(call->callee))
+                 : g_strdup_printf("whether call %u is of @%s%s%s", number,
+                                   function_name(call->callee), *call->conventions ? " with " : "",
+                                   call->conventions);
         g_autofree char *key = g_strconcat(label, call->key, NULL);
         observe(importer, key, label,
                 when(importer, importer->place.is_reached, has_number(importer, number),
@@ -65,44 +66,47 @@ static void observe_at_call(const Call *call, const char *what, TermId value) {
 // ---- Promises
 
 // With no call, the promise is about a parameter or the result of the function.
-static void require_kept(Importer *importer, const Call *call, const char *promise) {
+static void require_kept(Importer *importer, const Call *call, const Promise *promise) {
     const guint known = g_hash_table_size(importer->interface->inputs);
-    g_autofree char *breaks = g_strconcat("breaks ", promise, NULL);
-    require(importer, negation(importer, call ? happens(call, breaks)
-                                              : shared_input(importer, breaks, breaks, TYPE_BOOL,
+    g_autofree char *key =
+        g_strdup_printf("breaks %s(%" G_GUINT64_FORMAT ") %d %d", promise->name, promise->value,
+                        (int)promise->index, promise->is_callers);
+    require(importer, negation(importer, call ? happens(call, key)
+                                              : shared_input(importer, key, key, TYPE_BOOL,
                                                              FLAG_NOUNDEF | FLAG_EVENT)));
     const bool is_new =
         importer->side == SIDE_TARGET && g_hash_table_size(importer->interface->inputs) > known;
-    if (is_new || !call || g_str_has_prefix(promise, "memory") || strstr(promise, " of "))
+    if (is_new || promise->licenses)
         doubt(importer,
               "the two differ unless the attribute %s allows it, and that is not modelled",
-              promise);
+              promise->name);
 }
 
-void require_promise(Importer *importer, const char *promise) {
+void require_promise(Importer *importer, const Promise *promise) {
     require_kept(importer, NULL, promise);
 }
 
 static void require_promises(const Call *call) {
     Importer *importer = call->importer;
-    g_autoptr(GPtrArray) promises = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) promises = g_array_new(FALSE, FALSE, sizeof(Promise));
     list_promises(importer->function, FUNCTION_INDEX, promises);
+    // Only these two say the same of a function as of the calls that it makes.
     for (guint i = 0; i < promises->len; i++) {
-        g_autofree char *own = promises->pdata[i];
-        const bool is_passed_on = g_str_equal(own, "nofree") || g_str_equal(own, "nosync");
-        promises->pdata[i] = g_strconcat(own, is_passed_on ? "" : " (the caller's)", NULL);
+        Promise *own = &g_array_index(promises, Promise, i);
+        own->is_callers = !g_str_equal(own->name, "nofree") && !g_str_equal(own->name, "nosync");
     }
     for (LLVMAttributeIndex index = FUNCTION_INDEX;
          index != LLVMGetNumArgOperands(call->instruction) + 1; index++) {
         list_promises(call->instruction, index, promises);
         list_promises(call->callee, index, promises);
     }
-    if (LLVMCanValueUseFastMathFlags(call->instruction))
-        for (uint32_t flag = 1; flag <= LLVMFastMathAll; flag <<= 1)
-            if (LLVMGetFastMathFlags(call->instruction) & flag)
-                g_ptr_array_add(promises, g_strdup_printf("fast-math(%u) of the call", flag));
+    for (uint32_t flag = 1;
+         flag <= LLVMFastMathAll && LLVMCanValueUseFastMathFlags(call->instruction); flag <<= 1)
+        if (LLVMGetFastMathFlags(call->instruction) & flag)
+            g_array_append_vals(promises,
+                                &(Promise){"fast-math", flag, FUNCTION_INDEX, true, false}, 1);
     for (guint i = 0; i < promises->len; i++)
-        require_kept(importer, call, promises->pdata[i]);
+        require_kept(importer, call, &g_array_index(promises, Promise, i));
 }
 
 static bool is_marked(const Call *call, const char *attribute) {
@@ -141,10 +145,8 @@ static void count_call(Importer *importer) {
 
 // ---- The call
 
-static char *key_of(LLVMValueRef instruction, LLVMValueRef callee) {
-    GString *key = g_string_new(NULL);
-    print_conventions(instruction, key);
-    print_conventions(callee, key);
+static char *key_of(LLVMValueRef instruction, const char *conventions) {
+    GString *key = g_string_new(conventions);
     g_string_append_printf(key, " %u", LLVMGetInstructionCallConv(instruction));
     for (unsigned i = 0; i <= LLVMGetNumArgOperands(instruction); i++) {
         g_autofree char *type = take_message(LLVMPrintTypeToString(
@@ -158,11 +160,20 @@ static Fields import_unknown(const Call *call) {
     Importer *importer = call->importer;
     LLVMValueRef instruction = call->instruction;
     Fields result = fields_filled(importer, LLVMTypeOf(instruction), OP_POISON);
+    if ((is_marked(call, "convergent") || is_marked(call, "noduplicate")) &&
+        LLVMCountBasicBlocks(importer->function) > 1)
+        refuse(importer, "a convergent or noduplicate call among branches");
+    if (is_marked(call, "speculatable"))
+        doubt(
+            importer,
+            "the two differ unless the attribute speculatable allows it, and that is not modelled");
     observe_at_call(call, NULL, truth(importer, true));
     for (unsigned i = 1; i <= LLVMGetNumArgOperands(instruction); i++) {
         const Fields argument =
-            apply_attributes(importer, instruction, call->callee, i,
-                             import_fields(importer, LLVMGetOperand(instruction, i - 1)));
+            use_whole(importer,
+                      apply_attributes(importer, instruction, call->callee, i,
+                                       import_fields(importer, LLVMGetOperand(instruction, i - 1))),
+                      true);
         g_autofree char *name = g_strdup_printf("argument %u", i);
         for (uint32_t field = 0; field < argument.count; field++) {
             g_autofree char *what = field_name(name, field, argument.count);
@@ -199,7 +210,11 @@ Fields import_call(Importer *importer, LLVMValueRef instruction) {
     if (!LLVMIsDeclaration(callee) || function_is_in_library(callee))
         doubt(importer, "the two differ unless what @%s does allows it, and that is not modelled",
               function_name(callee));
-    g_autofree char *key = key_of(instruction, callee);
-    return is_refused(importer) ? result
-                                : import_unknown(&(Call){importer, instruction, callee, key});
+    g_autoptr(GString) conventions = g_string_new(NULL);
+    print_conventions(instruction, conventions);
+    print_conventions(callee, conventions);
+    g_autofree char *key = key_of(instruction, conventions->str);
+    return is_refused(importer)
+               ? result
+               : import_unknown(&(Call){importer, instruction, callee, conventions->str, key});
 }

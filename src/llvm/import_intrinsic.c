@@ -83,14 +83,21 @@ static Fields compute(Importer *importer, LLVMValueRef call, const Intrinsic *in
         }
         return one_field(add_operation(importer, call, term));
     case FORM_OVERFLOW: {
-        const Term overflows = {.op = OP_OVERFLOWS,
-                                .imm = term.op,
-                                .type = type_with_bits(term.type, 1),
-                                .flags = intrinsic->flags,
-                                .arity = 2,
-                                .operands = {term.operands[0], term.operands[1]}};
-        return (Fields){2,
-                        {graph_add(importer->graph, term), graph_add(importer->graph, overflows)}};
+        Term overflows = {.op = OP_OVERFLOWS,
+                          .imm = term.op,
+                          .type = type_with_bits(term.type, 1),
+                          .flags = intrinsic->flags,
+                          .arity = 2,
+                          .operands = {term.operands[0], term.operands[1]}};
+        Fields pair = {
+            .count = 2,
+            .at = {graph_add(importer->graph, term), graph_add(importer->graph, overflows)}};
+        for (uint8_t i = 0; i < term.arity; i++)
+            term.operands[i] = overflows.operands[i] =
+                tie_operand(importer, &pair, term.operands[i]);
+        pair.tied[0] = graph_add(importer->graph, term);
+        pair.tied[1] = graph_add(importer->graph, overflows);
+        return pair;
     }
     case FORM_REDUCTION:
         term.imm = term.op;
@@ -104,7 +111,7 @@ static Fields compute(Importer *importer, LLVMValueRef call, const Intrinsic *in
         require(importer, term.operands[0]);
         return (Fields){0};
     default:
-        return (Fields){intrinsic->form == FORM_FIRST, {term.operands[0]}};
+        return intrinsic->form == FORM_FIRST ? one_field(term.operands[0]) : (Fields){0};
     }
 }
 

@@ -35,74 +35,7 @@ void check_metadata(Importer *importer, LLVMValueRef instruction) {
         refuse_instruction(importer, instruction);
 }
 
-// ---- Fast math
-
-static LLVMFastMathFlags fast_math_of(LLVMValueRef instruction) {
-    return LLVMCanValueUseFastMathFlags(instruction) ? LLVMGetFastMathFlags(instruction) : 0;
-}
-
-static uint16_t value_flags(LLVMFastMathFlags flags) {
-    return (uint16_t)((flags & LLVMFastMathNoNaNs ? FLAG_NNAN : 0) |
-                      (flags & LLVMFastMathNoInfs ? FLAG_NINF : 0) |
-                      (flags & LLVMFastMathNoSignedZeros ? FLAG_NSZ : 0));
-}
-
-// These flags license rewrites instead of saying what a value is. A proof takes no such licence,
-// and holds if the target is given none that the source had not.
-static void check_licences(Importer *importer, LLVMValueRef instruction, TermId rounding) {
-    Interface *interface = importer->interface;
-    const uint32_t licences =
-        fast_math_of(instruction) & (LLVMFastMathAllowReassoc | LLVMFastMathAllowReciprocal |
-                                     LLVMFastMathAllowContract | LLVMFastMathApproxFunc);
-    if (importer->side == SIDE_SOURCE) {
-        interface->any_licences |= licences;
-        if (rounding == NO_TERM)
-            return;
-        interface->common_licences &= licences;
-        g_hash_table_insert(interface->licences, GUINT_TO_POINTER(rounding),
-                            GUINT_TO_POINTER(licences));
-        if (licences)
-            doubt(importer, "the two differ unless reassoc, arcp, contract or afn allows it, and "
-                            "those are not modelled");
-    } else if (rounding != NO_TERM) {
-        const uint32_t own =
-            GPOINTER_TO_UINT(g_hash_table_lookup(interface->licences, GUINT_TO_POINTER(rounding)));
-        if (licences & ~(own | (interface->common_licences & interface->any_licences)))
-            refuse(importer,
-                   "reassoc, arcp, contract or afn on an operation that the source has without it");
-    }
-}
-
-static void check_denormals(Importer *importer) {
-    static const char *const MODES[] = {"denormal-fp-math", "denormal-fp-math-f32"};
-    for (size_t i = 0; i < G_N_ELEMENTS(MODES); i++) {
-        g_autofree char *mode = function_text_attribute(importer->function, MODES[i]);
-        if (mode && !g_str_equal(mode, "ieee") && !g_str_equal(mode, "ieee,ieee"))
-            refuse(importer, "the attribute \"%s\"=\"%s\"", MODES[i], mode);
-    }
-}
-
-TermId add_operation(Importer *importer, LLVMValueRef instruction, Term term) {
-    const Op op = term.op == OP_REDUCE ? (Op)term.imm : term.op;
-    term.flags |= value_flags(fast_math_of(instruction));
-    if (op == OP_FCMP || op_has(op, TRAIT_MAKES_NAN))
-        check_denormals(importer);
-    const TermId id = add_term(importer, term);
-    check_licences(importer, instruction, op_has(op, TRAIT_ROUNDS) ? id : NO_TERM);
-    return id;
-}
-
-Fields apply_fast_math(Importer *importer, LLVMValueRef instruction, Fields value) {
-    for (uint32_t i = 0; i < value.count && value_flags(fast_math_of(instruction)); i++)
-        value.at[i] = add_operation(importer, instruction,
-                                    (Term){.op = OP_FAST_MATH,
-                                           .type = graph_type(importer->graph, value.at[i]),
-                                           .arity = 1,
-                                           .operands = {value.at[i]}});
-    return value;
-}
-
-// ---- Lanes and fields
+// ---- Lanes
 
 // A shuffle uses each operand once, but each further copy of a lane is a use of its own.
 static TermId import_shuffle(Graph *graph, LLVMValueRef shuffle, const Term *term) {
@@ -139,47 +72,6 @@ static TermId import_bitcast(Importer *importer, const Term *term) {
         term->type.bits != graph_type(importer->graph, term->operands[0]).bits)
         return refuse(importer, "a big-endian bitcast");
     return graph_unary(importer->graph, OP_BITCAST, term->type, term->operands[0]);
-}
-
-static Fields import_field_access(Importer *importer, LLVMValueRef instruction, bool inserts) {
-    Fields whole = import_fields(importer, LLVMGetOperand(instruction, 0));
-    Fields part = inserts ? import_fields(importer, LLVMGetOperand(instruction, 1))
-                          : fields_filled(importer, LLVMTypeOf(instruction), OP_POISON);
-    LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(instruction, 0));
-    uint32_t first = 0;
-    for (unsigned depth = 0; depth < LLVMGetNumIndices(instruction) && !is_refused(importer);
-         depth++) {
-        LLVMTypeRef outer = type;
-        for (unsigned i = 0; i <= LLVMGetIndices(instruction)[depth]; i++) {
-            first += i > 0 ? fields_filled(importer, type, OP_POISON).count : 0;
-            type = LLVMGetTypeKind(outer) == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(outer, i)
-                                                                : LLVMGetElementType(outer);
-        }
-    }
-    if (!is_refused(importer))
-        memcpy(inserts ? whole.at + first : part.at, inserts ? part.at : whole.at + first,
-               part.count * sizeof(TermId));
-    return inserts ? whole : part;
-}
-
-static Fields import_select(Importer *importer, LLVMValueRef select) {
-    const TermId condition = import_operand(importer, select, 0);
-    Fields result = import_fields(importer, LLVMGetOperand(select, 1));
-    const Fields otherwise = import_fields(importer, LLVMGetOperand(select, 2));
-
-    for (uint32_t i = 0; i < result.count; i++)
-        result.at[i] = graph_select(importer->graph, condition, result.at[i], otherwise.at[i]);
-    return apply_fast_math(importer, select, result);
-}
-
-static Fields import_freeze(Importer *importer, LLVMValueRef freeze) {
-    Fields value = import_fields(importer, LLVMGetOperand(freeze, 0));
-    for (uint32_t i = 0; i < value.count; i++)
-        value.at[i] = add_term(importer, (Term){.op = OP_FREEZE,
-                                                .type = graph_type(importer->graph, value.at[i]),
-                                                .arity = 1,
-                                                .operands = {value.at[i]}});
-    return value;
 }
 
 // ---- Operations on each lane

@@ -24,7 +24,12 @@ static bool read_lane_type(const Importer *importer, LLVMTypeRef lane, Type *typ
         const unsigned bytes =
             LLVMPointerSize(LLVMGetModuleDataLayout(LLVMGetGlobalParent(importer->function)));
         *type = (Type){TYPE_POINTER, (uint16_t)(2 * CHAR_BIT * bytes), 0};
-        return LLVMGetPointerAddressSpace(lane) == 0 && 2 * CHAR_BIT * bytes <= MAX_BITS;
+        // A fifth number in the layout makes only some of the bits the address.
+        const bool has_index_width = g_regex_match_simple(
+            "(^|-)p0?(:\\d+){4}", LLVMGetDataLayoutStr(LLVMGetGlobalParent(importer->function)),
+            G_REGEX_RAW, 0);
+        return LLVMGetPointerAddressSpace(lane) == 0 && !has_index_width &&
+               2 * CHAR_BIT * bytes <= MAX_BITS;
     }
     default:
         return false;
@@ -99,7 +104,9 @@ static void append_fields(Importer *importer, LLVMTypeRef llvm, LLVMValueRef con
     const uint64_t count = !is_aggregate ? 1
                            : is_struct   ? LLVMCountStructElementTypes(llvm)
                                          : LLVMGetArrayLength2(llvm);
-    if (fields->count + count > MAX_FIELDS || count > MAX_FIELDS) {
+    if (count == 0) {
+        refuse_type(importer, llvm);
+    } else if (count > MAX_FIELDS - fields->count) {
         refuse(importer, "an aggregate of more than %d fields", MAX_FIELDS);
     } else if (!is_aggregate) {
         const Type type = import_type(importer, llvm);

@@ -46,12 +46,6 @@ TermId negation(const Importer *importer, TermId condition) {
     return when(importer, condition, truth(importer, false), truth(importer, true));
 }
 
-Fields fields_when(const Importer *importer, TermId condition, Fields if_true, Fields if_false) {
-    for (uint32_t i = 0; i < if_true.count; i++)
-        if_true.at[i] = when(importer, condition, if_true.at[i], if_false.at[i]);
-    return if_true;
-}
-
 void require(Importer *importer, TermId condition) {
     const TermId always = graph_const(importer->graph, graph_type(importer->graph, condition), 1);
     const TermId guarded = when(importer, importer->place.is_reached, condition, always);
@@ -64,7 +58,9 @@ TermId require_settled(Importer *importer, TermId value) {
     const Term term = graph_term(importer->graph, value);
     if (term.op == OP_CONST || (term.op == OP_INPUT && term.flags & FLAG_NOUNDEF))
         return value;
-    const TermId settled = graph_unary(importer->graph, OP_SETTLE, term.type, value);
+    const TermId settled = importer->interface->is_for_search
+                               ? value
+                               : graph_unary(importer->graph, OP_SETTLE, term.type, value);
     require(importer, graph_binary(importer->graph, OP_EQ, settled, value));
     return settled;
 }
@@ -73,8 +69,8 @@ TermId require_settled(Importer *importer, TermId value) {
 TermId add_term(Importer *importer, Term term) {
     const Bits imm = term.imm;
     TermId id = graph_add(importer->graph, term);
-    for (uint32_t instance = 1;
-         term_chooses(&term) && !g_hash_table_add(importer->choosers, GUINT_TO_POINTER(id));
+    for (uint32_t instance = 1; (term_chooses(&term) || term.op == OP_SETTLE) &&
+                                !g_hash_table_add(importer->choosers, GUINT_TO_POINTER(id));
          instance++) {
         term.imm = imm_with_instance(imm, instance);
         id = graph_add(importer->graph, term);
@@ -111,8 +107,5 @@ void observe(Importer *importer, const char *key, const char *label, TermId cond
         &g_array_index(observations, Observation, GPOINTER_TO_UINT(index)).values[importer->side];
     if (!type_equal(graph_type(importer->graph, *seen), type))
         refuse(importer, "a change of the type of %s", label ? label : "the result");
-    if (type.kind == TYPE_POINTER)
-        doubt(importer, "the two differ unless one pointer may stand for another, and provenance "
-                        "is not modelled");
     *seen = when(importer, condition, value, *seen);
 }

@@ -13,6 +13,10 @@ enum { MAX_FIELDS = 32 };
 typedef struct {
     uint32_t count;
     TermId at[MAX_FIELDS];
+    // Fields that one instruction made from one use of an operand are tied. A use of the whole sees
+    // these terms, in which that operand is settled. The set has a bit for each such instruction.
+    uint64_t ties;
+    TermId tied[MAX_FIELDS];
 } Fields;
 
 // How control stands at a place in the function.
@@ -26,11 +30,11 @@ typedef struct {
 // What the target shares with the source, and is held against.
 typedef struct {
     Pair *pair;
-    GHashTable *inputs;       // by key
-    GHashTable *observations; // by key, as indices
-    GHashTable *licences;     // the source's rounding terms, to their flags that license rewrites
-    uint32_t common_licences; // those that all of these have
-    uint32_t any_licences;    // those that any instruction has
+    GHashTable *inputs;               // by key
+    GHashTable *observations;         // by key, as indices
+    GHashTable *licences[SIDE_COUNT]; // the rounding terms, to their flags that license rewrites
+    bool shows_frozen_aggregate;      // in the source
+    bool is_for_search;               // which knows no settled terms
 } Interface;
 
 typedef struct {
@@ -42,8 +46,19 @@ typedef struct {
     GHashTable *choosers; // the terms that pick a result of their own
     Place place;
     Program program;
+    uint32_t tie_count;
+    uint64_t used_ties;
     TermId has_stopped; // in a call that does not return
 } Importer;
+
+// An attribute whose meaning is not modelled, but for the undefined behaviour of breaking it.
+typedef struct {
+    const char *name;
+    uint64_t value;
+    LLVMAttributeIndex index;
+    bool licenses; // whether a compiler may change what a function shows on the strength of it
+    bool is_callers;
+} Promise;
 
 // ---- importer.c
 
@@ -56,10 +71,9 @@ TermId truth(const Importer *importer, bool value);
 TermId when(const Importer *importer, TermId condition, TermId if_true, TermId if_false);
 TermId either_of(const Importer *importer, TermId a, TermId b);
 TermId negation(const Importer *importer, TermId condition);
-Fields fields_when(const Importer *importer, TermId condition, Fields if_true, Fields if_false);
 
 static inline Fields one_field(TermId term) {
-    return (Fields){1, {term}};
+    return (Fields){.count = 1, .at = {term}};
 }
 
 // Behaviour is undefined if control gets here and a lane of `condition` is not true.
@@ -85,6 +99,26 @@ Fields import_fields(Importer *importer, LLVMValueRef value);
 TermId import_operand(Importer *importer, LLVMValueRef user, unsigned position);
 TermId address_of(Importer *importer, TermId pointer);
 
+// ---- import_aggregate.c
+
+// Marks the fields as tied, and returns a use of `operand` for their `tied` terms to share.
+TermId tie_operand(Importer *importer, Fields *fields, TermId operand);
+Fields fields_when(const Importer *importer, TermId condition, Fields if_true, Fields if_false);
+// One use of all the fields together, which `is_observed` if the caller or a callee sees it.
+Fields use_whole(Importer *importer, Fields value, bool is_observed);
+Fields import_field_access(Importer *importer, LLVMValueRef instruction, bool inserts);
+Fields import_select(Importer *importer, LLVMValueRef select);
+Fields import_freeze(Importer *importer, LLVMValueRef freeze);
+
+// ---- import_fast_math.c
+
+// Applies the instruction's fast-math flags to a value that it only passes on.
+Fields apply_fast_math(Importer *importer, LLVMValueRef instruction, Fields value);
+// Adds the term under the instruction's fast-math flags.
+TermId add_operation(Importer *importer, LLVMValueRef instruction, Term term);
+// Once both sides are in: refuses a target that has more licence to approximate than the source.
+void check_licences(Importer *importer);
+
 // ---- import_attributes.c
 
 // `holder` is a function or a call.
@@ -94,8 +128,8 @@ Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef ca
                         LLVMAttributeIndex index, Fields value);
 // Refuses the attributes that are not modelled.
 void check_attributes(Importer *importer, LLVMValueRef holder);
-// The promises that are not modelled, such as "nofree" or "align 8 of argument 1".
-void list_promises(LLVMValueRef holder, LLVMAttributeIndex index, GPtrArray *promises);
+// Appends a Promise for each attribute that is one.
+void list_promises(LLVMValueRef holder, LLVMAttributeIndex index, GArray *promises);
 // Appends the attributes that both ends of a call have to agree on.
 void print_conventions(LLVMValueRef holder, GString *out);
 
@@ -103,10 +137,6 @@ void print_conventions(LLVMValueRef holder, GString *out);
 
 // Any instruction but a phi or a terminator.
 Fields import_instruction(Importer *importer, LLVMValueRef instruction);
-// Applies the instruction's fast-math flags to a value that it only passes on.
-Fields apply_fast_math(Importer *importer, LLVMValueRef instruction, Fields value);
-// Adds the term under the instruction's fast-math flags.
-TermId add_operation(Importer *importer, LLVMValueRef instruction, Term term);
 void check_metadata(Importer *importer, LLVMValueRef instruction);
 TermId refuse_instruction(Importer *importer, LLVMValueRef instruction);
 
@@ -116,7 +146,7 @@ TermId refuse_instruction(Importer *importer, LLVMValueRef instruction);
 bool import_intrinsic(Importer *importer, LLVMValueRef call, Fields *result);
 Fields import_call(Importer *importer, LLVMValueRef call);
 // Behaviour is undefined if the promise is broken, which neither side has a say in.
-void require_promise(Importer *importer, const char *promise);
+void require_promise(Importer *importer, const Promise *promise);
 
 // ---- import_flow.c
 

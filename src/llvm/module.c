@@ -238,3 +238,13 @@ char *function_features(Function *function, const Machine *machine) {
     char *own = function_text_attribute(function, "target-features");
     return own ? own : g_strdup(machine->features);
 }
+
+GPtrArray *module_function_texts(const Module *module) {
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GBytes) bytes = module_text(module);
+    g_auto(GStrv) parts = g_regex_split_simple("^(define .*?^}\\n)", g_bytes_get_data(bytes, NULL),
+                                               G_REGEX_MULTILINE | G_REGEX_DOTALL | G_REGEX_RAW, 0);
+    for (GStrv part = parts; part[0] && part[1]; part += 2)
+        g_ptr_array_add(texts, g_strdup(part[1]));
+    return texts;
+}

@@ -45,6 +45,9 @@ const char *function_name(Function *function);
 uint32_t function_instruction_count(Function *function);
 // Whether code generation writes it out.
 bool function_is_emitted(Function *function);
+// This takes time in proportion to the whole module.
 char *function_text(Function *function);
+// The text of each of module_functions.
+GPtrArray *module_function_texts(const Module *module);
 // Its own `target-features`, or else the machine's.
 char *function_features(Function *function, const Machine *machine);

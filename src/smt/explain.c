@@ -193,6 +193,10 @@ bool witness_replay(const Lowered *lowered, const Goal *goal, TermId holds, Witn
     found->failure = !bad                                               ? FAILURE_UNDEFINED
                      : witness->values[bad->values[SIDE_TARGET]].poison ? FAILURE_POISON
                                                                         : FAILURE_VALUE;
+    found->is_of_pointer =
+        bad && graph_type(lowered->claim->graph,
+                          claim_observation(lowered->claim, bad->observation).values[SIDE_SOURCE])
+                       .kind == TYPE_POINTER;
     found->inputs = g_array_new(FALSE, FALSE, sizeof(InputValue));
     for (guint i = 0; i < lowered->reads->len; i++) {
         const InputRead *read = &g_array_index(lowered->reads, InputRead, i);

@@ -103,7 +103,7 @@ static void add_lane_goals(const Lowered *lowered, GArray *goals) {
     }
 }
 
-GArray *goals_list(const Lowered *lowered) {
+GArray *goals_list(const Lowered *lowered, Deadline deadline) {
     GArray *goals = g_array_new(FALSE, FALSE, sizeof(Goal));
     g_array_set_clear_func(goals, goal_clear);
     for (guint i = 0; i < lowered->conditions[SIDE_TARGET]->len; i++)
@@ -112,7 +112,8 @@ GArray *goals_list(const Lowered *lowered) {
     g_auto(Groups) groups = groups_by(lowered->graph, is_any_variable);
     for (guint i = 0; i < goals->len; i++) {
         Goal *goal = &g_array_index(goals, Goal, i);
-        goal->holds = unless_undefined(lowered, goal->core, &groups);
+        goal->holds =
+            deadline_passed(deadline) ? goal->core : unless_undefined(lowered, goal->core, &groups);
     }
     return goals;
 }

@@ -13,7 +13,8 @@ typedef struct {
     GArray *lanes; // indices of the lowered lanes that it compares; none for a condition
 } Goal;
 
-GArray *goals_list(const Lowered *lowered);
+// Once the deadline has passed, goals assume no condition.
+GArray *goals_list(const Lowered *lowered, Deadline deadline);
 // The goal under all of the source's conditions, as a counterexample has to meet them.
 TermId goal_in_full(const Lowered *lowered, const Goal *goal);
 TermId lane_refines(Graph *graph, const LanePair *pair);

@@ -34,8 +34,9 @@ typedef struct {
 static bool holds_when(Relaxation relax, const Attempt *attempt, const Goal *goal, TermId holds,
                        GArray *wishes) {
     g_autoptr(GArray) own_wishes = g_array_copy(wishes);
-    const TermId relaxed =
-        attempt->solver ? relax(attempt->lowered, goal, holds, own_wishes) : holds;
+    const TermId relaxed = attempt->solver && !deadline_passed(attempt->deadline)
+                               ? relax(attempt->lowered, goal, holds, own_wishes)
+                               : holds;
     g_auto(Witness) unused = {0};
     return relaxed != holds &&
            choose_decide(attempt->solver, attempt->lowered->graph, relaxed, own_wishes,
@@ -61,7 +62,8 @@ static Proof prove_goal(const Attempt *attempt, const Goal *goal, TermId holds) 
     case ANSWER_HOLDS:
         return PROVED;
     case ANSWER_UNKNOWN:
-        return undecided(deadline_passed(attempt->deadline) ? "timed out" : "the solver gave up");
+        return undecided(deadline_passed(attempt->deadline) ? "timed out"
+                                                            : "too hard for the solver");
     default:
         if (goal_in_full(lowered, goal) != holds)
             return prove_goal(attempt, goal, goal_in_full(lowered, goal));
@@ -87,11 +89,14 @@ static Proof refute_by_tests(const Attempt *attempt, const GArray *goals, guint 
 static Proof prove_lowered(const Attempt *attempt) {
     if (attempt->lowered->overflowed)
         return undecided("too large once every use is expanded");
-    g_autoptr(GArray) goals = goals_list(attempt->lowered);
+    g_autoptr(GArray) goals = goals_list(attempt->lowered, attempt->deadline);
     Proof proof = PROVED;
     for (guint i = 0; i < goals->len; i++) {
         const Goal *goal = &g_array_index(goals, Goal, i);
         const Proof next = prove_goal(attempt, goal, goal->holds);
+        if (next.verdict == VERDICT_PROVED && i + 1 < goals->len &&
+            deadline_passed(attempt->deadline))
+            return undecided("timed out");
         if (next.verdict == VERDICT_PROVED)
             continue;
         if (next.verdict == VERDICT_REFUTED || !attempt->is_exact)
@@ -116,7 +121,7 @@ static uint32_t count_our_choices(const Graph *graph) {
 
 static bool is_proved_by_mirroring(Solver *solver, const Lowered *exact, Deadline deadline) {
     const uint32_t choices = count_our_choices(exact->graph);
-    if (!solver || (choices == 0 && !exact->overflowed))
+    if (!solver || deadline_passed(deadline) || (choices == 0 && !exact->overflowed))
         return false;
     g_autoptr(Lowered) mirrored = lower_mirrored(exact->claim, exact->model);
     return (count_our_choices(mirrored->graph) < choices || exact->overflowed) &&
@@ -181,10 +186,14 @@ Proof refine_prove_pair(Solver *solver, const Pair *pair, UndefInputs undef, Dea
                          pair,
                          !pair->doubt};
     Proof proof = refine_prove(solver, &claim);
-    if (proof.verdict != VERDICT_REFUTED || !pair->doubt)
+    const bool is_of_provenance =
+        proof.counterexample.is_of_pointer && proof.counterexample.failure == FAILURE_VALUE;
+    if (proof.verdict != VERDICT_REFUTED || (!pair->doubt && !is_of_provenance))
         return proof;
     proof_clear(&proof);
-    return undecided(pair->doubt);
+    return undecided(pair->doubt ? pair->doubt
+                                 : "the two differ unless one pointer may stand for another, and "
+                                   "provenance is not modelled");
 }
 
 void proof_clear(Proof *proof) {

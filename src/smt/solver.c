@@ -12,6 +12,7 @@
 enum {
 
     QUERIES_PER_CONTEXT = 1000, // Z3 frees expressions only with their context, and slows down
+    MAX_ARITHMETIC_CELLS = 400000,
     TRIES_BEFORE_SOLVING = 64,
     TRIES_WITHOUT_SOLVER = 160,
     MAX_INTEGER_SUMS = 6, // each wraps or does not, and arithmetic solvers split on that
@@ -278,10 +279,25 @@ static bool holds_for_any_functions(const Query *exact) {
     return satisfy(&query, encode_query(&query), NULL) == Z3_L_FALSE;
 }
 
+// Z3 looks at no clock while it builds or frees a circuit, and would not finish with one so large.
+static bool is_too_large(const Query *query) {
+    uint64_t cells = 0;
+    for (guint i = 0; i < query->order->len; i++) {
+        const Term *term = &query->graph->terms[id_at(query->order, i)];
+        if (term->op != OP_BOX && term_is_hard(query->graph, term) &&
+            query->graph->terms[term->operands[1]].op != OP_CONST)
+            cells += (uint64_t)term->type.bits * term->type.bits;
+    }
+    return cells > MAX_ARITHMETIC_CELLS;
+}
+
 static Answer ask_z3(Query *query, Lane *witness) {
     query_open(query);
-    return holds_for_any_functions(query) ? ANSWER_HOLDS
-                                          : find_witness(query, encode_query(query), witness);
+    if (holds_for_any_functions(query))
+        return ANSWER_HOLDS;
+    return is_too_large(query) || deadline_passed(query->deadline)
+               ? ANSWER_UNKNOWN
+               : find_witness(query, encode_query(query), witness);
 }
 
 Answer solver_decide(Solver *solver, const Graph *graph, TermId condition, Deadline deadline,
@@ -291,7 +307,8 @@ Answer solver_decide(Solver *solver, const Graph *graph, TermId condition, Deadl
         return ANSWER_HOLDS;
     g_auto(Query) query = query_new(solver, graph, condition, deadline);
     if (trial_finds_witness(graph, query.order, query.choices,
-                            solver ? TRIES_BEFORE_SOLVING : TRIES_WITHOUT_SOLVER, witness))
+                            solver ? TRIES_BEFORE_SOLVING : TRIES_WITHOUT_SOLVER, deadline,
+                            witness))
         return ANSWER_FAILS;
     const Answer answer =
         solver && !deadline_passed(deadline) ? ask_z3(&query, witness) : ANSWER_UNKNOWN;

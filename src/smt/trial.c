@@ -41,7 +41,7 @@ bool trial_can_hold(const Graph *graph, const GArray *order, const GArray *choic
 }
 
 bool trial_finds_witness(const Graph *graph, const GArray *order, const GArray *choices,
-                         uint32_t tries, Lane *witness) {
+                         uint32_t tries, Deadline deadline, Lane *witness) {
     if (!choices_are_few(graph, choices))
         return false;
     g_autoptr(GArray) leaves = g_array_new(FALSE, FALSE, sizeof(TermId));
@@ -53,7 +53,7 @@ bool trial_finds_witness(const Graph *graph, const GArray *order, const GArray *
             g_array_append_val(leaves, id);
     }
     Random random = {SEED};
-    for (uint32_t attempt = 0; attempt < tries; attempt++) {
+    for (uint32_t attempt = 0; attempt < tries && !deadline_passed(deadline); attempt++) {
         draw(graph, leaves, &random, attempt, tries, witness);
         if (!trial_can_hold(graph, order, choices, witness))
             return true;

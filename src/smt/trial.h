@@ -14,4 +14,4 @@ bool trial_can_hold(const Graph *graph, const GArray *order, const GArray *choic
 
 // Looks for values of their variables that make the last term of `order` false however we choose.
 bool trial_finds_witness(const Graph *graph, const GArray *order, const GArray *choices,
-                         uint32_t tries, Lane *witness);
+                         uint32_t tries, Deadline deadline, Lane *witness);

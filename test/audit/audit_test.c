@@ -106,6 +106,7 @@ Test(audit, names_the_cause_of_bad_usage) {
              "i32 3, <2 x i1> undef, <2 x i8> undef)\nret <2 x i8> %r\n}\ndeclare <2 x i8> "
              "@llvm.masked.load.v2i8.p0(ptr, i32, <2 x i1>, <2 x i8>)");
     put_program("crashes", "#!/bin/sh\necho 'out of luck' >&2\nexit 1\n");
+    put_program("hangs", "#!/bin/sh\nexec sleep 600\n");
     const struct {
         const char *const *arguments;
         const char *cause;
@@ -116,6 +117,10 @@ Test(audit, names_the_cause_of_bad_usage) {
         {ARGS(FOLDRY_PROGRAM, "audit", "a.ll", "--passes=dce", "--opt=./absent"), "./absent"},
         {ARGS(FOLDRY_PROGRAM, "audit", "a.ll", "--passes=dce", "--opt=./crashes"),
          "a.ll: ./crashes failed: out of luck"},
+        {ARGS(FOLDRY_PROGRAM, "audit", "a.ll", "--passes=dce", "--opt=./hangs", "--timeout=0.1"),
+         "ran out of time"},
+        {ARGS(FOLDRY_PROGRAM, "audit", "a.ll", "--passes=trigger-crash-function"),
+         "passes crashed"},
         {ARGS(FOLDRY_PROGRAM, "audit", "a.ll", "--after=absent.ll"), "absent.ll: cannot read"},
         {ARGS(FOLDRY_PROGRAM, "audit", "fatal.ll", "--passes=dce"),
          "fatal.ll: LLVM gave up: Invalid alignment"},

@@ -73,6 +73,18 @@ Test(cli, superopt_writes_what_it_finds_and_states_the_space) {
     assert_lacks(text, " or ");
 }
 
+Test(cli, superopt_takes_the_attributes_that_clang_writes_and_names_what_it_cannot) {
+    put_file("a.ll", "define noundef i8 @f(i8 noundef range(i8 0, 9) %x) {\n%g = add i8 %x, %x\n%r "
+                     "= sub i8 %g, %x\nret i8 %r\n}\n"
+                     "define i8 @g(i8 %x) {\n%r = call i8 @f(i8 %x)\nret i8 %r\n}\n"
+                     "define i8 @h(i8 %x) {\n%r = call i8 @llvm.bitreverse(i8 %x)\nret i8 %r\n}\n");
+    g_auto(Output) output = FOLDRY("superopt", "--json", "a.ll");
+    g_autoptr(json_t) lines = json_lines(output.out);
+    cr_assert_str_eq(json_field(lines, 0, "status"), "improved");
+    cr_assert_str_eq(json_field(lines, 1, "reason"), "a call of an unknown function");
+    cr_assert_str_eq(json_field(lines, 2, "reason"), "the operation bitreverse");
+}
+
 Test(cli, superopt_finds_machine_instructions) {
     put_file(
         "a.ll",

@@ -11,8 +11,8 @@ typedef struct {
 
 static void check(const Fold *folds, size_t count) {
     for (const Fold *fold = folds; fold < folds + count; fold++) {
-        g_autoptr(GString) text =
-            g_string_new("declare void @use(i8);declare i8 @get();declare double @cos(double);");
+        g_autoptr(GString) text = g_string_new("declare void @use(i8);declare i8 @get();declare i8 "
+                                               "@take(ptr);declare double @cos(double);");
         const char *parameters = strchr(fold->signature, '(');
         const int type_length = (int)(parameters - fold->signature);
         for (Side side = 0; side < SIDE_COUNT; side++)
@@ -96,6 +96,17 @@ static const Fold CALLS[] = {
     {VERDICT_UNKNOWN, "i8 ()", "%r = call i8 @get()", "%r = call i8 @get() nofree"},
     {VERDICT_UNKNOWN, "double ()", "%r = call double @cos(double 0.0)",
      "%r = fadd double 1.0, 0.0"},
+    {VERDICT_UNSUPPORTED, "i8 (i1 noundef %c)",
+     "%r = call i8 @get() convergent; br i1 %c, label %a, label %a; a:",
+     "br i1 %c, label %a, label %b; a:; %s = call i8 @get() convergent; ret i8 %s; b:; %r = call "
+     "i8 @get() convergent"},
+    {VERDICT_UNKNOWN, "i8 ()",
+     "%a = call i8 @get() allockind(\"alloc,uninitialized\"); %r = add i8 0, 0",
+     "%r = add i8 0, 0"},
+    {VERDICT_REFUTED, "i8 (ptr noundef %p)", "%r = call i8 @take(ptr align 8 %p)",
+     "%r = call i8 @take(ptr noundef align 8 %p)"},
+    {VERDICT_REFUTED, "i8 (ptr %p, ptr readonly %unused)", "%r = call i8 @take(ptr %p)",
+     "%a = call i8 @take(ptr %p); %r = add i8 0, 0"},
 };
 
 Test(import, calls) {
@@ -156,6 +167,22 @@ static const Fold FLOATS[] = {
      "%r = select ninf i1 %c, float %x, float 1.0"},
     {VERDICT_REFUTED, "float (i8 %x)", "%r = uitofp i8 %x to float",
      "%r = uitofp nneg i8 %x to float"},
+    {VERDICT_UNSUPPORTED, "{half, half} (half %x, half %y)",
+     "%a = fdiv afn half %x, %y; %b = fdiv half %x, %y; %p = insertvalue {half, half} poison, half "
+     "%a, 0; %r = insertvalue {half, half} %p, half %b, 1",
+     "%a = fdiv afn half %x, %y; %p = insertvalue {half, half} poison, half %a, 0; %r = "
+     "insertvalue {half, half} %p, half %a, 1"},
+    {VERDICT_UNSUPPORTED, "half (half %x)",
+     "%d = fadd afn half %x, %x; %r = bitcast half 2.0 to half",
+     "%r = call afn half @llvm.sqrt(half 4.0)"},
+    {VERDICT_PROVED, "half (half %x, half %y)", "%r = fadd fast half %x, %y",
+     "%r = fadd fast half %y, %x"},
+    {VERDICT_REFUTED, "i16 (half noundef %x)",
+     "%v = insertelement <2 x half> undef, half %x, i8 0; %a = fadd nnan nsz <2 x half> %v, "
+     "zeroinitializer; %e = extractelement <2 x half> %a, i8 0; %i = bitcast half %e to i16; %r = "
+     "xor i16 %i, %i",
+     "%z = fcmp oeq half %x, 0.0; %r = select i1 %z, i16 32768, i16 0"},
+    {VERDICT_PROVED, "half (half %x)", "%r = fadd nsz half %x, 0.0", "%r = fsub nsz half %x, 0.0"},
 };
 
 Test(import, floats) {
@@ -208,6 +235,27 @@ static const Fold OTHER_VALUES[] = {
     {VERDICT_UNSUPPORTED, "fp128 (fp128 %x)", "%r = fneg fp128 %x", "%r = fneg fp128 %x"},
     {VERDICT_UNSUPPORTED, "float (float %x)", "%r = call float @llvm.sin(float %x)",
      "%r = call float @llvm.sin(float %x)"},
+    {VERDICT_REFUTED, "{i8, i1} (i8 noundef %x)",
+     "%r = call {i8, i1} @llvm.uadd.with.overflow(i8 %x, i8 undef)",
+     "%r = insertvalue {i8, i1} undef, i1 false, 1"},
+    {VERDICT_PROVED, "{i8, i1} (i8 %x, i8 %y)",
+     "%r = call {i8, i1} @llvm.uadd.with.overflow(i8 %x, i8 %y)",
+     "%r = call {i8, i1} @llvm.uadd.with.overflow(i8 %y, i8 %x)"},
+    {VERDICT_REFUTED, "{i8, i1} (i8 %x)",
+     "%r = call {i8, i1} @llvm.uadd.with.overflow(i8 %x, i8 1)",
+     "%s = add i8 %x, 1; %o = icmp eq i8 %x, -1; %p = insertvalue {i8, i1} poison, i8 %s, 0; %r = "
+     "insertvalue {i8, i1} %p, i1 %o, 1"},
+    {VERDICT_REFUTED, "[2 x i8] ()",
+     "%s = select i1 undef, [2 x i8] [i8 1, i8 1], [2 x i8] [i8 2, i8 2]; %r = freeze [2 x i8] %s",
+     "%r = freeze [2 x i8] [i8 1, i8 2]"},
+    {VERDICT_UNKNOWN, "[2 x i8] ()",
+     "%s = select i1 undef, [2 x i8] [i8 1, i8 1], [2 x i8] [i8 2, i8 2]; %r = freeze [2 x i8] %s",
+     "%r = select i1 undef, [2 x i8] [i8 1, i8 1], [2 x i8] [i8 2, i8 2]"},
+    {VERDICT_UNSUPPORTED, "[32 x {}] ([32 x {}] %x)", "%r = freeze [32 x {}] %x",
+     "%r = freeze [32 x {}] %x"},
+    {VERDICT_UNKNOWN, "i2048 (i2048 noundef %x, i2048 noundef %y)",
+     "%q = udiv i2048 %x, %y; %m = mul i2048 %q, %y; %r = sub i2048 %x, %m",
+     "%r = urem i2048 %x, %y"},
 };
 
 Test(import, other_values) {
@@ -233,4 +281,26 @@ Test(import, attributes_of_the_function_count) {
                         "define i1 @tgt(half %x) ", cases[i].target, body, NULL);
         cr_expect_eq(verdict_of_pair(text, UNDEF_WHOLE), cases[i].verdict, "%s", text);
     }
+}
+
+Test(import, the_machine_and_the_calling_convention_count) {
+    const char *nans =
+        "define i32 @src() {\nret i32 2143289344\n}\ndefine i32 @tgt() {\n%n = fdiv float 0.0, "
+        "0.0\n%p = call float @llvm.fabs(float %n)\n%r = bitcast float %p to i32\nret i32 %r\n}";
+    g_autofree char *on_arm = g_strconcat("target triple = \"aarch64\"\n", nans, NULL);
+    cr_expect_eq(verdict_of_pair(nans, UNDEF_WHOLE), VERDICT_REFUTED);
+    cr_expect_eq(verdict_of_pair(on_arm, UNDEF_WHOLE), VERDICT_PROVED);
+    cr_expect_eq(verdict_of_pair(
+                     "define void @src() {\nret void\n}\ndefine fastcc void @tgt() {\nret void\n}",
+                     UNDEF_WHOLE),
+                 VERDICT_UNSUPPORTED);
+    cr_expect_eq(verdict_of_pair("target datalayout = \"p:64:64:64:32\"\ndefine void @src(ptr %p) "
+                                 "{\nret void\n}\ndefine void @tgt(ptr %p) {\nret void\n}",
+                                 UNDEF_WHOLE),
+                 VERDICT_UNSUPPORTED);
+    cr_expect_eq(
+        verdict_of_pair("define ptr @src(ptr captures(none) %p) {\nret ptr poison\n}\ndefine ptr "
+                        "@tgt(ptr captures(none) %p) {\nret ptr %p\n}",
+                        UNDEF_WHOLE),
+        VERDICT_UNSUPPORTED);
 }
