@@ -93,8 +93,7 @@ void check_licences(Importer *importer) {
 
 // LangRef names the machines that give a NaN no payload of their own.
 static bool has_plain_nans(const Importer *importer) {
-    static const char *const MACHINES[] = {"x86_64",  "i386",  "i686",    "arm",       "thumb",
-                                           "aarch64", "riscv", "powerpc", "loongarch", "s390x"};
+    static const char *const MACHINES[] = {"x86_64", "i386", "i686", "arm", "thumb", "aarch64"};
     for (size_t i = 0; i < G_N_ELEMENTS(MACHINES); i++)
         if (g_str_has_prefix(LLVMGetTarget(LLVMGetGlobalParent(importer->function)), MACHINES[i]))
             return true;

@@ -282,10 +282,14 @@ static bool holds_for_any_functions(const Query *exact) {
 // Z3 looks at no clock while it builds or frees a circuit, and would not finish with one so large.
 static bool is_too_large(const Query *query) {
     uint64_t cells = 0;
+    g_autofree bool *varies = g_new0(bool, query->graph->count);
     for (guint i = 0; i < query->order->len; i++) {
-        const Term *term = &query->graph->terms[id_at(query->order, i)];
-        if (term->op != OP_BOX && term_is_hard(query->graph, term) &&
-            query->graph->terms[term->operands[1]].op != OP_CONST)
+        const TermId id = id_at(query->order, i);
+        const Term *term = &query->graph->terms[id];
+        varies[id] = term->op == OP_INPUT || term->op == OP_CHOICE;
+        for (uint8_t k = 0; k < term->arity; k++)
+            varies[id] |= varies[term->operands[k]];
+        if (term->op != OP_BOX && term_is_hard(query->graph, term) && varies[term->operands[1]])
             cells += (uint64_t)term->type.bits * term->type.bits;
     }
     return cells > MAX_ARITHMETIC_CELLS;
