@@ -92,7 +92,7 @@ void observe(Importer *importer, const char *key, const char *label, TermId cond
 
 // ---- import_value.c
 
-Type import_type(Importer *importer, LLVMTypeRef type);
+Type import_type(Importer *importer, LLVMTypeRef llvm);
 // A value of `type` that has this leaf in every field.
 Fields fields_filled(Importer *importer, LLVMTypeRef type, Op leaf);
 Fields import_fields(Importer *importer, LLVMValueRef value);
