@@ -1,6 +1,12 @@
 #include "cli/cli.h"
 
 #include <locale.h>
+#include <unistd.h>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#include <sys/mman.h>
+#endif
 
 static const Command *const COMMANDS[] = {&SYNTH_COMMAND,  &SUPEROPT_COMMAND, &VERIFY_COMMAND,
                                           &AUDIT_COMMAND,  &EMIT_COMMAND,     &REWRITE_COMMAND,
@@ -41,7 +47,20 @@ static ExitStatus run_command(const Command *command, char **arguments) {
     return EXIT_BAD_INPUT;
 }
 
+// A context of Z3 touches some 20 MB, and faulting that in page by page is a third of a short run.
+static void take_heap_in_huge_pages(void) {
+#ifdef __GLIBC__
+    enum { FIRST_HEAP = 32 << 20 };
+    mallopt(M_MMAP_THRESHOLD, FIRST_HEAP);
+    mallopt(M_TOP_PAD, FIRST_HEAP);
+    char *start = sbrk(0);
+    g_free(g_malloc(FIRST_HEAP / 2));
+    madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
+#endif
+}
+
 int main(int count, char **arguments) {
+    take_heap_in_huge_pages();
     setlocale(LC_CTYPE, "C.UTF-8");
 
     const char *word = count > 1 ? arguments[1] : "";

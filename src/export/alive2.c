@@ -11,9 +11,11 @@ static bool has_earlier_width(const TypeList *types, uint32_t index) {
     return false;
 }
 
+// alive-tv pairs `@src_x` with `@tgt_x`. With a dot instead it would check neither against the
+// other.
 static void add_pair(Module *module, const char *suffix, const Obligation *obligation, Type lane) {
-    g_autofree char *source = g_strconcat("src.", suffix, NULL);
-    g_autofree char *target = g_strconcat("tgt.", suffix, NULL);
+    g_autofree char *source = g_strconcat("src_", suffix, NULL);
+    g_autofree char *target = g_strconcat("tgt_", suffix, NULL);
     Export term = {target_named("generic", NULL), obligation->graph, obligation->source, lane};
     export_claim_side(module, source, &term, obligation->precondition);
     term.root = obligation->target;

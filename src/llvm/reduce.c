@@ -241,7 +241,7 @@ GString *pair_texts_join(const GPtrArray *texts) {
         g_autoptr(GString) text = g_string_new(texts->pdata[i]);
         g_autoptr(Module) one = module_parse("a reproducer", text, NULL, NULL);
         for (size_t side = 0; i > 0 && side < G_N_ELEMENTS(SIDES); side++) {
-            g_autofree char *name = g_strdup_printf("%s.%u", SIDES[side], i + 1);
+            g_autofree char *name = g_strdup_printf("%s_%u", SIDES[side], i + 1);
             rename_value(module_function_named(one, SIDES[side]), name);
         }
         link_copy(all, one);

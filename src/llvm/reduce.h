@@ -17,5 +17,5 @@ EditOutcome module_edit(Module *module, Function *function, uint32_t number);
 GString *module_take_plain_text(Module *module);
 // The two functions as `@src` and `@tgt`. It uses up both modules, as module_take_plain_text does.
 GString *modules_take_pair_text(Module *before, Module *after, const char *name);
-// One module of all these texts. Past the first, each pair has a number, as in `@src.2`.
+// One module of all these texts. Past the first, each pair has a number, as in `@src_2`.
 GString *pair_texts_join(const GPtrArray *texts);

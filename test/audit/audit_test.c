@@ -68,6 +68,7 @@ Test(audit, compares_two_modules_and_keeps_every_reproducer) {
     g_auto(Output) output = FOLDRY("audit", "a.ll", "--after", "b.ll", "-o", "small.ll");
     assert_contains(output.out, "gone: unsupported: a function that has no body afterwards");
     g_auto(Output) again = FOLDRY("verify", "small.ll");
+    assert_contains(again.out, "src_2: refuted");
     assert_contains(again.out, "0 proved, 2 refuted");
 }
 

@@ -54,6 +54,7 @@ Test(export, a_wrong_rule_stays_wrong) {
     emit("wrong.rules", "alive2", "wrong.ll");
     g_auto(Output) right = FOLDRY("verify", "right.ll");
     g_auto(Output) wrong = FOLDRY("verify", "wrong.ll");
+    assert_contains(right.out, ": src_1.right.i8: proved"); // The form of name that alive-tv pairs.
     assert_contains(right.out, "\n6 proved\n");
     assert_contains(wrong.out, "\n0 proved, 6 refuted\n");
 }
