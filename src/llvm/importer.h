@@ -144,7 +144,7 @@ TermId refuse_instruction(Importer *importer, LLVMValueRef instruction);
 
 // False if the callee is to be taken for an unknown function.
 bool import_intrinsic(Importer *importer, LLVMValueRef call, Fields *result);
-Fields import_call(Importer *importer, LLVMValueRef call);
+Fields import_call(Importer *importer, LLVMValueRef instruction);
 // Behaviour is undefined if the promise is broken, which neither side has a say in.
 void require_promise(Importer *importer, const Promise *promise);
 
