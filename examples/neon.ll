@@ -1,10 +1,10 @@
-; A mask of the lanes of a that reach both limits.
+; A mask of the lanes that have a positive level and a weight.
 target triple = "aarch64-unknown-linux-gnu"
 
-define <16 x i8> @reaches_both(<16 x i8> %a, <16 x i8> %low, <16 x i8> %high) {
-  %first = icmp uge <16 x i8> %a, %low
-  %second = icmp uge <16 x i8> %a, %high
-  %both = and <16 x i1> %first, %second
+define <16 x i8> @contributes(<16 x i8> %level, <16 x i8> %weight) {
+  %positive = icmp sgt <16 x i8> %level, zeroinitializer
+  %weighted = icmp ne <16 x i8> %weight, zeroinitializer
+  %both = and <16 x i1> %positive, %weighted
   %mask = sext <16 x i1> %both to <16 x i8>
   ret <16 x i8> %mask
 }

@@ -111,16 +111,20 @@ static int instructions_of(const json_t *change, const char *side) {
     return (int)json_integer_value(json_object_get(json_object_get(change, side), "instructions"));
 }
 
-Test(cli, compile_makes_the_example_shorter_on_both_machines) {
-    for (const char *const *target = ARGS("aarch64", "hexagon"); *target; target++) {
-        g_auto(Output) output =
-            FOLDRY("compile", "--json", "--target", *target, EXAMPLE, "-o", "a.o");
-        g_autoptr(json_t) lines = json_lines(output.out);
-        cr_assert_lt(instructions_of(json_array_get(lines, 0), "after"),
-                     instructions_of(json_array_get(lines, 0), "before"), "%s", output.out);
-        g_autofree char *object = get_file("a.o");
-        cr_assert(g_str_has_prefix(object, "\177ELF"));
-    }
+static void assert_compiles_shorter(const char *target, const char *path) {
+    g_auto(Output) output = FOLDRY("compile", "--json", "--target", target, path, "-o", "a.o");
+    g_autoptr(json_t) lines = json_lines(output.out);
+    cr_assert_lt(instructions_of(json_array_get(lines, 0), "after"),
+                 instructions_of(json_array_get(lines, 0), "before"), "%s", output.out);
+    g_autofree char *object = get_file("a.o");
+    cr_assert(g_str_has_prefix(object, "\177ELF"));
+}
+
+Test(cli, compile_makes_each_example_of_the_demo_shorter) {
+    assert_compiles_shorter("aarch64", EXAMPLE);
+    assert_compiles_shorter("hexagon", EXAMPLE);
+    assert_compiles_shorter("aarch64", SOURCE_DIR "/examples/neon.ll");
+    assert_compiles_shorter("hexagon", SOURCE_DIR "/examples/hvx.ll");
 }
 
 Test(cli, compile_is_llc_where_no_rule_fires) {
