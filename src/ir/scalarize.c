@@ -20,8 +20,8 @@ struct Scalarizer {
     GHashTable *paths;     // (path, user, operand position) to the longer path
     GHashTable *stand_ins; // (path, term, lane) to the path by which it is really read
 
-    GHashTable
-        *first_choices; // (count, term, lane) to a FirstChoice; count 0 marks the target's terms
+    GHashTable *target_steps;  // each (term, lane) that was read for the target
+    GHashTable *first_choices; // (count, term, lane) to a FirstChoice
     uint32_t depth;
     bool has_fptrunc;
     bool overflowed;
@@ -47,7 +47,7 @@ Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions option
                                .ties_lanes = g_new0(bool, from->count),
                                .mirror = mirror_new(),
                                .first_choices = g_hash_table_new_full(hash_key, NULL, NULL, g_free),
-
+                               .target_steps = g_hash_table_new(hash_key, NULL),
                                .stand_ins = g_hash_table_new(hash_key, NULL),
                                .reads = g_hash_table_new(hash_key, NULL),
                                .paths = g_hash_table_new(hash_key, NULL)};
@@ -76,7 +76,7 @@ Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions option
 void scalarizer_free(Scalarizer *scalarizer) {
     mirror_free(scalarizer->mirror);
     g_hash_table_unref(scalarizer->first_choices);
-
+    g_hash_table_unref(scalarizer->target_steps);
     g_free(scalarizer->ties_lanes);
     g_hash_table_unref(scalarizer->stand_ins);
     g_free(scalarizer->may_vary);
@@ -237,8 +237,8 @@ static TermId apply(Site *site, Term term) {
     // A mirrored source keeps to the target's choice at every use of an operation that they share.
     gpointer key = make_key(0, site->id, site->lane);
     if (!scalarizer->options.is_source)
-        g_hash_table_insert(scalarizer->first_choices, key, NULL);
-    site->is_ours = !g_hash_table_contains(scalarizer->first_choices, key);
+        g_hash_table_add(scalarizer->target_steps, key);
+    site->is_ours = !g_hash_table_contains(scalarizer->target_steps, key);
     site->step = &term;
     const TermId result = define_term(
         scalarizer->to, &term,

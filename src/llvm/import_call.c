@@ -100,9 +100,8 @@ static void require_promises(const Call *call) {
         list_promises(call->instruction, index, promises);
         list_promises(call->callee, index, promises);
     }
-    for (uint32_t flag = 1;
-         flag <= LLVMFastMathAll && LLVMCanValueUseFastMathFlags(call->instruction); flag <<= 1)
-        if (LLVMGetFastMathFlags(call->instruction) & flag)
+    for (uint32_t flag = 1; flag <= LLVMFastMathAll; flag <<= 1)
+        if (fast_math_of(call->instruction) & flag)
             g_array_append_vals(promises,
                                 &(Promise){"fast-math", flag, FUNCTION_INDEX, true, false}, 1);
     for (guint i = 0; i < promises->len; i++)

@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-static LLVMFastMathFlags fast_math_of(LLVMValueRef instruction) {
-    return LLVMCanValueUseFastMathFlags(instruction) ? LLVMGetFastMathFlags(instruction) : 0;
-}
-
 static uint16_t value_flags(LLVMFastMathFlags flags) {
     return (uint16_t)((flags & LLVMFastMathNoNaNs ? FLAG_NNAN : 0) |
                       (flags & LLVMFastMathNoInfs ? FLAG_NINF : 0) |
@@ -68,19 +64,21 @@ static uint32_t licences_under(const Importer *importer, Side side, TermId root)
 }
 
 static bool sides_are_identical(const Importer *importer, const TermId *roots) {
+    if (roots[SIDE_SOURCE] != roots[SIDE_TARGET])
+        return false;
     g_autoptr(GArray) order = graph_order(importer->graph, &roots[SIDE_TARGET], 1);
-    bool are_identical = roots[SIDE_SOURCE] == roots[SIDE_TARGET];
     for (guint i = 0; i < order->len; i++)
-        are_identical &= !(licences_of(importer, SIDE_TARGET, id_at(order, i)) &
-                           ~licences_of(importer, SIDE_SOURCE, id_at(order, i)));
-    return are_identical;
+        if (licences_of(importer, SIDE_TARGET, id_at(order, i)) &
+            ~licences_of(importer, SIDE_SOURCE, id_at(order, i)))
+            return false;
+    return true;
 }
 
 void check_licences(Importer *importer) {
+    if (g_hash_table_size(importer->interface->licences[SIDE_TARGET]) == 0)
+        return;
     const Pair *pair = importer->interface->pair;
-    for (guint i = 0; i <= pair->observations->len &&
-                      g_hash_table_size(importer->interface->licences[SIDE_TARGET]) > 0;
-         i++) {
+    for (guint i = 0; i <= pair->observations->len; i++) {
         const TermId *roots = i < pair->observations->len
                                   ? g_array_index(pair->observations, Observation, i).values
                                   : pair->defined;

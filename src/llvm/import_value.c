@@ -6,6 +6,14 @@
 #include <llvm-c/Target.h>
 #include <string.h>
 
+// A fifth number in the layout of pointers makes only some of their bits the address.
+static bool has_index_width(LLVMModuleRef module) {
+    static GRegex *pattern;
+    if (g_once_init_enter(&pattern))
+        g_once_init_leave(&pattern, g_regex_new("(^|-)p0?(:\\d+){4}", G_REGEX_RAW, 0, NULL));
+    return g_regex_match(pattern, LLVMGetDataLayoutStr(module), 0, NULL);
+}
+
 static bool read_lane_type(const Importer *importer, LLVMTypeRef lane, Type *type) {
     switch (LLVMGetTypeKind(lane)) {
     case LLVMIntegerTypeKind:
@@ -21,14 +29,10 @@ static bool read_lane_type(const Importer *importer, LLVMTypeRef lane, Type *typ
         *type = (Type){TYPE_FLOAT, 64, 0};
         return true;
     case LLVMPointerTypeKind: {
-        const unsigned bytes =
-            LLVMPointerSize(LLVMGetModuleDataLayout(LLVMGetGlobalParent(importer->function)));
+        LLVMModuleRef module = LLVMGetGlobalParent(importer->function);
+        const unsigned bytes = LLVMPointerSize(LLVMGetModuleDataLayout(module));
         *type = (Type){TYPE_POINTER, (uint16_t)(2 * CHAR_BIT * bytes), 0};
-        // A fifth number in the layout makes only some of the bits the address.
-        const bool has_index_width = g_regex_match_simple(
-            "(^|-)p0?(:\\d+){4}", LLVMGetDataLayoutStr(LLVMGetGlobalParent(importer->function)),
-            G_REGEX_RAW, 0);
-        return LLVMGetPointerAddressSpace(lane) == 0 && !has_index_width &&
+        return LLVMGetPointerAddressSpace(lane) == 0 && !has_index_width(module) &&
                2 * CHAR_BIT * bytes <= MAX_BITS;
     }
     default:

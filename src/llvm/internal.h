@@ -28,6 +28,8 @@ typedef struct {
 
 // Looks at the opcode alone: the types may be any.
 bool decode_instruction(LLVMValueRef instruction, Decoded *decoded);
+// None for an instruction that cannot have any.
+LLVMFastMathFlags fast_math_of(LLVMValueRef instruction);
 // Leaves the instruction with exactly these flags.
 void set_flags(LLVMValueRef instruction, Op op, uint16_t flags);
 LLVMValueRef build_operation(LLVMBuilderRef builder, LLVMModuleRef module, Op op, uint16_t flags,

@@ -100,6 +100,10 @@ static LLVMValueRef flag_operand(LLVMTypeRef any_type, uint16_t flags) {
     return LLVMConstInt(LLVMInt1TypeInContext(LLVMGetTypeContext(any_type)), flags != 0, false);
 }
 
+LLVMFastMathFlags fast_math_of(LLVMValueRef instruction) {
+    return LLVMCanValueUseFastMathFlags(instruction) ? LLVMGetFastMathFlags(instruction) : 0;
+}
+
 void set_flags(LLVMValueRef instruction, Op op, uint16_t flags) {
     if (op_has(op, TRAIT_INTRINSIC)) {
         if (OPS[op].flags)

@@ -149,7 +149,7 @@ static LLVMValueRef forward_operand(LLVMValueRef instruction, unsigned operand) 
 static LLVMValueRef drop_flags(LLVMValueRef instruction, unsigned unused) {
     (void)unused;
     Decoded decoded = {0};
-    if (LLVMCanValueUseFastMathFlags(instruction) && LLVMGetFastMathFlags(instruction))
+    if (fast_math_of(instruction))
         LLVMSetFastMathFlags(instruction, 0);
     else if (decode_instruction(instruction, &decoded) && decoded.flags)
         set_flags(instruction, decoded.op, 0);

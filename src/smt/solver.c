@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum {
-
     QUERIES_PER_CONTEXT = 1000, // Z3 frees expressions only with their context, and slows down
     MAX_ARITHMETIC_CELLS = 400000,
     TRIES_BEFORE_SOLVING = 64,
