@@ -1,6 +1,6 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.c */*_test.c)
+file(GLOB sources CONFIGURE_DEPENDS support/*.c qemu/guest.c */*_test.c)
 add_executable(foldry-tests ${sources})
 target_include_directories(foldry-tests PRIVATE .)
 target_compile_definitions(foldry-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"

@@ -56,6 +56,13 @@ typedef enum {
     FOLDRY_OP_CTLZ,
     FOLDRY_OP_CTTZ,
     FOLDRY_OP_FREEZE,
+    FOLDRY_OP_UNDEF, /* or poison, in every lane */
+    /* Whether a byte is below 128 and that bit is set in two 64-bit constants, the low one first.
+     * A host may show a chain of compares so, with their number as a last, 8-bit constant. */
+    FOLDRY_OP_MEMBER,
+    /* These read lanes of 16, 32 or 64 bits as IEEE floats, with denormals. */
+    FOLDRY_OP_FABS,
+    FOLDRY_OP_FCMP,         /* plus LLVM's number for the predicate, from 0 to 15 */
     FOLDRY_OP_MACHINE = 256 /* plus the index of one of the tables' machine instructions */
 } FoldryOpcode;
 
@@ -66,7 +73,9 @@ typedef enum {
     FOLDRY_FLAG_DISJOINT = 8,
     FOLDRY_FLAG_NNEG = 16,
     FOLDRY_FLAG_SAMESIGN = 32,
-    FOLDRY_FLAG_NONZERO = 64 /* on ctlz and cttz: zero gives poison */
+    FOLDRY_FLAG_NONZERO = 64, /* on ctlz and cttz: zero gives poison */
+    FOLDRY_FLAG_NNAN = 128,
+    FOLDRY_FLAG_NINF = 256
 } FoldryFlag;
 
 enum { FOLDRY_MAX_OPERANDS = 4 };
@@ -75,7 +84,7 @@ enum { FOLDRY_MAX_OPERANDS = 4 };
 typedef uintptr_t FoldryValue;
 
 typedef struct {
-    uint16_t bits;  /* of a lane; 0 for anything but integers of up to 64 bits */
+    uint16_t bits;  /* of a lane; 0 for anything but integers and floats of up to 64 bits */
     uint16_t lanes; /* 0 for a scalar */
 } FoldryType;
 

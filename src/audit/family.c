@@ -8,6 +8,8 @@ enum { LANES_FOR_ANY = 4 };
 static void add_instance(Module *module, const Family *family, guint index, guint sample,
                          Type type) {
     const Pattern *pattern = family->patterns->pdata[index];
+    if (!pattern_exists_at(pattern, target_named("generic", NULL), type))
+        return;
     type.lanes = type.lanes == ANY_LANES ? LANES_FOR_ANY : type.lanes;
     g_autoptr(Graph) graph = graph_new();
     const TermId root =

@@ -87,10 +87,11 @@ static bool define_loop(Reader *reader, const Line *line, GError **error) {
     loop->choices = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_ptr_array_add(reader->loops, loop);
     const guint width = g_strv_length(loop->names);
-    g_auto(GStrv) choices = g_strsplit(line->text, "|", -1);
+    g_auto(GStrv) choices = g_regex_split_simple("(?<!\\\\)\\|", line->text, 0, 0);
     for (GStrv choice = choices; *choice; choice++) {
-        g_strstrip(*choice);
-        GStrv values = width == 1 ? g_strsplit(*choice, "|", 1) : split_words(*choice);
+        g_autoptr(GString) text = g_string_new(g_strstrip(*choice));
+        g_string_replace(text, "\\|", "|", 0);
+        GStrv values = width == 1 ? g_strsplit(text->str, "|", 1) : split_words(text->str);
         g_ptr_array_add(loop->choices, values);
         if (g_strv_length(values) != width)
             return line_fail(line, error, "the choice '%s' needs %u value(s)", *choice, width);
@@ -105,9 +106,11 @@ typedef struct {
     size_t count;
 } Odometer;
 
-static const char *odometer_value(Odometer *odometer, const GPtrArray *loops, const char *name) {
-    for (guint i = loops->len; i-- > 0;) {
-        const Loop *loop = loops->pdata[i];
+// Looks among the first `*limit` loops, and lowers that to the place of the one found.
+static const char *odometer_value(Odometer *odometer, const GPtrArray *loops, guint *limit,
+                                  const char *name) {
+    while (*limit > 0) {
+        const Loop *loop = loops->pdata[--*limit];
         for (size_t column = 0; loop->names[column]; column++) {
             if (!g_str_equal(loop->names[column], name))
                 continue;
@@ -124,8 +127,10 @@ static const char *odometer_value(Odometer *odometer, const GPtrArray *loops, co
     return NULL;
 }
 
+// Which loops come after a wheel may depend on its choice, so they are found anew.
 static bool odometer_advance(Odometer *odometer) {
-    for (size_t wheel = odometer->count; wheel-- > 0;) {
+    for (; odometer->count > 0; odometer->count--) {
+        const size_t wheel = odometer->count - 1;
         if (++odometer->choices[wheel] < odometer->loops[wheel]->choices->len)
             return true;
         odometer->choices[wheel] = 0;
@@ -133,23 +138,42 @@ static bool odometer_advance(Odometer *odometer) {
     return false;
 }
 
+typedef struct {
+    const GPtrArray *loops;
+    Odometer *odometer;
+    const Line *line;
+    GString *text;
+} Substitution;
+
+static bool append_expanded(const Substitution *work, const char *text, guint loop_count,
+                            GError **error) {
+    for (const char *at = text; *at; at++) {
+        const size_t length = *at == '$' ? strspn(at + 1, G_CSET_A_2_Z) : 0;
+        if (work->text->len > MAX_LINE_BYTES)
+            return line_fail(work->line, error, "expands to more than %d bytes", MAX_LINE_BYTES);
+        if (length == 0) {
+            g_string_append_c(work->text, *at);
+            continue;
+        }
+        g_autofree char *name = g_strndup(at + 1, length);
+        guint above = loop_count;
+        const char *value = odometer_value(work->odometer, work->loops, &above, name);
+        if (!value)
+            return line_fail(work->line, error, "no 'For' line above defines $%s", name);
+        if (!append_expanded(work, value, above, error))
+            return false;
+        at += length;
+    }
+    return true;
+}
+
 static bool substitute(Reader *reader, Odometer *odometer, Line *line, GError **error) {
     if (!strchr(line->text, '$'))
         return true;
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const char *at = line->text; *at; at++) {
-        const size_t length = *at == '$' ? strspn(at + 1, G_CSET_A_2_Z) : 0;
-        if (length == 0) {
-            g_string_append_c(text, *at);
-            continue;
-        }
-        g_autofree char *name = g_strndup(at + 1, length);
-        const char *value = odometer_value(odometer, reader->loops, name);
-        if (!value)
-            return line_fail(line, error, "no 'For' line above defines $%s", name);
-        g_string_append(text, value);
-        at += length;
-    }
+    if (!append_expanded(&(Substitution){reader->loops, odometer, line, text}, line->text,
+                         reader->loops->len, error))
+        return false;
     line->text = g_string_chunk_insert_const(reader->document->strings, text->str);
     return true;
 }

@@ -16,7 +16,8 @@ SAME(FOLDRY_OP_ADD, OP_ADD);
 SAME(FOLDRY_OP_EQ, OP_EQ);
 SAME(FOLDRY_OP_SELECT, OP_SELECT);
 SAME(FOLDRY_OP_FREEZE, OP_FREEZE);
-SAME(FOLDRY_FLAG_NONZERO, FLAG_NONZERO);
+SAME(FOLDRY_OP_FCMP, OP_FFALSE);
+SAME(FOLDRY_FLAG_NINF, FLAG_NINF);
 SAME(FOLDRY_MAX_OPERANDS, MAX_OPERANDS);
 SAME(MAX_NODES, MAX_RULE_TERMS);
 
@@ -124,11 +125,18 @@ static uint32_t opcode_of(Builder *builder, const Rule *form, const Term *term) 
     if (term->op != OP_CALL)
         return term->op;
     GPtrArray *instructions = builder->tables->instructions;
-    Record *record = &form->target->records[(size_t)term->imm];
+    Record *record = (Record *)target_callee(form->target, term);
     guint index = instructions->len;
     if (!g_ptr_array_find(instructions, record, &index))
         g_ptr_array_add(instructions, record);
     return FOLDRY_OP_MACHINE + index;
+}
+
+static uint32_t bits_field(Type type) {
+    return type.bits == BITS_OF_T   ? NODE_BITS_OF_T
+           : type.bits == BITS_OF_W ? NODE_BITS_OF_W
+           : type.bits == BITS_OF_H ? NODE_BITS_OF_H
+                                    : type.bits;
 }
 
 static void add_node(Builder *builder, const Numbering *numbering, TermId id, GArray *run) {
@@ -136,7 +144,7 @@ static void add_node(Builder *builder, const Numbering *numbering, TermId id, GA
     const Term *term = &form->graph->terms[id];
     add_word(run, opcode_of(builder, form, term) << NODE_OPCODE_SHIFT |
                       (uint32_t)role_of(form, id) << NODE_ROLE_SHIFT |
-                      (term->type.bits == BITS_OF_T ? 0U : term->type.bits) << NODE_BITS_SHIFT |
+                      bits_field(term->type) << NODE_BITS_SHIFT |
                       (term->op == OP_INPUT ? 0U : term->flags) << NODE_FLAGS_SHIFT |
                       rule_weight_of(form, id) << NODE_WEIGHT_SHIFT);
     uint8_t operands[MAX_OPERANDS];
@@ -211,8 +219,10 @@ static void add_path(Builder *builder, const Numbering *numbering, const Swaps *
         const Term term = swaps_arrange(swaps, arrangement, numbering->form->graph, queue[place]);
         const uint8_t arity = term.is_compile_time ? 0 : term.arity;
         nodes[place] = numbering->node_of[queue[place]];
-        branch = child_for(branch, term.is_compile_time ? FOLDRY_OP_CONSTANT
-                                                        : term.op | (uint32_t)arity << 16);
+        branch =
+            child_for(branch, term.is_compile_time ? FOLDRY_OP_CONSTANT
+                                                   : opcode_of(builder, numbering->form, &term) |
+                                                         (uint32_t)arity << 16);
         g_assert(count + arity <= MAX_PLACES);
         for (uint8_t i = 0; i < arity; i++)
             queue[count++] = term.operands[i];
@@ -272,7 +282,7 @@ static GPtrArray *choose_rules(const Target *target, const GPtrArray *rules, GEr
         Rule *rule = rules->pdata[i];
         if (rule->target != target && !target_is_generic(rule->target))
             continue;
-        if (rule_gain(rule) <= 0) {
+        if (!rule_makes_progress(rule)) {
             fail(error,
                  "%s: the replacement is no lighter than the source, so rewriting might not end",
                  rule->origin);
@@ -280,6 +290,7 @@ static GPtrArray *choose_rules(const Target *target, const GPtrArray *rules, GEr
         }
         g_ptr_array_insert(chosen, rule->target == target ? (gint)own_count++ : -1, rule);
     }
+    rules_sort(chosen);
     return g_steal_pointer(&chosen);
 }
 

@@ -252,8 +252,7 @@ static void build_terms(void *context, const Combination *combination) {
 static void add_constants(Bank *bank, ClassId class, uint32_t cost) {
     const SpaceSpec *spec = &bank->space->spec;
     for (uint32_t i = 0; i < spec->constant_count && !bank->parent; i++) {
-        if (spec->constant_classes[i] != class ||
-            space_constant_cost(bank->space, spec->constants[i]) != cost)
+        if (spec->constant_classes[i] != class || bank->space->constant_costs[i] != cost)
             continue;
         Chunk row[MAX_ROW_CHUNKS];
         row_fill(bank->space->kernels, row, bank->row_chunks, spec->constants[i]);

@@ -4,6 +4,7 @@
 #include "ir/commute.h"
 #include "ir/copy.h"
 #include "ir/typecheck.h"
+#include "target/intrinsic.h"
 
 #include <string.h>
 
@@ -44,6 +45,8 @@ static bool read_sample(const Line *line, char *text, Pattern *pattern, GError *
 }
 
 static bool read_samples(Stanza stanza, Pattern *pattern, GError **error) {
+    if (graph_has_op(pattern->graph, pattern->root, OP_MEMBER))
+        return true;
     if (pattern->symbol_count == 0) {
         g_array_set_size(pattern->samples, 1);
         return true;
@@ -59,8 +62,8 @@ static bool read_samples(Stanza stanza, Pattern *pattern, GError **error) {
 }
 
 static const char *term_problem(const Pattern *pattern, const Term *term) {
-    if (term->type.lanes != LANES_OF_T || (term->type.bits != BITS_OF_T && term->type.bits != 1))
-        return "a pattern's values have type T or i1";
+    if (term->type.lanes != LANES_OF_T || (!type_is_relative(term->type) && term->type.bits != 1))
+        return "a pattern's values have type T, W, H or i1";
     if (term->op == OP_FREEZE || op_has(term->op, TRAIT_CROSSES_LANES) ||
         op_has(term->op, TRAIT_DIVIDES))
         return "a pattern may not freeze, divide or cross lanes";
@@ -69,10 +72,27 @@ static const char *term_problem(const Pattern *pattern, const Term *term) {
     return NULL;
 }
 
-static const char *inspect_pattern(Pattern *pattern) {
+static const char *set_problem(const Graph *graph) {
+    for (TermId id = 0; id < graph->count; id++) {
+        const Term *term = &graph->terms[id];
+        if (term->op == OP_INPUT && term->imm > 0 && !term->is_compile_time)
+            return "a pattern with a set has no variable but the byte";
+        for (uint8_t i = 0; term->op == OP_MEMBER && i < term->arity; i++)
+            if (graph->terms[term->operands[i]].op != OP_INPUT ||
+                graph->terms[term->operands[i]].imm != i ||
+                graph_is_compile_time(graph, term->operands[i]) != (i > 0))
+                return "a set is written 'member %a, C1, C2, C3'";
+    }
+    return graph_type_error(graph, type_int(SAMPLE_BITS));
+}
+
+static const char *inspect_pattern(Pattern *pattern, const Target *target) {
+    const Graph *graph = pattern->graph;
+    if (graph_has_op(graph, pattern->root, OP_MEMBER))
+        return set_problem(graph);
     bool has_t = false;
-    for (TermId id = 0; id < pattern->graph->count; id++) {
-        const Term *term = &pattern->graph->terms[id];
+    for (TermId id = 0; id < graph->count; id++) {
+        const Term *term = &graph->terms[id];
         if (term_problem(pattern, term))
             return term_problem(pattern, term);
         has_t |= term->type.bits == BITS_OF_T;
@@ -81,45 +101,72 @@ static const char *inspect_pattern(Pattern *pattern) {
         else if (term->op == OP_INPUT)
             pattern->variable_count++;
     }
-    const uint32_t size = graph_instruction_count(pattern->graph, pattern->root);
+    const uint32_t size = graph_instruction_count(graph, pattern->root);
     if (size == 0 || size > MAX_PATTERN_INSTRUCTIONS || pattern->variable_count > MAX_INPUTS ||
         !has_t)
         return "a pattern has 1 to 8 instructions, at most 12 variables, and a value of type T";
-    return graph_type_error(pattern->graph, type_int(SAMPLE_BITS));
+    const char *problem = graph_type_error(
+        graph,
+        type_int(graph_has_trait(graph, pattern->root, TRAIT_READS_FLOATS) ? 32 : SAMPLE_BITS));
+    return problem || !graph_has_op(graph, pattern->root, OP_CALL)
+               ? problem
+               : intrinsics_problem(target, graph, &pattern->root, 1);
 }
 
-static Pattern *read_pattern(Stanza stanza, GError **error) {
-    static const char *const KEYS[] = {"Pattern", "Samples", NULL};
+static bool is_types_line(const Line *line) {
+    return line->key && g_str_has_prefix(line->key, "Types ");
+}
+
+// A pattern that lists types is only for the targets that it lists them for.
+static bool is_for(Stanza stanza, const char *types_key) {
+    for (size_t i = 0; i < stanza.count; i++)
+        if (is_types_line(&stanza.lines[i]))
+            return stanza_find(stanza, types_key) != NULL;
+    return true;
+}
+
+static bool find_body(Stanza stanza, Stanza *body, GError **error) {
+    const Line *last_key = stanza.lines;
+    while (last_key + 1 < stanza.lines + stanza.count && last_key[1].key)
+        last_key++;
+    *body = stanza_body_after(stanza, last_key);
+    for (const Line *line = stanza.lines + 1; line < stanza.lines + stanza.count; line++) {
+        if (!line->key && line >= body->lines + body->count)
+            return line_fail(line, error, "the pattern's lines must stand together");
+        if (line->key && !line_has_key(line, "Samples") && !is_types_line(line))
+            return line_fail(line, error, "expected 'Samples:' or 'Types TARGET:', not '%s:'",
+                             line->key);
+        if (line->key && stanza_find(stanza, line->key) != line)
+            return line_fail(line, error, "'%s:' is given twice", line->key);
+    }
+    return true;
+}
+
+static Pattern *read_pattern(Stanza stanza, const Target *target, const Line *types,
+                             GError **error) {
     g_autoptr(Pattern) pattern = g_new0(Pattern, 1);
     pattern->graph = graph_new();
     pattern->samples = g_array_new(FALSE, TRUE, sizeof(Sample));
-    if (!stanza_check(stanza, KEYS, true, error))
+    Stanza body;
+    if (!find_body(stanza, &body, error) ||
+        (types && !type_list_read(types, &pattern->types, error)))
         return NULL;
-    const Line *samples = stanza_find(stanza, "Samples");
-    const Stanza body =
-        stanza_body_after(stanza, samples == stanza.lines + 1 ? samples : stanza.lines);
-    if (body.count + 1 + (samples != NULL) != stanza.count) {
-        line_fail(samples, error, "'Samples:' stands before or after the pattern's lines");
-        return NULL;
-    }
-    g_autoptr(TermParser) parser = term_parser_new(pattern->graph, (Callees){0});
+    g_autoptr(TermParser) parser = term_parser_new(pattern->graph, target->callees);
     pattern->root = term_parser_block(parser, body, stanza.lines, error);
     if (pattern->root == NO_TERM)
         return NULL;
-    const char *problem = inspect_pattern(pattern);
+    const char *problem = inspect_pattern(pattern, target);
     if (problem)
         line_fail(stanza.lines, error, "%s", problem);
     return !problem && read_samples(stanza, pattern, error) ? g_steal_pointer(&pattern) : NULL;
 }
 
-static bool read_header(Family *family, const Document *document, const Target *target,
-                        GError **error) {
+static bool read_header(Family *family, const Document *document, const char *key, GError **error) {
     for (size_t i = 0; i < document->header.count; i++) {
         const Line *line = &document->header.lines[i];
-        if (!line->key || (!line_has_key(line, "Family") && !g_str_has_prefix(line->key, "Types ")))
+        if (!line_has_key(line, "Family") && !is_types_line(line))
             return line_fail(line, error, "expected 'Family:', 'Types TARGET:' or 'Pattern:'");
     }
-    g_autofree char *key = g_strconcat("Types ", target->name, NULL);
     const Line *name = stanza_require(document->header, "Family", &document->start, error);
     const Line *types =
         name ? stanza_require(document->header, key, &document->start, error) : NULL;
@@ -134,19 +181,30 @@ Family *family_parse(const char *path, const char *text, size_t size, const Targ
     g_autoptr(Document) document = document_parse(path, text, size, &FORMAT, error);
     g_autoptr(Family) family = g_new0(Family, 1);
     family->patterns = g_ptr_array_new_with_free_func((GDestroyNotify)pattern_free);
-    if (!document || !read_header(family, document, target, error))
+    g_autofree char *key = g_strconcat("Types ", target->name, NULL);
+    if (!document || !read_header(family, document, key, error))
         return NULL;
     g_autoptr(GHashTable) seen = key_table_new(NULL);
     for (size_t i = 0; i < document->stanza_count; i++) {
-        g_autoptr(Pattern) pattern = read_pattern(document->stanzas[i], error);
+        const Stanza stanza = document->stanzas[i];
+        if (!is_for(stanza, key))
+            continue;
+        g_autoptr(Pattern) pattern = read_pattern(stanza, target, stanza_find(stanza, key), error);
         if (!pattern)
             return NULL;
+        const bool has_calls = graph_has_op(pattern->graph, pattern->root, OP_CALL);
+        if (family->patterns->len > 0 && has_calls != family->is_in_intrinsics) {
+            line_fail(stanza.lines, error,
+                      "a family's patterns are all of machine instructions, or none is");
+            return NULL;
+        }
+        family->is_in_intrinsics = has_calls;
         if (g_hash_table_add(seen, graph_canonical_key(pattern->graph, pattern->root)))
             g_ptr_array_add(family->patterns, g_steal_pointer(&pattern));
     }
     if (family->patterns->len > 0)
         return g_steal_pointer(&family);
-    line_fail(&document->start, error, "the family has no 'Pattern:'");
+    line_fail(&document->start, error, "the family has no 'Pattern:' for %s", target->name);
     return NULL;
 }
 
@@ -163,6 +221,16 @@ Family *family_load(const char *name, const Target *target, GError **error) {
         g_string_append_printf(known, " %s", file->name);
     fail(error, "%s; the built-in families are:%s", cause->message, known->str);
     return NULL;
+}
+
+bool pattern_exists_at(const Pattern *pattern, const Target *target, Type t) {
+    const Graph *graph = pattern->graph;
+    for (TermId id = 0; id < graph->count; id++)
+        if (graph->terms[id].op == OP_CALL &&
+            !record_exists_at(target_callee(target, &graph->terms[id]), t))
+            return false;
+    return (pattern->types.count == 0 || type_list_has(&pattern->types, t)) &&
+           !graph_type_error(graph, t);
 }
 
 TermId pattern_instantiate(const Pattern *pattern, Sample sample, Type t, Graph *to) {

@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct {
     Graph *graph;
-    TermId root; // of type T, or a condition
+    TermId root;
+    TypeList types; // that it is limited to, if any
     TermId symbols[MAX_SYMBOLS];
     uint32_t symbol_count;
     uint32_t variable_count;
@@ -22,7 +23,8 @@ typedef struct {
 typedef struct {
     char *name;
     TypeList types;
-    GPtrArray *patterns; // no two the same but for the order of operands
+    bool is_in_intrinsics; // whether its patterns are of machine instructions
+    GPtrArray *patterns;   // no two the same but for the order of operands
 } Family;
 
 extern const EmbeddedFile FAMILY_FILES[];
@@ -33,6 +35,13 @@ Family *family_parse(const char *path, const char *text, size_t size, const Targ
                      GError **error);
 void family_free(Family *family);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Family, family_free)
+
+bool pattern_exists_at(const Pattern *pattern, const Target *target, Type t);
+
+// Such a pattern has no samples.
+static inline bool pattern_has_set(const Pattern *pattern) {
+    return pattern->samples->len == 0;
+}
 
 // Copies the pattern to `to` at type `t`, with the sample's values for its symbols.
 TermId pattern_instantiate(const Pattern *pattern, Sample sample, Type t, Graph *to);

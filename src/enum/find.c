@@ -25,6 +25,7 @@ enum {
     MIN_HASHED_SHELF = 24,
     MAX_SHARED_VALUES = 8,
     MIN_THREADED_COST = 4,
+    EFFORT_SHARES = 8, // one last instruction may take only one of them
 };
 
 typedef struct Goal {
@@ -62,6 +63,7 @@ typedef struct {
     uint64_t items_seen;
     uint64_t ticket;
     uint64_t next_check;
+    uint64_t effort_limit;
     FindReport report;
     Graph *graph;
     GArray *found;
@@ -75,8 +77,8 @@ static void spend(Finder *finder, uint64_t candidates, uint64_t effort) {
     finder->report.effort += effort;
     if (finder->report.effort < finder->next_check)
         return;
-    finder->next_check = finder->report.effort + CHECK_PERIOD;
-    finder->stopped |= finder->report.effort > finder->query->effort ||
+    finder->next_check = MIN(finder->report.effort + CHECK_PERIOD, finder->effort_limit);
+    finder->stopped |= finder->report.effort > finder->effort_limit ||
                        finder->ticket > finder->race->winning_ticket ||
                        deadline_passed(finder->query->deadline);
 }
@@ -354,7 +356,7 @@ static void solve_constant(Finder *finder, const Goal *parent, const Operator *o
 }
 
 static void solve_constants(Finder *finder, const Goal *goal, const Operator *op, uint32_t cost) {
-    const uint32_t spent = op->cost + space_constant_cost(finder->bank->space, 1);
+    const uint32_t spent = op->cost + finder->bank->space->other_constant_cost;
     if (op->arity != 2 || cost < spent || cost - spent > finder->bank->depth)
         return;
     for (uint8_t hole = op->commutes_from == 0; hole < 2; hole++)
@@ -369,6 +371,27 @@ static void try_constant(Finder *finder, const Goal *goal) {
     row_fill(finder->kernels, constant.row, finder->chunks,
              row_get(finder->kernels, &goal->cube->value, 0));
     try_entry(finder, goal, &constant.entry);
+}
+
+static void peel_all_ways(Finder *finder, const Goal *goal, const Operator *op, uint32_t cost) {
+    if (finder->query->pass == PASS_CONSTANTS)
+        solve_constants(finder, goal, op, cost);
+    for (Split split = FIRST_SPLIT; split_next(&split, op, cost);)
+        peel(finder, goal, op, split);
+}
+
+// So that an instruction with many operands does not starve those after it.
+static void peel_within_share(Finder *finder, const Goal *goal, const Operator *op, uint32_t cost) {
+    const FindQuery *query = finder->query;
+    finder->effort_limit =
+        MIN(query->effort, finder->report.effort + query->effort / EFFORT_SHARES);
+    finder->next_check = 0;
+    peel_all_ways(finder, goal, op, cost);
+    finder->report.is_complete &= !finder->stopped;
+    finder->stopped = finder->found->len >= query->wanted;
+    finder->effort_limit = query->effort;
+    finder->next_check = 0;
+    spend(finder, 0, 0);
 }
 
 static void find(Finder *finder, const Goal *goal, uint32_t cost) {
@@ -390,10 +413,10 @@ static void find(Finder *finder, const Goal *goal, uint32_t cost) {
     for (const Operator *op = space->operators; op < end && !finder->stopped; op++) {
         if (op->result != goal->class || (is_sketched && op->cost > 0))
             continue;
-        if (solves)
-            solve_constants(finder, goal, op, cost);
-        for (Split split = FIRST_SPLIT; split_next(&split, op, cost);)
-            peel(finder, goal, op, split);
+        if (!goal->parent && !finder->bank->parent && space->spec.is_quick)
+            peel_within_share(finder, goal, op, cost);
+        else
+            peel_all_ways(finder, goal, op, cost);
     }
 }
 
@@ -491,6 +514,7 @@ static void run_finder(void *context, size_t item, uint32_t worker) {
                      .kernels = query->bank->space->kernels,
                      .chunks = query->bank->row_chunks,
                      .bank = query->bank,
+                     .effort_limit = query->effort,
                      .report.is_complete = !query->bank->is_partial,
                      .graph = graph,
                      .found = found};

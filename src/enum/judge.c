@@ -1,12 +1,16 @@
 #include "enum/judge.h"
 
 #include "ir/copy.h"
+#include "ir/define.h"
+
+enum { POISON_TESTS = 96 };
 
 static TermId input_term(const Space *space, Graph *graph, uint32_t input) {
     return graph_add(graph, graph_term(space->forms, space->operators[input].form));
 }
 
 Runner runner_new(const Space *space, Graph *graph, Program program) {
+    program = (Program){define_all(graph, program.result), define_all(graph, program.defined)};
     Runner runner = {.graph = graph, .program = program};
     for (uint32_t i = 0; i < MAX_INPUTS; i++)
         runner.inputs[i] = i < space->spec.input_count ? input_term(space, graph, i) : NO_TERM;
@@ -31,7 +35,7 @@ Lane runner_run(Runner *runner, const Test *test) {
 
 static Program meaning_of(const Judge *judge, TermId candidate) {
     target_expand(judge->space->spec.target, EXPAND_MEANING, judge->graph, judge->graph,
-                  judge->space->t, &candidate, 1);
+                  type_int(judge->space->spec.t_bits), &candidate, 1);
     return program_of(judge->graph, candidate);
 }
 
@@ -59,13 +63,35 @@ static Proof prove(const Judge *judge, TermId candidate) {
     return refine_prove(judge->solver, &claim);
 }
 
-static bool satisfies(const Judge *judge, const Proof *proof) {
-    return judge->solver ? proof->verdict == VERDICT_PROVED : proof->verdict != VERDICT_REFUTED;
+// Only a select keeps an input's poison from the result.
+static bool leaks_poison(const Judge *judge, TermId candidate) {
+    if (!graph_has_op(judge->graph, judge->source.result, OP_SELECT))
+        return false;
+    g_auto(Runner) source = runner_new(judge->space, judge->graph, judge->source);
+    g_auto(Runner) target = runner_new(judge->space, judge->graph, meaning_of(judge, candidate));
+    for (uint32_t input = 0; input < judge->space->spec.input_count; input++) {
+        Lane *lanes[] = {&source.values[source.inputs[input]],
+                         &target.values[target.inputs[input]]};
+        lanes[0]->poison = lanes[1]->poison =
+            !(judge->space->spec.input_flags[input] & FLAG_NOUNDEF);
+        for (guint i = 0; i < MIN(judge->pool->len, POISON_TESTS); i++) {
+            const Test *test = &g_array_index(judge->pool, Test, i);
+            if (!runner_run(&source, test).poison && runner_run(&target, test).poison)
+                return true;
+        }
+        lanes[0]->poison = lanes[1]->poison = false;
+    }
+    return false;
+}
+
+static bool satisfies(const Judge *judge, TermId candidate, const Proof *proof) {
+    return judge->solver ? proof->verdict == VERDICT_PROVED
+                         : proof->verdict != VERDICT_REFUTED && !leaks_poison(judge, candidate);
 }
 
 static bool passes(const Judge *judge, TermId candidate) {
     g_auto(Proof) proof = prove(judge, candidate);
-    return satisfies(judge, &proof);
+    return satisfies(judge, candidate, &proof);
 }
 
 static Test test_from(const Judge *judge, const Counterexample *counterexample) {
@@ -109,7 +135,7 @@ static TermId freeze_fewest(const Judge *judge, TermId candidate) {
 static Ruling rule_on(const Judge *judge, TermId candidate, TermId proved_as, Test *test) {
     g_auto(Proof) proof = prove(judge, proved_as);
     if (proof.verdict != VERDICT_REFUTED)
-        return satisfies(judge, &proof) ? RULING_PASSES : RULING_UNSETTLED;
+        return satisfies(judge, proved_as, &proof) ? RULING_PASSES : RULING_UNSETTLED;
     const Test found = test_from(judge, &proof.counterexample);
     return fails_on(judge, candidate, &found, 1, test) ? RULING_FAILS : RULING_UNSETTLED;
 }

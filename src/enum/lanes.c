@@ -33,7 +33,29 @@ INLINE Vec saturate_signed(Vec a, Vec wrapped, Vec overflow, Sizes k) {
     return blend(is_negative(overflow, k), (k.sign - 1) - is_negative(a, k), wrapped);
 }
 
+// Whether two floats stand in one of a set of FloatOrder.
+INLINE Vec in_order(Vec a, Vec b, uint32_t orders, Widths widths, Sizes k) {
+    const Vec infinity =
+        (k.sign - 1) & ~splat(((uint64_t)1 << float_fraction_bits(widths.operand)) - 1);
+    const Vec has_nan = below(infinity, a & ~k.sign) | below(infinity, b & ~k.sign);
+    const Vec x = negate_if(is_negative(a, k), a & ~k.sign) & k.mask;
+    const Vec y = negate_if(is_negative(b, k), b & ~k.sign) & k.mask;
+    const Vec order = blend(has_nan, splat(ORDER_NONE),
+                            blend(equal(x, y), splat(ORDER_EQUAL),
+                                  blend(less(x, y, k), splat(ORDER_LESS), splat(ORDER_GREATER))));
+    return ~is_zero(order & splat(orders));
+}
+
+#define EACH_FCMP(X)                                                                               \
+    X(FOEQ)                                                                                        \
+    X(FOGT) X(FOGE) X(FOLT) X(FOLE) X(FONE) X(FORD) X(FUNO) X(FUEQ) X(FUGT) X(FUGE) X(FULT)        \
+        X(FULE) X(FUNE)
+#define FORWARD_FCMP(op) FORWARD(op, in_order(a, b, OP_##op - OP_FFALSE, widths, k))
+#define FCMP_ENTRY(op) [OP_##op] = forward_##op,
+
 // clang-format off
+EACH_FCMP(FORWARD_FCMP)
+FORWARD(fabs, a & ~k.sign)
 FORWARD(add, a + b)
 FORWARD(sub, a - b)
 FORWARD(mul, a * b)
@@ -336,7 +358,8 @@ const Kernels KERNELS_NAME = {
         [OP_UMAX] = forward_umax, [OP_UADD_SAT] = forward_uadd_sat,
         [OP_USUB_SAT] = forward_usub_sat, [OP_SADD_SAT] = forward_sadd_sat,
         [OP_SSUB_SAT] = forward_ssub_sat, [OP_ABS] = forward_abs, [OP_CTPOP] = forward_ctpop,
-        [OP_CTLZ] = forward_ctlz, [OP_CTTZ] = forward_cttz,
+        [OP_CTLZ] = forward_ctlz, [OP_CTTZ] = forward_cttz, [OP_FABS] = forward_fabs,
+        EACH_FCMP(FCMP_ENTRY)
     },
     .backward = {
         [OP_ADD] = backward_add, [OP_SUB] = backward_sub, [OP_MUL] = backward_mul,

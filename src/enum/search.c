@@ -10,7 +10,7 @@ enum {
     OWN_TESTS = 32,
     STOCK_CHUNKS = 8,
     STOCK_DEPTH = 2,
-    RETRY_WANTED = 24, // how many to judge when the first candidate cannot be settled
+    RETRY_WANTED = 64, // how many to judge when the first candidate cannot be settled
     MAX_QUICK_RETRIES = 6,
     FIRST_SLOW_COST = 5, // from here on an exhaustive pass may take seconds
 };
@@ -185,7 +185,7 @@ static bool run_pass(Searcher *searcher, Plan plan) {
                        .pass = plan.pass,
                        .skims = plan.skims,
                        .share_limit = search->effort
-                                          ? 1 + space_constant_cost(searcher->judge.space, 1) / 2
+                                          ? 1 + searcher->judge.space->other_constant_cost / 2
                                           : MAX_DEPTH,
                        .wanted = search->wanted,
                        .effort = search->effort ? search->effort : UINT64_MAX,

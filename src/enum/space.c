@@ -1,11 +1,11 @@
 // Makes the operators of a space.
 #include "enum/space.h"
 
-#include "ir/copy.h"
+#include "enum/instructions.h"
 
 #include <string.h>
 
-enum { MAX_OPERATORS = 512 };
+enum { MAX_OPERATORS = 1024 };
 
 static Type class_type(const Space *space, ClassId class) {
     return type_int(space->spec.class_bits[class]);
@@ -91,7 +91,9 @@ static void add_core_op(Space *space, Op op, ClassId class) {
         add_casts(space, op, class);
     } else if (op == OP_SELECT) {
         add_core(space, graph_select(forms, operand(space, 0, 0), b, operand(space, class, 2)));
-    } else if (space->spec.class_bits[class] == 1 && !is_logic) {
+    } else if ((space->spec.class_bits[class] == 1 && !is_logic) ||
+               (op_has(op, TRAIT_READS_FLOATS) &&
+                space->spec.class_bits[class] != space->spec.t_bits)) {
         return;
     } else if (OPS[op].arity == 1) {
         add_core(space, graph_unary(forms, op, class_type(space, class), a));
@@ -113,30 +115,17 @@ static uint32_t plainness(Op op) {
 
 static void add_generic_operators(Space *space) {
     for (uint32_t rank = 0; rank <= 3; rank++)
-        for (Op op = OP_ADD; op < OP_FREEZE; op++)
+        for (Op op = OP_ADD; op <= OP_FTRUE; op++)
             for (ClassId class = 0; class < space->spec.class_count; class++)
                 if (plainness(op) == rank && has_op(space, op) && class != space->spec.arm_class)
                     add_core_op(space, op, class);
 }
 
-static void add_machine_operators(Space *space, bool on_conditions) {
-    const Target *target = space->spec.target;
-    for (uint32_t i = 0; i < target->callees.count; i++) {
-        const Record *record = &target->records[i];
-        if (!record_exists_at(record, space->spec.register_type) ||
-            (record->signature.operands[0].bits == 1) != on_conditions)
-            continue;
-        const Signature *signature = &record->signature;
-        Term call = {.op = OP_CALL,
-                     .imm = i,
-                     .arity = signature->arity,
-                     .type = type_instantiate(signature->result, space->t)};
-        for (uint8_t k = 0; k < call.arity; k++)
-            call.operands[k] =
-                graph_input(space->forms, type_instantiate(signature->operands[k], space->t), k, 0);
-        const TermId meaning =
-            graph_inline(space->forms, record->graph, record->meaning, space->t, NULL, 0);
-        add_operator(space, meaning, graph_add(space->forms, call), record->cost);
+static void add_machine_operators(Space *space) {
+    g_autoptr(GArray) list = instructions_list(&space->spec, space->forms);
+    for (guint i = 0; i < list->len; i++) {
+        const Instruction *instruction = &g_array_index(list, Instruction, i);
+        add_operator(space, instruction->meaning, instruction->call, instruction->cost);
     }
 }
 
@@ -149,21 +138,20 @@ Space *space_new(const SpaceSpec *spec) {
                      .kernels = kernels_for(spec->simd, widest),
                      .forms = graph_new(),
                      .operators = g_aligned_alloc(MAX_OPERATORS, sizeof(Operator), CHUNK_BYTES),
-                     .t = type_int(widest)};
+                     .other_constant_cost = instructions_constant_cost(spec, 1, spec->t_bits)};
+    for (uint32_t i = 0; i < spec->constant_count; i++)
+        space->constant_costs[i] = instructions_constant_cost(
+            spec, spec->constants[i], spec->class_bits[spec->constant_classes[i]]);
     for (uint32_t i = 0; i < spec->input_count; i++) {
         const ClassId class = spec->input_classes[i];
         const TermId input = graph_input(space->forms, class_type(space, class),
                                          spec->input_positions[i], spec->input_flags[i]);
         append(space, &(Operator){.result = class, .form = input});
     }
-    // Instructions on conditions invert well, so a search of limited effort does best to start
-    // there.
-    if (target_is_generic(spec->target)) {
+    if (target_is_generic(spec->target))
         add_generic_operators(space);
-    } else {
-        add_machine_operators(space, true);
-        add_machine_operators(space, false);
-    }
+    else
+        add_machine_operators(space);
     return space;
 }
 
@@ -173,22 +161,18 @@ void space_free(Space *space) {
     g_free(space);
 }
 
-uint32_t space_constant_cost(const Space *space, uint64_t value) {
-    const RegisterClass *registers = target_class_of(space->spec.target, space->spec.register_type);
-    if (!registers)
-        return 0;
-    return value == 0 ? registers->zero_cost : registers->constant_cost;
-}
-
 static void describe_instructions(const Space *space, GString *out) {
     const SpaceSpec *spec = &space->spec;
     if (!target_is_generic(spec->target)) {
-        g_string_append_printf(out, "the %s instructions described for ", spec->target->name);
+        g_string_append_printf(out, "the %s instructions on lanes of ", spec->target->name);
         type_print(out, spec->register_type);
-        g_string_append(out, ", using each constant and computed value once");
+        g_string_append_printf(out,
+                               " that mean at most %d core operations, shifting by width - 1 or "
+                               "one of the constants, and none taking a computed value twice",
+                               MAX_STEPS);
         return;
     }
-    for (Op op = OP_ADD; op < OP_FREEZE; op++)
+    for (Op op = OP_ADD; op <= OP_FTRUE; op++)
         if (has_op(space, op))
             g_string_append_printf(out, "%s, ", OPS[op].text);
     g_string_truncate(out, out->len - 2);

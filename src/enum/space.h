@@ -8,12 +8,19 @@ enum { MAX_INPUTS = 12, MAX_CONSTANTS = 24, MAX_CLASSES = 6, MAX_SEARCH_BITS = 6
 
 typedef uint64_t OpSet; // bit `op` for each core operation
 
+// What a term needs besides integers of type T and conditions.
+typedef enum { REACH_FLOATS = 1, REACH_WIDE = 2, REACH_HALF = 4, REACH_ALL = 7 } Reach;
+
+Reach reach_of(const Graph *graph, TermId root, Type t);
+
 // A space, as plain data. Problems with equal spaces can share a bank of terms.
 typedef struct {
     const Target *target;
+    const char *features;
     uint64_t constants[MAX_CONSTANTS];
     OpSet ops;          // of the generic target
     Type register_type; // of a machine: the instructions are those that exist at this type
+    Reach reach;
     uint16_t input_flags[MAX_INPUTS];
     uint16_t input_positions[MAX_INPUTS];
     ClassId input_classes[MAX_INPUTS];
@@ -21,7 +28,11 @@ typedef struct {
     uint8_t class_bits[MAX_CLASSES];
     uint8_t input_count;
     uint8_t constant_count;
+    uint8_t underived_count; // the first constants, which a scalar operand may be
     uint8_t class_count;
+    uint8_t t_bits; // what T stands for in a machine's instructions
+    bool scalars_vary;
+    bool spans_class;
     ClassId arm_class; // of inputs that can only be selected between; MAX_CLASSES if none
     bool is_quick;     // whether to leave out terms that are constant on the tests
     SimdLevel simd;
@@ -29,9 +40,13 @@ typedef struct {
 
 typedef struct {
     const Target *target;
+    const char *features;
     Type register_type;
-    OpSet ops;     // 0 for the usual ones and any that the source uses
-    bool is_quick; // gives up exhaustiveness for speed
+    uint32_t t_bits;   // the width that stands for its lanes
+    bool spans_class;  // whether to take the instructions of every type of its class
+    bool scalars_vary; // whether any value may be an instruction's scalar operand
+    OpSet ops;         // 0 for the usual ones and any that the source uses
+    bool is_quick;     // gives up exhaustiveness for speed
     bool derives_constants;
     SimdLevel simd;
 } SpaceOptions;
@@ -50,14 +65,13 @@ typedef struct {
     Graph *forms;
     Operator *operators; // the inputs first, as operators with no operands
     uint32_t operator_count;
-    Type t; // the scalar type that T stands for in a machine's instructions
+    uint32_t constant_costs[MAX_CONSTANTS];
+    uint32_t other_constant_cost; // of a small one that is not in the space
 } Space;
 
 Space *space_new(const SpaceSpec *spec);
 void space_free(Space *space);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Space, space_free)
 
-// The cost of having this constant at hand.
-uint32_t space_constant_cost(const Space *space, uint64_t value);
 // Appends, in words, the instructions and constants.
 void space_describe(const Space *space, GString *out);

@@ -4,10 +4,23 @@
 #include <string.h>
 
 #define OP_BIT(op) ((OpSet)1 << (op))
-G_STATIC_ASSERT(OP_FREEZE < 64);
+G_STATIC_ASSERT(OP_FTRUE < 64);
 
 static const OpSet COMPARES = OP_BIT(OP_SLE + 1) - OP_BIT(OP_EQ);
+static const OpSet FLOAT_COMPARES = OP_BIT(OP_FTRUE) - OP_BIT(OP_FOEQ);
 static const OpSet SEARCHABLE = OP_BIT(OP_FREEZE) - OP_BIT(OP_ADD);
+
+Reach reach_of(const Graph *graph, TermId root, Type t) {
+    g_autoptr(GArray) order = graph_order(graph, &root, 1);
+    Reach reach = 0;
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        const uint32_t bits = type_instantiate(term->type, t).bits;
+        reach |= op_has(term->op, TRAIT_READS_FLOATS) ? REACH_FLOATS : 0;
+        reach |= bits > t.bits ? REACH_WIDE : bits > 1 && bits < t.bits ? REACH_HALF : 0;
+    }
+    return reach;
+}
 
 static OpSet usual_ops(void) {
     static const Op USUAL[] = {OP_ADD,   OP_SUB,  OP_MUL,  OP_SHL,    OP_LSHR, OP_ASHR,
@@ -97,14 +110,18 @@ static const char *add_classes(SpaceSpec *spec, const Graph *graph, const GArray
         const Term *term = &graph->terms[id_at(order, i)];
         if (term->type.bits > MAX_SEARCH_BITS)
             return "integers wider than 64 bits";
-        if (term->op == OP_UNDEF || term->op == OP_POISON)
+        if (!spec->is_quick && (term->op == OP_UNDEF || term->op == OP_POISON))
             return "undef and poison constants";
         if (class_of_width(spec, term->type.bits) == MAX_CLASSES)
             return "more than four widths of integer";
     }
-    return target_is_generic(spec->target) || spec->class_count == 2
-               ? NULL
-               : "machine code on other than one width of integer";
+    for (ClassId class = 1; class < spec->class_count && !target_is_generic(spec->target);
+         class++) {
+        const uint32_t bits = spec->class_bits[class];
+        if (bits != spec->t_bits && bits != 2U * spec->t_bits && 2 * bits != spec->t_bits)
+            return "machine code on widths that are not within a factor of two";
+    }
+    return NULL;
 }
 
 static int by_position(gconstpointer a, gconstpointer b, gpointer graph) {
@@ -139,7 +156,12 @@ const char *space_spec_for(SpaceSpec *spec, ClassId *result, const Graph *graph,
                            const SpaceOptions *options) {
     memset(spec, 0, sizeof *spec);
     spec->target = options->target;
+    spec->features = options->features;
     spec->register_type = options->register_type;
+    spec->t_bits = (uint8_t)MIN(options->t_bits, UINT8_MAX);
+    spec->reach = reach_of(graph, source, type_int(options->t_bits));
+    spec->scalars_vary = options->scalars_vary;
+    spec->spans_class = options->spans_class;
     spec->is_quick = options->is_quick;
     spec->simd = options->simd;
     spec->ops = options->ops ? options->ops : usual_ops();
@@ -158,6 +180,9 @@ const char *space_spec_for(SpaceSpec *spec, ClassId *result, const Graph *graph,
         if (!options->ops && term->op < OP_FREEZE)
             spec->ops |= OP_BIT(term->op) & SEARCHABLE;
     }
+    if (!options->ops && spec->reach & REACH_FLOATS)
+        spec->ops |= FLOAT_COMPARES | OP_BIT(OP_FABS);
+    spec->underived_count = spec->constant_count;
     if (options->derives_constants)
         derive_constants(spec, first_own);
 
@@ -175,8 +200,10 @@ const char *space_spec_for(SpaceSpec *spec, ClassId *result, const Graph *graph,
 bool space_spec_equal(const SpaceSpec *a, const SpaceSpec *b) {
     return a->target == b->target && a->ops == b->ops && a->simd == b->simd &&
            a->is_quick == b->is_quick && type_equal(a->register_type, b->register_type) &&
-           a->arm_class == b->arm_class && a->input_count == b->input_count &&
-           a->constant_count == b->constant_count && SAME_FIELD(constants) &&
-           SAME_FIELD(constant_classes) && SAME_FIELD(class_bits) && SAME_FIELD(input_flags) &&
-           SAME_FIELD(input_positions) && SAME_FIELD(input_classes);
+           a->features == b->features && a->reach == b->reach && a->t_bits == b->t_bits &&
+           a->scalars_vary == b->scalars_vary && a->spans_class == b->spans_class &&
+           a->underived_count == b->underived_count && a->arm_class == b->arm_class &&
+           a->input_count == b->input_count && a->constant_count == b->constant_count &&
+           SAME_FIELD(constants) && SAME_FIELD(constant_classes) && SAME_FIELD(class_bits) &&
+           SAME_FIELD(input_flags) && SAME_FIELD(input_positions) && SAME_FIELD(input_classes);
 }

@@ -2,12 +2,19 @@
 
 #include "ir/copy.h"
 
+// The operand that may change places with the one before it, or 0.
+static uint8_t swaps_at(const Term *term) {
+    return term->op == OP_CALL ? term_call(term).commutes_at : OPS[term->op].swapped != OP_NONE;
+}
+
 Swaps swaps_under(const Graph *graph, TermId root) {
     Swaps swaps = {0};
     g_autoptr(GArray) order = graph_order(graph, &root, 1);
     for (guint i = 0; i < order->len && swaps.count < MAX_SWAPS; i++) {
         const Term *term = &graph->terms[id_at(order, i)];
-        if (OPS[term->op].swapped != OP_NONE && !graph_is_compile_time(graph, term->operands[1]))
+        // No compiler moves the constant of an intrinsic.
+        if (swaps_at(term) &&
+            (term->op == OP_CALL || !graph_is_compile_time(graph, term->operands[1])))
             swaps.terms[swaps.count++] = id_at(order, i);
     }
     return swaps;
@@ -16,10 +23,11 @@ Swaps swaps_under(const Graph *graph, TermId root) {
 static Term arrange(const Swaps *swaps, uint32_t arrangement, TermId id, Term term) {
     for (uint32_t i = 0; i < swaps->count; i++) {
         if (swaps->terms[i] == id && arrangement >> i & 1) {
-            const TermId first = term.operands[0];
-            term.operands[0] = term.operands[1];
-            term.operands[1] = first;
-            term.op = OPS[term.op].swapped;
+            TermId *pair = &term.operands[swaps_at(&term) - 1];
+            const TermId first = pair[0];
+            pair[0] = pair[1];
+            pair[1] = first;
+            term.op = term.op == OP_CALL ? OP_CALL : OPS[term.op].swapped;
         }
     }
     return term;

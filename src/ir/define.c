@@ -1,6 +1,8 @@
 // The defined operations on integers.
 #include "ir/define.h"
 
+#include "ir/copy.h"
+
 static Value funnel_shift(bool is_left, Value high, Value low, Value amount) {
     const uint32_t bits = width_of(high);
     if (bits == 1)
@@ -35,6 +37,12 @@ static Value overflows(const Term *term, Value a, Value b) {
     return strict_in(a, strict_in(b, is_poison(value_apply((Op)term->imm, term->flags, a, b))));
 }
 
+static Value is_member(Value a, Value low, Value high) {
+    const Value word = pick(below(a, like(a, 64)), low, high);
+    const Value bit = resize(bit_and(a, like(a, 63)), width_of(word));
+    return bit_and(below(a, like(a, 128)), resize(value_apply(OP_LSHR, 0, word, bit), 1));
+}
+
 TermId define_term(Graph *graph, const Term *term, const Chooser *chooser) {
     Value x[MAX_OPERANDS];
     for (uint8_t i = 0; i < MAX_OPERANDS; i++)
@@ -54,9 +62,26 @@ TermId define_term(Graph *graph, const Term *term, const Chooser *chooser) {
     case OP_USHL_SAT:
     case OP_SSHL_SAT:
         return shift_saturating(term->op == OP_SSHL_SAT, x[0], x[1]).id;
+    case OP_MEMBER:
+        return is_member(x[0], x[1], x[2]).id;
     case OP_OVERFLOWS:
         return overflows(term, x[0], x[1]).id;
     default:
         return define_float(term, x, chooser).id;
     }
+}
+
+static TermId copy_defined(Copier *copier, TermId original, Term term) {
+    if (term.op == OP_UNDEF)
+        return graph_leaf(copier->to, OP_POISON, term.type, 0);
+    if (term.op == OP_FREEZE && term.operands[0] == copier->from->terms[original].operands[0])
+        return original;
+    term.flags &= (uint16_t)~FLAG_NSZ;
+    return op_is_defined(term.op) ? define_term(copier->to, &term, NULL) : NO_TERM;
+}
+
+TermId define_all(Graph *graph, TermId root) {
+    g_autoptr(Copier) copier = copier_new(graph, graph);
+    copier->hook = copy_defined;
+    return copier_copy(copier, root);
 }

@@ -4,9 +4,6 @@
 
 #include "ir/value.h"
 
-// The outcomes of comparing two floats. LLVM's predicates are numbered as sets of these.
-typedef enum { ORDER_EQUAL = 1, ORDER_GREATER = 2, ORDER_LESS = 4, ORDER_NONE = 8 } FloatOrder;
-
 // A NaN's payload is chosen as the fraction of a double, whatever the type of the operation.
 enum { NAN_CHOICE_BITS = 52, MACHINE_PAYLOAD_BITS = 9 };
 
@@ -22,6 +19,9 @@ typedef struct {
 
 // `term` is of a defined operation, on scalar operands that are in `graph`.
 TermId define_term(Graph *graph, const Term *term, const Chooser *chooser);
+// `root`, a scalar term that chooses nothing, in the operations that the evaluator knows. Undef
+// becomes poison.
+TermId define_all(Graph *graph, TermId root);
 Value define_float(const Term *term, const Value *operands, const Chooser *chooser);
 
 // The choice under which an operation gives this float, if it can.

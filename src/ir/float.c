@@ -11,7 +11,7 @@ static Value both(Value a, Value b) {
 }
 
 static Value is_signalling(Value a) {
-    return both(ieee_is_nan(a), bit_not(field(a, ieee_fraction_bits(width_of(a)) - 1, 1)));
+    return both(ieee_is_nan(a), bit_not(field(a, float_fraction_bits(width_of(a)) - 1, 1)));
 }
 
 // ---- Comparing and classifying
@@ -32,7 +32,7 @@ static Value compare(uint32_t orders, Value a, Value b) {
 // The mask has signalling and quiet NaN, then the classes from minus to plus infinity.
 static Value is_in_class(uint32_t mask, Value a) {
     const uint32_t width = width_of(a);
-    const uint32_t fraction = ieee_fraction_bits(width);
+    const uint32_t fraction = float_fraction_bits(width);
     const Bits infinity = ieee_infinity(width);
     const Bits limits[] = {1, (Bits)1 << fraction, infinity, infinity + 1};
     const Value magnitude = ieee_magnitude(a);
@@ -57,7 +57,7 @@ static Value fit_fraction(Value fraction, uint32_t bits) {
 }
 
 static Value fraction_of(Value a, uint32_t bits) {
-    return fit_fraction(field(a, 0, ieee_fraction_bits(width_of(a))), bits);
+    return fit_fraction(field(a, 0, float_fraction_bits(width_of(a))), bits);
 }
 
 Value nan_choice_for(Value wanted) {
@@ -75,7 +75,7 @@ enum { FIRST_OPERAND_OFFER = 2 };
 // The preferred NaN, the machine's, and each operand that is one.
 static uint32_t list_offers(const Term *term, const Value *x, const Chooser *chooser,
                             Offer *offers) {
-    const uint32_t bits = ieee_fraction_bits(term->type.bits);
+    const uint32_t bits = float_fraction_bits(term->type.bits);
     const Value yes = sized(x[0], 1, 1);
     offers[0] = (Offer){fit_fraction(yes, bits), yes};
     offers[1] = (Offer){fit_fraction(join(yes, chooser->machine_payload(chooser->context)), bits),
@@ -110,7 +110,7 @@ static Value take_wanted_offer(const Offer *offers, uint32_t count, const Choose
         fraction = pick(both(offers[i].is_open, bit_not(is_negative(offers[i].fraction))),
                         offers[i].fraction, fraction);
     for (uint32_t width = 16; width <= 64; width *= 2) {
-        const uint32_t kept = ieee_fraction_bits(width);
+        const uint32_t kept = float_fraction_bits(width);
         if (kept > bits || (kept < bits && !chooser->may_be_narrowed))
             continue;
         for (uint32_t i = 0; i < count; i++) {
@@ -288,13 +288,14 @@ static Value from_integer(const Term *term, Value a) {
 
 static Value without_flags(const Term *term, const Value *x, const Chooser *chooser) {
     const uint32_t parameter = (uint32_t)term->imm;
+    if (op_is_fcmp(term->op))
+        return compare(term->op - OP_FFALSE, x[0], x[1]);
     // clang-format off
     switch (term->op) {
     case OP_FAST_MATH:  return x[0];
     case OP_FNEG:       return ieee_negate(x[0]);
     case OP_FABS:       return ieee_magnitude(x[0]);
     case OP_COPYSIGN:   return ieee_with_sign(is_negative(x[1]), ieee_magnitude(x[0]));
-    case OP_FCMP:       return compare(parameter, x[0], x[1]);
     case OP_IS_FPCLASS: return is_in_class(parameter, x[0]);
     case OP_NOFPCLASS:  return poison_if(is_in_class(parameter, x[0]), x[0]);
     case OP_FPTOUI:
@@ -325,7 +326,7 @@ Value define_float(const Term *term, const Value *operands, const Chooser *choos
     if (term->flags & FLAG_NSZ && (term->op == OP_FDIV || term->op == OP_COPYSIGN))
         x[1] = with_any_zero(x[1], chooser);
     Value result = without_flags(term, x, chooser);
-    const bool gives_float = term->op != OP_FCMP;
+    const bool gives_float = !op_is_fcmp(term->op);
     if (term->flags & FLAG_NSZ && gives_float)
         result = with_any_zero(result, chooser);
     if (!(term->flags & (FLAG_NNAN | FLAG_NINF)))

@@ -53,7 +53,7 @@ static void grow(Graph *graph) {
 
 // A constant of type T is kept sign-extended, and is cut to size once T is known.
 static Term normalize(Term term) {
-    if ((term.op == OP_WIDTH || term.op == OP_SIGNBIT) && term.type.bits != BITS_OF_T) {
+    if ((term.op == OP_WIDTH || term.op == OP_SIGNBIT) && !type_is_relative(term.type)) {
         term.imm = term.op == OP_WIDTH ? term.type.bits : bits_sign(term.type.bits);
         term.op = OP_CONST;
     }
@@ -132,6 +132,17 @@ TermId graph_freeze(Graph *graph, TermId operand) {
                                    .operands = {operand}});
 }
 
+TermId graph_lookup(Graph *graph, TermId table, TermId indices) {
+    const Type type = type_with_bits(graph_type(graph, indices), graph_type(graph, table).bits);
+    return graph_add(
+        graph, (Term){.op = OP_LOOKUP, .type = type, .arity = 2, .operands = {table, indices}});
+}
+
+TermId graph_cast(Graph *graph, Op op, Type type, TermId operand) {
+    return type_equal(graph_type(graph, operand), type) ? operand
+                                                        : graph_unary(graph, op, type, operand);
+}
+
 TermId graph_extract(Graph *graph, TermId vector, uint32_t lane) {
     const Type type = type_lane(graph_type(graph, vector));
     return graph_add(
@@ -173,6 +184,14 @@ bool graph_has_op(const Graph *graph, TermId root, Op op) {
     g_autoptr(GArray) order = graph_order(graph, &root, 1);
     for (guint i = 0; i < order->len; i++)
         if (graph->terms[id_at(order, i)].op == op)
+            return true;
+    return false;
+}
+
+bool graph_has_trait(const Graph *graph, TermId root, Trait trait) {
+    g_autoptr(GArray) order = graph_order(graph, &root, 1);
+    for (guint i = 0; i < order->len; i++)
+        if (op_has(graph->terms[id_at(order, i)].op, trait))
             return true;
     return false;
 }

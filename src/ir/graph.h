@@ -77,6 +77,10 @@ static inline Bits imm_with_instance(Bits imm, uint32_t instance) {
 
 // A freeze of its own, which may pick another value than any other freeze of `operand`.
 TermId graph_freeze(Graph *graph, TermId operand);
+// The lanes of `table` that `indices` name; poison for an index past its end.
+TermId graph_lookup(Graph *graph, TermId table, TermId indices);
+// `operand` itself if it has that type already.
+TermId graph_cast(Graph *graph, Op op, Type type, TermId operand);
 TermId graph_extract(Graph *graph, TermId vector, uint32_t lane);
 TermId graph_insert(Graph *graph, TermId vector, TermId element, uint32_t lane);
 
@@ -93,11 +97,29 @@ static inline Pick term_pick(const Term *term) {
     return (Pick){(uint16_t)term->imm, (uint16_t)(term->imm >> 16), (uint32_t)(term->imm >> 32)};
 }
 
+// What an OP_CALL calls: one of a target's records or, at a type, the intrinsic that performs it.
+typedef struct {
+    uint32_t record;
+    uint8_t commutes_at; // if not 0, this operand and the one before it may be swapped
+    Type intrinsic_at;   // of no bits for the record itself
+} Call;
+
+static inline Bits call_imm(Call call) {
+    return call.record | (Bits)call.commutes_at << 32 | (Bits)call.intrinsic_at.bits << 40 |
+           (Bits)call.intrinsic_at.lanes << 56;
+}
+
+static inline Call term_call(const Term *term) {
+    return (Call){(uint32_t)term->imm, (uint8_t)(term->imm >> 32),
+                  type_vector((uint16_t)(term->imm >> 56), (uint16_t)(term->imm >> 40))};
+}
+
 // Whether `id` is the constant `value`, cut to its width.
 bool graph_is_const(const Graph *graph, TermId id, Bits value);
 // Whether `id` is `ancestor` or among the terms it is made of.
 bool graph_reaches(const Graph *graph, TermId ancestor, TermId id);
 bool graph_has_op(const Graph *graph, TermId root, Op op);
+bool graph_has_trait(const Graph *graph, TermId root, Trait trait);
 uint32_t graph_count_uses(const Graph *graph, const GArray *users, TermId id);
 
 // The first name given to a term stays. An unnamed term's name is NULL.

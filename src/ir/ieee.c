@@ -11,7 +11,7 @@ typedef struct {
 } Scaled;
 
 static int32_t bias_of(uint32_t width) {
-    return (int32_t)(ieee_infinity(width) >> (ieee_fraction_bits(width) + 1));
+    return (int32_t)(ieee_infinity(width) >> (float_fraction_bits(width) + 1));
 }
 
 static Value offset(Value a, int64_t amount) {
@@ -42,7 +42,7 @@ static Value size_box(Op kind, Value result, const Value *operands, uint8_t coun
 
 static Scaled unpack(Value a) {
     const uint32_t width = width_of(a);
-    const uint32_t fraction = ieee_fraction_bits(width);
+    const uint32_t fraction = float_fraction_bits(width);
     const Value biased = resize(field(a, fraction, width - 1 - fraction), EXPONENT_BITS);
     return (Scaled){join(bit_not(is_zero(biased)), field(a, 0, fraction)),
                     offset(pick(is_zero(biased), like(biased, 1), biased),
@@ -84,7 +84,7 @@ static Value shift_right_sticky(Value a, Value amount) {
 
 // The nearest float that is not negative.
 static Value pack(Scaled exact, uint32_t width) {
-    const uint32_t fraction = ieee_fraction_bits(width);
+    const uint32_t fraction = float_fraction_bits(width);
     const uint32_t bits = MAX(width_of(exact.significand), fraction + GUARD_BITS);
     const Scaled a = normalize(lengthen(exact, bits));
     const Value binade =
@@ -131,7 +131,7 @@ static Value signs_differ(Value a, Value b) {
 }
 
 static Value is_one(Value a) {
-    return equal(a, like(a, (SignedBits)bias_of(width_of(a)) << ieee_fraction_bits(width_of(a))));
+    return equal(a, like(a, (SignedBits)bias_of(width_of(a)) << float_fraction_bits(width_of(a))));
 }
 
 static bool is_literal_zero(Value a) {
@@ -265,7 +265,7 @@ Value ieee_square_root(Value a) {
 // Adding to the bits of a magnitude carries into its exponent, just as rounding up has to.
 Value ieee_round_to_integer(Op mode, Value a) {
     const uint32_t width = width_of(a);
-    const uint32_t fraction = ieee_fraction_bits(width);
+    const uint32_t fraction = float_fraction_bits(width);
     const Value magnitude = ieee_magnitude(a);
     const Value one = like(a, (SignedBits)bias_of(width) << fraction);
     const Value half = like(a, (SignedBits)(bias_of(width) - 1) << fraction);

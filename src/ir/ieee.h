@@ -6,12 +6,8 @@
 
 #include "ir/value.h"
 
-static inline uint32_t ieee_fraction_bits(uint32_t width) {
-    return width == 16 ? 10 : width == 32 ? 23 : 52;
-}
-
 static inline Bits ieee_infinity(uint32_t width) {
-    return bits_mask(width - 1) & ~bits_mask(ieee_fraction_bits(width));
+    return bits_mask(width - 1) & ~bits_mask(float_fraction_bits(width));
 }
 
 static inline Value ieee_magnitude(Value a) {

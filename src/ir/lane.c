@@ -7,7 +7,7 @@
 #include <string.h>
 
 static double finite_value(Bits magnitude, uint32_t width) {
-    const uint32_t fraction = ieee_fraction_bits(width);
+    const uint32_t fraction = float_fraction_bits(width);
     const int biased = (int)(magnitude >> fraction);
     const Bits significand = (magnitude & bits_mask(fraction)) | (Bits)(biased > 0) << fraction;
     return ldexp((double)significand,
@@ -30,7 +30,7 @@ static void print_finite(GString *out, Bits magnitude, uint32_t width) {
 
 static void print_float(GString *out, Bits bits, uint32_t width) {
     const Bits magnitude = bits & bits_mask(width - 1);
-    const Bits quiet = bits_sign(ieee_fraction_bits(width));
+    const Bits quiet = bits_sign(float_fraction_bits(width));
     g_string_append(out, bits == magnitude ? "" : "-");
     if (magnitude < ieee_infinity(width))
         print_finite(out, magnitude, width);

@@ -9,8 +9,8 @@ const OpInfo OPS[OP_COUNT] = {
 #undef OP
 };
 
-const char *const FLAG_NAMES[POISON_FLAG_COUNT] = {"nuw",  "nsw",      "exact",  "disjoint",
-                                                   "nneg", "samesign", "nonzero"};
+const char *const FLAG_NAMES[POISON_FLAG_COUNT] = {
+    "nuw", "nsw", "exact", "disjoint", "nneg", "samesign", "nonzero", "nnan", "ninf"};
 
 Op op_named(const char *text) {
     Op op = 0;

@@ -21,18 +21,18 @@ typedef enum {
     FLAG_NNEG = 1 << 4,
     FLAG_SAMESIGN = 1 << 5,
     FLAG_NONZERO = 1 << 6,
-    // Only on inputs:
-    FLAG_NOUNDEF = 1 << 7, // never undef or poison
-    FLAG_SYMBOL = 1 << 8,  // a rule's symbolic constant
-    FLAG_EVENT = 1 << 12,  // on an input: something outside the function, which seldom happens
+    FLAG_NNAN = 1 << 7,
+    FLAG_NINF = 1 << 8,
     // Only on floating-point operations:
-    FLAG_NNAN = 1 << 9,
-    FLAG_NINF = 1 << 10,
-    FLAG_NSZ = 1 << 11,       // makes no poison, but leaves the sign of a zero open
-    FLAG_PLAIN_NAN = 1 << 13, // the machine has no NaN payload of its own
+    FLAG_NSZ = 1 << 9,        // makes no poison, but leaves the sign of a zero open
+    FLAG_PLAIN_NAN = 1 << 10, // the machine has no NaN payload of its own
+    // Only on inputs:
+    FLAG_NOUNDEF = 1 << 11, // never undef or poison
+    FLAG_SYMBOL = 1 << 12,  // a rule's symbolic constant
+    FLAG_EVENT = 1 << 13,   // something outside the function, which seldom happens
 } Flag;
 
-enum { POISON_FLAG_COUNT = 7 };
+enum { POISON_FLAG_COUNT = 9 };
 
 typedef enum {
     SHAPE_LEAF,
@@ -51,6 +51,7 @@ typedef enum {
     TRAIT_CROSSES_LANES = 1 << 4,
     TRAIT_MAKES_NAN = 1 << 5, // and has a choice of which
     TRAIT_ROUNDS = 1 << 6,
+    TRAIT_READS_FLOATS = 1 << 7, // among the operations of rules
 } Trait;
 
 typedef struct {
@@ -71,12 +72,24 @@ static inline bool op_has(Op op, Trait trait) {
 
 // Whether it is an instruction that works on each lane alone, as those of rules do.
 static inline bool op_is_lanewise(Op op) {
-    return op >= OP_ADD && op <= OP_FREEZE;
+    return op >= OP_ADD && op <= OP_FTRUE && op != OP_UNDEF;
 }
 
 // Whether ir/define.h gives its meaning.
 static inline bool op_is_defined(Op op) {
-    return op >= OP_FSHL;
+    return (op >= OP_MEMBER && op <= OP_FTRUE) || op >= OP_FSHL;
+}
+
+static inline bool op_is_fcmp(Op op) {
+    return op >= OP_FFALSE && op <= OP_FTRUE;
+}
+
+// The outcomes of comparing two floats. A compare is true of the set `op - OP_FFALSE`.
+typedef enum { ORDER_EQUAL = 1, ORDER_GREATER = 2, ORDER_LESS = 4, ORDER_NONE = 8 } FloatOrder;
+
+// Besides half, float and double there are formats of 4 and 8 bits, in which rules are searched.
+static inline uint32_t float_fraction_bits(uint32_t width) {
+    return width <= 8 ? width / 2 - 1 : width == 16 ? 10 : width == 32 ? 23 : 52;
 }
 
 // The operation with this text, or OP_NONE.

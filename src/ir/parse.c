@@ -93,9 +93,12 @@ static char *take_name(TermParser *parser) {
 }
 
 static bool accept_type(TermParser *parser, Type *type) {
-    if (accept_word(parser, "T")) {
-        *type = TYPE_T;
-        return true;
+    static const char *const RELATIVE[] = {"H", "W", "T"};
+    for (uint32_t i = 0; i < G_N_ELEMENTS(RELATIVE); i++) {
+        if (accept_word(parser, RELATIVE[i])) {
+            *type = type_with_bits(TYPE_T, BITS_OF_H + i);
+            return true;
+        }
     }
     const bool is_scalar = g_str_has_prefix(peek(parser), "scalar ");
     const char *at = parser->at + (is_scalar ? strlen("scalar ") : 0);
@@ -142,8 +145,9 @@ static TermId parse_name(TermParser *parser, Type type, uint16_t flags) {
     if (g_str_equal(name, "%"))
         return reject_here(parser, "a name after '%'");
     const TermId id = look_up(parser, name);
+    // A constant expression may test a symbol of any type; its operators check their operands.
     if (id != NO_TERM)
-        return check_type(parser, id, type, name);
+        return flags & FLAG_SYMBOL ? id : check_type(parser, id, type, name);
     if (parser->inputs_closed)
         return reject(parser, "%s is not bound by the lines above", name);
     return define(parser, name, graph_input(parser->graph, type, parser->input_count++, flags));
@@ -219,7 +223,7 @@ static const Infix *peek_infix(TermParser *parser) {
     return infix;
 }
 
-// Numbers and new symbols take `type`.
+// Numbers and new symbols take the type of the number to their left, or else `type`.
 static TermId parse_expression(TermParser *parser, Type type, uint8_t precedence) {
     if (parser->nesting == MAX_NESTING)
         return reject(parser, "expression is nested more than %d deep", MAX_NESTING);
@@ -230,8 +234,10 @@ static TermId parse_expression(TermParser *parser, Type type, uint8_t precedence
         accept(parser, infix->text);
         if (infix->precedence <= PRECEDENCE_LOGICAL)
             left = check_type(parser, left, type_with_bits(type, 1), "a side of && or ||");
+        const bool is_number = left != NO_TERM && graph_type(parser->graph, left).bits != 1;
         left = combine(parser, infix->op, left,
-                       parse_expression(parser, type, (uint8_t)(infix->precedence + 1)));
+                       parse_expression(parser, is_number ? graph_type(parser->graph, left) : type,
+                                        (uint8_t)(infix->precedence + 1)));
     }
     parser->nesting--;
     return left;
@@ -266,8 +272,13 @@ static Type shared_type(const TermParser *parser) {
 static TermId parse_operand(TermParser *parser, Type wanted) {
     Type type = wanted;
     accept_type(parser, &type);
-    const TermId id =
-        *peek(parser) == '%' ? parse_name(parser, type, 0) : parse_expression(parser, type, 1);
+    TermId id = NO_TERM;
+    if (accept_word(parser, "undef"))
+        id = graph_leaf(parser->graph, OP_UNDEF, type, 0);
+    else if (accept_word(parser, "lane"))
+        id = graph_leaf(parser->graph, OP_LANE, type, 0);
+    else
+        id = *peek(parser) == '%' ? parse_name(parser, type, 0) : parse_expression(parser, type, 1);
     return check_type(parser, id, wanted, "an operand");
 }
 
@@ -317,12 +328,35 @@ static TermId finish_core(TermParser *parser, Term term) {
                                 : graph_add(parser->graph, term);
 }
 
+// Each operand has a type of its own.
+static TermId parse_lookup(TermParser *parser) {
+    TermId operands[2];
+    for (size_t i = 0; i < G_N_ELEMENTS(operands); i++) {
+        Type type = TYPE_T;
+        if (i > 0 && !accept(parser, ","))
+            reject_here(parser, "',' and another operand");
+        stated_type(parser, parser->at, &type);
+        operands[i] = parse_operand(parser, type);
+    }
+    return parser->error ? NO_TERM : graph_lookup(parser->graph, operands[0], operands[1]);
+}
+
+static TermId parse_member(TermParser *parser) {
+    Type byte = TYPE_T;
+    stated_type(parser, parser->at, &byte);
+    const Type half = type_with_bits(byte, 64);
+    Term term = {.op = OP_MEMBER, .type = type_with_bits(byte, 1), .arity = 4};
+    return parse_operands(parser, &term, (Type[]){byte, half, half, byte})
+               ? graph_add(parser->graph, term)
+               : NO_TERM;
+}
+
 static TermId parse_call(TermParser *parser, const char *name) {
     for (uint32_t i = 0; i < parser->callees.count; i++) {
         const Signature *callee = &parser->callees.signatures[i];
         if (!g_str_equal(callee->name, name))
             continue;
-        Term call = {.op = OP_CALL, .imm = i, .type = callee->result, .arity = callee->arity};
+        Term call = callees_call(parser->callees, i, TYPE_T);
         return parse_operands(parser, &call, callee->operands) ? graph_add(parser->graph, call)
                                                                : NO_TERM;
     }
@@ -335,17 +369,24 @@ static bool starts_operand(TermParser *parser) {
     return !g_ascii_islower(*peek(parser)) || accept_type(&probe, &type) ||
            accept_word(&probe, "true") || accept_word(&probe, "false") ||
            accept_word(&probe, "width") || accept_word(&probe, "signbit") ||
-           accept(&probe, "ctpop(");
+           accept_word(&probe, "lane") || accept(&probe, "ctpop(");
 }
 
 static TermId parse_right_side(TermParser *parser) {
     if (starts_operand(parser))
         return parse_operand(parser, shared_type(parser));
-    const bool is_compare = accept_word(parser, "icmp");
+    if (accept_word(parser, "lookup"))
+        return parse_lookup(parser);
+    if (accept_word(parser, "member"))
+        return parse_member(parser);
+    const bool is_fcmp = accept_word(parser, "fcmp");
+    const bool is_compare = is_fcmp || accept_word(parser, "icmp");
     Term term = {.flags = is_compare ? parse_flags(parser) : 0};
     g_autofree char *name = take_name(parser);
-    term.op = op_named(name);
-    if (is_compare && (term.op == OP_NONE || OPS[term.op].shape != SHAPE_COMPARE))
+    g_autofree char *text = g_strconcat(is_fcmp ? "f" : "", name, NULL);
+    term.op = op_named(text);
+    if (is_compare && (term.op == OP_NONE || OPS[term.op].shape != SHAPE_COMPARE ||
+                       op_is_fcmp(term.op) != is_fcmp))
         return reject(parser, "unknown predicate '%s'", name);
     const bool is_core = op_is_lanewise(term.op) || term.op == OP_BITCAST || term.op == OP_SPREAD;
     if (!is_core || (!is_compare && OPS[term.op].shape == SHAPE_COMPARE))
@@ -408,16 +449,20 @@ TermId term_parser_condition(TermParser *parser, const Line *line, GError **erro
 bool term_parser_declare(TermParser *parser, const Line *line, Signature *signature,
                          GError **error) {
     start_line(parser, line);
-    signature->arity = 0;
-    do {
+    signature->arity = signature->immediates = 0;
+    for (bool has_more = *peek(parser); has_more && !parser->error;
+         has_more = accept(parser, ",")) {
         Type type = TYPE_T;
         accept_type(parser, &type);
+        const bool is_immediate = *peek(parser) == 'C';
+        signature->immediates |= (uint8_t)(is_immediate << signature->arity);
         if (signature->arity == MAX_OPERANDS)
             reject(parser, "more than %d operands", MAX_OPERANDS);
-        else if (*peek(parser) != '%' || parse_name(parser, type, 0) != signature->arity)
+        else if ((*peek(parser) != '%' && !is_immediate) ||
+                 parse_name(parser, type, is_immediate ? FLAG_SYMBOL : 0) != signature->arity)
             reject_here(parser, "a new name");
         else
             signature->operands[signature->arity++] = type;
-    } while (!parser->error && accept(parser, ","));
+    }
     return finish_line(parser, 0, error) != NO_TERM;
 }

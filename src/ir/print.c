@@ -97,7 +97,7 @@ void term_printer_condition(TermPrinter *printer, TermId condition, GString *out
 }
 
 static bool is_inline(const Graph *graph, TermId id) {
-    return graph->terms[id].op == OP_INPUT || graph_is_compile_time(graph, id);
+    return OPS[graph->terms[id].op].shape == SHAPE_LEAF || graph_is_compile_time(graph, id);
 }
 
 // Whether a reader who has come this far knows the type of `id`.
@@ -121,20 +121,21 @@ static void print_operand(TermPrinter *printer, TermId id, bool needs_type) {
 static void print_operation(const TermPrinter *printer, const Term *term) {
     const bool is_compare = OPS[term->op].shape == SHAPE_COMPARE;
     g_string_append(printer->out, term->op == OP_CALL
-                                      ? printer->callees.signatures[(size_t)term->imm].name
-                                  : is_compare ? "icmp"
-                                               : OPS[term->op].text);
+                                      ? printer->callees.signatures[term_call(term).record].name
+                                  : op_is_fcmp(term->op) ? "fcmp"
+                                  : is_compare           ? "icmp"
+                                                         : OPS[term->op].text);
     for (uint32_t i = 0; i < POISON_FLAG_COUNT; i++)
         if (term->flags >> i & 1)
             g_string_append_printf(printer->out, " %s", FLAG_NAMES[i]);
     if (is_compare)
-        g_string_append_printf(printer->out, " %s", OPS[term->op].text);
+        g_string_append_printf(printer->out, " %s", OPS[term->op].text + op_is_fcmp(term->op));
 }
 
 static void print_instruction(TermPrinter *printer, const Term *term) {
     print_operation(printer, term);
     const uint8_t first_shared = term->op == OP_SELECT ? 1 : 0;
-    bool known = term->op == OP_CALL;
+    bool known = term->op == OP_CALL || term->op == OP_MEMBER;
     for (uint8_t i = first_shared; i < term->arity; i++)
         known |= type_is_known(printer, term->operands[i]);
     for (uint8_t i = 0; i < term->arity; i++) {

@@ -265,11 +265,18 @@ static Value is_lane(Value index, uint32_t lane) {
     return lane > bits_mask(width_of(index)) ? sized(index, 1, 0) : equal(index, like(index, lane));
 }
 
-static TermId read_extract_at(Scalarizer *scalarizer, TermId id, Path path) {
-    const Value index = read_value(scalarizer, id, 1, 0, path);
+// Each lane of a look-up is a read of its own.
+static TermId read_lookup(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path) {
+    const Value index = read_value(scalarizer, id, 1, lane, path);
+    const Term known = graph_term(index.graph, index.id);
+    const uint32_t count = operand_lanes(scalarizer, id, 0);
+    if (graph_type(scalarizer->from, id).lanes)
+        path = extend_path(scalarizer, path, id, 2 + lane);
+    if (known.op == OP_CONST && known.imm < count)
+        return read_operand(scalarizer, id, 0, (uint32_t)known.imm, path);
     Value result = poison_if(sized(index, 1, 1), read_value(scalarizer, id, 0, 0, path));
-    for (uint32_t lane = 0; lane < operand_lanes(scalarizer, id, 0); lane++)
-        result = pick(is_lane(index, lane), read_value(scalarizer, id, 0, lane, path), result);
+    for (uint32_t entry = 0; entry < count; entry++)
+        result = pick(is_lane(index, entry), read_value(scalarizer, id, 0, entry, path), result);
     return result.id;
 }
 
@@ -284,13 +291,12 @@ static TermId read_insert_at(Scalarizer *scalarizer, TermId id, uint32_t lane, P
         .id;
 }
 
-// Each copy of a lane is a read of its own, as in a shuffle.
+// Unlike those of a shuffle, the copies of a lane come from one read.
 static TermId read_spread(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path) {
     const Term *term = &scalarizer->from->terms[id];
     const uint32_t old_lanes = type_lane_count(graph_type(scalarizer->from, term->operands[0]));
     const uint32_t copies = type_lane_count(term->type) / old_lanes;
-    path = extend_path(scalarizer, path, id, lane % copies);
-    return read_lane(scalarizer, term->operands[0], lane / copies, path);
+    return read_operand(scalarizer, id, 0, lane / copies, path);
 }
 
 // A chain of inserts is walked in a loop: it is as long as the vector.
@@ -336,8 +342,10 @@ static TermId expand(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path
         return read_operand(scalarizer, id, 0, (uint32_t)term.imm, path);
     case OP_INSERT:
         return read_insert(scalarizer, id, lane, path);
-    case OP_EXTRACT_AT:
-        return read_extract_at(scalarizer, id, path);
+    case OP_LANE:
+        return graph_const(scalarizer->to, term.type, lane);
+    case OP_LOOKUP:
+        return read_lookup(scalarizer, id, lane, path);
     case OP_INSERT_AT:
         return read_insert_at(scalarizer, id, lane, path);
     case OP_PICK:
@@ -404,4 +412,27 @@ void scalarize_conditions(Scalarizer *scalarizer, TermId defined, GArray *condit
             break;
         defined = chain->operands[0];
     }
+}
+
+static TermId read_zero(void *context, TermId input, uint32_t lane) {
+    (void)lane;
+    const Scalarizer *scalarizer = *(Scalarizer **)context;
+    return graph_const(scalarizer->to, type_int(graph_type(scalarizer->from, input).bits), 0);
+}
+
+GArray *scalarize_constant(const Graph *graph, TermId id) {
+    g_autoptr(Graph) scalars = graph_new();
+    g_autoptr(Scalarizer) scalarizer = NULL;
+    scalarizer =
+        scalarizer_new(graph, scalars,
+                       (ScalarizeOptions){.read_input = read_zero, .context = (void *)&scalarizer});
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(TermId));
+    scalarize_use(scalarizer, id, ids);
+    g_autoptr(GArray) order = graph_order(scalars, (const TermId *)(void *)ids->data, ids->len);
+    g_autofree Lane *values = g_new0(Lane, scalars->count);
+    eval_terms(scalars, order, values);
+    GArray *lanes = g_array_sized_new(FALSE, FALSE, sizeof(Lane), ids->len);
+    for (guint i = 0; i < ids->len; i++)
+        g_array_append_val(lanes, values[id_at(ids, i)]);
+    return lanes;
 }

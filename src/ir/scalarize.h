@@ -5,7 +5,7 @@
 // for every path that leads to it. A freeze is expanded once, however often it is used.
 #pragma once
 
-#include "ir/graph.h"
+#include "ir/eval.h"
 
 // The flags of a choice.
 enum {
@@ -53,3 +53,6 @@ TermId graph_variable(Graph *graph, Op op, uint32_t bits, uint16_t flags);
 static inline bool term_is_machine_payload(const Term *term) {
     return term->op == OP_CHOICE && term->imm == ~(Bits)0;
 }
+
+// The value of each lane of `id`, as an array of Lane. Any input or choice is taken to be 0.
+GArray *scalarize_constant(const Graph *graph, TermId id);

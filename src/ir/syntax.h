@@ -3,7 +3,8 @@
 //     %p = icmp ult %a, C2 - C1      ; constants are expressions over literals and symbols
 //     %r = sext %p                   ; a value's type is T, unless its use or a prefix differs
 //
-// In these files `iN` has as many lanes as T, `<K x iN>` has K, and `scalar iN` is no vector.
+// In these files `iN` has as many lanes as T, `<K x iN>` has K, and `scalar iN` is no vector. The
+// lanes of W are twice as wide as those of T, and those of H half as wide.
 #pragma once
 
 #include "ir/graph.h"
@@ -14,12 +15,23 @@ typedef struct {
     Type result;
     Type operands[MAX_OPERANDS];
     uint8_t arity;
+    uint8_t immediates; // a bit for each operand that has to be a constant
+    uint8_t commutes_at;
 } Signature;
 
 typedef struct {
     const Signature *signatures;
     uint32_t count;
 } Callees;
+
+// A call of the callee at `index`, with T as `t`. The caller fills in the operands.
+static inline Term callees_call(Callees callees, uint32_t index, Type t) {
+    const Signature *callee = &callees.signatures[index];
+    return (Term){.op = OP_CALL,
+                  .imm = call_imm((Call){.record = index, .commutes_at = callee->commutes_at}),
+                  .type = type_instantiate(callee->result, t),
+                  .arity = callee->arity};
+}
 
 // The infix operators of constant expressions, loosest first. Ends with a null text.
 typedef struct {
@@ -37,7 +49,7 @@ TermParser *term_parser_new(Graph *graph, Callees callees);
 void term_parser_free(TermParser *parser);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TermParser, term_parser_free)
 
-// Reads a list such as `%a, i1 %p` as the first inputs, and returns them through `signature`.
+// Reads a list such as `%a, i1 %p, C1` as the first inputs, and returns them through `signature`.
 bool term_parser_declare(TermParser *parser, const Line *line, Signature *signature,
                          GError **error);
 // From here on an unknown name is an error rather than a new input, and each name so far may be

@@ -10,8 +10,8 @@ void type_print(GString *out, Type type) {
         g_string_append(out, "<N x ");
     else if (is_vector)
         g_string_append_printf(out, "<%u x ", type.lanes);
-    if (type.bits == BITS_OF_T)
-        g_string_append_c(out, 'T');
+    if (type_is_relative(type))
+        g_string_append_c(out, "HWT"[type.bits - BITS_OF_H]);
     else
         g_string_append_printf(out, "i%u", type.bits);
     if (is_vector)
@@ -88,4 +88,20 @@ bool type_list_has(const TypeList *list, Type type) {
             return true;
     }
     return false;
+}
+
+bool type_list_add(TypeList *list, Type type) {
+    if (type_list_has(list, type))
+        return true;
+    if (list->count == MAX_LISTED_TYPES)
+        return false;
+    list->types[list->count++] = type;
+    return true;
+}
+
+uint32_t type_list_index(const TypeList *list, Type type) {
+    uint32_t index = 0;
+    while (index < list->count && !type_equal(list->types[index], type))
+        index++;
+    return index;
 }

@@ -11,6 +11,8 @@ typedef enum { TYPE_INT, TYPE_FLOAT, TYPE_POINTER, TYPE_MEMORY } TypeKind;
 enum {
     MAX_LANES = 1024,
     BITS_OF_T = UINT16_MAX,
+    BITS_OF_W = UINT16_MAX - 1, // twice those of T
+    BITS_OF_H = UINT16_MAX - 2, // half of them
     LANES_OF_T = UINT16_MAX,
     ANY_LANES = UINT16_MAX - 1, // in a type list, `<N x i8>`: a vector of any length
 };
@@ -44,8 +46,13 @@ static inline uint32_t type_lane_count(Type type) {
     return type.lanes ? type.lanes : 1;
 }
 
+// Whether its width follows from that of T.
+static inline bool type_is_relative(Type type) {
+    return type.bits >= BITS_OF_H;
+}
+
 static inline bool type_is_wide(Type type) {
-    return type.bits > MAX_BITS && type.bits != BITS_OF_T;
+    return type.bits > MAX_BITS && !type_is_relative(type);
 }
 
 static inline bool type_equal(Type a, Type b) {
@@ -54,8 +61,13 @@ static inline bool type_equal(Type a, Type b) {
 
 // `type`, with what it takes from T taken from `t`.
 static inline Type type_instantiate(Type type, Type t) {
-    return (Type){type.kind, type.bits == BITS_OF_T ? t.bits : type.bits,
-                  type.lanes == LANES_OF_T ? t.lanes : type.lanes};
+    if (type_is_relative(type) && !type_is_relative(t))
+        type.bits = (uint16_t)(type.bits == BITS_OF_W   ? 2 * t.bits
+                               : type.bits == BITS_OF_H ? t.bits / 2
+                                                        : t.bits);
+    if (type.lanes == LANES_OF_T)
+        type.lanes = t.lanes;
+    return type;
 }
 
 void type_print(GString *out, Type type);
@@ -73,4 +85,8 @@ typedef struct {
 bool type_list_parse(const char *text, TypeList *list, GError **error);
 bool type_list_read(const Line *line, TypeList *list, GError **error);
 void type_list_print(GString *out, const TypeList *list);
+// Its place, or the count.
+uint32_t type_list_index(const TypeList *list, Type type);
 bool type_list_has(const TypeList *list, Type type);
+// Does nothing if the list has it already. False if the list is full.
+bool type_list_add(TypeList *list, Type type);

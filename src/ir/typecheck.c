@@ -24,9 +24,16 @@ const char *graph_type_error(const Graph *graph, Type t) {
             term->arity ? type_instantiate(graph_type(graph, term->operands[0]), t) : type;
         if (term->op == OP_SELECT && first.lanes != type.lanes)
             return "a select's condition and arms differ in lanes";
-        if (term->op == OP_CONST && term->type.bits == BITS_OF_T && term->imm > bits_mask(t.bits) &&
-            -term->imm > bits_sign(t.bits))
+        if (term->op == OP_CONST && term->imm > bits_mask(type.bits) &&
+            -term->imm > bits_sign(type.bits))
             return "a literal does not fit";
+        if (type_is_relative(term->type) && (type.bits < 2 || type.bits > 64))
+            return "W or H is not 2 to 64 bits wide";
+        if (op_has(term->op, TRAIT_READS_FLOATS) && first.bits != 16 && first.bits != 32 &&
+            first.bits != 64)
+            return "a float is 16, 32 or 64 bits wide";
+        if (term->op == OP_MEMBER && first.bits != 8)
+            return "only a byte can be a member of a set";
         if (OPS[term->op].shape == SHAPE_CAST && cast_error(term->op, first, type))
             return cast_error(term->op, first, type);
     }

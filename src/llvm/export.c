@@ -1,49 +1,9 @@
 #include "llvm/export.h"
 
-#include "llvm/internal.h"
+#include "ir/set.h"
+#include "llvm/machine.h"
 
 #include <string.h>
-
-// An overloaded intrinsic is overloaded on its result and then its operands.
-static LLVMValueRef build_call(LLVMBuilderRef builder, LLVMModuleRef module, const char *name,
-                               LLVMTypeRef type, LLVMValueRef *operands, uint8_t count) {
-    const unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
-    g_assert(id != 0);
-    LLVMTypeRef types[1 + MAX_OPERANDS] = {type};
-    for (uint8_t i = 0; i < count; i++)
-        types[1 + i] = LLVMTypeOf(operands[i]);
-    LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
-        module, id, types, LLVMIntrinsicIsOverloaded(id) ? 1U + count : 0);
-    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, operands, count, "");
-}
-
-LLVMValueRef build_term(LLVMBuilderRef builder, LLVMModuleRef module, const Target *target,
-                        const Graph *graph, TermId root, const LLVMValueRef *inputs) {
-    LLVMContextRef context = LLVMGetModuleContext(module);
-    g_autoptr(GArray) order = graph_order(graph, &root, 1);
-    g_autofree LLVMValueRef *values = g_new0(LLVMValueRef, graph->count);
-    for (guint i = 0; i < order->len; i++) {
-        const TermId id = id_at(order, i);
-        const Term *term = &graph->terms[id];
-        LLVMTypeRef type = type_to_llvm(context, term->type);
-        LLVMValueRef operands[MAX_OPERANDS] = {0};
-        for (uint8_t k = 0; k < term->arity; k++)
-            operands[k] = values[term->operands[k]];
-        g_assert(op_is_lanewise(term->op) || term->op <= OP_CONST || term->op == OP_CALL ||
-                 term->op == OP_BITCAST);
-        if (term->op == OP_INPUT)
-            values[id] = inputs[(size_t)term->imm];
-        else if (term->op == OP_CONST)
-            values[id] = build_constant(context, term->type, term->imm);
-        else if (term->op == OP_CALL)
-            values[id] =
-                build_call(builder, module, target->records[(size_t)term->imm].signature.name, type,
-                           operands, term->arity);
-        else
-            values[id] = build_operation(builder, module, term->op, term->flags, type, operands);
-    }
-    return values[root];
-}
 
 static LLVMBuilderRef begin_body(Module *module, LLVMValueRef function) {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(module->context);
@@ -58,7 +18,23 @@ static LLVMValueRef build_spelled(Module *module, LLVMBuilderRef builder, LLVMVa
     g_autoptr(Graph) spelled = graph_new();
     TermId root = term->root;
     target_expand(term->target, EXPAND_SPELLING, term->graph, spelled, term->t, &root, 1);
+    root = sets_expand(spelled, root);
     return build_term(builder, module->module, term->target, spelled, root, parameters);
+}
+
+static void build_return(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef value) {
+    LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(function));
+    LLVMBuildRet(builder, LLVMBuildBitCast(builder, value, type, ""));
+}
+
+// A float if the term reads it as one.
+static Type parameter_type(const Graph *graph, TermId input) {
+    for (TermId id = input; id < graph->count; id++)
+        for (uint8_t i = 0; i < graph->terms[id].arity; i++)
+            if (graph->terms[id].operands[i] == input &&
+                op_has(graph->terms[id].op, TRAIT_READS_FLOATS))
+                return type_as_float(graph_type(graph, input));
+    return graph_type(graph, input);
 }
 
 static LLVMTypeRef function_type(const Module *module, const Export *term, bool branches) {
@@ -70,7 +46,8 @@ static LLVMTypeRef function_type(const Module *module, const Export *term, bool 
             continue;
         while (parameters->len <= input->imm)
             g_ptr_array_add(parameters, t);
-        parameters->pdata[(size_t)input->imm] = type_to_llvm(module->context, input->type);
+        parameters->pdata[(size_t)input->imm] =
+            type_to_llvm(module->context, parameter_type(term->graph, id));
     }
     LLVMTypeRef result = branches
                              ? LLVMVoidTypeInContext(module->context)
@@ -106,7 +83,7 @@ void export_function(Module *module, const char *name, const Export *term, bool 
     if (branches)
         build_branch(module, builder, function, value);
     else
-        LLVMBuildRet(builder, value);
+        build_return(builder, function, value);
     LLVMDisposeBuilder(builder);
 }
 
@@ -114,7 +91,7 @@ void export_body(Module *module, Function *function, const Export *term) {
     LLVMBasicBlockRef old = LLVMGetEntryBasicBlock(function);
     g_assert(LLVMCountBasicBlocks(function) == 1);
     LLVMBuilderRef builder = begin_body(module, function);
-    LLVMBuildRet(builder, build_spelled(module, builder, function, term));
+    build_return(builder, function, build_spelled(module, builder, function, term));
     LLVMDisposeBuilder(builder);
     LLVMDeleteBasicBlock(old);
 }
@@ -137,8 +114,10 @@ void export_claim_side(Module *module, const char *name, const Export *term, Ter
     if (assumed != NO_TERM) {
         LLVMValueRef condition = build_spelled(
             module, builder, function, &(Export){term->target, term->graph, assumed, term->t});
-        build_call(builder, module->module, "llvm.assume", NULL, &condition, 1);
+        LLVMValueRef assume = LLVMGetIntrinsicDeclaration(
+            module->module, LLVMLookupIntrinsicID("llvm.assume", strlen("llvm.assume")), NULL, 0);
+        LLVMBuildCall2(builder, LLVMGlobalGetValueType(assume), assume, &condition, 1, "");
     }
-    LLVMBuildRet(builder, build_spelled(module, builder, function, term));
+    build_return(builder, function, build_spelled(module, builder, function, term));
     LLVMDisposeBuilder(builder);
 }

@@ -3,12 +3,9 @@
 // nothing may be pulled into a loop.
 #include "llvm/host.h"
 
-#include "foldry/foldry.h"
-#include "llvm/internal.h"
+#include "llvm/view.h"
 
 enum {
-    MAX_COUNTED_USES = 33,
-    MAX_MATCHED_BITS = 64,
     REVISIT_DEPTH = 3, // how far up a rewrite can complete another pattern
     MAX_REVISITS = 64,
     STEPS_PER_INSTRUCTION = 4, // each step sheds weight, and no instruction weighs this much
@@ -17,19 +14,24 @@ enum {
 struct Rewriter {
     Machine machine;
     const uint32_t *tables;
-    GPtrArray *records; // by machine opcode; NULL where the target has no such instruction
+    GPtrArray *records;
+    bool has_sets; // whether any rule may take one
+    Viewer viewer;
     LLVMModuleRef module;
     LLVMBuilderRef builder;
-    LLVMValueRef root;
-    LLVMBasicBlockRef block;
-    GPtrArray *enabled_classes;
+    char *features; // of the function
     GPtrArray *worklist;
     GHashTable *pending; // the worklist's instructions that still exist
-    GHashTable *spelled; // those that spell a machine instruction, and so stay as they are
+    GHashTable *copies;  // that have taken the place of instructions during this rewrite
 };
 
 static LLVMValueRef from_handle(FoldryValue value) {
     return (LLVMValueRef)value; // NOLINT(performance-no-int-to-ptr): it was a pointer
+}
+
+static LLVMValueRef current_value(const Rewriter *rewriter, FoldryValue handle) {
+    LLVMValueRef copy = g_hash_table_lookup(rewriter->copies, from_handle(handle));
+    return copy ? copy : from_handle(handle);
 }
 
 static Type from_foldry_type(FoldryType type) {
@@ -38,63 +40,44 @@ static Type from_foldry_type(FoldryType type) {
 
 Rewriter *rewriter_new(const Machine *machine, const uint32_t *tables) {
     Rewriter *rewriter = g_new(Rewriter, 1);
+    GPtrArray *records = g_ptr_array_new();
     *rewriter = (Rewriter){.machine = *machine,
                            .tables = tables,
-                           .records = g_ptr_array_new(),
-                           .enabled_classes = g_ptr_array_new(),
+                           .records = records,
+                           .viewer = {.target = machine->target,
+                                      .records = records,
+                                      .spelled = g_hash_table_new(NULL, NULL)},
                            .worklist = g_ptr_array_new(),
                            .pending = g_hash_table_new(NULL, NULL),
-                           .spelled = g_hash_table_new(NULL, NULL)};
+                           .copies = g_hash_table_new(NULL, NULL)};
     for (uint32_t i = 0; i < foldry_name_count(tables, FOLDRY_NAMES_INSTRUCTIONS); i++) {
         char name[128];
         foldry_name(tables, FOLDRY_NAMES_INSTRUCTIONS, i, name, sizeof name);
-        g_ptr_array_add(rewriter->records, (gpointer)target_record_named(machine->target, name));
+        const Record *record = target_record_named(machine->target, name);
+        g_ptr_array_add(records, (gpointer)record);
+        rewriter->has_sets |= record && graph_has_op(record->graph, record->meaning, OP_MEMBER);
     }
     return rewriter;
 }
 
 void rewriter_free(Rewriter *rewriter) {
     g_ptr_array_unref(rewriter->records);
-    g_ptr_array_unref(rewriter->enabled_classes);
     g_ptr_array_unref(rewriter->worklist);
     g_hash_table_unref(rewriter->pending);
-    g_hash_table_unref(rewriter->spelled);
+    g_hash_table_unref(rewriter->copies);
+    g_hash_table_unref(rewriter->viewer.spelled);
     g_free(rewriter);
 }
 
 // ---- The callbacks
 
-static void inspect_constant(LLVMValueRef value, uint32_t lanes, FoldryView *view) {
-    LLVMValueRef first = lanes ? LLVMGetAggregateElement(value, 0) : value;
-    if (!first || !LLVMIsAConstantInt(first))
-        return;
-    for (uint32_t lane = 1; lane < lanes; lane++)
-        if (LLVMGetAggregateElement(value, lane) != first)
-            return;
-    view->opcode = FOLDRY_OP_CONSTANT;
-    view->constant = LLVMConstIntGetZExtValue(first);
-}
-
 static void inspect(void *context, FoldryValue handle, FoldryView *view) {
-    const Rewriter *rewriter = context;
+    const Viewer *viewer = &((const Rewriter *)context)->viewer;
     LLVMValueRef value = from_handle(handle);
-    Type type;
-    if (!type_from_llvm(LLVMTypeOf(value), &type) || type.bits > MAX_MATCHED_BITS)
-        return;
-    view->type = (FoldryType){type.bits, type.lanes};
-    Decoded decoded;
-    if (LLVMIsConstant(value))
-        inspect_constant(value, type.lanes, view);
-    if (!LLVMIsAInstruction(value) || LLVMGetInstructionParent(value) != rewriter->block ||
-        !decode_instruction(value, &decoded) || g_hash_table_contains(rewriter->spelled, value))
-        return;
-    view->opcode = decoded.op;
-    view->flags = decoded.flags;
-    for (uint8_t i = 0; i < OPS[decoded.op].arity; i++)
-        view->operands[i] = (FoldryValue)decoded.operands[i];
-    for (LLVMUseRef use = LLVMGetFirstUse(value); use && view->use_count < MAX_COUNTED_USES;
-         use = LLVMGetNextUse(use))
-        view->use_count++;
+    if (viewer->sight == SIGHT_INTRINSICS)
+        view_intrinsic(viewer, value, view);
+    else if (viewer->sight == SIGHT_CORE || !view_set(viewer, value, view))
+        view_core(viewer, value, view);
 }
 
 static int can_build(void *context, const FoldryInstruction *instruction) {
@@ -102,8 +85,9 @@ static int can_build(void *context, const FoldryInstruction *instruction) {
     if (instruction->opcode < FOLDRY_OP_MACHINE)
         return true;
     const Record *record = rewriter->records->pdata[instruction->opcode - FOLDRY_OP_MACHINE];
-    return record && record_exists_at(record, from_foldry_type(instruction->rule_type)) &&
-           g_ptr_array_find(rewriter->enabled_classes, record->registers, NULL);
+    return record &&
+           record_is_enabled(rewriter->machine.target, record,
+                             from_foldry_type(instruction->rule_type), rewriter->features);
 }
 
 static void push(Rewriter *rewriter, LLVMValueRef value) {
@@ -112,13 +96,9 @@ static void push(Rewriter *rewriter, LLVMValueRef value) {
 }
 
 static bool needs_no_freeze(LLVMValueRef value) {
-    if (!LLVMIsAArgument(value)) {
-        FoldryView view = {0};
-        Type type;
-        if (LLVMIsConstant(value) && type_from_llvm(LLVMTypeOf(value), &type))
-            inspect_constant(value, type.lanes, &view);
-        return view.opcode == FOLDRY_OP_CONSTANT || LLVMIsAFreezeInst(value);
-    }
+    uint64_t bits = 0;
+    if (!LLVMIsAArgument(value))
+        return constant_splat(value, &bits) || LLVMIsAFreezeInst(value);
     LLVMValueRef function = LLVMGetParamParent(value);
     unsigned index = 0;
     while (LLVMGetParam(function, index) != value)
@@ -126,17 +106,44 @@ static bool needs_no_freeze(LLVMValueRef value) {
     return function_attribute(function, index + 1, "noundef");
 }
 
-static LLVMValueRef spell(Rewriter *rewriter, const Record *record, Type t, LLVMValueRef *operands,
-                          LLVMValueRef root) {
+// Over T, with the constants among the operands as terms, for a spelling to compute with.
+static TermId call_term(const Rewriter *rewriter, const Record *record, Type t,
+                        const LLVMValueRef *operands, Graph *graph) {
+    const Target *target = rewriter->machine.target;
+    Term call = callees_call(target->callees, (uint32_t)(record - target->records), TYPE_T);
+    for (uint8_t i = 0; i < call.arity; i++) {
+        const Type type = record->signature.operands[i];
+        uint64_t bits = 0;
+        const bool is_constant =
+            rewriter->viewer.sight == SIGHT_INTRINSICS
+                ? intrinsics_constant_at(operands[i], type_instantiate(type, t).bits, &bits)
+                : constant_splat(operands[i], &bits);
+        call.operands[i] =
+            is_constant ? graph_const(graph, type, bits) : graph_input(graph, type, i, 0);
+    }
+    return graph_add(graph, call);
+}
+
+static LLVMValueRef build_machine(Rewriter *rewriter, const Record *record, Type t,
+                                  const LLVMValueRef *operands) {
+    const Target *target = rewriter->machine.target;
+    const bool is_spelled = rewriter->viewer.sight != SIGHT_INTRINSICS;
+    g_autoptr(Graph) over_t = graph_new();
     g_autoptr(Graph) graph = graph_new();
-    TermId spelling = record->spelling;
-    target_expand(rewriter->machine.target, EXPAND_SPELLING, record->graph, graph, t, &spelling, 1);
+    TermId call = call_term(rewriter, record, t, operands, over_t);
+    if (is_spelled)
+        target_expand(target, EXPAND_SPELLING, over_t, graph, t, &call, 1);
+    else
+        intrinsics_write(target, over_t, graph, t, &call, 1, NULL);
+    LLVMValueRef root = rewriter->viewer.root;
     LLVMValueRef before = LLVMGetPreviousInstruction(root);
-    LLVMValueRef value = build_term(rewriter->builder, rewriter->module, rewriter->machine.target,
-                                    graph, spelling, operands);
-    for (LLVMValueRef made = LLVMGetPreviousInstruction(root); made != before;
+    LLVMValueRef value =
+        build_term(rewriter->builder, rewriter->module, target, graph, call, operands);
+    for (LLVMValueRef made = LLVMGetPreviousInstruction(root); is_spelled && made != before;
          made = LLVMGetPreviousInstruction(made))
-        g_hash_table_add(rewriter->spelled, made);
+        g_hash_table_add(rewriter->viewer.spelled, made);
+    if (!is_spelled)
+        push(rewriter, value);
     return value;
 }
 
@@ -144,12 +151,11 @@ static FoldryValue build(void *context, const FoldryInstruction *instruction) {
     Rewriter *rewriter = context;
     LLVMValueRef operands[MAX_OPERANDS] = {0};
     for (uint32_t i = 0; i < instruction->operand_count; i++)
-        operands[i] = from_handle(instruction->operands[i]);
-    LLVMPositionBuilderBefore(rewriter->builder, rewriter->root);
+        operands[i] = current_value(rewriter, instruction->operands[i]);
     if (instruction->opcode >= FOLDRY_OP_MACHINE)
-        return (FoldryValue)spell(
+        return (FoldryValue)build_machine(
             rewriter, rewriter->records->pdata[instruction->opcode - FOLDRY_OP_MACHINE],
-            from_foldry_type(instruction->rule_type), operands, rewriter->root);
+            from_foldry_type(instruction->rule_type), operands);
     if (instruction->opcode == FOLDRY_OP_FREEZE && needs_no_freeze(operands[0]))
         return (FoldryValue)operands[0];
     LLVMTypeRef type =
@@ -163,17 +169,37 @@ static FoldryValue build(void *context, const FoldryInstruction *instruction) {
 
 static FoldryValue constant(void *context, FoldryType type, uint64_t value) {
     const Rewriter *rewriter = context;
+    if (rewriter->viewer.sight == SIGHT_INTRINSICS)
+        return (FoldryValue)intrinsics_constant(&rewriter->viewer, type.bits, value);
     return (FoldryValue)build_constant(LLVMGetModuleContext(rewriter->module),
                                        from_foldry_type(type), value);
 }
 
+// The C API can add fast-math flags but not clear them.
+static void replace_with_copy(Rewriter *rewriter, LLVMValueRef value, Decoded decoded) {
+    LLVMPositionBuilderBefore(rewriter->builder, value);
+    LLVMValueRef copy = build_operation(rewriter->builder, rewriter->module, decoded.op,
+                                        decoded.flags, LLVMTypeOf(value), decoded.operands);
+    LLVMPositionBuilderBefore(rewriter->builder, rewriter->viewer.root);
+    LLVMReplaceAllUsesWith(value, copy);
+    g_hash_table_insert(rewriter->copies, value, copy);
+    push(rewriter, copy);
+}
+
 static void keep_flags(void *context, FoldryValue handle, uint32_t flags) {
-    (void)context;
+    Rewriter *rewriter = context;
     LLVMValueRef value = from_handle(handle);
     Decoded decoded;
-    decode_instruction(value, &decoded);
-    set_flags(value, decoded.op, (uint16_t)(flags & decoded.flags));
-    if (!op_has(decoded.op, TRAIT_INTRINSIC))
+    if (g_hash_table_contains(rewriter->copies, value))
+        return;
+    if (decode_instruction(value, &decoded)) {
+        decoded.flags &= (uint16_t)flags;
+        if (op_has(decoded.op, TRAIT_READS_FLOATS))
+            replace_with_copy(rewriter, value, decoded);
+        else
+            set_flags(value, decoded.op, decoded.flags);
+    }
+    if (!LLVMIsACallInst(value))
         return;
     for (unsigned index = 0; index <= LLVMGetNumArgOperands(value); index++) {
         LLVMRemoveCallSiteEnumAttribute(value, index, attribute_kind("range"));
@@ -196,24 +222,30 @@ static void push_users(Rewriter *rewriter, LLVMValueRef value, uint32_t depth,
     }
 }
 
+static bool only_computes(LLVMValueRef value) {
+    Decoded decoded;
+    return LLVMIsAInstruction(value) &&
+           (decode_instruction(value, &decoded) || LLVMIsABitCastInst(value) ||
+            performer_of(value, 0) || is_predicate_cast(value));
+}
+
 // Erases `root`, and the operations that only it kept alive.
 static void erase_dead(Rewriter *rewriter, LLVMValueRef root) {
     g_autoptr(GPtrArray) dead = g_ptr_array_new();
     g_ptr_array_add(dead, root);
     while (dead->len > 0) {
         LLVMValueRef instruction = g_ptr_array_steal_index(dead, dead->len - 1);
-        Decoded decoded;
-        decode_instruction(instruction, &decoded);
+        LLVMValueRef operands[MAX_OPERANDS + 1];
+        const unsigned count = (unsigned)LLVMGetNumOperands(instruction);
+        for (unsigned i = 0; i < count; i++)
+            operands[i] = LLVMGetOperand(instruction, i);
         g_hash_table_remove(rewriter->pending, instruction);
-        g_hash_table_remove(rewriter->spelled, instruction);
+        g_hash_table_remove(rewriter->viewer.spelled, instruction);
         LLVMInstructionEraseFromParent(instruction);
-        for (uint8_t i = 0; i < OPS[decoded.op].arity; i++) {
-            LLVMValueRef operand = decoded.operands[i];
-            Decoded ignored;
-            if (LLVMIsAInstruction(operand) && !LLVMGetFirstUse(operand) &&
-                decode_instruction(operand, &ignored) && !g_ptr_array_find(dead, operand, NULL))
-                g_ptr_array_add(dead, operand);
-        }
+        for (unsigned i = 0; i < count; i++)
+            if (only_computes(operands[i]) && !LLVMGetFirstUse(operands[i]) &&
+                !g_ptr_array_find(dead, operands[i], NULL))
+                g_ptr_array_add(dead, operands[i]);
     }
 }
 
@@ -233,25 +265,49 @@ static void push_reachable(Rewriter *rewriter, Function *function, GHashTable *r
     }
 }
 
-static void find_enabled_classes(Rewriter *rewriter, Function *function) {
-    const Target *target = rewriter->machine.target;
-    g_autofree char *features = function_features(function, &rewriter->machine);
-    g_ptr_array_set_size(rewriter->enabled_classes, 0);
-    for (uint32_t i = 0; i < target->class_count; i++)
-        if (class_is_enabled(&target->classes[i], features))
-            g_ptr_array_add(rewriter->enabled_classes, &target->classes[i]);
+static bool match_as(Rewriter *rewriter, Sight sight, FoldryRewrite *rewrite) {
+    const FoldryHost host = {rewriter, inspect, can_build, build, constant, keep_flags};
+    rewriter->viewer.sight = sight;
+    return foldry_rewrite(rewriter->tables, &host, (FoldryValue)rewriter->viewer.root, rewrite);
+}
+
+static bool ends_in_set(const Viewer *viewer) {
+    LLVMValueRef root = viewer->root;
+    return view_set(viewer, LLVMIsASExtInst(root) ? LLVMGetOperand(root, 0) : root,
+                    &(FoldryView){0});
+}
+
+// The widest lanes come first, since code for them also makes sense on narrower ones.
+static bool match_root(Rewriter *rewriter, FoldryRewrite *rewrite) {
+    Viewer *viewer = &rewriter->viewer;
+    const RegisterClass *registers = intrinsics_class_at(viewer->target, viewer->root);
+    for (uint32_t i = registers ? registers->types.count : 0; i-- > 0;) {
+        viewer->t = registers->types.types[i];
+        if (match_as(rewriter, SIGHT_INTRINSICS, rewrite))
+            return true;
+    }
+    return (rewriter->has_sets && ends_in_set(viewer) && match_as(rewriter, SIGHT_SETS, rewrite)) ||
+           match_as(rewriter, SIGHT_CORE, rewrite);
 }
 
 static void try_root(Rewriter *rewriter, LLVMValueRef root, GArray *fired) {
-    const FoldryHost host = {rewriter, inspect, can_build, build, constant, keep_flags};
-    rewriter->root = root;
+    rewriter->viewer.root = root;
+    LLVMPositionBuilderBefore(rewriter->builder, root);
     FoldryRewrite rewrite;
-    if (!foldry_rewrite(rewriter->tables, &host, (FoldryValue)root, &rewrite))
+    if (!match_root(rewriter, &rewrite))
         return;
     g_array_append_val(fired, rewrite.rule);
     uint32_t allowance = MAX_REVISITS;
     push_users(rewriter, root, REVISIT_DEPTH, &allowance);
-    LLVMReplaceAllUsesWith(root, from_handle(rewrite.value));
+    LLVMReplaceAllUsesWith(
+        root, build_recast(rewriter->builder, rewriter->module, rewriter->machine.target,
+                           current_value(rewriter, rewrite.value), LLVMTypeOf(root)));
+    g_autoptr(GList) replaced = g_hash_table_get_keys(rewriter->copies);
+    for (GList *at = replaced; at; at = at->next) {
+        g_hash_table_remove(rewriter->pending, at->data);
+        LLVMInstructionEraseFromParent(at->data);
+    }
+    g_hash_table_remove_all(rewriter->copies);
     erase_dead(rewriter, root);
 }
 
@@ -261,7 +317,10 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
         return fired;
     rewriter->module = LLVMGetGlobalParent(function);
     rewriter->builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(rewriter->module));
-    find_enabled_classes(rewriter, function);
+    g_autofree char *features = rewriter->features =
+        function_features(function, &rewriter->machine);
+    g_autofree char *denormal_mode = function_denormal_mode(function);
+    rewriter->viewer.flushes_denormals = denormal_mode != NULL;
     g_autoptr(GHashTable) reachable = g_hash_table_new(NULL, NULL);
     push_reachable(rewriter, function, reachable);
     const guint step_limit = rewriter->worklist->len * STEPS_PER_INSTRUCTION;
@@ -271,11 +330,10 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
         if (!g_hash_table_remove(rewriter->pending, root) || !LLVMGetFirstUse(root) ||
             fired->len >= step_limit)
             continue;
-        rewriter->block = LLVMGetInstructionParent(root);
-        if (g_hash_table_contains(reachable, rewriter->block))
+        if (g_hash_table_contains(reachable, LLVMGetInstructionParent(root)))
             try_root(rewriter, root, fired);
     }
-    g_hash_table_remove_all(rewriter->spelled);
+    g_hash_table_remove_all(rewriter->viewer.spelled);
     LLVMDisposeBuilder(rewriter->builder);
     return fired;
 }

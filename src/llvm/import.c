@@ -160,7 +160,7 @@ Pair *import_pair(Function *source, Function *target) {
     return pair;
 }
 
-static void refuse_all_but_integers(Importer *importer) {
+static void refuse_all_but_rule_terms(Importer *importer) {
     Function *function = importer->function;
     Type type;
     for (unsigned i = 0; i <= LLVMCountParams(function); i++) {
@@ -179,21 +179,23 @@ static void refuse_all_but_integers(Importer *importer) {
         refuse(importer, "a call of an unknown function");
     for (TermId id = 0; id < importer->graph->count; id++) {
         const Term term = graph_term(importer->graph, id);
-        if (term.op > OP_UNDEF && !op_has(term.op, TRAIT_CROSSES_LANES))
+        if (term.op > OP_POISON && term.op != OP_CALL && !op_has(term.op, TRAIT_CROSSES_LANES))
             refuse(importer, "the operation %s", OPS[term.op].text);
-        if (term.type.kind != TYPE_INT || type_is_wide(term.type))
-            refuse(importer, "a value that is no integer of up to %d bits", MAX_BITS);
+        if (term.flags & FLAG_NSZ && term.op == OP_FABS)
+            refuse(importer, "fabs under nsz");
+        if (term.type.kind > TYPE_FLOAT || type_is_wide(term.type))
+            refuse(importer, "a value that is no number of up to %d bits", MAX_BITS);
     }
 }
 
-Imported import_function(Function *function) {
+Imported import_function(Function *function, const Target *target) {
     g_autoptr(Pair) pair = pair_new();
     g_auto(Interface) interface = interface_new(pair);
-    interface.is_for_search = true;
+    interface.machine = target;
     g_auto(Importer) importer = importer_new(&interface, SIDE_SOURCE, function);
     Fields body;
     const TermId result = import_side(&importer, &body).at[0];
-    refuse_all_but_integers(&importer);
+    refuse_all_but_rule_terms(&importer);
     GArray *parameters = g_array_new(FALSE, FALSE, sizeof(TermId));
     for (LLVMValueRef at = LLVMGetFirstParam(function); at; at = LLVMGetNextParam(at))
         g_array_append_vals(parameters, import_fields(&importer, at).at, 1);

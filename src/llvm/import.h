@@ -7,7 +7,8 @@
 // The two may be of different modules.
 Pair *import_pair(Function *source, Function *target);
 
-// A function of one block that computes an integer from integers, in core operations.
+// A function of one block that computes a number from numbers, in the operations of rules. The
+// intrinsics of its target stay calls.
 typedef struct {
     Graph *graph;
     Program program;
@@ -16,7 +17,7 @@ typedef struct {
     char *unsupported;  // if not NULL, the construct that kept the function out
 } Imported;
 
-Imported import_function(Function *function);
+Imported import_function(Function *function, const Target *target);
 void imported_clear(Imported *imported);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Imported, imported_clear)
 

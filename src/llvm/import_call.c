@@ -13,7 +13,7 @@ typedef struct {
     LLVMValueRef callee;
     const char *conventions;
     const char *key; // the callee, and all that says how it is called
-} Call;
+} CallSite;
 
 // Whether the call here is the one with this number, counting from 1.
 static TermId has_number(const Importer *importer, uint32_t number) {
@@ -26,7 +26,7 @@ static TermId has_number(const Importer *importer, uint32_t number) {
                                           number - 1));
 }
 
-static TermId outcome_of(const Call *call, const char *what, Type type, uint16_t flags) {
+static TermId outcome_of(const CallSite *call, const char *what, Type type, uint16_t flags) {
     Importer *importer = call->importer;
     TermId value = NO_TERM;
     for (uint32_t number = importer->place.fewest_calls + 1;
@@ -41,11 +41,11 @@ static TermId outcome_of(const Call *call, const char *what, Type type, uint16_t
     return value;
 }
 
-static TermId happens(const Call *call, const char *what) {
+static TermId happens(const CallSite *call, const char *what) {
     return outcome_of(call, what, TYPE_BOOL, FLAG_NOUNDEF | FLAG_EVENT);
 }
 
-static void observe_at_call(const Call *call, const char *what, TermId value) {
+static void observe_at_call(const CallSite *call, const char *what, TermId value) {
     Importer *importer = call->importer;
     for (uint32_t number = importer->place.fewest_calls + 1;
          number <= importer->place.most_calls + 1; number++) {
@@ -66,7 +66,7 @@ static void observe_at_call(const Call *call, const char *what, TermId value) {
 // ---- Promises
 
 // With no call, the promise is about a parameter or the result of the function.
-static void require_kept(Importer *importer, const Call *call, const Promise *promise) {
+static void require_kept(Importer *importer, const CallSite *call, const Promise *promise) {
     const guint known = g_hash_table_size(importer->interface->inputs);
     g_autofree char *key =
         g_strdup_printf("breaks %s(%" G_GUINT64_FORMAT ") %d %d", promise->name, promise->value,
@@ -86,7 +86,7 @@ void require_promise(Importer *importer, const Promise *promise) {
     require_kept(importer, NULL, promise);
 }
 
-static void require_promises(const Call *call) {
+static void require_promises(const CallSite *call) {
     Importer *importer = call->importer;
     g_autoptr(GArray) promises = g_array_new(FALSE, FALSE, sizeof(Promise));
     list_promises(importer->function, FUNCTION_INDEX, promises);
@@ -108,13 +108,13 @@ static void require_promises(const Call *call) {
         require_kept(importer, call, &g_array_index(promises, Promise, i));
 }
 
-static bool is_marked(const Call *call, const char *attribute) {
+static bool is_marked(const CallSite *call, const char *attribute) {
     return attribute_at(call->instruction, FUNCTION_INDEX, attribute) ||
            attribute_at(call->callee, FUNCTION_INDEX, attribute);
 }
 
 // What follows a call that does not return is not run, and so may not be undefined too soon.
-static void leave_call(const Call *call) {
+static void leave_call(const CallSite *call) {
     Importer *importer = call->importer;
     const TermId hangs = happens(call, "never returns");
     const TermId unwinds = happens(call, "unwinds");
@@ -155,7 +155,7 @@ static char *key_of(LLVMValueRef instruction, const char *conventions) {
     return g_string_free(key, FALSE);
 }
 
-static Fields import_unknown(const Call *call) {
+static Fields import_unknown(const CallSite *call) {
     Importer *importer = call->importer;
     LLVMValueRef instruction = call->instruction;
     Fields result = fields_filled(importer, LLVMTypeOf(instruction), OP_POISON);
@@ -215,5 +215,5 @@ Fields import_call(Importer *importer, LLVMValueRef instruction) {
     g_autofree char *key = key_of(instruction, conventions->str);
     return is_refused(importer)
                ? result
-               : import_unknown(&(Call){importer, instruction, callee, conventions->str, key});
+               : import_unknown(&(CallSite){importer, instruction, callee, conventions->str, key});
 }

@@ -6,12 +6,6 @@
 
 #include <string.h>
 
-static uint16_t value_flags(LLVMFastMathFlags flags) {
-    return (uint16_t)((flags & LLVMFastMathNoNaNs ? FLAG_NNAN : 0) |
-                      (flags & LLVMFastMathNoInfs ? FLAG_NINF : 0) |
-                      (flags & LLVMFastMathNoSignedZeros ? FLAG_NSZ : 0));
-}
-
 static uint32_t licences_of(const Importer *importer, Side side, TermId id) {
     return GPOINTER_TO_UINT(
         g_hash_table_lookup(importer->interface->licences[side], GUINT_TO_POINTER(id)));
@@ -98,19 +92,16 @@ static bool has_plain_nans(const Importer *importer) {
     return false;
 }
 
-static void check_denormals(Importer *importer) {
-    static const char *const MODES[] = {"denormal-fp-math", "denormal-fp-math-f32"};
-    for (size_t i = 0; i < G_N_ELEMENTS(MODES); i++) {
-        g_autofree char *mode = function_text_attribute(importer->function, MODES[i]);
-        if (mode && !g_str_equal(mode, "ieee") && !g_str_equal(mode, "ieee,ieee"))
-            refuse(importer, "the attribute \"%s\"=\"%s\"", MODES[i], mode);
-    }
+void check_denormals(Importer *importer) {
+    g_autofree char *mode = function_denormal_mode(importer->function);
+    if (mode)
+        refuse(importer, "the attribute %s", mode);
 }
 
 TermId add_operation(Importer *importer, LLVMValueRef instruction, Term term) {
     const Op op = term.op == OP_REDUCE ? (Op)term.imm : term.op;
     term.flags |= value_flags(fast_math_of(instruction));
-    if (op == OP_FCMP || op_has(op, TRAIT_MAKES_NAN))
+    if (op_is_fcmp(op) || op_has(op, TRAIT_MAKES_NAN))
         check_denormals(importer);
     if (op_has(op, TRAIT_MAKES_NAN) && has_plain_nans(importer))
         term.flags |= FLAG_PLAIN_NAN;

@@ -10,7 +10,8 @@ typedef enum {
     FORM_ASSUME,
     FORM_FIRST,
     FORM_NOTHING,
-    FORM_OPAQUE
+    FORM_OPAQUE,
+    FORM_MACHINE
 } Form;
 
 typedef struct {
@@ -53,7 +54,7 @@ static const Intrinsic INTRINSICS[] = {
     {"fake.use", FORM_OPAQUE, OP_NONE, 0},
 };
 
-static bool find_intrinsic(unsigned id, Intrinsic *found) {
+static bool find_intrinsic(LLVMValueRef call, unsigned id, Intrinsic *found) {
     size_t length = 0;
     const char *name = LLVMIntrinsicGetName(id, &length) + strlen("llvm.");
     for (size_t i = 0; i < G_N_ELEMENTS(INTRINSICS); i++) {
@@ -64,7 +65,8 @@ static bool find_intrinsic(unsigned id, Intrinsic *found) {
     for (*found = (Intrinsic){.form = FORM_PLAIN}; found->op < OP_COUNT; found->op++)
         if (op_has(found->op, TRAIT_INTRINSIC) && g_str_equal(name, OPS[found->op].text))
             return true;
-    return false;
+    *found = (Intrinsic){.form = FORM_MACHINE};
+    return is_machine_call(call);
 }
 
 // `term` has the arguments as its operands.
@@ -107,6 +109,8 @@ static Fields compute(Importer *importer, LLVMValueRef call, const Intrinsic *in
                    ? apply_fast_math(importer, call,
                                      one_field(graph_extract(importer->graph, term.operands[0], 0)))
                    : one_field(add_operation(importer, call, term));
+    case FORM_MACHINE:
+        return one_field(import_machine_call(importer, call, term.operands));
     case FORM_ASSUME:
         require(importer, term.operands[0]);
         return (Fields){0};
@@ -120,7 +124,8 @@ bool import_intrinsic(Importer *importer, LLVMValueRef call, Fields *result) {
     Intrinsic intrinsic = {0};
     if (!g_str_has_prefix(function_name(callee), "llvm."))
         return false;
-    if (!LLVMGetIntrinsicID(callee) || !find_intrinsic(LLVMGetIntrinsicID(callee), &intrinsic))
+    if (!LLVMGetIntrinsicID(callee) ||
+        !find_intrinsic(call, LLVMGetIntrinsicID(callee), &intrinsic))
         refuse(importer, "a call of @%s", function_name(callee));
     if (is_refused(importer) || intrinsic.form == FORM_OPAQUE)
         return is_refused(importer);

@@ -5,11 +5,10 @@
 #include <string.h>
 
 static const Op FLOAT_OPS[] = {
-    [LLVMFNeg] = OP_FNEG,       [LLVMFAdd] = OP_FADD,     [LLVMFSub] = OP_FSUB,
-    [LLVMFMul] = OP_FMUL,       [LLVMFDiv] = OP_FDIV,     [LLVMFRem] = OP_FREM,
-    [LLVMFCmp] = OP_FCMP,       [LLVMFPToUI] = OP_FPTOUI, [LLVMFPToSI] = OP_FPTOSI,
-    [LLVMUIToFP] = OP_UITOFP,   [LLVMSIToFP] = OP_SITOFP, [LLVMFPExt] = OP_FPEXT,
-    [LLVMFPTrunc] = OP_FPTRUNC,
+    [LLVMFNeg] = OP_FNEG,     [LLVMFAdd] = OP_FADD,     [LLVMFSub] = OP_FSUB,
+    [LLVMFMul] = OP_FMUL,     [LLVMFDiv] = OP_FDIV,     [LLVMFRem] = OP_FREM,
+    [LLVMFPToUI] = OP_FPTOUI, [LLVMFPToSI] = OP_FPTOSI, [LLVMUIToFP] = OP_UITOFP,
+    [LLVMSIToFP] = OP_SITOFP, [LLVMFPExt] = OP_FPEXT,   [LLVMFPTrunc] = OP_FPTRUNC,
 };
 
 TermId refuse_instruction(Importer *importer, LLVMValueRef instruction) {
@@ -57,7 +56,7 @@ static TermId import_shuffle(Graph *graph, LLVMValueRef shuffle, const Term *ter
 static TermId import_lane_access(Graph *graph, Term term) {
     const bool inserts = term.arity == 3;
     const Term index = graph_term(graph, term.operands[term.arity - 1]);
-    term.op = inserts ? OP_INSERT_AT : OP_EXTRACT_AT;
+    term.op = inserts ? OP_INSERT_AT : OP_LOOKUP;
     if (index.op != OP_CONST)
         return graph_add(graph, term);
     if (index.imm >= graph_type(graph, term.operands[0]).lanes)
@@ -112,6 +111,10 @@ static TermId import_operation(Importer *importer, LLVMValueRef instruction, LLV
         term.operands[i] = import_operand(importer, instruction, i);
     if (is_refused(importer))
         return truth(importer, false);
+    if (opcode == LLVMFCmp) {
+        term.op = decoded.op;
+        return add_operation(importer, instruction, term);
+    }
     if (is_core)
         return import_core(importer, &decoded, term);
     if (accesses_lane)
@@ -124,7 +127,6 @@ static TermId import_operation(Importer *importer, LLVMValueRef instruction, LLV
     case LLVMPtrToInt:
         return import_address(importer, &term);
     default:
-        term.imm = opcode == LLVMFCmp ? LLVMGetFCmpPredicate(instruction) : 0;
         term.flags = opcode == LLVMUIToFP && LLVMGetNNeg(instruction) ? FLAG_NNEG : 0;
         return add_operation(importer, instruction, term);
     }

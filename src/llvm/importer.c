@@ -58,7 +58,7 @@ TermId require_settled(Importer *importer, TermId value) {
     const Term term = graph_term(importer->graph, value);
     if (term.op == OP_CONST || (term.op == OP_INPUT && term.flags & FLAG_NOUNDEF))
         return value;
-    const TermId settled = importer->interface->is_for_search
+    const TermId settled = importer->interface->machine
                                ? value
                                : graph_unary(importer->graph, OP_SETTLE, term.type, value);
     require(importer, graph_binary(importer->graph, OP_EQ, settled, value));

@@ -34,7 +34,8 @@ typedef struct {
     GHashTable *observations;         // by key, as indices
     GHashTable *licences[SIDE_COUNT]; // the rounding terms, to their flags that license rewrites
     bool shows_frozen_aggregate;      // in the source
-    bool is_for_search;               // which knows no settled terms
+    // For a search, which knows no settled terms, the machine whose intrinsics stay calls.
+    const Target *machine;
 } Interface;
 
 typedef struct {
@@ -114,6 +115,8 @@ Fields import_freeze(Importer *importer, LLVMValueRef freeze);
 
 // Applies the instruction's fast-math flags to a value that it only passes on.
 Fields apply_fast_math(Importer *importer, LLVMValueRef instruction, Fields value);
+// Refuses a function that flushes them.
+void check_denormals(Importer *importer);
 // Adds the term under the instruction's fast-math flags.
 TermId add_operation(Importer *importer, LLVMValueRef instruction, Term term);
 // Once both sides are in: refuses a target that has more licence to approximate than the source.
@@ -139,6 +142,11 @@ void print_conventions(LLVMValueRef holder, GString *out);
 Fields import_instruction(Importer *importer, LLVMValueRef instruction);
 void check_metadata(Importer *importer, LLVMValueRef instruction);
 TermId refuse_instruction(Importer *importer, LLVMValueRef instruction);
+
+// ---- import_machine.c
+
+bool is_machine_call(LLVMValueRef call);
+TermId import_machine_call(Importer *importer, LLVMValueRef call, TermId *operands);
 
 // ---- import_intrinsic.c, import_call.c
 

@@ -15,9 +15,15 @@ struct Module {
 // Copies and frees one of LLVM's strings.
 char *take_message(char *message);
 
-// False for anything but integers and fixed vectors of them, within the term IR's limits.
+// False for anything but integers, floats and fixed vectors of them, within the term IR's limits.
+// A float is given as its bits.
 bool type_from_llvm(LLVMTypeRef llvm, Type *type);
 LLVMTypeRef type_to_llvm(LLVMContextRef context, Type type);
+bool type_holds_floats(LLVMTypeRef llvm);
+
+static inline Type type_as_float(Type type) {
+    return (Type){TYPE_FLOAT, type.bits, type.lanes};
+}
 
 // An instruction that is one core operation on each lane.
 typedef struct {
@@ -30,18 +36,22 @@ typedef struct {
 bool decode_instruction(LLVMValueRef instruction, Decoded *decoded);
 // None for an instruction that cannot have any.
 LLVMFastMathFlags fast_math_of(LLVMValueRef instruction);
-// Leaves the instruction with exactly these flags.
+// Those of them that say what a value is.
+uint16_t value_flags(LLVMFastMathFlags flags);
+// Leaves the instruction with exactly these flags, but for fast-math flags that it has already.
 void set_flags(LLVMValueRef instruction, Op op, uint16_t flags);
+// Operands are cast from and to floats as the operation needs.
 LLVMValueRef build_operation(LLVMBuilderRef builder, LLVMModuleRef module, Op op, uint16_t flags,
                              LLVMTypeRef type, LLVMValueRef *operands);
 LLVMValueRef build_constant(LLVMContextRef context, Type type, Bits value);
 
-// Builds a term that has no machine instructions left. `inputs` is indexed by position.
-LLVMValueRef build_term(LLVMBuilderRef builder, LLVMModuleRef module, const Target *target,
-                        const Graph *graph, TermId root, const LLVMValueRef *inputs);
+// The bits of a constant that is the same in every lane, with no undef or poison.
+bool constant_splat(LLVMValueRef value, uint64_t *bits);
 
 LLVMAttributeRef function_attribute(LLVMValueRef function, LLVMAttributeIndex index,
                                     const char *name);
 // The value of one such as "target-features", or NULL.
 char *function_text_attribute(LLVMValueRef function, const char *name);
 unsigned attribute_kind(const char *name);
+// The attribute that says how the function flushes denormals, or NULL if it does not.
+char *function_denormal_mode(LLVMValueRef function);

@@ -1,5 +1,7 @@
 #include "llvm/internal.h"
 
+#include "llvm/upgrade.h"
+
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/DebugInfo.h>
@@ -137,8 +139,8 @@ static bool apply_layout(Module *module, const GString *bytes, const Target *tar
     return parse_bytes(module, text, error);
 }
 
-Module *module_parse(const char *label, const GString *bytes, const Target *target,
-                     GError **error) {
+static Module *parse_as_is(const char *label, const GString *bytes, const Target *target,
+                           GError **error) {
     g_autoptr(Module) module = module_alloc(label);
     module->was_text = !is_bitcode(bytes);
     if (bytes->len == 0) {
@@ -154,6 +156,16 @@ Module *module_parse(const char *label, const GString *bytes, const Target *targ
                       error))
         return NULL;
     return g_steal_pointer(&module);
+}
+
+Module *module_parse(const char *label, const GString *bytes, const Target *target,
+                     GError **error) {
+    Module *module = parse_as_is(label, bytes, target, error);
+    if (module || !text_has_old_predicates(bytes))
+        return module;
+    g_clear_error(error);
+    g_autoptr(GString) upgraded = text_upgrade_predicates(label, bytes, error);
+    return upgraded ? parse_as_is(label, upgraded, target, error) : NULL;
 }
 
 const char *module_label(const Module *module) {
@@ -232,6 +244,16 @@ char *function_text_attribute(LLVMValueRef function, const char *name) {
     unsigned length = 0;
     const char *text = attribute ? LLVMGetStringAttributeValue(attribute, &length) : NULL;
     return attribute ? g_strndup(length ? text : "", length) : NULL;
+}
+
+char *function_denormal_mode(LLVMValueRef function) {
+    static const char *const KEYS[] = {"denormal-fp-math", "denormal-fp-math-f32"};
+    for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++) {
+        g_autofree char *mode = function_text_attribute(function, KEYS[i]);
+        if (mode && !g_str_equal(mode, "ieee") && !g_str_equal(mode, "ieee,ieee"))
+            return g_strdup_printf("\"%s\"=\"%s\"", KEYS[i], mode);
+    }
+    return NULL;
 }
 
 char *function_features(Function *function, const Machine *machine) {

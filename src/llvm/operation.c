@@ -26,19 +26,41 @@ static const struct {
     {LLVMGetNNeg, LLVMSetNNeg},   {LLVMGetICmpSameSign, LLVMSetICmpSameSign},
 };
 
+G_STATIC_ASSERT(LLVMRealPredicateTrue == OP_FTRUE - OP_FFALSE &&
+                LLVMRealUNO == OP_FUNO - OP_FFALSE);
+
+static LLVMTypeRef lane_of(LLVMTypeRef llvm) {
+    return LLVMGetTypeKind(llvm) == LLVMVectorTypeKind ? LLVMGetElementType(llvm) : llvm;
+}
+
+static uint32_t float_bits(LLVMTypeRef lane) {
+    const LLVMTypeKind kind = LLVMGetTypeKind(lane);
+    return kind == LLVMHalfTypeKind     ? 16
+           : kind == LLVMFloatTypeKind  ? 32
+           : kind == LLVMDoubleTypeKind ? 64
+                                        : 0;
+}
+
+bool type_holds_floats(LLVMTypeRef llvm) {
+    return float_bits(lane_of(llvm)) != 0;
+}
+
 bool type_from_llvm(LLVMTypeRef llvm, Type *type) {
-    const bool is_vector = LLVMGetTypeKind(llvm) == LLVMVectorTypeKind;
-    const unsigned lanes = is_vector ? LLVMGetVectorSize(llvm) : 0;
-    LLVMTypeRef lane = is_vector ? LLVMGetElementType(llvm) : llvm;
-    if (LLVMGetTypeKind(lane) != LLVMIntegerTypeKind || LLVMGetIntTypeWidth(lane) > MAX_BITS ||
-        lanes > MAX_LANES)
+    LLVMTypeRef lane = lane_of(llvm);
+    const unsigned lanes = lane != llvm ? LLVMGetVectorSize(llvm) : 0;
+    const uint32_t bits =
+        LLVMGetTypeKind(lane) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(lane) : float_bits(lane);
+    if (bits == 0 || bits > MAX_BITS || lanes > MAX_LANES)
         return false;
-    *type = type_vector(lanes, LLVMGetIntTypeWidth(lane));
+    *type = type_vector(lanes, bits);
     return true;
 }
 
 LLVMTypeRef type_to_llvm(LLVMContextRef context, Type type) {
-    LLVMTypeRef lane = LLVMIntTypeInContext(context, type.bits);
+    LLVMTypeRef lane = type.kind != TYPE_FLOAT ? LLVMIntTypeInContext(context, type.bits)
+                       : type.bits == 16       ? LLVMHalfTypeInContext(context)
+                       : type.bits == 32       ? LLVMFloatTypeInContext(context)
+                                               : LLVMDoubleTypeInContext(context);
     return type.lanes ? LLVMVectorType(lane, type.lanes) : lane;
 }
 
@@ -60,7 +82,7 @@ static Op op_of_call(LLVMValueRef call) {
     LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
     const unsigned id =
         callee && LLVMGetNumOperandBundles(call) == 0 ? LLVMGetIntrinsicID(callee) : 0;
-    for (Op op = OP_ADD; id && op <= OP_FREEZE; op++)
+    for (Op op = OP_ADD; id && op <= OP_FABS; op++)
         if (intrinsic_of(op) == id)
             return op;
     return OP_NONE;
@@ -70,6 +92,8 @@ static Op op_of(LLVMValueRef instruction) {
     const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     if (opcode == LLVMICmp)
         return (Op)(OP_EQ + (LLVMGetICmpPredicate(instruction) - LLVMIntEQ));
+    if (opcode == LLVMFCmp)
+        return (Op)(OP_FFALSE + LLVMGetFCmpPredicate(instruction));
     if (opcode == LLVMCall)
         return op_of_call(instruction);
     for (Op op = OP_ADD; op <= OP_FREEZE; op++)
@@ -85,6 +109,10 @@ bool decode_instruction(LLVMValueRef instruction, Decoded *decoded) {
     *decoded = (Decoded){.op = op};
     for (uint8_t i = 0; i < OPS[op].arity; i++)
         decoded->operands[i] = LLVMGetOperand(instruction, i);
+    if (op_has(op, TRAIT_READS_FLOATS)) {
+        decoded->flags = value_flags(fast_math_of(instruction)) & OPS[op].flags;
+        return true;
+    }
     if (op_has(op, TRAIT_INTRINSIC)) {
         if (OPS[op].flags && !LLVMIsNull(LLVMGetOperand(instruction, 1)))
             decoded->flags = OPS[op].flags;
@@ -104,7 +132,18 @@ LLVMFastMathFlags fast_math_of(LLVMValueRef instruction) {
     return LLVMCanValueUseFastMathFlags(instruction) ? LLVMGetFastMathFlags(instruction) : 0;
 }
 
+uint16_t value_flags(LLVMFastMathFlags flags) {
+    return (uint16_t)((flags & LLVMFastMathNoNaNs ? FLAG_NNAN : 0) |
+                      (flags & LLVMFastMathNoInfs ? FLAG_NINF : 0) |
+                      (flags & LLVMFastMathNoSignedZeros ? FLAG_NSZ : 0));
+}
+
 void set_flags(LLVMValueRef instruction, Op op, uint16_t flags) {
+    if (op_has(op, TRAIT_READS_FLOATS)) {
+        LLVMSetFastMathFlags(instruction, (flags & FLAG_NNAN ? LLVMFastMathNoNaNs : 0U) |
+                                              (flags & FLAG_NINF ? LLVMFastMathNoInfs : 0U));
+        return;
+    }
     if (op_has(op, TRAIT_INTRINSIC)) {
         if (OPS[op].flags)
             LLVMSetOperand(instruction, 1, flag_operand(LLVMTypeOf(instruction), flags));
@@ -119,6 +158,9 @@ static LLVMValueRef build_plain(LLVMBuilderRef builder, Op op, LLVMTypeRef type,
                                 LLVMValueRef *operands) {
     switch (OPS[op].shape) {
     case SHAPE_COMPARE:
+        if (op_is_fcmp(op))
+            return LLVMBuildFCmp(builder, (LLVMRealPredicate)(op - OP_FFALSE), operands[0],
+                                 operands[1], "");
         return LLVMBuildICmp(builder, (LLVMIntPredicate)(LLVMIntEQ + (op - OP_EQ)), operands[0],
                              operands[1], "");
     case SHAPE_SELECT:
@@ -131,20 +173,52 @@ static LLVMValueRef build_plain(LLVMBuilderRef builder, Op op, LLVMTypeRef type,
     }
 }
 
+static LLVMValueRef as_kind(LLVMBuilderRef builder, LLVMValueRef value, bool is_float) {
+    Type type = {0};
+    type_from_llvm(LLVMTypeOf(value), &type);
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(value));
+    return LLVMBuildBitCast(builder, value,
+                            type_to_llvm(context, is_float ? type_as_float(type) : type), "");
+}
+
+static LLVMValueRef build_intrinsic(LLVMBuilderRef builder, LLVMModuleRef module, Op op,
+                                    LLVMValueRef *operands) {
+    LLVMTypeRef type = LLVMTypeOf(operands[0]);
+    LLVMValueRef callee = LLVMGetIntrinsicDeclaration(module, intrinsic_of(op), &type, 1);
+    LLVMValueRef arguments[] = {operands[0],
+                                OPS[op].arity == 2 ? operands[1] : flag_operand(type, 0)};
+    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments,
+                          LLVMCountParams(callee), "");
+}
+
 LLVMValueRef build_operation(LLVMBuilderRef builder, LLVMModuleRef module, Op op, uint16_t flags,
                              LLVMTypeRef type, LLVMValueRef *operands) {
-    if (op_has(op, TRAIT_INTRINSIC)) {
-        LLVMValueRef callee = LLVMGetIntrinsicDeclaration(module, intrinsic_of(op), &type, 1);
-        LLVMValueRef arguments[] = {operands[0],
-                                    OPS[op].arity == 2 ? operands[1] : flag_operand(type, flags)};
-        return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments,
-                              LLVMCountParams(callee), "");
-    }
+    LLVMValueRef cast[MAX_OPERANDS] = {operands[0]};
+    for (uint8_t i = 0; i < OPS[op].arity && op != OP_FREEZE && op != OP_BITCAST; i++)
+        cast[i] = as_kind(builder, operands[i], op_has(op, TRAIT_READS_FLOATS));
+    LLVMValueRef value = op_has(op, TRAIT_INTRINSIC) ? build_intrinsic(builder, module, op, cast)
+                                                     : build_plain(builder, op, type, cast);
     // The builder folds constants, and may hand an operand back.
-    LLVMValueRef value = build_plain(builder, op, type, operands);
     if (flags && LLVMIsAInstruction(value) && !LLVMGetFirstUse(value))
         set_flags(value, op, flags);
     return value;
+}
+
+bool constant_splat(LLVMValueRef value, uint64_t *bits) {
+    Type type;
+    if (!LLVMIsConstant(value) || !type_from_llvm(LLVMTypeOf(value), &type) || type.bits > 64)
+        return false;
+    LLVMValueRef first = type.lanes ? LLVMGetAggregateElement(value, 0) : value;
+    for (uint32_t lane = 1; lane < type.lanes; lane++)
+        if (LLVMGetAggregateElement(value, lane) != first)
+            return false;
+    if (first && LLVMIsAConstantFP(first))
+        first = LLVMConstBitCast(
+            first, LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(value)), type.bits));
+    if (!first || !LLVMIsAConstantInt(first))
+        return false;
+    *bits = LLVMConstIntGetZExtValue(first);
+    return true;
 }
 
 LLVMValueRef build_constant(LLVMContextRef context, Type type, Bits value) {

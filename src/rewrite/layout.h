@@ -40,12 +40,13 @@ enum { LANDMARK_T, LANDMARK_PRECONDITION, LANDMARK_REPLACEMENT };
 /* A node's first word has these fields. Its second holds a byte for each operand, NO_NODE past the
  * last, or for a literal a reference to its low and high words. */
 enum {
-    NODE_OPCODE_SHIFT = 0, /* 12 bits */
-    NODE_ROLE_SHIFT = 12,  /* 4 bits */
-    NODE_BITS_SHIFT = 16,  /* 7 bits; 0 stands for T's */
-    NODE_FLAGS_SHIFT = 23, /* 7 bits */
+    NODE_OPCODE_SHIFT = 0, /* 11 bits */
+    NODE_ROLE_SHIFT = 11,  /* 3 bits */
+    NODE_BITS_SHIFT = 14,  /* 7 bits: a width, or one of the following */
+    NODE_FLAGS_SHIFT = 21, /* 9 bits */
     NODE_WEIGHT_SHIFT = 30 /* 2 bits */
 };
+enum { NODE_BITS_OF_T = 0, NODE_BITS_OF_W = 126, NODE_BITS_OF_H = 127 };
 
 typedef enum {
     ROLE_VARIABLE,

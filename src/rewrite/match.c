@@ -49,10 +49,10 @@ static uint32_t byte_at(const uint32_t *words, size_t index) {
 static Node node_at(const uint32_t *form, uint32_t index) {
     const uint32_t *words = form + FORM_WORDS + 2 * (size_t)index;
     Node node;
-    node.opcode = words[0] >> NODE_OPCODE_SHIFT & 0xFFF;
-    node.role = (NodeRole)(words[0] >> NODE_ROLE_SHIFT & 0xF);
+    node.opcode = words[0] >> NODE_OPCODE_SHIFT & 0x7FF;
+    node.role = (NodeRole)(words[0] >> NODE_ROLE_SHIFT & 0x7);
     node.bits = words[0] >> NODE_BITS_SHIFT & 0x7F;
-    node.flags = words[0] >> NODE_FLAGS_SHIFT & 0x7F;
+    node.flags = words[0] >> NODE_FLAGS_SHIFT & 0x1FF;
     node.weight = words[0] >> NODE_WEIGHT_SHIFT;
     node.operands = words[1];
     return node;
@@ -68,8 +68,10 @@ static uint32_t landmark(const Binding *binding, uint32_t which) {
 
 static FoldryType type_of(const Binding *binding, Node node) {
     FoldryType type = binding->t;
-    if (node.bits)
-        type.bits = (uint16_t)node.bits;
+    if (node.bits != NODE_BITS_OF_T)
+        type.bits = (uint16_t)(node.bits == NODE_BITS_OF_W   ? type.bits * 2U
+                               : node.bits == NODE_BITS_OF_H ? type.bits / 2U
+                                                             : node.bits);
     return type;
 }
 

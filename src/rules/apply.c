@@ -12,6 +12,7 @@ typedef struct {
     uint64_t ops; // that the source has; a quick way to rule it out
     Op root;
     uint32_t slack;
+    uint32_t specificity;
 } Page;
 
 struct RuleBook {
@@ -41,9 +42,10 @@ static Op either_way(Op op) {
 
 static uint64_t ops_under(const Graph *graph, TermId id) {
     const Term *term = &graph->terms[id];
-    if (!op_is_lanewise(term->op) || term->is_compile_time)
+    if (term->arity == 0 || term->is_compile_time)
         return 0;
-    uint64_t ops = (uint64_t)1 << either_way(term->op);
+    uint64_t ops =
+        (uint64_t)1 << (term->op == OP_CALL ? term_call(term).record : either_way(term->op)) % 64;
     for (uint8_t i = 0; i < term->arity; i++)
         ops |= ops_under(graph, term->operands[i]);
     return ops;
@@ -69,6 +71,10 @@ void rule_book_add(RuleBook *book, Rule *rule) {
             g_array_remove_index(book->pages, i);
         }
     }
+    const uint32_t specificity = source_specificity(rule->graph, rule->source);
+    guint place = book->pages->len;
+    while (place > 0 && g_array_index(book->pages, Page, place - 1).specificity > specificity)
+        place--;
     g_autoptr(GPtrArray) forms = rule_forms(rule);
     while (forms->len > 0) {
         Rule *form = g_ptr_array_steal_index(forms, forms->len - 1);
@@ -77,8 +83,9 @@ void rule_book_add(RuleBook *book, Rule *rule) {
                            swaps_under(form->graph, form->source),
                            ops_under(form->graph, form->source),
                            either_way(form->graph->terms[form->source].op),
-                           rule_slack(form)};
-        g_array_append_val(book->pages, page);
+                           rule_slack(form),
+                           specificity};
+        g_array_insert_val(book->pages, place++, page);
     }
 }
 
@@ -100,7 +107,8 @@ static bool match_shape(Match *match, TermId pattern, TermId subject, uint32_t p
     }
     if (wanted.is_compile_time)
         return true;
-    if (wanted.op != actual->op || (wanted.flags & ~actual->flags))
+    if (wanted.op != actual->op || (wanted.flags & ~actual->flags) ||
+        (wanted.op == OP_CALL && wanted.imm != actual->imm))
         return false;
     for (uint8_t i = 0; i < wanted.arity; i++)
         if (!match_shape(match, wanted.operands[i], actual->operands[i], place))

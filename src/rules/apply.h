@@ -13,7 +13,8 @@ RuleBook *rule_book_new(void);
 void rule_book_free(RuleBook *book);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RuleBook, rule_book_free)
 
-// The rule takes priority over those added before it. Adding it again moves it.
+// The rule takes priority over those as specific that were added before it. Adding it again moves
+// it.
 void rule_book_add(RuleBook *book, Rule *rule);
 
 typedef struct {

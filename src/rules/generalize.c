@@ -1,6 +1,7 @@
 #include "rules/generalize.h"
 
 #include "ir/copy.h"
+#include "ir/define.h"
 #include "ir/eval.h"
 
 #include <string.h>
@@ -54,6 +55,13 @@ static void add_id(GArray *ids, TermId id) {
 
 static TermId number(const Workshop *shop, SignedBits value) {
     return graph_const(shop->graph, TYPE_T, (Bits)value);
+}
+
+static Type over_t(Type type) {
+    return type_vector(LANES_OF_T, type.bits == 1              ? 1
+                                   : type.bits == EXAMPLE_BITS ? BITS_OF_T
+                                   : type.bits > EXAMPLE_BITS  ? BITS_OF_W
+                                                               : BITS_OF_H);
 }
 
 static Bits evaluate(const Workshop *shop, TermId id, uint32_t bits, const Bits *symbol_values) {
@@ -128,19 +136,22 @@ static void read_literals(Workshop *shop) {
             continue;
         expressions = expressions ? expressions : list_expressions(shop);
         Literal literal = {.literal = id_at(order, i)};
-        const uint32_t most = shop->literals->len < MAX_LITERALS ? MAX_READINGS - 1 : 1;
+        const uint32_t most = term->type.bits != EXAMPLE_BITS      ? 0
+                              : shop->literals->len < MAX_LITERALS ? MAX_READINGS - 1
+                                                                   : 1;
         for (guint k = 0; k < expressions->len && literal.count < most; k++)
             if (value_in_example(shop, id_at(expressions, k)) == term->imm)
                 literal.readings[literal.count++] = id_at(expressions, k);
         if (literal.count == 0)
-            literal.readings[literal.count++] = number(shop, bits_signed(term->imm, EXAMPLE_BITS));
+            literal.readings[literal.count++] = graph_const(
+                shop->graph, over_t(term->type), (Bits)bits_signed(term->imm, term->type.bits));
         g_array_append_val(shop->literals, literal);
     }
 }
 
 static TermId lift_to_t(Copier *copier, TermId original, Term term) {
     (void)original;
-    term.type = type_vector(LANES_OF_T, term.type.bits == 1 ? 1 : BITS_OF_T);
+    term.type = over_t(term.type);
     return term.op == OP_FREEZE ? NO_TERM : graph_add(copier->to, term);
 }
 
@@ -192,6 +203,8 @@ static Points valid_points(const Workshop *shop, TermId replacement) {
     const size_t root_count = 2 + shop->example->symbol_count;
     target_expand(shop->example->target, EXPAND_MEANING, shop->graph, graph, type_int(TRIAL_BITS),
                   roots, root_count);
+    roots[0] = define_all(graph, roots[0]);
+    roots[1] = define_all(graph, roots[1]);
     g_autoptr(GArray) order = graph_order(graph, roots, root_count);
     g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(TermId));
     for (guint i = 0; i < order->len; i++)
@@ -241,6 +254,8 @@ static void add_pair_clauses(const Workshop *shop, GArray *clauses) {
     const TermId one = number(shop, 1);
     for (Op compare = OP_EQ; compare <= OP_SLE; compare++)
         add_clause(shop, compare, shop->symbols[0], shop->symbols[1], clauses);
+    const TermId common = graph_binary(graph, OP_AND, shop->symbols[0], shop->symbols[1]);
+    add_clause(shop, OP_NE, common, number(shop, 0), clauses);
     const TermId difference = graph_binary(graph, OP_XOR, shop->symbols[0], shop->symbols[1]);
     add_clause(shop, OP_EQ, graph_unary(graph, OP_CTPOP, TYPE_T, difference), one, clauses);
     for (uint32_t i = 0; i < 2; i++) {

@@ -1,22 +1,49 @@
 #include "rules/prove.h"
 
+#include "ir/copy.h"
+#include "target/intrinsic.h"
+
 void rule_proof_clear(RuleProof *proof) {
     proof_clear(&proof->proof);
     g_clear_pointer(&proof->graph, graph_free);
 }
 
-// `roots` holds the source, the replacement and the precondition, which may be NO_TERM.
-static Obligation expand(const Target *target, const Graph *from, TermId *roots, Type t) {
+static Obligation lane_obligation(const Rule *form, Type t) {
     Graph *graph = graph_new();
-    target_expand(target, EXPAND_MEANING, from, graph, t, roots, roots[2] == NO_TERM ? 2 : 3);
+    TermId roots[] = {form->source, form->replacement, form->precondition};
+    target_expand(form->target, EXPAND_MEANING, form->graph, graph, type_lane(t), roots,
+                  form->precondition == NO_TERM ? 2 : 3);
     return (Obligation){graph, roots[0], roots[1], roots[2], NULL};
 }
 
-static Obligation spelling_obligation(const Target *target, const Record *record, Type type) {
-    Obligation obligation =
-        expand(target, record->graph, (TermId[]){record->meaning, record->spelling, NO_TERM}, type);
-    obligation.record = record;
-    return obligation;
+static Obligation word_obligation(const Rule *rule, Type t) {
+    const Target *target = rule->target;
+    Graph *graph = graph_new();
+    TermId roots[] = {rule->source, rule->replacement, rule->precondition};
+    intrinsics_write(target, rule->graph, graph, intrinsic_unit(t), roots, 2,
+                     rule->precondition == NO_TERM ? NULL : &roots[2]);
+    target_expand(target, EXPAND_SOURCE, graph, graph, t, &roots[0], 1);
+    target_expand(target, EXPAND_MEANING, graph, graph, t, &roots[1], 1);
+    return (Obligation){graph, roots[0], roots[1], roots[2], NULL};
+}
+
+// A record's own intrinsic treats all words alike, so one stands for the rest.
+static Obligation spelling_obligation(const Target *target, const Record *record, Type t) {
+    if (record->spelling == NO_TERM && record->is_lanewise)
+        t = record->has_words ? intrinsic_unit(t) : type_vector(1, t.bits);
+    Graph *graph = graph_new();
+    Term call = callees_call(target->callees, (uint32_t)(record - target->records), t);
+    for (uint8_t i = 0; i < call.arity; i++) {
+        const Type type = type_instantiate(record->signature.operands[i], t);
+        call.operands[i] = record_takes_scalar(record, i)
+                               ? graph_cast(graph, OP_SPREAD, type,
+                                            graph_input(graph, type_lane(type), i, FLAG_SYMBOL))
+                               : graph_input(graph, type, i, 0);
+    }
+    TermId roots[] = {graph_add(graph, call), graph_add(graph, call)};
+    target_expand(target, EXPAND_SPELLING, graph, graph, t, &roots[1], 1);
+    target_expand(target, EXPAND_MEANING, graph, graph, t, roots, 2);
+    return (Obligation){graph, roots[0], roots[1], NO_TERM, record};
 }
 
 static void obligation_clear(gpointer obligation) {
@@ -29,15 +56,13 @@ GArray *rule_obligations(const Rule *rule, Type type) {
     g_autoptr(GPtrArray) forms = rule_forms(rule);
     for (guint i = 0; i < forms->len; i++) {
         const Rule *form = forms->pdata[i];
-        const Obligation next = expand(
-            rule->target, form->graph,
-            (TermId[]){form->source, form->replacement, form->precondition}, type_lane(type));
+        const Obligation next = rule_is_for_intrinsics(rule) ? word_obligation(form, type)
+                                                             : lane_obligation(form, type);
         g_array_append_val(obligations, next);
     }
-    for (TermId id = 0; id < rule->graph->count; id++) {
+    for (TermId id = 0; id < rule->graph->count && !rule_is_for_intrinsics(rule); id++) {
         const Term *term = &rule->graph->terms[id];
-        const Record *record =
-            term->op == OP_CALL ? &rule->target->records[(size_t)term->imm] : NULL;
+        const Record *record = term->op == OP_CALL ? target_callee(rule->target, term) : NULL;
         if (record && record->spelling != record->meaning) {
             const Obligation next = spelling_obligation(rule->target, record, type);
             g_array_append_val(obligations, next);

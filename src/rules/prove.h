@@ -2,7 +2,7 @@
 //
 // A rule works lane by lane, so one lane stands for a vector of any length. It is proved with
 // the meanings of its machine instructions; that the IR which spells each of them refines its
-// meaning is proved on the whole vector.
+// meaning is proved apart. A rule for intrinsics is proved as it is written, on one word.
 #pragma once
 
 #include "rules/rule.h"

@@ -2,6 +2,8 @@
 
 #include "ir/copy.h"
 
+#include <string.h>
+
 Rule *rule_new(const Target *target) {
     Rule *rule = g_new(Rule, 1);
     *rule = (Rule){.target = target, .graph = graph_new(), .precondition = NO_TERM};
@@ -41,15 +43,62 @@ bool rule_fits_matcher(const Rule *rule) {
            count_places(rule->graph, rule->source, 0) <= MAX_RULE_TERMS;
 }
 
+// ---- Priority
+
+// As a tree, so that `or %p, %p` counts as a special case of `or %p, %q`.
+static uint32_t count_operations(const Graph *graph, TermId id) {
+    const Term *term = &graph->terms[id];
+    uint32_t count = term->op != OP_INPUT && term->op != OP_UNDEF && !term->is_compile_time;
+    for (uint8_t i = 0; i < term->arity; i++)
+        count += count_operations(graph, term->operands[i]);
+    return count;
+}
+
+uint32_t source_specificity(const Graph *graph, TermId source) {
+    g_autoptr(GArray) order = graph_order(graph, &source, 1);
+    uint32_t variables = 0;
+    uint32_t literals = 0;
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        variables += term->op == OP_INPUT && !term->is_compile_time;
+        literals += term->op != OP_INPUT && term->arity == 0 && term->type.bits != 1;
+        literals += term->op != OP_INPUT && term->flags;
+    }
+    return count_operations(graph, source) << 16 | (MAX_RULE_TERMS - variables) << 8 | literals;
+}
+
+static int by_specificity(gconstpointer a, gconstpointer b, gpointer table) {
+    return GPOINTER_TO_INT(g_hash_table_lookup(table, *(const gpointer *)b)) -
+           GPOINTER_TO_INT(g_hash_table_lookup(table, *(const gpointer *)a));
+}
+
+void rules_sort(GPtrArray *rules) {
+    g_autoptr(GHashTable) table = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < rules->len; i++) {
+        Rule *rule = rules->pdata[i];
+        g_hash_table_insert(table, rule,
+                            GUINT_TO_POINTER(source_specificity(rule->graph, rule->source)));
+    }
+    g_ptr_array_sort_with_data(rules, by_specificity, table);
+}
+
 // ---- Weight
+
+enum { MAX_WEIGHT = 3 };
+
+bool rule_is_for_intrinsics(const Rule *rule) {
+    return rule->graph->terms[rule->source].op == OP_CALL;
+}
 
 uint32_t rule_weight_of(const Rule *rule, TermId id) {
     const Op op = rule->graph->terms[id].op;
+    if (op == OP_CALL && rule_is_for_intrinsics(rule))
+        return MIN(target_callee(rule->target, &rule->graph->terms[id])->cost, MAX_WEIGHT);
     if (!op_is_lanewise(op) || graph_is_compile_time(rule->graph, id))
         return 0;
     if (op == OP_FREEZE)
         return target_is_generic(rule->target);
-    return op_has(op, TRAIT_DIVIDES) ? 3 : op == OP_MUL ? 2 : 1;
+    return op_has(op, TRAIT_DIVIDES) ? MAX_WEIGHT : op == OP_MUL ? 2 : 1;
 }
 
 // A source that repeats a term also matches code that computes it once, so it counts once.
@@ -61,11 +110,31 @@ static int32_t total_weight(const Rule *rule, TermId root) {
     return total;
 }
 
-int32_t rule_gain(const Rule *rule) {
+static int32_t rule_gain(const Rule *rule) {
     return total_weight(rule, rule->source) - total_weight(rule, rule->replacement);
 }
 
+// A step that keeps the weight still brings the end nearer if it leaves fewer operands. So a
+// constant goes, or one of the uses of a condition.
+static bool sheds_operand(const Rule *rule) {
+    const Graph *graph = rule->graph;
+    g_autoptr(GArray) order = graph_order(graph, &rule->replacement, 1);
+    uint32_t operands = 0;
+    for (guint i = 0; i < order->len; i++)
+        if (graph->terms[id_at(order, i)].op == OP_CALL &&
+            !graph_reaches(graph, rule->source, id_at(order, i)))
+            operands += graph->terms[id_at(order, i)].arity;
+    return rule_is_for_intrinsics(rule) && rule->replacement != rule->source &&
+           operands < graph->terms[rule->source].arity;
+}
+
+bool rule_makes_progress(const Rule *rule) {
+    return rule_gain(rule) + sheds_operand(rule) > 0;
+}
+
 uint32_t rule_slack(const Rule *rule) {
+    if (rule_is_for_intrinsics(rule))
+        return (uint32_t)MAX(rule_gain(rule) - !sheds_operand(rule), 0);
     // What a machine instruction saves was measured with the whole source gone.
     if (graph_has_op(rule->graph, rule->replacement, OP_CALL))
         return 0;
@@ -154,7 +223,7 @@ GPtrArray *rule_forms(const Rule *rule) {
             if (can_make_poison(rule->graph, term->operands[1 - first]))
                 continue;
             g_autoptr(Rule) form = copy_rule(rule, &(Respelling){id_at(order, i), first});
-            if (rule_gain(form) > 0 && rule_fits_matcher(form))
+            if (rule_makes_progress(form) && rule_fits_matcher(form))
                 g_ptr_array_add(forms, g_steal_pointer(&form));
         }
     }
@@ -173,13 +242,24 @@ static void describe_leaf(const Graph *graph, TermId id, GString *out) {
     } else if (term->op == OP_CONST) {
         bits_print(out, term->imm, MAX_BITS);
     } else {
-        g_string_append(out, term->op == OP_INPUT && name ? name + (*name == '%') : "K");
+        g_string_append(out, term->op == OP_UNDEF           ? "undef"
+                             : term->op == OP_INPUT && name ? name + (*name == '%')
+                                                            : "K");
     }
 }
 
-static void describe_term(const Graph *graph, TermId id, GString *out) {
+// Without the name of the class that a record's begins with.
+static const char *operation_name(const Rule *rule, const Term *term) {
+    if (term->op != OP_CALL)
+        return OPS[term->op].text;
+    const char *name = target_callee(rule->target, term)->signature.name;
+    return strchr(name, '.') ? strchr(name, '.') + 1 : name;
+}
+
+static void describe_term(const Rule *rule, TermId id, GString *out) {
+    const Graph *graph = rule->graph;
     const Term *term = &graph->terms[id];
-    if (term->op == OP_INPUT || term->is_compile_time) {
+    if (OPS[term->op].shape == SHAPE_LEAF || term->is_compile_time) {
         describe_leaf(graph, id, out);
         return;
     }
@@ -189,17 +269,20 @@ static void describe_term(const Graph *graph, TermId id, GString *out) {
     g_string_append_printf(out, "%s%s", out->len ? "-" : "",
                            is_or    ? "orelse"
                            : is_and ? "andthen"
-                                    : OPS[term->op].text);
+                                    : operation_name(rule, term));
+    for (uint32_t i = 0; i < POISON_FLAG_COUNT; i++)
+        if (term->flags >> i & 1)
+            g_string_append_printf(out, ".%s", FLAG_NAMES[i]);
     for (uint8_t i = 0; i < term->arity; i++) {
         const Term *operand = &graph->terms[term->operands[i]];
         const bool is_plain_arm = term->op == OP_SELECT && i > 0 && operand->op == OP_INPUT;
         if (!is_plain_arm && !(is_or && i == 1) && !(is_and && i == 2))
-            describe_term(graph, term->operands[i], out);
+            describe_term(rule, term->operands[i], out);
     }
 }
 
 char *rule_describe(const Rule *rule) {
     GString *name = g_string_new(NULL);
-    describe_term(rule->graph, rule->source, name);
+    describe_term(rule, rule->source, name);
     return g_string_free(name, FALSE);
 }

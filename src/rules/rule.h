@@ -25,23 +25,34 @@ Rule *rule_new(const Target *target);
 void rule_free(Rule *rule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rule, rule_free)
 
-// An array of rules, in order of priority, that frees them.
+// An array of rules that frees them.
 GPtrArray *rule_list_new(void);
 
 // The terms of the source, the precondition and the replacement, in that order.
 GArray *rule_order(const Rule *rule);
 bool rule_fits_matcher(const Rule *rule);
+// Why the matcher cannot take the rule at its types, or NULL.
+const char *rule_problem(const Rule *rule);
+
+// Greater for a source than for any of which it is a part or a special case.
+uint32_t source_specificity(const Graph *graph, TermId source);
+// Puts the more specific first, and otherwise keeps the order. The first that matches wins.
+void rules_sort(GPtrArray *rules);
 
 // The spellings of a rule that the matcher takes: the rule itself, and the rule with an `and` or
 // `or` of conditions written as a `select`. There the replacement freezes the inputs that the
 // select had guarded. Each is proved like a rule.
 GPtrArray *rule_forms(const Rule *rule);
 
-// Rewriting ends because every step lowers the total weight of the core instructions. A machine
-// instruction weighs nothing and is never matched.
+// Whether the source is in machine instructions. Such a rule is for code in intrinsics, and is
+// proved as that.
+bool rule_is_for_intrinsics(const Rule *rule);
+
+// Rewriting ends because every step lowers the total weight. In a rule for intrinsics an
+// instruction weighs its cost. In any other it weighs nothing, and is never matched again.
 uint32_t rule_weight_of(const Rule *rule, TermId id);
-// How much lighter the code gets when all that the rule consumes dies.
-int32_t rule_gain(const Rule *rule);
+// Whether the code gets lighter when all that the rule consumes dies.
+bool rule_makes_progress(const Rule *rule);
 // The weight of consumed instructions that may live on, for other users, and the rule still pay.
 uint32_t rule_slack(const Rule *rule);
 

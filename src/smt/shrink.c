@@ -67,7 +67,7 @@ static void shrink_float(Shrinker *shrinker, TermId variable, uint32_t width) {
     const Bits sign = bits_sign(width);
     const Bits infinity = ieee_infinity(width);
     const Bits one = infinity >> 1 & infinity;
-    const Bits quiet = bits_sign(ieee_fraction_bits(width));
+    const Bits quiet = bits_sign(float_fraction_bits(width));
     const Bits plain[] = {0,
                           one,
                           sign,
@@ -81,7 +81,7 @@ static void shrink_float(Shrinker *shrinker, TermId variable, uint32_t width) {
     if (try_list(shrinker, variable, plain, G_N_ELEMENTS(plain)) ||
         shrinker->values[variable].poison)
         return;
-    for (uint32_t dropped = ieee_fraction_bits(width); dropped > 0; dropped = dropped * 3 / 4)
+    for (uint32_t dropped = float_fraction_bits(width); dropped > 0; dropped = dropped * 3 / 4)
         if (try_list(shrinker, variable,
                      &(Bits){shrinker->values[variable].bits & ~bits_mask(dropped)}, 1))
             return;

@@ -1,6 +1,7 @@
 #include "synth/meter.h"
 
 #include "ir/copy.h"
+#include "target/intrinsic.h"
 #include "llvm/codegen.h"
 #include "llvm/export.h"
 
@@ -22,6 +23,7 @@ typedef struct {
 
 struct Meter {
     Machine machine;
+    Writing writing;
     uint32_t threads;
     GMutex lock;
     GHashTable *quotes;
@@ -37,9 +39,10 @@ static void quote_free(gpointer data) {
     g_free(quote);
 }
 
-Meter *meter_new(const Machine *machine, uint32_t threads) {
+Meter *meter_new(const Machine *machine, Writing writing, uint32_t threads) {
     Meter *meter = g_new0(Meter, 1);
     meter->machine = *machine;
+    meter->writing = writing;
     meter->threads = threads;
     g_mutex_init(&meter->lock);
     meter->quotes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, quote_free);
@@ -93,9 +96,33 @@ static const Cost *count_instructions(const Graph *graph, TermId root) {
     return &COUNTS[MIN(graph_instruction_count(graph, root), G_N_ELEMENTS(COUNTS) - 1)];
 }
 
+// No register passes a predicate, so each that is an input becomes a compare.
+static Price request_in_intrinsics(Meter *meter, const Graph *graph, TermId root, Type t,
+                                   uint32_t input_count) {
+    g_autoptr(Graph) written = graph_new();
+    intrinsics_write(meter->machine.target, graph, written, t, &root, 1, NULL);
+    const Type type = graph_type(written, root);
+    if (type.bits == 1)
+        root = graph_select(written, root,
+                            graph_input(written, type_with_bits(type, 8), input_count, 0),
+                            graph_input(written, type_with_bits(type, 8), input_count + 1, 0));
+    g_autoptr(Graph) whole = graph_new();
+    g_autoptr(Copier) copier = copier_new(written, whole);
+    for (TermId id = 0; id < written->count; id++) {
+        const Term *term = &written->terms[id];
+        if (term->op == OP_INPUT && term->type.bits == 1)
+            copier_bind(copier, id,
+                        graph_binary(whole, OP_SGT, graph_input(whole, t, (uint32_t)term->imm, 0),
+                                     graph_input(whole, t, input_count + 2, 0)));
+    }
+    return (Price){{request_one(meter, whole, copier_copy(copier, root), t, false)}, 1};
+}
+
 Price meter_request(Meter *meter, Graph *graph, TermId root, Type t, uint32_t input_count) {
     if (target_is_generic(meter->machine.target))
         return (Price){{count_instructions(graph, root)}, 1};
+    if (meter->writing == WRITE_INTRINSICS)
+        return request_in_intrinsics(meter, graph, root, t, input_count);
     if (graph_type(graph, root).bits != 1)
         return (Price){{request_one(meter, graph, root, t, false)}, 1};
     const TermId if_true = graph_input(graph, t, input_count, 0);

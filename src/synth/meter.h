@@ -9,7 +9,8 @@
 enum { MAX_CONSUMERS = 3 };
 
 // A condition is priced with each of its typical consumers: a select, an extension and, if it is
-// a scalar, a branch. The costs may be read once the meter has settled.
+// a scalar, a branch. In intrinsics it has only the select. The costs may be read once the meter
+// has settled.
 typedef struct {
     const Cost *costs[MAX_CONSUMERS];
     uint32_t count;
@@ -17,7 +18,10 @@ typedef struct {
 
 typedef struct Meter Meter;
 
-Meter *meter_new(const Machine *machine, uint32_t threads);
+// How the calls in a term are written for the back end.
+typedef enum { WRITE_SPELLINGS, WRITE_INTRINSICS } Writing;
+
+Meter *meter_new(const Machine *machine, Writing writing, uint32_t threads);
 void meter_free(Meter *meter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meter, meter_free)
 

@@ -42,7 +42,7 @@ void run_remove_harm(Run *run, const GPtrArray *instances) {
         for (guint i = 0; i < instances->len; i++) {
             for (uint32_t type = 0; type < run->options->types.count; type++) {
                 const Case *one = &((const Instance *)instances->pdata[i])->cases[type];
-                if (price_within(one->current, one->original))
+                if (!case_is_harmed(one))
                     continue;
                 narrow(one->rewritten.firings[0], run->options->types.types[type]);
                 g_hash_table_add(narrowed, one->rewritten.firings[0].rule);

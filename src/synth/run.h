@@ -5,12 +5,16 @@
 #include "rules/apply.h"
 #include "synth/synth.h"
 
-// An instance at one type.
+// An instance at one type. Its prices are empty if the pattern does not exist there.
 typedef struct {
     Price original;
     Price current; // once the rules so far have rewritten it
     Rewritten rewritten;
 } Case;
+
+static inline bool case_is_harmed(const Case *one) {
+    return !price_within(one->current, one->original);
+}
 
 // A pattern with one sample for its symbols.
 typedef struct {
@@ -45,6 +49,15 @@ Price case_rewrite(const Run *run, const Instance *instance, uint32_t type, cons
 // Brings `current` up to date for these instances.
 void run_reprice(Run *run, const GPtrArray *instances);
 
+// Gives the rule those of the run's `types`, as bits, at which it is proved. Returns the rest.
+uint32_t run_prove(Run *run, Rule *rule, uint32_t types, Solver *solver);
+// Takes a proved rule. One that is known but for its types adds them to the known rule, and gives
+// that its priority.
+void run_adopt(Run *run, Rule *rule);
+// Proves each rule for the other modes of its registers too.
+void run_extend_to_modes(Run *run, const GPtrArray *rules);
+
+void run_add_set_rules(Run *run);
 // Adds rules for the instances that can be made cheaper than they are with the rules so far.
 void run_discover(Run *run, const GPtrArray *instances);
 // Narrows the rules until none makes any case worse.

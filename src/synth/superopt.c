@@ -4,6 +4,7 @@
 
 #include "ir/copy.h"
 #include "synth/meter.h"
+#include "synth/one_lane.h"
 #include "llvm/export.h"
 #include "llvm/import.h"
 
@@ -15,8 +16,7 @@ typedef struct {
     Machine machine; // with the function's own features
     Graph *graph;
     Imported imported;
-    uint16_t lanes;
-    Type t; // the widest type in the function
+    Type t;
     Deadline deadline;
     SuperoptResult result;
 } Job;
@@ -27,46 +27,13 @@ void superopt_result_clear(SuperoptResult *result) {
 }
 
 static const char *find_shape(Job *job) {
-    const Program *program = &job->imported.program;
-    job->lanes = graph_type(job->graph, program->result).lanes;
-    job->t = type_vector(job->lanes, 1);
-    g_autoptr(GArray) order = graph_order(job->graph, &program->result, 1);
-    for (guint i = 0; i < order->len; i++) {
-        const Term *term = &job->graph->terms[id_at(order, i)];
-        if (op_has(term->op, TRAIT_CROSSES_LANES) || term->type.lanes != job->lanes)
-            return "lanes that move or differ";
-        job->t.bits = MAX(job->t.bits, term->type.bits);
-    }
+    if (!one_lane_type(job->target, job->graph, job->imported.program.result, &job->t))
+        return "lanes that move or differ";
     const RegisterClass *registers = target_class_of(job->target, job->t);
     if (!target_is_generic(job->target) &&
         !(registers && class_is_enabled(registers, job->machine.features)))
         return "a type for which these CPU features have no described instructions";
     return NULL;
-}
-
-// Conditions for being defined that mix lanes are left out; that only asks more of an answer.
-static TermId copy_to_one_lane(Copier *copier, TermId original, Term term) {
-    (void)original;
-    if (term.op == OP_ALL && graph_type(copier->to, term.operands[0]).lanes == 0)
-        return term.operands[0];
-    term.type.lanes = 0;
-    return term.op == OP_FREEZE ? NO_TERM : graph_add(copier->to, term);
-}
-
-static TermId copy_to_all_lanes(Copier *copier, TermId original, Term term) {
-    (void)original;
-    term.type.lanes = ((const Job *)copier->context)->lanes;
-    return term.op == OP_FREEZE ? NO_TERM : graph_add(copier->to, term);
-}
-
-static bool mixes_lanes(const Graph *graph, TermId root) {
-    g_autoptr(GArray) order = graph_order(graph, &root, 1);
-    for (guint i = 0; i < order->len; i++) {
-        const Term *term = &graph->terms[id_at(order, i)];
-        if ((term->op != OP_ALL && op_has(term->op, TRAIT_CROSSES_LANES)) || term->op == OP_UNDEF)
-            return true;
-    }
-    return false;
 }
 
 static bool is_proved_in_place(const Job *job, TermId replacement) {
@@ -75,8 +42,10 @@ static bool is_proved_in_place(const Job *job, TermId replacement) {
                                (const TermId *)(const void *)parameters->data, parameters->len);
     target_expand(job->target, EXPAND_SPELLING, job->graph, job->graph, job->t, &root, 1);
     target_expand(job->target, EXPAND_MEANING, job->graph, job->graph, job->t, &root, 1);
+    TermId source[] = {job->imported.program.result, job->imported.program.defined};
+    target_expand(job->target, EXPAND_SOURCE, job->graph, job->graph, job->t, source, 2);
     const Claim claim = {.graph = job->graph,
-                         .source = job->imported.program,
+                         .source = {source[0], source[1]},
                          .target = program_of(job->graph, root),
                          .undef = job->options->undef,
                          .deadline = deadline_in(job->options->seconds)};
@@ -95,10 +64,8 @@ static TermId choose_answer(Job *job, const Graph *scalars, const GArray *found,
                             Price before) {
     TermId best = NO_TERM;
     for (guint i = 0; i < found->len; i++) {
-        g_autoptr(Copier) copier = copier_new(scalars, job->graph);
-        copier->hook = copy_to_all_lanes;
-        copier->context = job;
-        const TermId root = copier_copy(copier, g_array_index(found, Found, i).root);
+        const TermId root = one_lane_widen(scalars, g_array_index(found, Found, i).root, job->t,
+                                           job->graph, graph_type(job->graph, job->imported.body));
         Price price = before;
         const uint32_t cost =
             meter ? machine_cost(job, meter, root, &price) : g_array_index(found, Found, i).cost;
@@ -134,27 +101,31 @@ static void conclude(Job *job, const SearchResult *search) {
 static const char *search_function(Job *job, TermId *answer) {
     const SuperoptOptions *options = job->options;
     g_autoptr(Graph) scalars = graph_new();
-    g_autoptr(Copier) copier = copier_new(job->graph, scalars);
-    copier->hook = copy_to_one_lane;
     const Program whole = job->imported.program;
-    Program source = program_total(scalars, copier_copy(copier, whole.result));
-    if (!mixes_lanes(job->graph, whole.defined))
-        source.defined = copier_copy(copier, whole.defined);
+    Program source = program_total(
+        scalars, one_lane_copy(job->target, job->graph, whole.result, job->t, scalars));
+    // Conditions for being defined that mix lanes are left out; that only asks more of an answer.
+    const TermId defined = one_lane_copy(job->target, job->graph, whole.defined, job->t, scalars);
+    if (defined != NO_TERM && !graph_has_op(scalars, defined, OP_UNDEF))
+        source.defined = defined;
+    const TermId body = one_lane_copy(job->target, job->graph, job->imported.body, job->t, scalars);
 
     SpaceSpec spec;
     ClassId class = 0;
     const SpaceOptions space = {.target = job->target,
+                                .features = job->machine.features,
                                 .register_type = job->t,
+                                .t_bits = job->t.bits,
                                 .ops = options->ops,
                                 .derives_constants = false,
                                 .simd = options->simd};
-    const char *problem =
-        space_spec_for(&spec, &class, scalars, copier_copy(copier, job->imported.body), &space);
+    const char *problem = space_spec_for(&spec, &class, scalars, body, &space);
     if (problem)
         return problem;
 
-    g_autoptr(Meter) meter =
-        target_is_generic(job->target) ? NULL : meter_new(&job->machine, options->threads);
+    g_autoptr(Meter) meter = target_is_generic(job->target)
+                                 ? NULL
+                                 : meter_new(&job->machine, WRITE_SPELLINGS, options->threads);
     Price before = {0};
     if (meter)
         job->result.cost_before = job->result.cost_after =
@@ -183,7 +154,7 @@ static const char *search_function(Job *job, TermId *answer) {
 
 SuperoptResult superopt_function(Module *module, Function *function,
                                  const SuperoptOptions *options) {
-    g_auto(Imported) imported = import_function(function);
+    g_auto(Imported) imported = import_function(function, options->machine.target);
     Graph *graph = imported.graph;
     Job job = {.options = options,
                .target = options->machine.target,

@@ -4,25 +4,12 @@
 
 #include "ir/copy.h"
 
-// As a tree, so that `or %p, %p` counts as a special case of `or %p, %q`.
-static uint64_t size_of(const Graph *graph, TermId id) {
-    const Term *term = &graph->terms[id];
-    uint64_t size = term->arity > 0 && !term->is_compile_time;
-    for (uint8_t i = 0; i < term->arity; i++)
-        size += size_of(graph, term->operands[i]);
-    return size;
-}
-
 static uint64_t tier_of(const Pattern *pattern, uint32_t sample) {
-    uint64_t literal_count = 0;
     bool is_logical = false;
-    for (TermId id = 0; id < pattern->graph->count; id++) {
-        const Term *term = &pattern->graph->terms[id];
-        literal_count += term->op == OP_CONST && term->type.bits != 1;
-        is_logical |= term->op == OP_SELECT && term->type.bits == 1;
-    }
-    return size_of(pattern->graph, pattern->root) << 48 |
-           (uint64_t)(MAX_INPUTS - pattern->variable_count) << 40 | literal_count << 32 |
+    for (TermId id = 0; id < pattern->graph->count; id++)
+        is_logical |=
+            pattern->graph->terms[id].op == OP_SELECT && pattern->graph->terms[id].type.bits == 1;
+    return (uint64_t)source_specificity(pattern->graph, pattern->root) << 32 |
            (uint64_t)sample << 1 | is_logical;
 }
 
@@ -76,6 +63,10 @@ static void reprice_instance(void *context, size_t item, uint32_t worker) {
     const Instance *instance = repricing->instances->pdata[item];
     for (uint32_t type = 0; type < repricing->run->options->types.count; type++) {
         Case *one = &instance->cases[type];
+        if (one->original.count == 0 &&
+            !pattern_exists_at(instance->pattern, repricing->run->target,
+                               repricing->run->options->types.types[type]))
+            continue;
         one->current = case_rewrite(repricing->run, instance, type, NULL, &one->rewritten);
         if (one->original.count == 0)
             one->original = one->current;
@@ -145,16 +136,20 @@ static GPtrArray *take_rules(Run *run) {
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     while (run->rules->len > 0) {
         g_autoptr(Rule) rule = g_ptr_array_steal_index(run->rules, run->rules->len - 1);
-        if (rule->types.count == 0)
-            continue;
+        if (rule->types.count > 0)
+            g_ptr_array_add(rules, g_steal_pointer(&rule));
+    }
+    rules_sort(rules);
+    for (guint i = 0; i < rules->len; i++) {
+        Rule *rule = rules->pdata[i];
         char *name = rule_describe(rule);
         const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(name_counts, name)) + 1;
         g_free(rule->name);
         rule->name = count == 1 ? g_strdup(name) : g_strdup_printf("%s_%u", name, count);
         g_hash_table_replace(name_counts, name, GUINT_TO_POINTER(count));
         sort_types(rule, &run->options->types);
-        g_ptr_array_add(rules, g_steal_pointer(&rule));
     }
+    run_extend_to_modes(run, rules);
     return rules;
 }
 
@@ -165,7 +160,7 @@ static SynthResult sum_up(Run *run) {
     for (guint i = 0; i < run->instances->len; i++) {
         for (uint32_t type = 0; type < run->options->types.count; type++) {
             const Case *one = &g_array_index(run->instances, Instance, i).cases[type];
-            if (!price_is_known(one->original))
+            if (one->original.count == 0 || !price_is_known(one->original))
                 continue;
             result.case_count++;
             result.improved_count += price_beats(one->current, one->original);
@@ -178,7 +173,9 @@ static SynthResult sum_up(Run *run) {
 }
 
 SynthResult synth_run(const SynthOptions *options) {
-    g_autoptr(Meter) meter = meter_new(&options->machine, options->threads);
+    g_autoptr(Meter) meter = meter_new(
+        &options->machine, options->family->is_in_intrinsics ? WRITE_INTRINSICS : WRITE_SPELLINGS,
+        options->threads);
     g_autoptr(GPtrArray) solvers = solver_pool_new(options->threads);
     g_autoptr(GArray) instances = list_instances(options);
     g_autoptr(GPtrArray) rules = rule_list_new();
@@ -205,5 +202,6 @@ SynthResult synth_run(const SynthOptions *options) {
     remove_harm_and_recover(&run, all);
     run_remove_covered(&run, all);
     run_remove_harm(&run, all);
+    run_add_set_rules(&run);
     return sum_up(&run);
 }

@@ -40,8 +40,9 @@ GArray *assembly_costs(const Target *target, const char *assembly) {
     g_autofree char *copy = g_strdup(assembly);
     char *rest = copy;
     for (char *line = strsep(&rest, "\n"); line; line = strsep(&rest, "\n")) {
-        // llc marks functions the same way in every object format.
-        if (strstr(line, "-- Begin function ")) {
+        // llc marks functions the same way in every object format. Their constants come first.
+        if (strstr(line, "-- Begin function ") ||
+            (counter.in_function && strstr(line, " %bb.0:"))) {
             counter = (Counter){.has_packets = target->has_packets, .in_function = true};
         } else if (counter.in_function && strstr(line, "-- End function")) {
             g_array_append_val(costs, counter.cost);

@@ -7,8 +7,8 @@
 
 enum { MAX_COST = 16 };
 
-static const DocumentFormat FORMAT = {
-    "foldry-target", 1, (const char *const[]){"Instruction", "Intrinsic", "Registers", NULL}};
+static const DocumentFormat FORMAT = {"foldry-target", 1,
+                                      (const char *const[]){"Instruction", "Registers", NULL}};
 
 static const char *optional_text(Stanza stanza, const char *key, const char *fallback) {
     const Line *line = stanza_find(stanza, key);
@@ -39,10 +39,13 @@ static bool read_header(Target *target, GError **error) {
 }
 
 static bool read_class(Target *target, Stanza stanza, GError **error) {
-    static const char *const KEYS[] = {"Registers", "Types", "Needs", "Zero", "Constant", NULL};
+    static const char *const KEYS[] = {"Registers", "Types",  "Needs", "Zero",
+                                       "Constant",  "Suffix", "Words", NULL};
     RegisterClass *registers = &target->classes[target->class_count++];
     registers->name = stanza.lines->text;
     registers->features = optional_text(stanza, "Needs", "");
+    registers->suffix = optional_text(stanza, "Suffix", "");
+    registers->typecast = optional_text(stanza, "Words", NULL);
     const Line *types = stanza_require(stanza, "Types", stanza.lines, error);
     return types && stanza_check(stanza, KEYS, false, error) &&
            type_list_read(types, &registers->types, error) &&
@@ -50,97 +53,155 @@ static bool read_class(Target *target, Stanza stanza, GError **error) {
            optional_cost(stanza, "Constant", &registers->constant_cost, error);
 }
 
-// `Types:` names a whole register class, or lists some of the types of one.
+// `Types:` lists some types, or names a class and perhaps some widths of lane.
 static bool read_types(const Target *target, const Line *line, Record *record, GError **error) {
-    for (uint32_t i = 0; i < target->class_count; i++) {
-        if (g_str_equal(target->classes[i].name, line->text)) {
-            record->registers = &target->classes[i];
-            record->types = record->registers->types;
-            return true;
+    g_auto(GStrv) words = g_strsplit(line->text, " ", -1);
+    for (uint32_t i = 0; words[0] && i < target->class_count; i++) {
+        const RegisterClass *registers = &target->classes[i];
+        for (uint32_t k = 0; g_str_equal(registers->name, words[0]) && k < registers->types.count;
+             k++) {
+            g_autofree char *lane = g_strdup_printf("i%u", registers->types.types[k].bits);
+            if (!words[1] || g_strv_contains((const char *const *)words, lane))
+                type_list_add(&record->types, registers->types.types[k]);
         }
     }
-    if (!type_list_read(line, &record->types, error))
+    if (record->types.count == 0 && !type_list_read(line, &record->types, error))
         return false;
-    record->registers = target_class_of(target, record->types.types[0]);
     for (uint32_t i = 0; i < record->types.count; i++)
-        if (!record->registers || !type_list_has(&record->registers->types, record->types.types[i]))
-            return line_fail(line, error, "these types are not of one register class");
+        if (!target_class_of(target, record->types.types[i]))
+            return line_fail(line, error, "one of these types has no class of registers");
     return true;
 }
 
-static bool read_bodies(const Target *target, Stanza stanza, Record *record, GError **error) {
+static void read_features(Stanza stanza, Record *record) {
+    for (uint32_t i = 0; i < WIDTH_COUNT; i++) {
+        g_autofree char *key = g_strdup_printf("Needs i%u", 8U << i);
+        record->features[i] = optional_text(stanza, key, optional_text(stanza, "Needs", ""));
+    }
+}
+
+// In `vgt{b,h,w}` there is a choice for each width of lane. Each `.*` is an overloaded type.
+static bool read_intrinsic(const Target *target, Stanza stanza, Record *record, GError **error) {
+    const Line *line = stanza_find(stanza, "Intrinsic");
+    if (!line)
+        return true;
+    g_autoptr(GString) text = g_string_new(line->text);
+    record->overloads = (uint8_t)g_string_replace(text, ".*", "", 0);
+    record->has_words = target_class_of(target, record->types.types[0])->typecast != NULL;
+    record->repeats_scalar = g_str_equal(optional_text(stanza, "Scalar", ""), "word");
+    g_auto(GStrv) parts = g_strsplit_set(text->str, "{,}", -1);
+    const guint last = g_strv_length(parts) - 1;
+    guint choice = 0;
+    for (uint32_t width = 0; width < WIDTH_COUNT; width++) {
+        bool exists = false;
+        for (uint32_t i = 0; i < record->types.count; i++)
+            exists |= width_index(record->types.types[i]) == width;
+        choice += exists;
+        if (!exists || (last > 0 && choice >= last))
+            continue;
+        g_autofree char *name = last > 0 ? g_strconcat(parts[0], parts[choice], parts[last], NULL)
+                                         : g_strdup(text->str);
+        record->intrinsics[width] = g_string_chunk_insert(target->document->strings, name);
+    }
+    return last == 0 || choice + 1 == last ||
+           line_fail(line, error, "expected a choice for each of %u widths", choice);
+}
+
+// Two operands commute if they meet only in one operation that does.
+static uint8_t find_commuting(const Record *record) {
+    const Graph *graph = record->graph;
+    g_autoptr(GArray) order = graph_order(graph, &record->meaning, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        const TermId second = term->operands[1];
+        if (OPS[term->op].swapped == term->op && second < record->signature.arity &&
+            second == term->operands[0] + 1 && !record->signature.immediates &&
+            !record_rereads(record, second) && !record_rereads(record, second - 1))
+            return (uint8_t)second;
+    }
+    return 0;
+}
+
+static bool read_meaning(TermParser *parser, Stanza stanza, Record *record, GError **error) {
     const Line *operands = stanza_require(stanza, "Operands", stanza.lines, error);
-    g_autoptr(TermParser) parser = term_parser_new(record->graph, target->callees);
     if (!operands || !term_parser_declare(parser, operands, &record->signature, error))
         return false;
     term_parser_close_inputs(parser);
     record->meaning =
         term_parser_block(parser, stanza_body_after(stanza, operands), operands, error);
-    record->spelling = record->meaning;
     if (record->meaning == NO_TERM)
         return false;
-    for (TermId id = 0; id < record->graph->count; id++)
-        if (record->graph->terms[id].op == OP_CALL)
-            return line_fail(operands, error, "a meaning is made of core operations only");
     record->signature.result = graph_type(record->graph, record->meaning);
+    record->signature.commutes_at = find_commuting(record);
+    record->is_lanewise = !graph_has_trait(record->graph, record->meaning, TRAIT_CROSSES_LANES);
+    for (TermId id = 0; id < record->graph->count; id++)
+        record->is_lanewise &= graph_type(record->graph, id).lanes == LANES_OF_T;
+    return !graph_has_op(record->graph, record->meaning, OP_CALL) ||
+           line_fail(operands, error, "a meaning is made of core operations only");
+}
 
-    const Line *spelling = stanza_find(stanza, "Spelling");
-    if (!spelling)
+static bool read_spelling(TermParser *parser, Stanza stanza, Record *record, GError **error) {
+    const Line *line = stanza_find(stanza, "Spelling");
+    record->spelling = line ? NO_TERM : record->meaning;
+    if (!line)
         return true;
+    if (g_str_equal(line->text, "intrinsic"))
+        return stanza_require(stanza, "Intrinsic", line, error) != NULL;
     term_parser_close_inputs(parser);
-    record->spelling =
-        term_parser_block(parser, stanza_body_after(stanza, spelling), spelling, error);
-    return record->spelling != NO_TERM;
+    record->spelling = term_parser_block(parser, stanza_body_after(stanza, line), line, error);
+    return record->spelling != NO_TERM &&
+           (type_equal(graph_type(record->graph, record->spelling), record->signature.result) ||
+            line_fail(line, error, "the spelling and the meaning differ in type"));
 }
 
-static bool check_types(const Target *target, const Line *where, const Record *record,
-                        GError **error) {
-    for (TermId id = 0; id < record->graph->count; id++) {
-        const Term *term = &record->graph->terms[id];
-        if (term->op == OP_CALL && target->records[(size_t)term->imm].registers)
-            return line_fail(where, error, "a spelling may call intrinsics, but not instructions");
-    }
-    if (!type_equal(graph_type(record->graph, record->spelling), record->signature.result))
-        return line_fail(where, error, "the spelling and the meaning differ in type");
-    for (uint32_t i = 0; i < record->types.count; i++) {
-        const char *problem = graph_type_error(record->graph, record->types.types[i]);
-        if (problem)
-            return line_fail(where, error, "%s", problem);
-    }
-    return true;
-}
-
-static bool read_instruction(const Target *target, Stanza stanza, Record *record, GError **error) {
-    static const char *const KEYS[] = {"Instruction", "Syntax",   "Types", "Cost",
-                                       "Operands",    "Spelling", NULL};
-    record->syntax = optional_text(stanza, "Syntax", "");
-    record->cost = 1;
-    const Line *types = stanza_require(stanza, "Types", stanza.lines, error);
-    if (!types || !stanza_check(stanza, KEYS, true, error) ||
-        !read_types(target, types, record, error) ||
-        !optional_cost(stanza, "Cost", &record->cost, error) ||
-        !read_bodies(target, stanza, record, error))
-        return false;
+static const char *record_problem(const Target *target, const Record *record) {
     // The search goes by cost, and would never end on a cycle of free instructions.
     const Signature *signature = &record->signature;
     if (record->cost == 0 &&
         (signature->arity != 1 || signature->operands[0].bits != 1 || signature->result.bits == 1))
-        return line_fail(stanza.lines, error, "only an extension of a condition may cost nothing");
-    return check_types(target, stanza.lines, record, error);
+        return "only an extension of a condition may cost nothing";
+    for (uint32_t i = 0; i < record->types.count; i++) {
+        const Type t = record->types.types[i];
+        if (graph_type_error(record->graph, t))
+            return graph_type_error(record->graph, t);
+        if (record->spelling == NO_TERM && signature->result.bits == 1 && t.bits > 8)
+            return "the predicate that an intrinsic gives is a condition only on bytes";
+        for (TermId id = 0; id < record->graph->count; id++)
+            if (record->graph->terms[id].op == OP_CALL &&
+                !record_exists_at(target_callee(target, &record->graph->terms[id]), t))
+                return "the spelling calls an instruction that lacks one of these types";
+    }
+    return NULL;
+}
+
+static bool read_instruction(const Target *target, Stanza stanza, Record *record, GError **error) {
+    static const char *const KEYS[] = {
+        "Instruction", "Syntax",    "Types",  "Needs", "Needs i8", "Needs i16", "Needs i32",
+        "Needs i64",   "Intrinsic", "Scalar", "Cost",  "Operands", "Spelling",  NULL};
+    record->syntax = optional_text(stanza, "Syntax", "");
+    record->cost = 1;
+    read_features(stanza, record);
+    g_autoptr(TermParser) parser = term_parser_new(record->graph, target->callees);
+    const Line *types = stanza_require(stanza, "Types", stanza.lines, error);
+    if (!types || !stanza_check(stanza, KEYS, true, error) ||
+        !read_types(target, types, record, error) ||
+        !optional_cost(stanza, "Cost", &record->cost, error) ||
+        !read_intrinsic(target, stanza, record, error) ||
+        !read_meaning(parser, stanza, record, error) ||
+        !read_spelling(parser, stanza, record, error))
+        return false;
+    const char *problem = record_problem(target, record);
+    return !problem || line_fail(stanza.lines, error, "%s", problem);
 }
 
 static bool read_record(Target *target, Signature *signatures, Stanza stanza, GError **error) {
-    static const char *const INTRINSIC_KEYS[] = {"Intrinsic", "Operands", NULL};
     const char *name = stanza.lines->text;
     if (target_record_named(target, name))
         return line_fail(stanza.lines, error, "'%s' is described twice", name);
     Record *record = &target->records[target->callees.count];
     record->signature.name = name;
     record->graph = graph_new();
-    const bool read = line_has_key(stanza.lines, "Instruction")
-                          ? read_instruction(target, stanza, record, error)
-                          : stanza_check(stanza, INTRINSIC_KEYS, true, error) &&
-                                read_bodies(target, stanza, record, error);
+    const bool read = read_instruction(target, stanza, record, error);
     signatures[target->callees.count++] = record->signature;
     return read;
 }

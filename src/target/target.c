@@ -1,7 +1,6 @@
 #include "target/target.h"
 
-#include "ir/copy.h"
-
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_TARGETS = 8 };
@@ -55,58 +54,68 @@ const RegisterClass *target_class_of(const Target *target, Type type) {
     return NULL;
 }
 
+Op record_plain_op(const Record *record) {
+    const Term *term = &record->graph->terms[record->meaning];
+    bool is_plain = op_is_lanewise(term->op) && term->arity == record->signature.arity &&
+                    !record->signature.immediates;
+    for (uint8_t i = 0; i < term->arity; i++)
+        is_plain &= term->operands[i] == i;
+    return is_plain ? term->op : OP_NONE;
+}
+
+bool record_rereads(const Record *record, uint32_t position) {
+    const Graph *graph = record->graph;
+    g_autoptr(GArray) order = graph_order(graph, &record->meaning, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const TermId id = id_at(order, i);
+        const Term *term = &graph->terms[id];
+        if ((graph_count_uses(graph, order, id) > 1 && graph_reaches(graph, id, position)) ||
+            (term->op == OP_LOOKUP && graph_reaches(graph, term->operands[0], position)))
+            return true;
+    }
+    return false;
+}
+
+// ---- Features
+
+// A name stands for those that extend it. One that ends in a version stands for the later ones.
+static bool provides(const char *feature, const char *wanted) {
+    const size_t stem = strcspn(wanted, G_CSET_DIGITS);
+    if (wanted[stem] && g_ascii_isdigit(wanted[strlen(wanted) - 1]))
+        return strncmp(feature, wanted, stem) == 0 &&
+               strtol(feature + stem, NULL, 10) >= strtol(wanted + stem, NULL, 10);
+    return g_str_has_prefix(feature, wanted);
+}
+
 // Turning a feature off also turns off those that extend its name, as `-hvx` does.
 static bool has_feature(GStrv mentions, const char *wanted) {
     bool enabled = false;
     for (; *mentions; mentions++) {
-        if (**mentions == '+' && g_str_has_prefix(*mentions + 1, wanted))
+        if (**mentions == '+' && provides(*mentions + 1, wanted))
             enabled = true;
         if (**mentions == '-' &&
-            (g_str_has_prefix(wanted, *mentions + 1) || g_str_has_prefix(*mentions + 1, wanted)))
+            (g_str_has_prefix(wanted, *mentions + 1) || provides(wanted, *mentions + 1)))
             enabled = false;
     }
     return enabled;
 }
 
-bool class_is_enabled(const RegisterClass *registers, const char *features) {
+static bool has_features(const char *features, const char *needs) {
     g_auto(GStrv) mentions = g_strsplit(features, ",", -1);
-    g_auto(GStrv) wanted = g_strsplit(registers->features, " ", -1);
+    g_auto(GStrv) wanted = g_strsplit(needs, " ", -1);
     for (GStrv feature = wanted; *feature; feature++)
         if (!has_feature(mentions, *feature))
             return false;
     return true;
 }
 
-typedef struct {
-    const Target *target;
-    Expansion expansion;
-} Expander;
-
-static TermId expand_call(Copier *copier, TermId original, Term call) {
-    (void)original;
-    const Expander *expander = copier->context;
-    if (call.op != OP_CALL)
-        return NO_TERM;
-    const Record *record = &expander->target->records[(size_t)call.imm];
-    if (expander->expansion == EXPAND_SPELLING && !record->registers)
-        return NO_TERM;
-    const TermId body = expander->expansion == EXPAND_MEANING ? record->meaning : record->spelling;
-    g_autoptr(Copier) inner = copier_new(record->graph, copier->to);
-    inner->t = copier->t;
-    inner->folds = true;
-    copier_bind_inputs(inner, call.operands, call.arity);
-    return copier_copy(inner, body);
+bool class_is_enabled(const RegisterClass *registers, const char *features) {
+    return has_features(features, registers->features);
 }
 
-void target_expand(const Target *target, Expansion expansion, const Graph *from, Graph *to, Type t,
-                   TermId *roots, size_t count) {
-    Expander expander = {target, expansion};
-    g_autoptr(Copier) copier = copier_new(from, to);
-    copier->t = t;
-    copier->folds = true;
-    copier->keeps_names = true;
-    copier->hook = expand_call;
-    copier->context = &expander;
-    for (size_t i = 0; i < count; i++)
-        roots[i] = copier_copy(copier, roots[i]);
+bool record_is_enabled(const Target *target, const Record *record, Type type,
+                       const char *features) {
+    return record_exists_at(record, type) &&
+           class_is_enabled(target_class_of(target, type), features) &&
+           has_features(features, record->features[width_index(type)]);
 }

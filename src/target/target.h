@@ -4,25 +4,39 @@
 #include "base/file.h"
 #include "ir/syntax.h"
 
-// Types that live in the same registers and so share instructions and a CPU feature.
+// Types that live in the same registers and so share instructions and a CPU feature. Classes of
+// one name are modes of one register file, and code costs the same in each.
 typedef struct {
     const char *name;
     TypeList types;
-    const char *features; // the beginnings of the names of those that it needs, between spaces
+    const char *features; // those that it needs, between spaces
     uint32_t zero_cost;   // the instructions that it takes to have a constant at hand
     uint32_t constant_cost;
+    const char *suffix;   // of the names of its intrinsics
+    const char *typecast; // if its intrinsics work on words, the one that widens a predicate
 } RegisterClass;
 
-// A machine instruction on lanes of type T, or an LLVM intrinsic that a spelling calls.
+enum { WIDTH_COUNT = 4 }; // lanes of 8, 16, 32 and 64 bits
+
+static inline uint32_t width_index(Type type) {
+    return (uint32_t)g_bit_nth_lsf(type.bits / 8U, -1);
+}
+
+// A machine instruction on lanes of type T.
 typedef struct {
     Signature signature;
-    const RegisterClass *registers; // NULL for an intrinsic
     TypeList types;
     const char *syntax;
     uint32_t cost;
+    const char *features[WIDTH_COUNT];   // that it needs besides those of its class
+    const char *intrinsics[WIDTH_COUNT]; // that perform it, without the suffix; or NULL
+    uint8_t overloads; // how many types the intrinsic's name has: its result's, then its operands'
+    bool has_words;    // whether the intrinsic takes words and predicates of bytes
+    bool repeats_scalar; // whether a scalar operand is a word of lanes, rather than one lane
+    bool is_lanewise;
     Graph *graph;    // its inputs are the operands
     TermId meaning;  // in core operations
-    TermId spelling; // the LLVM IR that selects to it; may call intrinsics
+    TermId spelling; // the IR that selects to it, which may call others; NO_TERM for its intrinsic
 } Record;
 
 typedef struct {
@@ -54,17 +68,33 @@ Target *target_parse(const char *path, const char *text, GError **error);
 void target_free(Target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 
-static inline bool record_exists_at(const Record *record, Type type) {
-    return record->registers && type_list_has(&record->types, type);
-}
-
 const Record *target_record_named(const Target *target, const char *name);
 const RegisterClass *target_class_of(const Target *target, Type type);
-// Whether the class may be used under a feature string such as "+neon,-sve". The last mention wins.
+
+static inline const Record *target_callee(const Target *target, const Term *call) {
+    return &target->records[term_call(call).record];
+}
+
+static inline bool record_exists_at(const Record *record, Type type) {
+    return type_list_has(&record->types, type);
+}
+
+static inline bool record_takes_scalar(const Record *record, uint32_t position) {
+    return record->signature.immediates >> position & 1;
+}
+
+// The core operation that the record applies to its operands in order, or OP_NONE.
+Op record_plain_op(const Record *record);
+// Whether its meaning names this operand more than once, where the machine reads it once.
+bool record_rereads(const Record *record, uint32_t position);
+
+// Whether it may be used under a feature string such as "+neon,-sve". The last mention wins.
 bool class_is_enabled(const RegisterClass *registers, const char *features);
+bool record_is_enabled(const Target *target, const Record *record, Type type, const char *features);
 
 typedef enum {
     EXPAND_MEANING,  // core operations only
+    EXPAND_SOURCE,   // the same, but with no more behaviours on undef than the machine has
     EXPAND_SPELLING, // core operations and intrinsics
 } Expansion;
 

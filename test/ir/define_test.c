@@ -13,7 +13,7 @@ static const struct {
 
 // Close exponents, short fractions and the ends of the range are where rounding goes wrong.
 static Bits random_float(Random *random, uint32_t bits) {
-    const uint32_t fraction = ieee_fraction_bits(bits);
+    const uint32_t fraction = float_fraction_bits(bits);
     const uint32_t top = (uint32_t)(ieee_infinity(bits) >> fraction);
     const uint32_t exponents[] = {0,
                                   1 + random_below(random, 2),

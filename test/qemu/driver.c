@@ -1,5 +1,7 @@
 // Runs pairs of functions on edge and random inputs, and writes the index of each pair that
 // disagrees to standard output. Freestanding; built for one LANE_BITS and LANES at a time.
+#include "system.h"
+
 #include <stdint.h>
 
 #define PASTE(a, b, c) a##b##c
@@ -29,22 +31,6 @@ typedef union {
     Value value;
     Lane lanes[LANE_COUNT];
 } Lanes;
-
-static void system_call(long number, long first, const void *second, long third) {
-#if defined(__aarch64__)
-    register long x8 __asm__("x8") = number;
-    register long x0 __asm__("x0") = first;
-    register const void *x1 __asm__("x1") = second;
-    register long x2 __asm__("x2") = third;
-    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2) : "memory");
-#else
-    register long r6 __asm__("r6") = number;
-    register long r0 __asm__("r0") = first;
-    register const void *r1 __asm__("r1") = second;
-    register long r2 __asm__("r2") = third;
-    __asm__ volatile("trap0(#1)" : "+r"(r0) : "r"(r6), "r"(r1), "r"(r2) : "memory");
-#endif
-}
 
 static uint64_t next_random(void) {
     static uint64_t state = 0x9E3779B97F4A7C15U;
@@ -88,8 +74,7 @@ static int agrees(const Pair *pair) {
 }
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): the linker is told to start here.
-void run_pairs(void) {
-    enum { SYS_WRITE = 64, SYS_EXIT = 93 };
+void run(void) {
     for (uint32_t i = 0; PAIRS[i].original; i++) {
         const uint64_t *constants = PAIRS[i].constants;
         if (i == 0 || constants[0] != PAIRS[i - 1].constants[0] ||

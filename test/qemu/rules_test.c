@@ -1,9 +1,11 @@
 // Runs the compiled output of rules under QEMU against the code that they replace.
 #include "emit/tables.h"
 #include "ir/copy.h"
+#include "ir/set.h"
+#include "qemu/guest.h"
 #include "rules/format.h"
 #include "rules/prove.h"
-#include "support/support.h"
+#include "target/intrinsic.h"
 #include "llvm/export.h"
 #include "llvm/host.h"
 
@@ -18,36 +20,109 @@ typedef struct {
     GString *table;
     GPtrArray *rules; // by pair
     Random random;
+    uint32_t count;
 } Batch;
 
-// Picks constants that meet the precondition, and gives the source with them, returning a T.
+enum { MEMBERS = 8, SPARE_INPUT = 6 };
+
+static void draw_constants(Batch *batch, const Rule *form, bool are_near, uint64_t *constants) {
+    Bits members = 0;
+    for (uint32_t i = 0; i < MEMBERS; i++)
+        members |= (Bits)1 << (i * SET_LIMIT / MEMBERS + random_below(&batch->random, 8));
+    const bool has_set = graph_has_op(form->graph, form->source, OP_MEMBER);
+    for (uint32_t i = 0; i < 2; i++)
+        constants[i] = has_set ? (uint64_t)(members >> 64 * i)
+                               : (uint64_t)(((i && are_near ? constants[0] : 0) +
+                                             bits_random(&batch->random, batch->t.bits)) &
+                                            bits_mask(batch->t.bits));
+    constants[2] = MEMBERS;
+}
+
+// The source, with constants that meet the precondition.
 static TermId instantiate(Batch *batch, const Rule *form, Graph *graph, uint64_t *constants) {
     for (int attempt = 0; attempt < 100000; attempt++) {
         g_autoptr(Copier) copier = copier_new(form->graph, graph);
         copier->t = batch->t;
         copier->folds = true;
-        size_t count = 0;
-        for (TermId id = 0; id < form->graph->count; id++) {
-            if (!(form->graph->terms[id].op == OP_INPUT && graph_is_compile_time(form->graph, id)))
-                continue;
-            const Bits step = bits_random(&batch->random, batch->t.bits);
-            constants[count] = (uint64_t)((count && attempt % 2 ? constants[0] + step : step) &
-                                          bits_mask(batch->t.bits));
-            copier_bind(copier, id, graph_const(graph, batch->t, constants[count++]));
+        draw_constants(batch, form, attempt % 2, constants);
+        for (TermId id = 0, count = 0; id < form->graph->count; id++) {
+            const Term *term = &form->graph->terms[id];
+            if (term->op == OP_INPUT && term->is_compile_time)
+                copier_bind(
+                    copier, id,
+                    graph_const(graph, type_instantiate(term->type, batch->t), constants[count++]));
         }
-        if (form->precondition != NO_TERM &&
-            !graph_is_const(graph, copier_copy(copier, form->precondition), 1))
-            continue;
-        const TermId source = copier_copy(copier, form->source);
-        if (graph_type(graph, source).bits != 1)
-            return source;
-        return random_below(&batch->random, 2)
-                   ? graph_unary(graph, OP_SEXT, batch->t, source)
-                   : graph_select(graph, source, graph_input(graph, batch->t, 6, 0),
-                                  graph_input(graph, batch->t, 7, 0));
+        if (form->precondition == NO_TERM ||
+            graph_is_const(graph, copier_copy(copier, form->precondition), 1))
+            return copier_copy(copier, form->source);
     }
     cr_assert_fail("no constants meet the precondition of %s", form->name);
     return NO_TERM;
+}
+
+static bool has_flag(const Graph *graph, Flag flag) {
+    for (TermId id = 0; id < graph->count; id++)
+        if (graph->terms[id].flags & flag)
+            return true;
+    return false;
+}
+
+static TermId halves_joined(Graph *graph, TermId wide, Type t) {
+    const TermId high =
+        graph_binary(graph, OP_LSHR, wide, graph_const(graph, graph_type(graph, wide), t.bits));
+    return graph_binary(graph, OP_XOR, graph_cast(graph, OP_TRUNC, t, wide),
+                        graph_cast(graph, OP_TRUNC, t, high));
+}
+
+// The driver passes nothing but integers of type T, so each variable is made from one.
+static TermId make_variable(Copier *copier, TermId original, Term term) {
+    (void)original;
+    Graph *graph = copier->to;
+    const Type t = ((const Batch *)copier->context)->t;
+    if (term.op != OP_INPUT)
+        return NO_TERM;
+    const TermId value = graph_input(graph, t, (uint32_t)term.imm, 0);
+    if (term.type.bits == 1)
+        return graph_binary(graph, OP_SGT, value, graph_input(graph, t, SPARE_INPUT - 1, 0));
+    if (t.lanes && !term.type.lanes)
+        return graph_binary(graph, OP_MUL, graph_const(graph, term.type, 0x10001),
+                            graph_cast(graph, OP_ZEXT, term.type, graph_extract(graph, value, 0)));
+    if (has_flag(copier->from, FLAG_NNAN))
+        return graph_unary(
+            graph, OP_FREEZE, t,
+            graph_binary(graph, OP_AND, value, graph_const(graph, t, ~bits_sign(t.bits - 1U))));
+    const uint32_t bits = type_lane_count(term.type) * term.type.bits / type_lane_count(t);
+    return graph_unary(
+        graph, OP_BITCAST, term.type,
+        graph_cast(graph, bits < t.bits ? OP_TRUNC : OP_SEXT, type_with_bits(t, bits), value));
+}
+
+// And it takes a T back.
+static TermId make_result(Batch *batch, Graph *graph, TermId value) {
+    const Type type = graph_type(graph, value);
+    if (type.bits == 1) {
+        const Type lanes = type.lanes == batch->t.lanes ? batch->t : type_with_bits(type, 8);
+        return random_below(&batch->random, 2) && type.lanes == batch->t.lanes
+                   ? graph_unary(graph, OP_SEXT, lanes, value)
+                   : graph_select(graph, value, graph_input(graph, lanes, SPARE_INPUT, 0),
+                                  graph_input(graph, lanes, SPARE_INPUT + 1, 0));
+    }
+    const uint32_t bits = type_lane_count(type) * type.bits / type_lane_count(batch->t);
+    value = graph_cast(graph, OP_BITCAST, type_with_bits(batch->t, bits), value);
+    return bits > batch->t.bits ? halves_joined(graph, value, batch->t)
+                                : graph_cast(graph, OP_SEXT, batch->t, value);
+}
+
+static TermId make_source(Batch *batch, const Rule *form, Graph *graph, uint64_t *constants) {
+    g_autoptr(Graph) instance = graph_new();
+    g_autoptr(Graph) written = graph_new();
+    TermId root = instantiate(batch, form, instance, constants);
+    if (rule_is_for_intrinsics(form))
+        intrinsics_write(form->target, instance, written, batch->t, &root, 1, NULL);
+    g_autoptr(Copier) copier = copier_new(rule_is_for_intrinsics(form) ? written : instance, graph);
+    copier->hook = make_variable;
+    copier->context = batch;
+    return make_result(batch, graph, copier_copy(copier, root));
 }
 
 static bool has_variable(const Rule *rule) {
@@ -59,11 +134,11 @@ static bool has_variable(const Rule *rule) {
 
 static void add_pair(Batch *batch, Rewriter *rewriter, Rule *rule, const Rule *form) {
     g_autoptr(Graph) graph = graph_new();
-    uint64_t constants[2] = {0};
-    const Export term = {batch->machine.target, graph, instantiate(batch, form, graph, constants),
+    uint64_t constants[3] = {0};
+    const Export term = {batch->machine.target, graph, make_source(batch, form, graph, constants),
                          batch->t};
-    g_autofree char *original = g_strdup_printf("original%u", batch->rules->len);
-    g_autofree char *rewritten = g_strdup_printf("rewritten%u", batch->rules->len);
+    g_autofree char *original = g_strdup_printf("original%u", batch->count);
+    g_autofree char *rewritten = g_strdup_printf("rewritten%u", batch->count++);
     export_function(batch->module, original, &term, false);
     export_function(batch->module, rewritten, &term, false);
     g_autoptr(GArray) fired =
@@ -71,6 +146,9 @@ static void add_pair(Batch *batch, Rewriter *rewriter, Rule *rule, const Rule *f
     // LLVM's builder folds an instruction on constants alone before any rule sees it.
     cr_assert(fired->len > 0 || !has_variable(rule), "%s does not fire on its own source",
               rule->name);
+    // A source with undef has no one value to compare with.
+    if (graph_has_op(form->graph, form->source, OP_UNDEF))
+        return;
     g_string_append_printf(batch->declarations, "Function %s, %s;\n", original, rewritten);
     g_string_append_printf(batch->table,
                            "{%s, %s, {%" G_GUINT64_FORMAT "U, %" G_GUINT64_FORMAT "U}},\n",
@@ -86,26 +164,6 @@ static void add_rule(Batch *batch, Rule *rule) {
     g_autoptr(GPtrArray) forms = rule_forms(rule);
     for (guint i = 0; i < forms->len; i++)
         add_pair(batch, rewriter, rule, forms->pdata[i]);
-}
-
-static void link_driver(const Batch *batch) {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) object = codegen_run(batch->module, &batch->machine, OUTPUT_OBJECT, &error);
-    assert_no_error(error);
-    cr_assert(
-        file_write("pairs.o", g_bytes_get_data(object, NULL), g_bytes_get_size(object), NULL));
-    g_autofree char *text =
-        g_strdup_printf("#define LANE_BITS %u\n#define LANES %u\n#include \"driver.c\"\n%sconst "
-                        "Pair PAIRS[] = {%s{0}};\n",
-                        batch->t.bits, batch->t.lanes, batch->declarations->str, batch->table->str);
-    put_file("main.c", text);
-    const bool is_hexagon = batch->machine.target->has_packets;
-    run_successfully(ARGS("clang-22", "-target", batch->machine.target->triple, "-O1",
-                          "-ffreestanding", "-fno-pic", "-I", SOURCE_DIR "/test/qemu", "-c",
-                          "main.c", is_hexagon ? "-mv66" : NULL, "-mhvx", "-mhvx-length=128b",
-                          "-G0"));
-    run_successfully(
-        ARGS("ld.lld-22", "-static", "-e", "run_pairs", "main.o", "pairs.o", "-o", "pairs"));
 }
 
 // Adds the rules that were run to `tried`, and those that gave a wrong result to `caught`.
@@ -128,10 +186,11 @@ static void run_at_type(const Target *target, Type t, const GPtrArray *rules, GH
     }
     if (by_pair->len == 0)
         return;
-    link_driver(&batch);
-    g_autofree char *qemu = g_strconcat("qemu-", target->name, NULL);
-    g_auto(Output) output = run_program(ARGS(qemu, "./pairs"));
-    cr_assert_eq(output.status, 0, "%s", output.err);
+    g_autofree char *main =
+        g_strdup_printf("#define LANE_BITS %u\n#define LANES %u\n#include \"driver.c\"\n%sconst "
+                        "Pair PAIRS[] = {%s{0}};\n",
+                        t.bits, t.lanes, declarations->str, table->str);
+    g_auto(Output) output = guest_run(module, &batch.machine, main, "/dev/null");
     for (size_t i = 0; i < output.out_size / sizeof(uint32_t); i++)
         g_hash_table_add(caught, by_pair->pdata[((const uint32_t *)output.out)[i]]);
 }
@@ -141,7 +200,9 @@ static GHashTable *find_wrong_rules(const char *machine, const GPtrArray *rules)
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     GHashTable *caught = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < target->class_count; i++)
-        for (uint32_t k = 0; k < target->classes[i].types.count; k++)
+        for (uint32_t k = 0; k < target->classes[i].types.count &&
+                             class_is_enabled(&target->classes[i], target->features);
+             k++)
             run_at_type(target, target->classes[i].types.types[k], rules, tried, caught);
     cr_assert_eq(g_hash_table_size(tried), rules->len);
     return caught;
@@ -194,7 +255,7 @@ Test(qemu, planted_wrong_aarch64_rules_are_caught_and_refuted) {
                                 "icmp ugt %a, %c\n%r = and %p, %q\n=>\n"
                                 "%m = neon.smax %b, %c\n%r = neon.cmhi %a, %m\n"
                                 "Name: only-at-the-least-value\nTypes: i64\n%p = icmp sgt %a, "
-                                "0\n%r = zext %p\n=>\n%n = a64.sub 0, %a\n%r = a64.lsr.sign %n\n"
+                                "0\n%r = zext %p\n=>\n%n = a64.sub 0, %a\n%r = a64.lsr %n, 63\n"
                                 "Name: only-at-the-constant\nTypes: i32\n%p = icmp eq %a, C1\n%q = "
                                 "icmp ugt %a, C1\n%r = or %p, %q\n=>\n%r = a64.cmp.hi %a, C1\n");
 }
@@ -204,7 +265,7 @@ Test(qemu, planted_wrong_hexagon_rules_are_caught_and_refuted) {
         "hexagon",
         RULES_HEADER(
             "hexagon") "Name: only-when-equal\nTypes: <64 x i16>\n%p = icmp sgt %a, %b\n%r = sext "
-                       "%p\n=>\n%q = hvx.vcmp.gt %b, %a\n%r = hvx.vand.not.mask %q\n"
+                       "%p\n=>\n%q = hvx.vcmp.gt %b, %a\n%r = hvx.vand.scalar.unless %q, -1\n"
                        "Name: arms-swapped\nTypes: i32\n%p = icmp ne %a, %b\n%r = select %p, %x, "
                        "%y\n=>\n%q = hex.cmp.eq %a, %b\n%r = hex.mux %q, %x, %y\n");
 }

@@ -1,0 +1,103 @@
+// Builds terms as LLVM's instructions. What depends on no input is worked out here, so that a
+// spelling may compute its tables and immediates.
+#include "llvm/machine.h"
+
+#include "ir/scalarize.h"
+
+typedef struct {
+    LLVMBuilderRef builder;
+    LLVMModuleRef module;
+    const Target *target;
+    const Graph *graph;
+    const LLVMValueRef *inputs;
+    LLVMValueRef *values;
+    bool *is_known;
+} TermBuilder;
+
+static LLVMTypeRef llvm_type(const TermBuilder *work, Type type) {
+    return type_to_llvm(LLVMGetModuleContext(work->module), type);
+}
+
+static LLVMValueRef build_known(const TermBuilder *work, TermId id) {
+    LLVMContextRef context = LLVMGetModuleContext(work->module);
+    const Term *term = &work->graph->terms[id];
+    const Type type = type_vector(term->type.lanes, term->type.bits);
+    if (term->op == OP_CONST)
+        return build_constant(context, type, term->imm);
+    g_autoptr(GArray) lanes = scalarize_constant(work->graph, id);
+    LLVMValueRef values[MAX_LANES] = {0};
+    for (guint i = 0; i < lanes->len; i++) {
+        const Lane lane = g_array_index(lanes, Lane, i);
+        values[i] = lane.poison ? LLVMGetPoison(llvm_type(work, type_lane(type)))
+                                : build_constant(context, type_lane(type), lane.bits);
+    }
+    return type.lanes ? LLVMConstVector(values, type.lanes) : values[0];
+}
+
+static LLVMValueRef value_of(const TermBuilder *work, TermId id) {
+    if (!work->values[id])
+        work->values[id] = build_known(work, id);
+    return work->values[id];
+}
+
+static LLVMValueRef build_spread(const TermBuilder *work, LLVMValueRef value, Type from, Type to) {
+    if (to.bits == 1 && !target_is_generic(work->target))
+        return build_recast(work->builder, work->module, work->target, value, llvm_type(work, to));
+    LLVMTypeRef old = llvm_type(work, type_vector(type_lane_count(from), from.bits));
+    LLVMValueRef mask[MAX_LANES];
+    for (uint32_t lane = 0; lane < to.lanes; lane++)
+        mask[lane] = LLVMConstInt(llvm_type(work, type_int(WORD_BITS)),
+                                  lane * type_lane_count(from) / to.lanes, false);
+    return LLVMBuildShuffleVector(work->builder, LLVMBuildBitCast(work->builder, value, old, ""),
+                                  LLVMGetPoison(old), LLVMConstVector(mask, to.lanes), "");
+}
+
+static LLVMValueRef build_one(const TermBuilder *work, const Term *term) {
+    LLVMValueRef operands[MAX_OPERANDS] = {0};
+    for (uint8_t i = 0; i < term->arity; i++)
+        operands[i] = value_of(work, term->operands[i]);
+    LLVMTypeRef type = llvm_type(work, term->type);
+    switch (term->op) {
+    case OP_INPUT:
+        return work->inputs[(size_t)term->imm];
+    case OP_UNDEF:
+        return LLVMGetUndef(type);
+    case OP_CALL:
+        return build_performer(work->builder, work->module,
+                               (Performer){work->target, target_callee(work->target, term),
+                                           term_call(term).intrinsic_at},
+                               operands);
+    case OP_SPREAD:
+        return build_spread(work, operands[0], graph_type(work->graph, term->operands[0]),
+                            term->type);
+    case OP_EXTRACT:
+        return LLVMBuildExtractElement(
+            work->builder, operands[0],
+            LLVMConstInt(llvm_type(work, type_int(WORD_BITS)), (uint32_t)term->imm, false), "");
+    case OP_LOOKUP:
+        g_assert(work->is_known[term->operands[1]]);
+        return LLVMBuildShuffleVector(work->builder, operands[0],
+                                      LLVMGetPoison(LLVMTypeOf(operands[0])), operands[1], "");
+    default:
+        g_assert(op_is_lanewise(term->op) || term->op == OP_BITCAST);
+        return build_operation(work->builder, work->module, term->op, term->flags, type, operands);
+    }
+}
+
+LLVMValueRef build_term(LLVMBuilderRef builder, LLVMModuleRef module, const Target *target,
+                        const Graph *graph, TermId root, const LLVMValueRef *inputs) {
+    g_autoptr(GArray) order = graph_order(graph, &root, 1);
+    g_autofree LLVMValueRef *values = g_new0(LLVMValueRef, graph->count);
+    g_autofree bool *is_known = g_new(bool, graph->count);
+    const TermBuilder work = {builder, module, target, graph, inputs, values, is_known};
+    for (guint i = 0; i < order->len; i++) {
+        const TermId id = id_at(order, i);
+        const Term *term = &graph->terms[id];
+        is_known[id] = term->op != OP_INPUT && term->op != OP_UNDEF && term->op != OP_CALL;
+        for (uint8_t k = 0; k < term->arity; k++)
+            is_known[id] &= is_known[term->operands[k]];
+        if (!is_known[id])
+            values[id] = build_one(&work, term);
+    }
+    return value_of(&work, root);
+}

@@ -1,0 +1,85 @@
+// What the matcher can do.
+#include "rules/rule.h"
+
+#include "ir/typecheck.h"
+#include "target/intrinsic.h"
+
+enum { MAX_MATCHED_BITS = 64 };
+
+static const char *call_problem(const Rule *rule, const Term *call) {
+    const Record *record = target_callee(rule->target, call);
+    if (!record->is_lanewise)
+        return "a rule works lane by lane";
+    for (uint32_t i = 0; i < rule->types.count; i++)
+        if (!record_exists_at(record, rule->types.types[i]))
+            return "an instruction does not exist at one of the types";
+    for (uint8_t i = 0; i < call->arity && !rule_is_for_intrinsics(rule); i++)
+        if (record_takes_scalar(record, i) &&
+            !graph_is_compile_time(rule->graph, call->operands[i]))
+            return "an instruction's scalar operand is not a constant";
+    return NULL;
+}
+
+static const char *term_problem(const Rule *rule, const Term *term, bool in_source) {
+    if (term->type.lanes != LANES_OF_T || op_has(term->op, TRAIT_CROSSES_LANES))
+        return "a rule works lane by lane";
+    if (!type_is_relative(term->type) && term->type.bits > MAX_MATCHED_BITS)
+        return "a rule's integers are at most 64 bits wide";
+    if (in_source && term->op == OP_FREEZE)
+        return "a source has no freeze";
+    if (in_source && term->op == OP_CALL && !rule_is_for_intrinsics(rule))
+        return "a source is all machine instructions, or has none";
+    return term->op == OP_CALL ? call_problem(rule, term) : NULL;
+}
+
+static bool is_bound(const Graph *graph, const GArray *source, TermId input) {
+    for (guint i = 0; i < source->len; i++) {
+        const Term *user = &graph->terms[id_at(source, i)];
+        for (uint8_t k = 0; k < user->arity && !user->is_compile_time; k++)
+            if (user->operands[k] == input)
+                return true;
+    }
+    return false;
+}
+
+static const char *source_problem(const Rule *rule) {
+    const Graph *graph = rule->graph;
+
+    if (graph_instruction_count(graph, rule->source) == 0)
+        return "a source needs an instruction";
+
+    g_autoptr(GArray) order = graph_order(graph, &rule->source, 1);
+    bool has_t = false;
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        if (term_problem(rule, term, true))
+            return term_problem(rule, term, true);
+        if (term->op == OP_INPUT && !is_bound(graph, order, id_at(order, i)))
+            return "a symbolic constant must stand alone somewhere in the source";
+        has_t |= term->type.bits == BITS_OF_T && (term->op == OP_INPUT || !term->is_compile_time);
+    }
+    return has_t ? NULL : "the source has no value of type T";
+}
+
+const char *rule_problem(const Rule *rule) {
+    g_autoptr(GArray) order = rule_order(rule);
+    if (!rule_fits_matcher(rule))
+        return "the rule has more than 32 terms, or its source does when written as a tree";
+    for (guint i = 0; i < order->len; i++)
+        if (term_problem(rule, &rule->graph->terms[id_at(order, i)], false))
+            return term_problem(rule, &rule->graph->terms[id_at(order, i)], false);
+    if (!type_equal(graph_type(rule->graph, rule->source),
+                    graph_type(rule->graph, rule->replacement)))
+        return "the source and the replacement differ in type";
+    for (uint32_t i = 0; i < rule->types.count; i++)
+        if (graph_type_error(rule->graph, rule->types.types[i]))
+            return graph_type_error(rule->graph, rule->types.types[i]);
+    if (graph_has_op(rule->graph, rule->replacement, OP_UNDEF) ||
+        graph_has_op(rule->graph, rule->replacement, OP_MEMBER))
+        return "only a source may have undef or member";
+    const char *problem = source_problem(rule);
+    return problem || !rule_is_for_intrinsics(rule)
+               ? problem
+               : intrinsics_problem(rule->target, rule->graph,
+                                    (TermId[]){rule->source, rule->replacement}, 2);
+}

@@ -1,0 +1,75 @@
+// The way into the set of rules, which leads through a proof.
+#include "synth/run.h"
+
+#include "rules/format.h"
+#include "rules/prove.h"
+
+// Gives the rule this type if it holds there.
+static bool prove_at(Run *run, Rule *rule, Type t, Solver *solver) {
+    if (!type_list_add(&rule->types, t))
+        return false;
+    bool holds = !rule_problem(rule) && rule_makes_progress(rule);
+    if (holds) {
+        g_auto(RuleProof) result =
+            rule_prove_at(rule, t, UNDEF_ANY_SET, solver, deadline_in(run->options->seconds));
+        run->timeout_count += result.proof.verdict == VERDICT_UNKNOWN;
+        holds = result.proof.verdict == VERDICT_PROVED;
+    }
+    rule->types.count -= !holds;
+    return holds;
+}
+
+uint32_t run_prove(Run *run, Rule *rule, uint32_t types, Solver *solver) {
+    for (uint32_t type = 0; type < run->options->types.count; type++)
+        if (types >> type & 1 && prove_at(run, rule, run->options->types.types[type], solver))
+            types &= ~(1U << type);
+    return types;
+}
+
+void run_adopt(Run *run, Rule *rule) {
+    const TypeList types = rule->types;
+    rule->types.count = 0;
+    rule->name = g_strdup("");
+    g_autoptr(GString) text = g_string_new(NULL);
+    rule_print(rule, text);
+    Rule *known = g_hash_table_lookup(run->rule_by_text, text->str);
+    guint place = 0;
+    if (known && g_ptr_array_find(run->rules, known, &place)) {
+        rule_free(rule);
+        g_ptr_array_steal_index(run->rules, place);
+    } else {
+        known = rule;
+        g_hash_table_insert(run->rule_by_text, g_strdup(text->str), rule);
+    }
+    g_ptr_array_add(run->rules, known);
+    rule_book_add(run->book, known);
+    for (uint32_t i = 0; i < types.count; i++)
+        type_list_add(&known->types, types.types[i]);
+}
+
+typedef struct {
+    Run *run;
+    const GPtrArray *rules;
+} Extension;
+
+static void extend_rule(void *context, size_t item, uint32_t worker) {
+    const Extension *extension = context;
+    Run *run = extension->run;
+    Rule *rule = extension->rules->pdata[item];
+    const TypeList own = rule->types;
+    for (uint32_t i = 0; i < run->target->class_count; i++) {
+        const RegisterClass *mode = &run->target->classes[i];
+        for (uint32_t k = 0; k < own.count; k++) {
+            const RegisterClass *measured = target_class_of(run->target, own.types[k]);
+            if (measured == mode || !g_str_equal(measured->name, mode->name))
+                continue;
+            const Type t = mode->types.types[type_list_index(&measured->types, own.types[k])];
+            if (!type_list_has(&rule->types, t))
+                prove_at(run, rule, t, run->solvers[worker]);
+        }
+    }
+}
+
+void run_extend_to_modes(Run *run, const GPtrArray *rules) {
+    parallel_for(run->options->threads, rules->len, extend_rule, &(Extension){run, rules});
+}

@@ -1,0 +1,51 @@
+// Replaces the calls of records by their meanings or their spellings.
+#include "target/intrinsic.h"
+
+#include "ir/copy.h"
+
+typedef struct {
+    const Target *target;
+    Expansion expansion;
+} Expander;
+
+static TermId expand_call(Copier *copier, TermId original, Term call) {
+    const Expander *expander = copier->context;
+    if (call.op != OP_CALL)
+        return NO_TERM;
+    const Record *record = target_callee(expander->target, &call);
+    const Type intrinsic_at = term_call(&call).intrinsic_at;
+    const bool spells = expander->expansion == EXPAND_SPELLING;
+    for (uint8_t i = 0; i < call.arity && expander->expansion == EXPAND_SOURCE; i++)
+        if (record_rereads(record, i))
+            call.operands[i] =
+                graph_add(copier->to, (Term){.op = OP_SETTLE,
+                                             .imm = imm_with_instance(i, original),
+                                             .type = graph_type(copier->to, call.operands[i]),
+                                             .arity = 1,
+                                             .operands = {call.operands[i]}});
+    if (intrinsic_at.bits)
+        return spells ? NO_TERM
+                      : intrinsic_meaning(record, intrinsic_at, copier->to, call.operands);
+    if (spells && record->spelling == NO_TERM)
+        return intrinsic_spelling(expander->target, record, copier->t, copier->to, call.operands);
+    g_autoptr(Copier) inner = copier_new(record->graph, copier->to);
+    inner->t = copier->t;
+    inner->folds = true;
+    inner->hook = expand_call;
+    inner->context = copier->context;
+    copier_bind_inputs(inner, call.operands, call.arity);
+    return copier_copy(inner, spells ? record->spelling : record->meaning);
+}
+
+void target_expand(const Target *target, Expansion expansion, const Graph *from, Graph *to, Type t,
+                   TermId *roots, size_t count) {
+    Expander expander = {target, expansion};
+    g_autoptr(Copier) copier = copier_new(from, to);
+    copier->t = t;
+    copier->folds = true;
+    copier->keeps_names = true;
+    copier->hook = expand_call;
+    copier->context = &expander;
+    for (size_t i = 0; i < count; i++)
+        roots[i] = copier_copy(copier, roots[i]);
+}

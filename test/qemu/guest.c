@@ -1,0 +1,21 @@
+#include "qemu/guest.h"
+
+Output guest_run(const Module *module, const Machine *machine, const char *main,
+                 const char *input) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) object = codegen_run(module, machine, OUTPUT_OBJECT, &error);
+    assert_no_error(error);
+    cr_assert(
+        file_write("module.o", g_bytes_get_data(object, NULL), g_bytes_get_size(object), NULL));
+    put_file("main.c", main);
+    run_successfully(ARGS("clang-22", "-target", machine->target->triple, "-O1", "-ffreestanding",
+                          "-fno-pic", "-I", SOURCE_DIR "/test/qemu", "-c", "main.c",
+                          machine->target->has_packets ? "-mv66" : NULL, "-mhvx",
+                          "-mhvx-length=128b", "-G0"));
+    run_successfully(
+        ARGS("ld.lld-22", "-static", "-e", "run", "main.o", "module.o", "-o", "guest"));
+    const Output output = run_program(
+        ARGS("sh", "-c", "exec \"qemu-$0\" ./guest <\"$1\"", machine->target->name, input));
+    cr_assert_eq(output.status, 0, "%s", output.err);
+    return output;
+}

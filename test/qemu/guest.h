@@ -1,0 +1,7 @@
+// Freestanding programs under QEMU.
+#pragma once
+
+#include "support/support.h"
+
+// Links the module with C text that defines `run`, and runs it on the file `input`.
+Output guest_run(const Module *module, const Machine *machine, const char *main, const char *input);
