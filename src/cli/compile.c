@@ -13,6 +13,16 @@ static bool check_machine(const Source *source, GError **error) {
                 module_label(source->module));
 }
 
+// As llc's -mtriple does, which may change the calling convention.
+static void override_triple(Source *source) {
+    const char *own = module_triple(source->module);
+    const char *chosen = source->machine.target->triple;
+    source->machine.overrides_triple = true;
+    if (*own && !g_str_equal(own, chosen))
+        fprintf(stderr, "%s: compiling for %s; leave out --target to keep %s\n",
+                module_label(source->module), chosen, own);
+}
+
 static ExitStatus run(const Options *options, GError **error) {
     g_auto(Source) source = {0};
     g_auto(ChosenTables) tables = {0};
@@ -20,6 +30,8 @@ static ExitStatus run(const Options *options, GError **error) {
         !check_machine(&source, error) ||
         !tables_choose(&tables, options, source.machine.target, error))
         return EXIT_BAD_INPUT;
+    if (options->target)
+        override_triple(&source);
     const Compilation compilation = {
         .label = module_label(source.module),
         .input = source.bytes,

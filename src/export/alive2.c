@@ -1,5 +1,6 @@
 #include "export/export.h"
 
+#include "ir/copy.h"
 #include "rules/prove.h"
 #include "llvm/export.h"
 #include "llvm/reduce.h"
@@ -11,12 +12,22 @@ static bool has_earlier_width(const TypeList *types, uint32_t index) {
     return false;
 }
 
+// IR cannot say that an instruction reads an undef operand once, short of freezing poison too.
+static TermId drop_settling(Copier *copier, TermId original, Term term) {
+    (void)copier;
+    (void)original;
+    return term.op == OP_SETTLE ? term.operands[0] : NO_TERM;
+}
+
 // alive-tv pairs `@src_x` with `@tgt_x`. With a dot instead it would check neither against the
 // other.
 static void add_pair(Module *module, const char *suffix, const Obligation *obligation, Type lane) {
     g_autofree char *source = g_strconcat("src_", suffix, NULL);
     g_autofree char *target = g_strconcat("tgt_", suffix, NULL);
-    Export term = {target_named("generic", NULL), obligation->graph, obligation->source, lane};
+    g_autoptr(Copier) copier = copier_new(obligation->graph, obligation->graph);
+    copier->hook = drop_settling;
+    Export term = {target_named("generic", NULL), obligation->graph,
+                   copier_copy(copier, obligation->source), lane};
     export_claim_side(module, source, &term, obligation->precondition);
     term.root = obligation->target;
     export_claim_side(module, target, &term, NO_TERM);

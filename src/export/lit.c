@@ -3,6 +3,7 @@
 #include "ir/copy.h"
 #include "ir/value.h"
 #include "smt/solver.h"
+#include "target/intrinsic.h"
 #include "llvm/codegen.h"
 #include "llvm/export.h"
 #include "llvm/reduce.h"
@@ -13,6 +14,14 @@ enum { LANES_FOR_ANY = 4, SECONDS_FOR_CONSTANTS = 10 };
 
 static bool is_symbol(const Term *term) {
     return term->op == OP_INPUT && term->flags & FLAG_SYMBOL;
+}
+
+// A set is written as a compare for each member.
+static Value has_its_count(Graph *graph, TermId member) {
+    const Term term = graph_term(graph, member);
+    const Value count = {graph, term.operands[3]};
+    return equal(resize(count, 64), plus(value_unary(OP_CTPOP, (Value){graph, term.operands[1]}),
+                                         value_unary(OP_CTPOP, (Value){graph, term.operands[2]})));
 }
 
 // Binds constants that meet the precondition. Those from 3 to 100 are unlikely to make the source
@@ -34,6 +43,9 @@ static bool bind_constants(const Rule *rule, Copier *instance, Solver *solver, b
             is_fit = bit_and(is_fit, unequal(last, symbol));
         last = symbol;
     }
+    for (TermId id = 0; id < rule->graph->count; id++)
+        if (rule->graph->terms[id].op == OP_MEMBER)
+            is_fit = bit_and(is_fit, has_its_count(graph, copier_copy(lane, id)));
     const TermId is_unfit = bit_not(is_fit).id;
     g_autofree Lane *values = g_new0(Lane, graph->count);
     if (solver_decide(solver, graph, is_unfit, deadline_in(SECONDS_FOR_CONSTANTS), values) !=
@@ -98,6 +110,11 @@ static void instance_clear(gpointer data) {
     graph_free(((Instance *)data)->graph);
 }
 
+// A predicate of the intrinsics has a lane for each byte.
+static Type mask_type(Type condition, Type t) {
+    return condition.lanes == t.lanes ? t : type_with_bits(condition, 8);
+}
+
 static bool add_instance(GArray *instances, const Rule *rule, Solver *solver, GError **error) {
     g_autoptr(Graph) graph = graph_new();
     g_autoptr(Copier) copier = copier_new(rule->graph, graph);
@@ -114,10 +131,16 @@ static bool add_instance(GArray *instances, const Rule *rule, Solver *solver, GE
     if (!bind_constants(rule, copier, solver, true) && !bind_constants(rule, copier, solver, false))
         return fail(error, "%s: found no constants that meet the precondition", rule->origin);
     TermId roots[] = {copier_copy(copier, rule->source), copier_copy(copier, rule->replacement)};
+    if (rule_is_for_intrinsics(rule)) {
+        g_autoptr(Graph) lanes = g_steal_pointer(&graph);
+        graph = graph_new();
+        intrinsics_write(rule->target, lanes, graph, t, roots, G_N_ELEMENTS(roots), NULL);
+    }
     // A machine has no way to return a condition.
     for (size_t i = 0; i < G_N_ELEMENTS(roots) && !target_is_generic(rule->target); i++)
         if (graph_type(graph, roots[i]).bits == 1)
-            roots[i] = graph_unary(graph, OP_SEXT, t, roots[i]);
+            roots[i] =
+                graph_unary(graph, OP_SEXT, mask_type(graph_type(graph, roots[i]), t), roots[i]);
     g_autofree char *name = rule_plain_name(rule);
     const Instance instance = {g_strdup_printf("fold%u_%s", instances->len + 1, name),
                                graph,

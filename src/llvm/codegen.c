@@ -4,16 +4,17 @@
 #include "llvm/internal.h"
 
 static GStrv llc_arguments(const Module *module, const Machine *machine, OutputKind kind) {
-    const Target *named = target_for_triple(module_triple(module));
+    const bool keeps_triple =
+        !machine->overrides_triple && target_for_triple(module_triple(module)) == machine->target;
     const char *program = g_getenv("FOLDRY_LLC");
     g_autoptr(GPtrArray) arguments = g_ptr_array_new();
     g_ptr_array_add(arguments, g_strdup(program ? program : FOLDRY_LLC));
     g_ptr_array_add(arguments, g_strdup("-O3"));
     g_ptr_array_add(arguments, g_strdup(kind == OUTPUT_OBJECT ? "-filetype=obj" : "-filetype=asm"));
-    g_ptr_array_add(arguments, g_strconcat("-mtriple=",
-                                           named == machine->target ? module_triple(module)
-                                                                    : machine->target->triple,
-                                           NULL));
+    g_ptr_array_add(
+        arguments,
+        g_strconcat("-mtriple=", keeps_triple ? module_triple(module) : machine->target->triple,
+                    NULL));
     g_ptr_array_add(arguments, g_strconcat("-mcpu=", machine->cpu, NULL));
     g_ptr_array_add(arguments, g_strconcat("-mattr=", machine->features, NULL));
     g_ptr_array_add(arguments, NULL);

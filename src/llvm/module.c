@@ -29,7 +29,8 @@ LLVMAttributeRef function_attribute(LLVMValueRef function, LLVMAttributeIndex in
 }
 
 Machine machine_for(const Target *target, const char *cpu, const char *features) {
-    return (Machine){target, cpu ? cpu : target->cpu, features ? features : target->features};
+    return (Machine){target, cpu ? cpu : target->cpu, features ? features : target->features,
+                     false};
 }
 
 // Without a handler, LLVM prints its diagnostics and exits on an error.

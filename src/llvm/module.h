@@ -11,6 +11,7 @@ typedef struct {
     const Target *target;
     const char *cpu;
     const char *features;
+    bool overrides_triple; // whether the target's own replaces a module's
 } Machine;
 
 // Fills in the target's defaults for a NULL `cpu` or `features`.

@@ -136,6 +136,15 @@ Test(cli, compile_is_llc_where_no_rule_fires) {
     cr_assert(llc.status == 0 && g_str_equal(ours.out, llc.out), "%s", ours.err);
 }
 
+Test(cli, compile_keeps_the_triple_unless_a_target_is_given) {
+    put_file("a.ll", "target triple = \"arm64-apple-ios\"\ndefine void @f() {\nret void\n}\n");
+    g_auto(Output) own = FOLDRY("compile", "a.ll", "-o", "-");
+    assert_contains(own.out, "\n_f:");
+    g_auto(Output) chosen = FOLDRY("compile", "--target", "aarch64", "a.ll", "-o", "-");
+    assert_contains(chosen.out, "\nf:");
+    assert_contains(chosen.err, "leave out --target to keep arm64-apple-ios");
+}
+
 Test(cli, the_guard_keeps_the_original_where_a_rule_does_harm) {
     put_file("bad.rules",
              RULES_HEADER("aarch64") "Name: n\nTypes: i32\n%p = icmp sgt %a, %b\n%q = icmp sgt %a, "

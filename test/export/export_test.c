@@ -2,7 +2,6 @@
 
 TestSuite(export, .init = enter_scratch, .fini = leave_scratch);
 
-#define SHIPPED(target) SOURCE_DIR "/rules/icmp-or." target ".rules"
 #define MASK_RULE(name, precondition)                                                              \
     RULES_HEADER("generic")                                                                        \
     "\nName: " name "\nTypes: i8, <N x i32>\nPre: " precondition                                   \
@@ -24,8 +23,9 @@ static guint count_of(const char *text, const char *line) {
 }
 
 // How many of the queries cvc5 does not find unsat.
-static guint cvc5_objections(const char *rules) {
-    emit(rules, "smtlib", "a.smt2");
+static guint cvc5_objections(const char *rules, const char *target) {
+    run_successfully(ARGS(FOLDRY_PROGRAM, "emit", rules, "--target", target, "--format", "smtlib",
+                          "-o", "a.smt2"));
     g_autofree char *text = get_file("a.smt2");
     g_auto(Output) cvc5 = run_program(ARGS("cvc5", "a.smt2"));
     cr_assert_eq(cvc5.status, 0, "%s", cvc5.err);
@@ -34,22 +34,22 @@ static guint cvc5_objections(const char *rules) {
 }
 
 Test(export, cvc5_proves_the_shipped_generic_rules) {
-    cr_assert_eq(cvc5_objections(SHIPPED("generic")), 0);
+    cr_assert_eq(cvc5_objections(SOURCE_DIR "/rules", "generic"), 0);
 }
 
 Test(export, cvc5_proves_the_shipped_aarch64_rules) {
-    cr_assert_eq(cvc5_objections(SHIPPED("aarch64")), 0);
+    cr_assert_eq(cvc5_objections(SOURCE_DIR "/rules", "aarch64"), 0);
 }
 
 Test(export, cvc5_proves_the_shipped_hexagon_rules) {
-    cr_assert_eq(cvc5_objections(SHIPPED("hexagon")), 0);
+    cr_assert_eq(cvc5_objections(SOURCE_DIR "/rules", "hexagon"), 0);
 }
 
 Test(export, a_wrong_rule_stays_wrong) {
     put_file("right.rules", RIGHT);
     put_file("wrong.rules", WRONG);
-    cr_assert_eq(cvc5_objections("right.rules"), 0);
-    cr_assert_gt(cvc5_objections("wrong.rules"), 0);
+    cr_assert_eq(cvc5_objections("right.rules", "generic"), 0);
+    cr_assert_gt(cvc5_objections("wrong.rules", "generic"), 0);
     emit("right.rules", "alive2", "right.ll");
     emit("wrong.rules", "alive2", "wrong.ll");
     g_auto(Output) right = FOLDRY("verify", "right.ll");
@@ -80,10 +80,21 @@ Test(export, a_lit_test_for_a_machine_checks_its_code) {
              RULES_HEADER("hexagon") "\nName: neither\nTypes: <32 x i32>\n  %p = icmp sle %a, %b\n "
                                      " %q = icmp sle %a, %c\n  %both = and %p, %q\n  %r = sext "
                                      "%both\n=>\n  %s = hvx.vcmp.gt %a, %b\n  %t = hvx.vcmp.gt.or "
-                                     "%s, %a, %c\n  %r = hvx.vand.not.mask %t\n");
+                                     "%s, %a, %c\n  %r = hvx.vand.scalar.unless %t, -1\n");
     emit("a.rules", "lit", "test.ll");
     cr_assert(passes_file_check(
         ARGS(FOLDRY_PROGRAM, "compile", "--no-guard", "test.ll", "--rules", "a.rules", "-o", "-")));
     cr_assert_not(passes_file_check(ARGS("llc-22", "-O3", "-mcpu=hexagonv66",
                                          "-mattr=+hvxv66,+hvx-length128b", "test.ll", "-o", "-")));
+}
+
+// Floats, widening, sets and code in intrinsics are all among them.
+Test(export, the_shipped_rules_of_each_kind_hold_as_pairs_of_functions) {
+    const char *const files[] = {"sext-cmp.generic", "hvx-intrinsics.hexagon"};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *path = g_strdup_printf(SOURCE_DIR "/rules/%s.rules", files[i]);
+        emit(path, "alive2", "pairs.ll");
+        g_auto(Output) output = FOLDRY("verify", "--no-undef-input", "pairs.ll");
+        cr_expect_eq(output.status, 0, "%s%s", output.out, output.err);
+    }
 }

@@ -70,6 +70,29 @@ Test(host, strips_a_reused_instruction_of_what_the_rule_did_not_prove) {
         text, "%s = add i8 %a, %b\n  %m = call i8 @llvm.abs.i8(i8 %s, i1 false)\n  ret i8 %m");
 }
 
+Test(host, strips_a_reused_float_compare_of_its_fast_math_flags) {
+    const char *rule = RULES_HEADER("generic") "Name: n\nTypes: i32\n%p = fcmp olt %a, %b\n"
+                                               "%q = fcmp ord %a, %b\n%r = and %p, %q\n=>\n%r = %p";
+    g_autofree char *text = rewritten(
+        rule, "define i1 @f(float %a, float %b) {\n%p = fcmp fast olt float %a, %b\n"
+              "%q = fcmp ord float %a, %b\n%r = select i1 %q, i1 %p, i1 false\nret i1 %r\n}\n"
+              "define i1 @flushing(float %a, float %b) \"denormal-fp-math\"=\"preserve-sign\" {\n"
+              "%p = fcmp olt float %a, %b\n%kept = fcmp ord float %a, %b\n%r = and i1 %p, "
+              "%kept\nret i1 %r\n}");
+    assert_lacks(text, "fast");
+    assert_lacks(text, "select");
+    assert_contains(text, "%kept = fcmp ord");
+}
+
+Test(host, prefers_the_more_specific_rule_wherever_it_stands) {
+    const char *rules =
+        GENERIC_RULE("%r = mul %a, 2\n=>\n%r = add %a, %a\n"
+                     "Name: m\nTypes: i8\n%h = lshr %a, 1\n%r = mul %h, 2\n=>\n%r = and %a, -2");
+    g_autofree char *text = rewritten(
+        rules, "define i8 @f(i8 %a) {\n%h = lshr i8 %a, 1\n%r = mul i8 %h, 2\nret i8 %r\n}");
+    assert_contains(text, "and i8 %a, -2");
+}
+
 Test(host, needs_the_flags_that_a_source_has) {
     const char *rule = GENERIC_RULE("%s = add nuw %a, %b\n%r = icmp uge %s, %a\n=>\n%r = true");
     g_autofree char *text = rewritten(rule, "define i1 @f(i8 %a, i8 %b) {\n%s = add nuw i8 %a, "
@@ -106,7 +129,7 @@ Test(host, folds_a_chain_to_the_end_and_skips_unreachable_code) {
 Test(host, respects_the_features_of_each_function) {
     const char *rule = RULES_HEADER(
         "hexagon") "Name: n\nTypes: <32 x i32>\n%p = icmp ne %a, %b\n%r = sext %p\n=>\n"
-                   "%e = hvx.vcmp.eq %a, %b\n%r = hvx.vand.not.mask %e";
+                   "%e = hvx.vcmp.eq %a, %b\n%r = hvx.vand.scalar.unless %e, -1";
     const char *const attributes[] = {"", "\"target-features\"=\"+hvxv66,+hvx-length64b\"",
                                       "\"target-features\"=\"+hvx-length128b,-hvx\""};
     for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
@@ -137,6 +160,8 @@ static void compare_with_naive(const char *target_name) {
         const Pattern *pattern =
             family->patterns->pdata[random_below(&random, family->patterns->len)];
         Type t = family->types.types[random_below(&random, family->types.count)];
+        if (pattern_has_set(pattern) || !pattern_exists_at(pattern, machine.target, t))
+            continue;
         t.lanes = t.lanes == ANY_LANES ? 3 : t.lanes;
         g_autoptr(Graph) graph = graph_new();
         const TermId root = pattern_instantiate(

@@ -49,6 +49,11 @@ Test(format, refuses_a_bad_rule_with_its_line) {
          "f:3: an instruction does not exist at one of the types"},
         {"%r = add %a, 0\n=>\n%r = %a\nName: n\nTypes: i8\n%r = or %a, 0\n=>\n%r = %a",
          "f:8: a rule above is also named 'n'"},
+        {"%r = add %a, 0\n=>\n%r = add %a, undef", "f:3: only a source may have undef or member"},
+        {"%s = a64.add %a, %b\n%r = sub %s, %b\n=>\n%r = %a",
+         "f:3: a source is all machine instructions, or has none"},
+        {"%r = fcmp oeq %a, %a\n=>\n%r = true", "f:3: a float"},
+        {"Pre: C1 == C3\n%r = member %a, C1, C2, C3\n=>\n%r = true", "f:5: an operand has type T"},
         {"%r = add %a, %b\n=>\n%r = add %b, %a", "f:3: the replacement is no lighter"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -33,7 +33,7 @@ Test(synth, writes_the_same_proved_aarch64_rules_with_any_number_of_threads) {
 }
 
 Test(synth, writes_the_same_proved_hexagon_rules_with_any_number_of_threads) {
-    check_target("hexagon", "hvx.vand.not.mask");
+    check_target("hexagon", "hvx.vand.scalar.unless");
 }
 
 Test(synth, infers_preconditions_and_drops_what_is_covered) {
@@ -44,11 +44,33 @@ Test(synth, infers_preconditions_and_drops_what_is_covered) {
     assert_lacks(rules, "Name: sext-or-sle.a.b-slt.a.b\n");
 }
 
+Test(synth, finds_rules_for_intrinsics_and_extends_them_to_the_other_mode) {
+    put_file("min.family",
+             "Format: foldry-family 1\nFamily: f\nTypes hexagon: <64 x i16>\nPattern:\n"
+             "%p = hvx.vcmp.gt %a, %b\n%r = hvx.vmux %p, %b, %a\n");
+    g_auto(Output) output =
+        FOLDRY("synth", "--target", "hexagon", "--family", "min.family", "-o", "-");
+    assert_contains(output.out, "Types: <64 x i16>, <32 x i16>\n");
+    assert_contains(output.out, "=>\n  %r = hvx.vmin %");
+}
+
 Test(synth, names_what_is_wrong_with_a_family) {
-    put_file("bad.family",
-             "Format: foldry-family 1\nFamily: f\nTypes generic: i8\nPattern:\n%r = add %a, C1\n");
-    g_auto(Output) output = FOLDRY("synth", "--family", "bad.family", "-o", "out.rules");
-    cr_assert_eq(output.status, 2);
-    assert_contains(output.err, "bad.family:4: a 'Samples:' line is missing");
-    cr_assert_not(g_file_test("out.rules", G_FILE_TEST_EXISTS));
+    const char *const cases[][2] = {
+        {"%r = add %a, C1", "bad.family:4: a 'Samples:' line is missing"},
+        {"Types aarch64: i8\n%r = add %a, 1", "the family has no 'Pattern:' for hexagon"},
+        {"%r = member %a, 1, 2, 3", "a set is written 'member %a, C1, C2, C3'"},
+        {"%r = add %a, 1\nPattern:\n%r = hvx.vadd %a, %a",
+         "bad.family:6: a family's patterns are all of machine instructions, or none is"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text =
+            g_strconcat("Format: foldry-family 1\nFamily: f\nTypes hexagon: <128 x i8>\nPattern:\n",
+                        cases[i][0], NULL);
+        put_file("bad.family", text);
+        g_auto(Output) output =
+            FOLDRY("synth", "--target", "hexagon", "--family", "bad.family", "-o", "out.rules");
+        cr_assert_eq(output.status, 2);
+        assert_contains(output.err, cases[i][1]);
+        cr_assert_not(g_file_test("out.rules", G_FILE_TEST_EXISTS));
+    }
 }

@@ -1,0 +1,182 @@
+// Code in the machines' intrinsics: what it means, and what the shipped tables make of it.
+#include "support/support.h"
+
+TestSuite(intrinsics, .init = enter_scratch, .fini = leave_scratch);
+
+// V is an HVX vector, Q a predicate, P a pair and N a NEON vector; `;` ends a line.
+static GString *spelled_out(const char *shorthand) {
+    const char *const forms[][2] = {{"\\bV\\b", "<32 x i32>"},
+                                    {"\\bQ\\b", "<128 x i1>"},
+                                    {"\\bP\\b", "<64 x i32>"},
+                                    {"\\bN\\b", "<8 x i8>"},
+                                    {"@hvx\\.([\\w.]+)", "@llvm.hexagon.V6.\\1.128B"},
+                                    {"@neon", "@llvm.aarch64.neon"},
+                                    {";", "\n"}};
+    GString *text = g_string_new(shorthand);
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        g_autoptr(GRegex) pattern = g_regex_new(forms[i][0], 0, 0, NULL);
+        g_autofree char *replaced =
+            g_regex_replace(pattern, text->str, -1, 0, forms[i][1], 0, NULL);
+        g_string_assign(text, replaced);
+    }
+    return text;
+}
+
+#define SORTED(compare)                                                                            \
+    "%p = call Q @hvx." compare "(V %a, V %b); %r = call V @hvx.vmux(Q %p, V %b, V %a)"
+#define BOTH(name) "%r = call V @hvx." name "(V %a, V %b)"
+#define HALF(which, pair) "%w = call P @hvx." pair "; %r = call V @hvx." which "(P %w)"
+#define JUST(value) "%r = bitcast V " value " to V"
+
+Test(intrinsics, mean_what_the_machine_does) {
+    const struct {
+        Verdict verdict;
+        const char *type, *source, *target;
+    } folds[] = {
+        {VERDICT_PROVED, "V", SORTED("vgtb"), BOTH("vminb")},
+        {VERDICT_REFUTED, "V", SORTED("vgtb"), BOTH("vminub")},
+        {VERDICT_REFUTED, "V", SORTED("vgtb"), BOTH("vminh")},
+        {VERDICT_PROVED, "V", SORTED("vgtw"), BOTH("vminw")},
+        // A predicate that differs within a lane takes part of the sum, carry and all.
+        {VERDICT_PROVED, "V",
+         "%s = call V @hvx.vaddh(V %a, V %b); %r = call V @hvx.vmux(Q %q, V %s, V %a)",
+         "%r = call V @hvx.vaddhq(Q %q, V %a, V %b)"},
+        {VERDICT_REFUTED, "V",
+         "%s = call V @hvx.vandvqv(Q %q, V %b); %r = call V @hvx.vaddh(V %a, V %s)",
+         "%r = call V @hvx.vaddhq(Q %q, V %a, V %b)"},
+        {VERDICT_PROVED, "V", HALF("lo", "vcombine(V %a, V %b)"), JUST("%b")},
+        {VERDICT_REFUTED, "V", HALF("hi", "vcombine(V %a, V %b)"), JUST("%b")},
+        {VERDICT_PROVED, "V", HALF("hi", "vswap(Q %q, V %a, V %b)"),
+         "%r = call V @hvx.vmux(Q %q, V %b, V %a)"},
+        // The low register has the even lanes.
+        {VERDICT_PROVED, "V", HALF("lo", "vmpyuh(V %a, i32 65537)"),
+         "%r = and V %a, splat (i32 65535)"},
+        {VERDICT_REFUTED, "V", HALF("hi", "vmpyuh(V %a, i32 65537)"),
+         "%r = and V %a, splat (i32 65535)"},
+        {VERDICT_UNSUPPORTED, "V", BOTH("vdelta"), BOTH("vdelta")},
+        {VERDICT_PROVED, "N", "%r = call N @neon.uhadd(N %a, N %b)",
+         "%x = zext N %a to <8 x i9>; %y = zext N %b to <8 x i9>; %s = add <8 x i9> %x, %y; "
+         "%h = lshr <8 x i9> %s, splat (i9 1); %r = trunc <8 x i9> %h to N"},
+        {VERDICT_REFUTED, "N", "%r = call N @neon.uhadd(N %a, N %b)",
+         "%s = add N %a, %b; %r = lshr N %s, splat (i8 1)"},
+        {VERDICT_REFUTED, "N", "%r = call N @neon.ushl(N %a, N %b)", "%r = shl N %a, %b"},
+        {VERDICT_PROVED, "N", "%r = shl N %a, %b", "%r = call N @neon.ushl(N %a, N %b)"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(folds); i++) {
+        g_autoptr(GString) pair = g_string_new(NULL);
+        const char *type = folds[i].type;
+        for (Side side = 0; side < SIDE_COUNT; side++)
+            g_string_append_printf(pair, "define %s @%s(%s %%a, %s %%b, Q %%q) {;%s;ret %s %%r;};",
+                                   type, side == SIDE_SOURCE ? "src" : "tgt", type, type,
+                                   side == SIDE_SOURCE ? folds[i].source : folds[i].target, type);
+        g_autoptr(GString) text = spelled_out(pair->str);
+        const Verdict verdict = verdict_of_pair(text->str, UNDEF_WHOLE);
+        cr_expect_eq(verdict, folds[i].verdict, "verdict %d for:\n%s", verdict, text->str);
+    }
+}
+
+Test(intrinsics, old_predicates_are_upgraded_or_refused_by_name) {
+    g_autoptr(GString) old =
+        spelled_out("declare <1024 x i1> @hvx.vgtb(V, V);declare V @hvx.vmux(<1024 x i1>, V, V);"
+                    "define V @src(V %a, V %b) {;%p = call <1024 x i1> @hvx.vgtb(V %a, V %b);"
+                    "%v = bitcast <1024 x i1> %p to V;%q = bitcast V %v to <1024 x i1>;"
+                    "%r = call V @hvx.vmux(<1024 x i1> %q, V %b, V %a);ret V %r;};"
+                    "define V @tgt(V %a, V %b) {;" BOTH("vminb") ";ret V %r;};");
+    put_file("old.ll", old->str);
+    g_auto(Output) upgraded = FOLDRY("verify", "old.ll");
+    cr_assert_eq(upgraded.status, 0, "%s%s", upgraded.out, upgraded.err);
+    put_file("old.ll", g_string_append(old, "@kept = global <1024 x i1> zeroinitializer\n")->str);
+    g_auto(Output) refused = FOLDRY("verify", "old.ll");
+    cr_assert_eq(refused.status, 2);
+    assert_contains(refused.err, "old.ll: an HVX predicate of the old type is kept in memory");
+}
+
+// ---- Random chains. `v` and `q` stand for recent values, `L` for lanes and `k` for a word.
+
+static const char *const VECTOR_STEPS[] = {"call V @hvx.vmux(Q q, V v, V v)",
+                                           "call V @hvx.vmux(Q q, V v, V v)",
+                                           "call V @hvx.vaddL(V v, V v)",
+                                           "call V @hvx.vsubL(V v, V v)",
+                                           "call V @hvx.vaddLq(Q q, V v, V v)",
+                                           "call V @hvx.vsubLnq(Q q, V v, V v)",
+                                           "call V @hvx.vandvqv(Q q, V v)",
+                                           "call V @hvx.vandqrt(Q q, i32 k)",
+                                           "call V @hvx.vandnqrt(Q q, i32 k)",
+                                           "call V @hvx.vand(V v, V v)",
+                                           "call V @hvx.vmaxL(V v, V v)",
+                                           "call V @hvx.lvsplatL(i32 k)",
+                                           "add V v, v",
+                                           "and V v, v"};
+static const char *const PREDICATE_STEPS[] = {
+    "call Q @hvx.vgtL(V v, V v)",          "call Q @hvx.veqL(V v, V v)",
+    "call Q @hvx.vgtuL(V v, V v)",         "call Q @hvx.vgtL.or(Q q, V v, V v)",
+    "call Q @hvx.veqL.and(Q q, V v, V v)", "call Q @hvx.pred.and(Q q, Q q)",
+    "call Q @hvx.pred.xor(Q q, Q q)",      "call Q @hvx.pred.or.n(Q q, Q q)",
+    "call Q @hvx.pred.not(Q q)",           "call Q @hvx.vandvrt(V v, i32 k)"};
+
+#define ANY_OF(random, ...)                                                                        \
+    (ARGS(__VA_ARGS__)[random_below(random, G_N_ELEMENTS(ARGS(__VA_ARGS__)) - 1)])
+
+typedef struct {
+    Random random;
+    uint32_t counts[2]; // of vectors and predicates
+} Chain;
+
+static gboolean fill_in(const GMatchInfo *match, GString *out, gpointer context) {
+    Chain *chain = context;
+    Random *random = &chain->random;
+    g_autofree char *hole = g_match_info_fetch(match, 0);
+    const uint32_t count = chain->counts[*hole == 'q'];
+    if (*hole == 'L')
+        g_string_append(out, ANY_OF(random, "b", "h", "w"));
+    else if (*hole == 'k')
+        g_string_append(out, ANY_OF(random, "-1", "0", "16843009", "1", "65537", "%k"));
+    else if (random_below(random, 8) == 0)
+        g_string_append(out, ANY_OF(random, "zeroinitializer", "zeroinitializer", "undef"));
+    else
+        g_string_append_printf(
+            out, "%%%s%u", hole,
+            count - 1 - (uint32_t)random_below(random, *hole == 'q' ? MIN(count, 2) : 3));
+    return FALSE;
+}
+
+static void write_chain(GString *out, Chain *chain, uint32_t number) {
+    g_autoptr(GRegex) holes = g_regex_new("(?<= )[vqk]\\b|L", 0, 0, NULL);
+    chain->counts[0] = 3;
+    chain->counts[1] = 1;
+    g_string_append_printf(out, "define V @f%u(V %%v0, V %%v1, V %%v2, Q %%q0, i32 %%k) {;",
+                           number);
+    for (uint32_t left = 2 + number % 3; left-- > 0;) {
+        const bool is_predicate = left > 0 && random_below(&chain->random, 3) > 0;
+        const char *step =
+            is_predicate
+                ? PREDICATE_STEPS[random_below(&chain->random, G_N_ELEMENTS(PREDICATE_STEPS))]
+                : VECTOR_STEPS[random_below(&chain->random, G_N_ELEMENTS(VECTOR_STEPS))];
+        g_autofree char *line = g_regex_replace_eval(holes, step, -1, 0, 0, fill_in, chain, NULL);
+        g_string_append_printf(out, "%%%c%u = %s;", "vq"[is_predicate],
+                               chain->counts[is_predicate]++, line);
+    }
+    g_string_append_printf(out, "ret V %%v%u;};", chain->counts[0] - 1);
+}
+
+Test(intrinsics, random_chains_are_rewritten_to_what_refines_them) {
+    const char *wanted = g_getenv("FOLDRY_CHAINS");
+    const uint32_t count = wanted ? (uint32_t)g_ascii_strtoull(wanted, NULL, 10) : 400;
+    Chain chain = {.random = {4}};
+    g_autoptr(GString) chains = g_string_new(NULL);
+    for (uint32_t i = 0; i < count; i++)
+        write_chain(chains, &chain, i);
+    g_autoptr(GString) text = spelled_out(chains->str);
+    put_file("a.ll", text->str);
+    g_auto(Output) rewrite =
+        FOLDRY("rewrite", "--json", "--target", "hexagon", "a.ll", "-o", "b.ll");
+    g_auto(Output) audit = FOLDRY("audit", "--json", "--timeout", "2", "a.ll", "--after", "b.ll");
+    assert_lacks(audit.out, "\"refuted\"");
+    g_autoptr(json_t) changes = json_lines(rewrite.out);
+    g_autoptr(json_t) verdicts = json_lines(audit.out);
+    uint32_t proved = 0;
+    for (size_t i = 0; i < count; i++)
+        proved += json_array_size(json_object_get(json_array_get(changes, i), "rules")) > 0 &&
+                  g_str_equal(json_field(verdicts, i, "verdict"), "proved");
+    cr_assert_gt(proved, count / 5, "%s%s", rewrite.err, audit.err);
+}

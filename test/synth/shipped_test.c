@@ -1,0 +1,78 @@
+// What the built-in tables and `superopt` achieve on the machines.
+#include "support/support.h"
+
+TestSuite(shipped, .init = enter_scratch, .fini = leave_scratch);
+
+static json_int_t cost_of(const json_t *change, const char *side) {
+    return json_integer_value(json_object_get(json_object_get(change, side), "instructions"));
+}
+
+static json_t *compile(const char *path) {
+    g_auto(Output) output = FOLDRY("compile", "--json", path, "-o", "a.s");
+    cr_assert_eq(output.status, 0, "%s", output.err);
+    return json_lines(output.out);
+}
+
+static void assert_shorter_and_proved(const char *path) {
+    g_autoptr(json_t) changes = compile(path);
+    cr_assert_gt(json_array_size(changes), 0);
+    for (size_t i = 0; i < json_array_size(changes); i++)
+        cr_expect_lt(cost_of(json_array_get(changes, i), "after"),
+                     cost_of(json_array_get(changes, i), "before"), "%s",
+                     json_field(changes, i, "name"));
+    run_successfully(ARGS(FOLDRY_PROGRAM, "rewrite", path, "-o", "after.ll"));
+    g_auto(Output) audit = FOLDRY("audit", path, "--after", "after.ll");
+    cr_assert_eq(audit.status, 0, "%s%s", audit.out, audit.err);
+}
+
+Test(shipped, aarch64_tables_shorten_code_and_the_result_is_proved) {
+    assert_shorter_and_proved(SOURCE_DIR "/test/cases/shorter/aarch64.ll");
+}
+
+Test(shipped, hexagon_tables_shorten_code_and_the_result_is_proved) {
+    assert_shorter_and_proved(SOURCE_DIR "/test/cases/shorter/hexagon.ll");
+}
+
+Test(shipped, a_sorting_network_becomes_min_and_max) {
+    assert_shorter_and_proved(SOURCE_DIR "/examples/sort.ll");
+    g_autofree char *assembly = get_file("a.s");
+    assert_contains(assembly, "vmin(");
+    assert_contains(assembly, "vmax(");
+    assert_lacks(assembly, "vmux(");
+    assert_lacks(assembly, "vcmp");
+}
+
+Test(shipped, superopt_and_the_tables_match_the_known_neon_folds) {
+    const char *const names[] = {"negated-low-bit-is-cmtst", "nonzero-flag-is-umin",
+                                 "one-lane-magnitude-compare-is-facgt"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path =
+            g_strdup_printf(SOURCE_DIR "/test/cases/proved/neon-%s.ll", names[i]);
+        g_autoptr(json_t) changes = compile(path);
+        const json_int_t known = cost_of(json_array_get(changes, 1), "before");
+        cr_expect_gt(cost_of(json_array_get(changes, 0), "before"), known, "%s", names[i]);
+        cr_expect_leq(cost_of(json_array_get(changes, 0), "after"), known, "%s", names[i]);
+        g_auto(Output) output = FOLDRY("superopt", "--json", "--timeout", "300", path);
+        g_autoptr(json_t) found = json_lines(output.out);
+        cr_expect_leq(json_integer_value(json_object_get(json_array_get(found, 0), "cost_after")),
+                      known, "%s", output.out);
+    }
+}
+
+Test(shipped, superopt_sees_through_intrinsics) {
+    put_file("a.ll",
+             "define <32 x i32> @f(<32 x i32> %a, <32 x i32> %b) {\n"
+             "%p = call <128 x i1> @llvm.hexagon.V6.vgtuh.128B(<32 x i32> %a, <32 x i32> %b)\n"
+             "%r = call <32 x i32> @llvm.hexagon.V6.vmux.128B(<128 x i1> %p, <32 x i32> %a, <32 x "
+             "i32> %b)\n"
+             "ret <32 x i32> %r\n}\n");
+    g_auto(Output) hvx = FOLDRY("superopt", "--target", "hexagon", "--timeout", "300", "a.ll");
+    assert_contains(hvx.out, "improved, cost 2 -> 1");
+    put_file("a.ll", "define <8 x i8> @f(<8 x i8> %a, <8 x i8> %b) {\n"
+                     "%x = call <8 x i8> @llvm.aarch64.neon.uqsub(<8 x i8> %a, <8 x i8> %b)\n"
+                     "%y = call <8 x i8> @llvm.aarch64.neon.uqsub(<8 x i8> %b, <8 x i8> %a)\n"
+                     "%r = or <8 x i8> %x, %y\nret <8 x i8> %r\n}\n");
+    g_auto(Output) neon = FOLDRY("superopt", "--target", "aarch64", "--timeout", "300", "a.ll");
+    assert_contains(neon.out, "improved, cost 3 -> 1");
+    assert_contains(neon.out, "uabd");
+}
