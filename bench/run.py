@@ -89,8 +89,9 @@ def throughput() -> None:
 
 def code() -> None:
     """Code size with the built-in tables against llc -O3. No credit is taken for the guard."""
-    for target in ("aarch64", "hexagon"):
-        changes = foldry("compile", str(CASES / f"{target}-icmp-or.ll"), "-o", "/dev/null")
+    for path in sorted([*CASES.glob("aarch64-*.ll"), *CASES.glob("hexagon-*.ll")]):
+        target = path.stem
+        changes = foldry("compile", str(path), "-o", "/dev/null")
         for unit in ("instructions", "packets"):
             before, after = (sum(change[side][unit] for change in changes) for side in ("before", "after"))
             if before:

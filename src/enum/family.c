@@ -223,11 +223,19 @@ Family *family_load(const char *name, const Target *target, GError **error) {
     return NULL;
 }
 
+// The matcher takes only predicates that are alike within each lane, and undef is not.
+static bool is_matched_at(const Target *target, const Graph *graph, const Term *call, Type t) {
+    for (uint8_t i = 0; i < call->arity && t.bits > 8; i++)
+        if (graph->terms[call->operands[i]].op == OP_UNDEF &&
+            graph_type(graph, call->operands[i]).bits == 1)
+            return false;
+    return record_exists_at(target_callee(target, call), t);
+}
+
 bool pattern_exists_at(const Pattern *pattern, const Target *target, Type t) {
     const Graph *graph = pattern->graph;
     for (TermId id = 0; id < graph->count; id++)
-        if (graph->terms[id].op == OP_CALL &&
-            !record_exists_at(target_callee(target, &graph->terms[id]), t))
+        if (graph->terms[id].op == OP_CALL && !is_matched_at(target, graph, &graph->terms[id], t))
             return false;
     return (pattern->types.count == 0 || type_list_has(&pattern->types, t)) &&
            !graph_type_error(graph, t);

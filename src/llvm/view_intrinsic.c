@@ -79,6 +79,16 @@ static LLVMValueRef scalar_as_lanes(const Viewer *viewer, const Record *record,
 
 // ---- Casts
 
+// An undef predicate may differ within a lane. The root does not outlive the rewrite, so its own
+// can be taken for false.
+static LLVMValueRef operand_of(const Viewer *viewer, LLVMValueRef call, unsigned position) {
+    LLVMValueRef operand = LLVMGetOperand(call, position);
+    return call == viewer->root && viewer->t.bits > 8 && LLVMIsUndef(operand) &&
+                   type_of(operand).bits == 1
+               ? LLVMConstNull(LLVMTypeOf(operand))
+               : operand;
+}
+
 // The widest lanes within which the predicate's bits are surely alike; 0 for an ill-formed one.
 static uint32_t uniform_bits(const Viewer *viewer, LLVMValueRef predicate, uint32_t depth) {
     const uint32_t own = size_of(viewer->t) / type_lane_count(type_of(predicate));
@@ -98,7 +108,8 @@ static uint32_t uniform_bits(const Viewer *viewer, LLVMValueRef predicate, uint3
     uint32_t uniform = performer->t.bits;
     for (uint8_t i = 0; i < performer->record->signature.arity; i++)
         if (performer->record->signature.operands[i].bits == 1)
-            uniform = MIN(uniform, uniform_bits(viewer, LLVMGetOperand(predicate, i), depth - 1));
+            uniform =
+                MIN(uniform, uniform_bits(viewer, operand_of(viewer, predicate, i), depth - 1));
     return uniform;
 }
 
@@ -141,7 +152,7 @@ static void view_call(const Viewer *viewer, LLVMValueRef call, const Record *rec
     if (!find_opcode(viewer, record, view))
         return;
     for (uint8_t i = 0; i < record->signature.arity; i++) {
-        LLVMValueRef operand = LLVMGetOperand(call, i);
+        LLVMValueRef operand = operand_of(viewer, call, i);
         view->operands[i] =
             (FoldryValue)(record_takes_scalar(record, i) ? scalar_as_lanes(viewer, record, operand)
                                                          : without_casts(viewer, operand));

@@ -60,14 +60,14 @@ Test(cli, superopt_writes_what_it_finds_and_states_the_space) {
                      "%y\n%b = and <4 x i32> %x, %y\n"
                      "%r = add <4 x i32> %a, %b\nret <4 x i32> %r\n}\ndefine i8 @g(i8 %x) {\n%r = "
                      "add i8 %x, 1\nret i8 %r\n}\n"
-                     "define float @h(float %x) {\nret float %x\n}\n");
+                     "define fp128 @h(fp128 %x) {\nret fp128 %x\n}\n");
     g_auto(Output) output = FOLDRY("superopt", "--json", "a.ll", "-o", "b.ll");
     cr_assert_eq(output.status, 3, "%s", output.err);
     g_autoptr(json_t) lines = json_lines(output.out);
     cr_assert_str_eq(json_field(lines, 0, "status"), "improved");
     cr_assert_str_eq(json_field(lines, 1, "status"), "optimal");
     assert_contains(json_field(lines, 1, "space"), "constants 0 1 -1 7");
-    cr_assert_str_eq(json_field(lines, 2, "reason"), "the type float");
+    cr_assert_str_eq(json_field(lines, 2, "reason"), "the type fp128");
     g_autofree char *text = get_file("b.ll");
     assert_contains(text, "%1 = add <4 x i32> %");
     assert_lacks(text, " or ");
@@ -218,7 +218,8 @@ Test(cli, bad_usage_gets_a_cause) {
          "--output=-"},
         {"--memory takes a size", "superopt", "--memory", "lots", EXAMPLE},
         {"'frob' is not an operation", "superopt", "--ops", "add,frob", EXAMPLE},
-        {"the built-in families are: icmp-or", "synth", "--family", "frob", "-o", "-"},
+        {"the built-in families are: hvx-intrinsics icmp-or", "synth", "--family", "frob", "-o",
+         "-"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(Output) output =

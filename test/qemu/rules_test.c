@@ -67,6 +67,14 @@ static bool has_flag(const Graph *graph, Flag flag) {
     return false;
 }
 
+static bool is_read_as_float(const Graph *graph, TermId value) {
+    for (const Term *term = graph->terms; term < graph->terms + graph->count; term++)
+        for (uint8_t i = 0; i < term->arity; i++)
+            if (term->operands[i] == value && op_has(term->op, TRAIT_READS_FLOATS))
+                return true;
+    return false;
+}
+
 static TermId halves_joined(Graph *graph, TermId wide, Type t) {
     const TermId high =
         graph_binary(graph, OP_LSHR, wide, graph_const(graph, graph_type(graph, wide), t.bits));
@@ -74,9 +82,26 @@ static TermId halves_joined(Graph *graph, TermId wide, Type t) {
                         graph_cast(graph, OP_TRUNC, t, high));
 }
 
+// Never a signalling NaN: LLVM 22 merges two compares into an fminnm, which gets those wrong.
+static TermId make_float(Graph *graph, TermId bits, bool is_finite) {
+    const Type t = graph_type(graph, bits);
+    const uint32_t fraction = t.bits == 16 ? 10 : t.bits == 32 ? 23 : 52;
+    const Bits infinity = bits_mask(t.bits - 1U) & ~bits_mask(fraction);
+    const TermId size =
+        graph_binary(graph, OP_AND, bits, graph_const(graph, t, bits_mask(t.bits - 1U)));
+    const TermId tamed =
+        is_finite
+            ? graph_binary(graph, OP_AND, bits, graph_const(graph, t, ~bits_sign(t.bits - 1U)))
+            : graph_select(
+                  graph, graph_binary(graph, OP_UGT, size, graph_const(graph, t, infinity)),
+                  graph_binary(graph, OP_OR, bits, graph_const(graph, t, bits_sign(fraction))),
+                  bits);
+    return graph_unary(graph, OP_BITCAST,
+                       (Type){.kind = TYPE_FLOAT, .lanes = t.lanes, .bits = t.bits}, tamed);
+}
+
 // The driver passes nothing but integers of type T, so each variable is made from one.
 static TermId make_variable(Copier *copier, TermId original, Term term) {
-    (void)original;
     Graph *graph = copier->to;
     const Type t = ((const Batch *)copier->context)->t;
     if (term.op != OP_INPUT)
@@ -87,10 +112,8 @@ static TermId make_variable(Copier *copier, TermId original, Term term) {
     if (t.lanes && !term.type.lanes)
         return graph_binary(graph, OP_MUL, graph_const(graph, term.type, 0x10001),
                             graph_cast(graph, OP_ZEXT, term.type, graph_extract(graph, value, 0)));
-    if (has_flag(copier->from, FLAG_NNAN))
-        return graph_unary(
-            graph, OP_FREEZE, t,
-            graph_binary(graph, OP_AND, value, graph_const(graph, t, ~bits_sign(t.bits - 1U))));
+    if (is_read_as_float(copier->from, original))
+        return make_float(graph, value, has_flag(copier->from, FLAG_NNAN));
     const uint32_t bits = type_lane_count(term.type) * term.type.bits / type_lane_count(t);
     return graph_unary(
         graph, OP_BITCAST, term.type,
