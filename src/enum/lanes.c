@@ -48,8 +48,8 @@ INLINE Vec in_order(Vec a, Vec b, uint32_t orders, Widths widths, Sizes k) {
 
 #define EACH_FCMP(X)                                                                               \
     X(FOEQ)                                                                                        \
-    X(FOGT) X(FOGE) X(FOLT) X(FOLE) X(FONE) X(FORD) X(FUNO) X(FUEQ) X(FUGT) X(FUGE) X(FULT)        \
-        X(FULE) X(FUNE)
+    X(FOGT)                                                                                        \
+    X(FOGE) X(FOLT) X(FOLE) X(FONE) X(FORD) X(FUNO) X(FUEQ) X(FUGT) X(FUGE) X(FULT) X(FULE) X(FUNE)
 #define FORWARD_FCMP(op) FORWARD(op, in_order(a, b, OP_##op - OP_FFALSE, widths, k))
 #define FCMP_ENTRY(op) [OP_##op] = forward_##op,
 

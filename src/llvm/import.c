@@ -181,6 +181,9 @@ static void refuse_all_but_rule_terms(Importer *importer) {
         const Term term = graph_term(importer->graph, id);
         if (term.op > OP_POISON && term.op != OP_CALL && !op_has(term.op, TRAIT_CROSSES_LANES))
             refuse(importer, "the operation %s", OPS[term.op].text);
+        // Any such term brings compares of floats into the search.
+        if (op_has(term.op, TRAIT_READS_FLOATS))
+            check_denormals(importer);
         if (term.flags & FLAG_NSZ && term.op == OP_FABS)
             refuse(importer, "fabs under nsz");
         if (term.type.kind > TYPE_FLOAT || type_is_wide(term.type))

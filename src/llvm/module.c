@@ -258,8 +258,16 @@ char *function_denormal_mode(LLVMValueRef function) {
 }
 
 char *function_features(Function *function, const Machine *machine) {
-    char *own = function_text_attribute(function, "target-features");
-    return own ? own : g_strdup(machine->features);
+    static const char *const STREAMING[] = {
+        "aarch64_pstate_sm_enabled", "aarch64_pstate_sm_compatible", "aarch64_pstate_sm_body"};
+    bool may_stream = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(STREAMING); i++) {
+        g_autofree char *mark = function_text_attribute(function, STREAMING[i]);
+        may_stream |= mark != NULL;
+    }
+    g_autofree char *own = function_text_attribute(function, "target-features");
+    // SME's streaming mode has no NEON, whatever the features say.
+    return g_strconcat(own ? own : machine->features, may_stream ? ",-neon" : "", NULL);
 }
 
 GPtrArray *module_function_texts(const Module *module) {

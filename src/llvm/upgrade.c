@@ -6,6 +6,9 @@
 #define OLD_TYPE "<(1024|512) x i1>"
 #define NAME "(%(?:[-$.\\w]+|\"[^\"]*\"))"
 #define VECTOR "(<\\d+ x i(?:8|16|32)>)"
+#define NEEDS_OLD_LANES                                                                            \
+    "load|store|alloca|getelementptr|global|constant|type|bitcast|[sz]ext|trunc|icmp|fcmp|"        \
+    "extractelement|insertelement|shufflevector"
 
 // A bitcast went by the lowest bit of each byte.
 enum { LOWEST_BITS = 0x01010101 };
@@ -71,8 +74,8 @@ GString *text_upgrade_predicates(const char *label, const GString *text, GError 
     g_autoptr(GRegex) pattern = g_regex_new(
         NAME " *= *bitcast " VECTOR " +(%\"[^\"]*\"|[-%$.\\w]+|<[^<>]*>) +to " OLD_TYPE //
              "|" NAME " *= *bitcast " OLD_TYPE " +(%\"[^\"]*\"|[-%$.\\w]+) +to " VECTOR //
-             "|\\b(load|store|alloca|getelementptr|global|constant|type)\\b[ {\\[\\w]* " OLD_TYPE
-             "|" OLD_TYPE "|\"[^\"]*\"|;.*",
+             "|(?<![-%@$.\\w])(" NEEDS_OLD_LANES ") [^;\"\\n]*?" OLD_TYPE "|" OLD_TYPE
+             "|\"[^\"]*\"|;.*",
         G_REGEX_RAW, 0, NULL);
     Upgrade upgrade = {0};
     g_autofree char *upgraded = g_regex_replace_eval(pattern, text->str, (gssize)text->len, 0, 0,
@@ -80,7 +83,7 @@ GString *text_upgrade_predicates(const char *label, const GString *text, GError 
     g_autofree char *misuse = upgrade.misuse;
     if (misuse)
         fail(error,
-             "%s: an HVX predicate of the old type is kept in memory ('%s'), which has no "
+             "%s: an HVX predicate of the old type is used by this '%s', which has no "
              "upgrade",
              label, misuse);
     return upgraded && !misuse ? g_string_new(upgraded) : NULL;

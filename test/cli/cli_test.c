@@ -105,6 +105,11 @@ Test(cli, superopt_claims_nothing_that_it_has_not_searched) {
         "%r = add <32 x i32> %a, %a\nret <32 x i32> %r\n}\n");
     g_auto(Output) narrow = FOLDRY("superopt", "--target", "hexagon", "a.ll");
     assert_contains(narrow.out, "unsupported");
+    put_file("a.ll", "define i1 @f(float %a) \"denormal-fp-math\"=\"preserve-sign\" {\n%m = call "
+                     "float @llvm.fabs(float %a)\n"
+                     "%i = bitcast float %m to i32\n%r = icmp eq i32 %i, 0\nret i1 %r\n}\n");
+    g_auto(Output) flushing = FOLDRY("superopt", "a.ll");
+    assert_contains(flushing.out, "unsupported");
 }
 
 static int instructions_of(const json_t *change, const char *side) {

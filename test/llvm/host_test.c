@@ -143,6 +143,16 @@ Test(host, respects_the_features_of_each_function) {
     }
 }
 
+Test(host, uses_no_neon_in_a_streaming_function) {
+    const char *rule = RULES_HEADER("aarch64") "Name: n\nTypes: <8 x i8>\n%p = icmp ne %a, 0\n%r = "
+                                               "zext %p\n=>\n%r = neon.umin %a, 1";
+    g_autofree char *text =
+        rewritten(rule, "define <8 x i8> @f(<8 x i8> %a) \"aarch64_pstate_sm_compatible\" {\n"
+                        "%p = icmp ne <8 x i8> %a, zeroinitializer\n%r = zext <8 x i1> %p to <8 x "
+                        "i8>\nret <8 x i8> %r\n}");
+    assert_lacks(text, "umin");
+}
+
 static void compare_with_naive(const char *target_name) {
     const Machine machine = machine_for(target_named(target_name, NULL), NULL, NULL);
     g_autofree char *path = g_strdup_printf(SOURCE_DIR "/rules/icmp-or.%s.rules", target_name);

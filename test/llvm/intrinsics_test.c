@@ -53,6 +53,11 @@ Test(intrinsics, mean_what_the_machine_does) {
          "%r = and V %a, splat (i32 65535)"},
         {VERDICT_REFUTED, "V", HALF("hi", "vmpyuh(V %a, i32 65537)"),
          "%r = and V %a, splat (i32 65535)"},
+        // An undef scalar is the same in every word.
+        {VERDICT_REFUTED, "V", HALF("lo", "vmpyuh(V splat (i32 1), i32 undef)"),
+         "%r = insertelement V zeroinitializer, i32 1, i32 3"},
+        {VERDICT_UNSUPPORTED, "N", "%r = call N @neon.vsli(N %a, N %b, i32 3)",
+         "%r = call N @neon.vsli(N %a, N %b, i32 259)"},
         {VERDICT_UNSUPPORTED, "V", BOTH("vdelta"), BOTH("vdelta")},
         {VERDICT_PROVED, "N", "%r = call N @neon.uhadd(N %a, N %b)",
          "%x = zext N %a to <8 x i9>; %y = zext N %b to <8 x i9>; %s = add <8 x i9> %x, %y; "
@@ -85,10 +90,31 @@ Test(intrinsics, old_predicates_are_upgraded_or_refused_by_name) {
     put_file("old.ll", old->str);
     g_auto(Output) upgraded = FOLDRY("verify", "old.ll");
     cr_assert_eq(upgraded.status, 0, "%s%s", upgraded.out, upgraded.err);
-    put_file("old.ll", g_string_append(old, "@kept = global <1024 x i1> zeroinitializer\n")->str);
-    g_auto(Output) refused = FOLDRY("verify", "old.ll");
-    cr_assert_eq(refused.status, 2);
-    assert_contains(refused.err, "old.ll: an HVX predicate of the old type is kept in memory");
+    const char *const misuses[][2] = {{"@kept = global <1024 x i1> zeroinitializer\n", "'global'"},
+                                      {"%held = type { i32, <1024 x i1> }\n", "'type'"},
+                                      {"define i1 @f(<1024 x i1> %q) {\n%r = extractelement <1024 "
+                                       "x i1> %q, i32 512\nret i1 %r\n}\n",
+                                       "'extractelement'"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(misuses); i++) {
+        g_autofree char *text = g_strconcat(old->str, misuses[i][0], NULL);
+        put_file("old.ll", text);
+        g_auto(Output) refused = FOLDRY("verify", "old.ll");
+        cr_assert_eq(refused.status, 2);
+        assert_contains(refused.err, "old.ll: an HVX predicate of the old type is used by");
+        assert_contains(refused.err, misuses[i][1]);
+    }
+}
+
+Test(intrinsics, a_cast_of_shared_predicate_logic_is_read_in_linear_time) {
+    g_autoptr(GString) body = g_string_new("(V %a, V %b) {;%p0 = call Q @hvx.vgtw(V %a, V %b);");
+    for (int i = 0; i < 60; i++)
+        g_string_append_printf(body, "%%p%d = call Q @hvx.pred.and(Q %%p%d, Q %%p%d);", i + 1, i,
+                               i);
+    g_string_append(body, "%r = call <32 x i1> @hvx.pred.typecast(Q %p60);ret <32 x i1> %r;};");
+    g_autofree char *pair =
+        g_strconcat("define <32 x i1> @src", body->str, "define <32 x i1> @tgt", body->str, NULL);
+    g_autoptr(GString) text = spelled_out(pair);
+    cr_assert_eq(verdict_of_pair(text->str, UNDEF_NEVER), VERDICT_PROVED);
 }
 
 // ---- Random chains. `v` and `q` stand for recent values, `L` for lanes and `k` for a word.
