@@ -46,14 +46,12 @@ INLINE Vec in_order(Vec a, Vec b, uint32_t orders, Widths widths, Sizes k) {
     return ~is_zero(order & splat(orders));
 }
 
-#define EACH_FCMP(X)                                                                               \
-    X(FOEQ)                                                                                        \
-    X(FOGT)                                                                                        \
-    X(FOGE) X(FOLT) X(FOLE) X(FONE) X(FORD) X(FUNO) X(FUEQ) X(FUGT) X(FUGE) X(FULT) X(FULE) X(FUNE)
 #define FORWARD_FCMP(op) FORWARD(op, in_order(a, b, OP_##op - OP_FFALSE, widths, k))
 #define FCMP_ENTRY(op) [OP_##op] = forward_##op,
 
 // clang-format off
+#define EACH_FCMP(X) X(FOEQ) X(FOGT) X(FOGE) X(FOLT) X(FOLE) X(FONE) X(FORD) \
+                     X(FUNO) X(FUEQ) X(FUGT) X(FUGE) X(FULT) X(FULE) X(FUNE)
 EACH_FCMP(FORWARD_FCMP)
 FORWARD(fabs, a & ~k.sign)
 FORWARD(add, a + b)

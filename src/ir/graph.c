@@ -138,6 +138,12 @@ TermId graph_lookup(Graph *graph, TermId table, TermId indices) {
         graph, (Term){.op = OP_LOOKUP, .type = type, .arity = 2, .operands = {table, indices}});
 }
 
+TermId graph_permute(Graph *graph, TermId table, TermId indices) {
+    Term term = graph_term(graph, graph_lookup(graph, table, indices));
+    term.flags = FLAG_DISJOINT;
+    return graph_add(graph, term);
+}
+
 TermId graph_cast(Graph *graph, Op op, Type type, TermId operand) {
     return type_equal(graph_type(graph, operand), type) ? operand
                                                         : graph_unary(graph, op, type, operand);

@@ -265,12 +265,12 @@ static Value is_lane(Value index, uint32_t lane) {
     return lane > bits_mask(width_of(index)) ? sized(index, 1, 0) : equal(index, like(index, lane));
 }
 
-// Each lane of a look-up is a read of its own.
+// Each lane of a look-up is a read of its own, unless it is a permutation.
 static TermId read_lookup(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path) {
     const Value index = read_value(scalarizer, id, 1, lane, path);
     const Term known = graph_term(index.graph, index.id);
     const uint32_t count = operand_lanes(scalarizer, id, 0);
-    if (graph_type(scalarizer->from, id).lanes)
+    if (graph_type(scalarizer->from, id).lanes && !scalarizer->from->terms[id].flags)
         path = extend_path(scalarizer, path, id, 2 + lane);
     if (known.op == OP_CONST && known.imm < count)
         return read_operand(scalarizer, id, 0, (uint32_t)known.imm, path);

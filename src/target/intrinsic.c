@@ -63,7 +63,7 @@ static TermId transposed(Graph *graph, TermId vector, uint32_t rows) {
     const TermId height = graph_const(graph, type, rows);
     const TermId row = graph_binary(graph, OP_MUL, graph_binary(graph, OP_UREM, lane, height),
                                     graph_const(graph, type, type.lanes / rows));
-    return graph_lookup(
+    return graph_permute(
         graph, vector,
         graph_binary(graph, OP_ADD, row, graph_binary(graph, OP_UDIV, lane, height)));
 }

@@ -65,9 +65,6 @@ Op record_plain_op(const Record *record) {
 
 bool record_rereads(const Record *record, uint32_t position) {
     const Graph *graph = record->graph;
-    // The lanes of a pair of registers are put in order by a look-up, which reads each anew.
-    if (record->has_words && record->signature.result.bits == BITS_OF_W)
-        return true;
     g_autoptr(GArray) order = graph_order(graph, &record->meaning, 1);
     for (guint i = 0; i < order->len; i++) {
         const TermId id = id_at(order, i);
