@@ -29,7 +29,8 @@ typedef enum {
     // Only on inputs:
     FLAG_NOUNDEF = 1 << 11, // never undef or poison
     FLAG_SYMBOL = 1 << 12,  // a rule's symbolic constant
-    FLAG_EVENT = 1 << 13,   // something outside the function, which seldom happens
+    FLAG_EVENT = 1 << 13,   // a state of the world outside the function, which seldom matters
+    FLAG_POINTER = 1 << 14, // only on the scalars of a pointer
 } Flag;
 
 enum { POISON_FLAG_COUNT = 9 };
@@ -89,7 +90,7 @@ typedef enum { ORDER_EQUAL = 1, ORDER_GREATER = 2, ORDER_LESS = 4, ORDER_NONE = 
 
 // Besides half, float and double there are formats of 4 and 8 bits, in which rules are searched.
 static inline uint32_t float_fraction_bits(uint32_t width) {
-    return width <= 8 ? width / 2 - 1 : width == 16 ? 10 : width == 32 ? 23 : 52;
+    return width == 4 ? 1 : width == 8 ? 3 : width == 16 ? 10 : width == 32 ? 23 : 52;
 }
 
 // The operation with this text, or OP_NONE.

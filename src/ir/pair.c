@@ -19,6 +19,7 @@ Pair *pair_new(void) {
     *pair = (Pair){.graph = graph_new(),
                    .observations = g_array_new(FALSE, FALSE, sizeof(Observation)),
                    .named = {named_values_new(), named_values_new()}};
+    pair->usual = graph_const(pair->graph, TYPE_BOOL, 1);
     g_array_set_clear_func(pair->observations, observation_clear);
     return pair;
 }

@@ -25,6 +25,8 @@ typedef struct {
     GArray *named[SIDE_COUNT];
     char *unsupported; // if not NULL, the construct that kept the functions out
     char *doubt;       // if not NULL, why a counterexample may be none; a proof still holds
+    TermId usual;      // a counterexample is none unless it meets this condition, for this reason
+    const char *unusual;
 } Pair;
 
 Pair *pair_new(void);

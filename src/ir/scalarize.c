@@ -18,6 +18,7 @@ struct Scalarizer {
     uint32_t occasion;
     GHashTable *reads;     // (path, term, lane) to the scalar term
     GHashTable *paths;     // (path, user, operand position) to the longer path
+    GHashTable *shifts;    // the stages of each overlay's shifter
     GHashTable *stand_ins; // (path, term, lane) to the path by which it is really read
 
     GHashTable *target_steps;  // each (term, lane) that was read for the target
@@ -49,6 +50,7 @@ Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions option
                                .first_choices = g_hash_table_new_full(hash_key, NULL, NULL, g_free),
                                .target_steps = g_hash_table_new(hash_key, NULL),
                                .stand_ins = g_hash_table_new(hash_key, NULL),
+                               .shifts = g_hash_table_new(hash_key, NULL),
                                .reads = g_hash_table_new(hash_key, NULL),
                                .paths = g_hash_table_new(hash_key, NULL)};
     for (TermId id = 0; id < from->count; id++) {
@@ -56,8 +58,9 @@ Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions option
         bool varies =
             term->op == OP_UNDEF || (term->op == OP_INPUT && options.inputs_may_be_undef &&
                                      !(term->flags & (FLAG_NOUNDEF | FLAG_SYMBOL)));
-        for (uint8_t i = 0; i < term->arity && term->op != OP_FREEZE && term->op != OP_SETTLE;
-             i++) {
+        const bool reads_once =
+            term->op == OP_FREEZE || term->op == OP_SETTLE || term->op == OP_ANCHOR;
+        for (uint8_t i = 0; i < term->arity && !reads_once; i++) {
             const TermId operand = term->operands[i];
             varies |= scalarizer->may_vary[operand];
             scalarizer->ties_lanes[id] |=
@@ -66,7 +69,7 @@ Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions option
                  graph_type(from, operand).lanes != term->type.lanes ||
                  (op_has(term->op, TRAIT_CROSSES_LANES) && term->op != OP_BITCAST));
         }
-        scalarizer->may_vary[id] = varies;
+        scalarizer->may_vary[id] = varies && !options.is_anchor;
         scalarizer->has_fptrunc |= term->op == OP_FPTRUNC;
     }
 
@@ -80,6 +83,7 @@ void scalarizer_free(Scalarizer *scalarizer) {
     g_free(scalarizer->ties_lanes);
     g_hash_table_unref(scalarizer->stand_ins);
     g_free(scalarizer->may_vary);
+    g_hash_table_unref(scalarizer->shifts);
     g_hash_table_unref(scalarizer->reads);
     g_hash_table_unref(scalarizer->paths);
     g_free(scalarizer);
@@ -90,7 +94,8 @@ bool scalarizer_may_vary(const Scalarizer *scalarizer, TermId id) {
 }
 
 bool scalarizer_overflowed(const Scalarizer *scalarizer) {
-    return scalarizer->overflowed;
+    return scalarizer->overflowed ||
+           (scalarizer->options.anchors && scalarizer->options.anchors->overflowed);
 }
 
 void scalarizer_mirror(Scalarizer *scalarizer, const GArray *source) {
@@ -319,6 +324,75 @@ static TermId read_pick(Scalarizer *scalarizer, TermId shuffle, uint32_t lane, P
                      extend_path(scalarizer, path, shuffle, pick.use));
 }
 
+// ---- Overlays. One at an unknown distance is a barrel shifter, whose stages all lanes share.
+
+enum { OVERLAY_BELOW, OVERLAY_ABOVE, OVERLAY_ENABLED, OVERLAY_DISTANCE };
+
+typedef struct {
+    Scalarizer *scalarizer;
+    TermId id;
+    uint32_t operand;
+    Path path;
+    Value amount;
+} Shifter;
+
+// The operand's lane at `first` plus the low `stages` bits of the amount. Beyond its ends it is
+// not enabled, and has no value: NO_TERM.
+static TermId read_shifted(const Shifter *shifter, int32_t first, uint32_t stages) {
+    Scalarizer *scalarizer = shifter->scalarizer;
+    const int32_t count = (int32_t)operand_lanes(scalarizer, shifter->id, shifter->operand);
+    if (first >= count || first + (1 << stages) <= 0)
+        return shifter->operand == OVERLAY_ENABLED ? sized(shifter->amount, 1, 0).id : NO_TERM;
+    if (stages == 0)
+        return read_operand(scalarizer, shifter->id, shifter->operand, (uint32_t)first,
+                            shifter->path);
+    gpointer key =
+        GSIZE_TO_POINTER((size_t)shifter->path << 40 | (size_t)shifter->id << 17 |
+                         (size_t)(first + MAX_LANES) << 5 | stages << 1 | (shifter->operand & 1));
+    gpointer known = NULL;
+    if (g_hash_table_lookup_extended(scalarizer->shifts, key, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    const Value low = {scalarizer->to, read_shifted(shifter, first, stages - 1)};
+    const Value high = {scalarizer->to,
+                        read_shifted(shifter, first + (1 << (stages - 1)), stages - 1)};
+    const TermId either = low.id == NO_TERM || low.id == high.id ? high.id
+                          : high.id == NO_TERM
+                              ? low.id
+                              : pick(field(shifter->amount, stages - 1, 1), high, low).id;
+    g_hash_table_insert(scalarizer->shifts, key, GUINT_TO_POINTER(either));
+    return either;
+}
+
+static TermId read_overlay(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path) {
+    const Value distance = read_value(scalarizer, id, OVERLAY_DISTANCE, 0, path);
+    const Value below_it = read_value(scalarizer, id, OVERLAY_BELOW, lane, path);
+    const uint32_t last = operand_lanes(scalarizer, id, OVERLAY_BELOW) - 1;
+    const uint32_t reach = last + operand_lanes(scalarizer, id, OVERLAY_ABOVE);
+    Shifter shifter = {scalarizer, id, OVERLAY_ENABLED, path, plus(distance, like(distance, last))};
+    const Term amount = graph_term(distance.graph, shifter.amount.id);
+    const bool is_known = amount.op == OP_CONST;
+    const int32_t first =
+        (int32_t)lane - (int32_t)last + (is_known ? (int32_t)MIN(amount.imm, reach) : 0);
+    const uint32_t stages = is_known ? 0 : g_bit_storage(reach - 1);
+    const Value is_hit =
+        pick(below(shifter.amount, like(distance, reach)),
+             (Value){distance.graph, read_shifted(&shifter, first, stages)}, sized(distance, 1, 0));
+    if (graph_is_const(is_hit.graph, is_hit.id, 0))
+        return below_it.id;
+    shifter.operand = OVERLAY_ABOVE;
+    return pick(is_hit, (Value){distance.graph, read_shifted(&shifter, first, stages)}, below_it)
+        .id;
+}
+
+// ---- Any term
+
+static TermId read_fact(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path) {
+    const TermId fact = read_operand(scalarizer, id, 0, lane, path);
+    if (scalarizer->options.facts && scalarizer->to->terms[fact].arity > 0)
+        g_hash_table_add(scalarizer->options.facts, GUINT_TO_POINTER(fact));
+    return fact;
+}
+
 static TermId expand(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path) {
     Term term = graph_term(scalarizer->from, id);
     term.type = type_int(term.type.bits);
@@ -327,13 +401,21 @@ static TermId expand(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path
     case OP_INPUT:
         return scalarizer->options.read_input(scalarizer->options.context, id, lane);
     case OP_UNDEF:
-        return new_choice(scalarizer, term.type.bits);
+        return scalarizer->options.is_anchor ? graph_const(scalarizer->to, term.type, 0)
+                                             : new_choice(scalarizer, term.type.bits);
     case OP_FREEZE: {
         const Value value = read_value(scalarizer, id, 0, lane, 0);
         return or_if_poison(value, (Value){value.graph, new_choice(scalarizer, term.type.bits)}).id;
     }
     case OP_SETTLE:
         return read_operand(scalarizer, id, 0, lane, 0);
+    case OP_ANCHOR:
+        return read_operand(scalarizer->options.anchors ? scalarizer->options.anchors : scalarizer,
+                            id, 0, lane, 0);
+    case OP_FACT:
+        return read_fact(scalarizer, id, lane, path);
+    case OP_OVERLAY:
+        return read_overlay(scalarizer, id, lane, path);
     case OP_BITCAST:
         return read_bitcast(scalarizer, id, lane, path);
     case OP_SPREAD:

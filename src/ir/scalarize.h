@@ -16,14 +16,17 @@ enum {
 // Gives a scalar term for one read of one lane of an input.
 typedef TermId (*ReadInput)(void *context, TermId input, uint32_t lane);
 
+typedef struct Scalarizer Scalarizer;
+
 typedef struct {
     bool inputs_may_be_undef; // if not, each input lane is read once and shared
     bool is_source;
     ReadInput read_input;
     void *context;
+    Scalarizer *anchors; // reads the operands of OP_ANCHOR, unless it is NULL
+    bool is_anchor;      // whether this is that one, to which undef is zero
+    GHashTable *facts;   // if given, gets the scalars of each OP_FACT
 } ScalarizeOptions;
-
-typedef struct Scalarizer Scalarizer;
 
 Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions options);
 void scalarizer_free(Scalarizer *scalarizer);

@@ -205,9 +205,8 @@ static void keep_flags(void *context, FoldryValue handle, uint32_t flags) {
         LLVMRemoveCallSiteEnumAttribute(value, index, attribute_kind("range"));
         LLVMRemoveCallSiteEnumAttribute(value, index, attribute_kind("noundef"));
     }
-    LLVMContextRef llvm = LLVMGetTypeContext(LLVMTypeOf(value));
-    LLVMSetMetadata(value, LLVMGetMDKindIDInContext(llvm, "range", sizeof "range" - 1), NULL);
-    LLVMSetMetadata(value, LLVMGetMDKindIDInContext(llvm, "noundef", sizeof "noundef" - 1), NULL);
+    LLVMSetMetadata(value, metadata_kind(value, "range"), NULL);
+    LLVMSetMetadata(value, metadata_kind(value, "noundef"), NULL);
 }
 
 // ---- The driver

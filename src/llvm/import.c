@@ -1,6 +1,6 @@
 #include "llvm/import.h"
 
-#include "llvm/importer.h"
+#include "llvm/memory.h"
 
 #include <string.h>
 
@@ -15,7 +15,15 @@ static Interface interface_new(Pair *pair) {
     return (Interface){.pair = pair,
                        .inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        .observations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                       .licences = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)}};
+                       .licences = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)},
+                       .locations = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                       .objects = named_values_new(),
+                       .globals = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                       .assumed = g_array_new(FALSE, FALSE, sizeof(TermId)),
+                       .stretches_read = g_array_new(FALSE, FALSE, sizeof(Entry)),
+                       .stretches_written = g_array_new(FALSE, FALSE, sizeof(Entry)),
+                       .stretches_aligned = g_array_new(FALSE, FALSE, sizeof(Entry)),
+                       .names = g_string_chunk_new(64)};
 }
 
 static void interface_clear(Interface *interface) {
@@ -23,6 +31,14 @@ static void interface_clear(Interface *interface) {
     g_hash_table_unref(interface->observations);
     g_hash_table_unref(interface->licences[SIDE_SOURCE]);
     g_hash_table_unref(interface->licences[SIDE_TARGET]);
+    g_hash_table_unref(interface->locations);
+    g_array_unref(interface->objects);
+    g_array_unref(interface->assumed);
+    g_hash_table_unref(interface->globals);
+    g_array_unref(interface->stretches_read);
+    g_array_unref(interface->stretches_written);
+    g_array_unref(interface->stretches_aligned);
+    g_string_chunk_free(interface->names);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Interface, interface_clear)
 
@@ -38,30 +54,34 @@ static Importer importer_new(Interface *interface, Side side, Function *function
                       .place = {.is_reached = program.defined,
                                 .call_count = graph_const(graph, type_int(CALL_COUNT_BITS), 0)},
                       .program = program,
-                      .has_stopped = graph_const(graph, TYPE_BOOL, 0)};
+                      .has_stopped = graph_const(graph, TYPE_BOOL, 0),
+                      .names = value_names(function),
+                      .log = g_array_new(FALSE, FALSE, sizeof(Entry)),
+                      .regions = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
 }
 
 static void importer_clear(Importer *importer) {
     g_hash_table_unref(importer->values);
     g_hash_table_unref(importer->choosers);
+    g_hash_table_unref(importer->names);
+    g_array_unref(importer->log);
+    g_hash_table_unref(importer->regions);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Importer, importer_clear)
 
 // Returns the one that is marked `returned`, or NO_TERM.
 static TermId import_parameters(Importer *importer) {
     Function *function = importer->function;
-    g_autoptr(GHashTable) names = value_names(function);
     TermId returned = NO_TERM;
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         LLVMValueRef parameter = LLVMGetParam(function, i);
         Fields value = fields_filled(importer, LLVMTypeOf(parameter), OP_POISON);
         for (uint32_t field = 0; field < value.count; field++) {
             g_autofree char *key = g_strdup_printf("%u.%u", i, field);
-            g_autofree char *name =
-                field_name(g_hash_table_lookup(names, parameter), field, value.count);
+            g_autofree char *name = field_name(name_of(importer, parameter), field, value.count);
             value.at[field] =
                 shared_input(importer, key, name, graph_type(importer->graph, value.at[field]),
-                             attribute_at(function, i + 1, "noundef") ? FLAG_NOUNDEF : 0);
+                             is_noundef_at(function, i + 1) ? FLAG_NOUNDEF : 0);
         }
         value = apply_attributes(importer, function, NULL, i + 1, value);
         g_hash_table_insert(importer->values, parameter, g_memdup2(&value, sizeof value));
@@ -75,6 +95,9 @@ static GArray *own_promises(Function *function) {
     GArray *promises = g_array_new(FALSE, FALSE, sizeof(Promise));
     for (unsigned index = 0; index <= LLVMCountParams(function); index++)
         list_promises(function, index, promises);
+    for (guint i = promises->len; i-- > 0;)
+        if (promise_is_checked(function, &g_array_index(promises, Promise, i)))
+            g_array_remove_index(promises, i);
     return promises;
 }
 
@@ -89,11 +112,23 @@ static void require_own_promises(Importer *importer) {
     }
 }
 
+static bool has_calls(const Importer *importer) {
+    for (guint i = 0; i < importer->log->len; i++)
+        if (g_array_index(importer->log, Entry, i).number)
+            return true;
+    return false;
+}
+
 // Returns the result as the function's own attributes leave it, and `body` without them.
 static Fields import_side(Importer *importer, Fields *body) {
     check_attributes(importer, importer->function);
     require_own_promises(importer);
     *body = import_body(importer, import_parameters(importer));
+    for (unsigned i = 1; has_calls(importer) && i <= LLVMCountParams(importer->function); i++)
+        if (attribute_at(importer->function, i, "noalias") ||
+            attribute_at(importer->function, i, "dereferenceable"))
+            doubt(importer, "the two differ unless noalias or dereferenceable holds across a call, "
+                            "and that is not modelled");
     return apply_attributes(importer, importer->function, NULL, LLVMAttributeReturnIndex, *body);
 }
 
@@ -127,36 +162,44 @@ static void check_promised_pointers(Importer *importer) {
     }
 }
 
+static void import_whole(Importer *importer) {
+    const LLVMLinkage linkage = LLVMGetLinkage(importer->function);
+    if ((linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage) &&
+        LLVMGetFirstUse(importer->function))
+        doubt(importer, "the two differ, but perhaps not for the function's only callers");
+    Fields body;
+    const Fields result = use_whole(importer, import_side(importer, &body), true);
+    for (uint32_t i = 0; i < result.count; i++) {
+        g_autofree char *label = field_name("the result", i, result.count);
+        observe(importer, label, result.count == 1 ? NULL : label, importer->place.is_reached,
+                result.at[i]);
+    }
+}
+
 Pair *import_pair(Function *source, Function *target) {
     Pair *pair = pair_new();
     g_auto(Interface) interface = interface_new(pair);
-    g_autofree char *expected = NULL;
-    for (Side side = 0; side < SIDE_COUNT && !pair->unsupported; side++) {
-        g_auto(Importer) importer =
-            importer_new(&interface, side, side == SIDE_SOURCE ? source : target);
-        g_autofree char *conventions = conventions_of(&importer);
-        if (!functions_have_same_type(source, target))
-            refuse(&importer, "a change of the function's type");
-        if (expected && !g_str_equal(conventions, expected))
-            refuse(&importer, "a change of attributes, from %s to %s", expected, conventions);
-        expected = expected ? expected : g_steal_pointer(&conventions);
-        const LLVMLinkage linkage = LLVMGetLinkage(importer.function);
-        if ((linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage) &&
-            LLVMGetFirstUse(importer.function))
-            doubt(&importer, "the two differ, but perhaps not for the function's only callers");
-        Fields body;
-        const Fields result = use_whole(&importer, import_side(&importer, &body), true);
-        for (uint32_t i = 0; i < result.count; i++) {
-            g_autofree char *label = field_name("the result", i, result.count);
-            observe(&importer, label, result.count == 1 ? NULL : label, importer.place.is_reached,
-                    result.at[i]);
-        }
-        pair->defined[side] = importer.program.defined;
-        if (side == SIDE_TARGET) {
-            check_licences(&importer);
-            check_promised_pointers(&importer);
-        }
-    }
+    g_auto(Importer) before = importer_new(&interface, SIDE_SOURCE, source);
+    g_auto(Importer) after = importer_new(&interface, SIDE_TARGET, target);
+    g_autofree char *expected = conventions_of(&before);
+    g_autofree char *conventions = conventions_of(&after);
+    if (!functions_have_same_type(source, target))
+        refuse(&before, "a change of the function's type");
+    import_whole(&before);
+    if (!g_str_equal(conventions, expected))
+        refuse(&after, "a change of attributes, from %s to %s", expected, conventions);
+    if (!pair->unsupported)
+        import_whole(&after);
+    if (pair->unsupported)
+        return pair;
+    observe_memory(&before);
+    observe_memory(&after);
+    for (guint i = 0; i < interface.assumed->len; i++)
+        program_require(pair->graph, &before.program, id_at(interface.assumed, i));
+    pair->defined[SIDE_SOURCE] = before.program.defined;
+    pair->defined[SIDE_TARGET] = after.program.defined;
+    check_licences(&after);
+    check_promised_pointers(&after);
     return pair;
 }
 
@@ -175,6 +218,8 @@ static void refuse_all_but_rule_terms(Importer *importer) {
         refuse(importer, "more than one basic block");
     if (!LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function))))
         refuse(importer, "a function that does not return");
+    if (importer->place.most_calls == 0 && importer->log->len > 0)
+        refuse(importer, "an access to memory");
     if (importer->place.most_calls > 0)
         refuse(importer, "a call of an unknown function");
     for (TermId id = 0; id < importer->graph->count; id++) {

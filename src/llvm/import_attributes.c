@@ -25,10 +25,11 @@ static const char *const NAMES[ROLE_COUNT] = {
         "optsize safestack sanitize_address sanitize_hwaddress sanitize_memory sanitize_memtag "
         "sanitize_thread shadowcallstack skipprofile speculative_load_hardening ssp sspreq "
         "sspstrong uwtable vscale_range",
-    [ROLE_MODELLED] = "align nofpclass nonnull noreturn noundef nounwind range willreturn",
+    [ROLE_MODELLED] = "align dereferenceable dereferenceable_or_null nofpclass nonnull noreturn "
+                      "noundef nounwind range willreturn",
     [ROLE_PROMISE] = "mustprogress nocallback nofree norecurse nosync",
     [ROLE_LICENCE] = "allocalign allockind allocptr allocsize builtin captures dead_on_return "
-                     "dead_on_unwind dereferenceable dereferenceable_or_null memory noalias "
+                     "dead_on_unwind memory noalias "
                      "readnone readonly returned writable writeonly",
     [ROLE_CONVENTION] = "convergent inreg nocreateundeforpoison noduplicate noext "
                         "null_pointer_is_valid signext speculatable zeroext",
@@ -186,10 +187,45 @@ static TermId poison_outside_attributes(Importer *importer, LLVMValueRef holder,
     return limit_to_range(graph, value, bounds[0], bounds[1]);
 }
 
+static const char *const DEREFERENCEABLE[] = {"dereferenceable", "dereferenceable_or_null"};
+
+bool is_noundef_at(LLVMValueRef holder, LLVMAttributeIndex index) {
+    return attribute_at(holder, index, "noundef") ||
+           attribute_at(holder, index, DEREFERENCEABLE[0]) ||
+           attribute_at(holder, index, DEREFERENCEABLE[1]);
+}
+
+static void require_dereferenceable(Importer *importer, LLVMValueRef holder,
+                                    LLVMAttributeIndex index, TermId pointer) {
+    for (size_t i = 0; holder && i < G_N_ELEMENTS(DEREFERENCEABLE); i++)
+        if (attribute_at(holder, index, DEREFERENCEABLE[i]))
+            require_readable(
+                importer, pointer,
+                LLVMGetEnumAttributeValue(attribute_at(holder, index, DEREFERENCEABLE[i])), i > 0);
+}
+
+TermId apply_load_metadata(Importer *importer, LLVMValueRef load, TermId value) {
+    LLVMValueRef range = LLVMGetMetadata(load, metadata_kind(load, "range"));
+    LLVMValueRef alignment = LLVMGetMetadata(load, metadata_kind(load, "align"));
+    if (range && (LLVMGetMDNodeNumOperands(range) > 2 || graph_type(importer->graph, value).lanes))
+        return refuse_instruction(importer, load);
+    if (range)
+        value = limit_to_range(importer->graph, value,
+                               import_fields(importer, metadata_operand(range, 0)).at[0],
+                               import_fields(importer, metadata_operand(range, 1)).at[0]);
+    if (alignment)
+        value = poison_by_address(importer, value, OP_NE,
+                                  LLVMConstIntGetZExtValue(metadata_operand(alignment, 0)) - 1);
+    if (LLVMGetMetadata(load, metadata_kind(load, "nonnull")))
+        value = poison_by_address(importer, value, OP_EQ, UINT64_MAX);
+    return LLVMGetMetadata(load, metadata_kind(load, "noundef")) ? require_settled(importer, value)
+                                                                 : value;
+}
+
 Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef callee,
                         LLVMAttributeIndex index, Fields value) {
-    const bool is_noundef = attribute_at(holder, index, "noundef") ||
-                            (callee && attribute_at(callee, index, "noundef"));
+    const bool is_noundef =
+        is_noundef_at(holder, index) || (callee && is_noundef_at(callee, index));
     if (value.ties && (attribute_at(holder, index, "nofpclass") ||
                        (callee && attribute_at(callee, index, "nofpclass"))))
         refuse(importer, "nofpclass on a select of aggregates");
@@ -200,6 +236,8 @@ Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef ca
             value.at[i] = poison_outside_attributes(importer, callee, index, value.at[i]);
         if (is_noundef)
             value.at[i] = require_settled(importer, value.at[i]);
+        require_dereferenceable(importer, holder, index, value.at[i]);
+        require_dereferenceable(importer, callee, index, value.at[i]);
     }
     return value;
 }

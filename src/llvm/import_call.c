@@ -10,7 +10,8 @@ enum { MAX_CALL_SPREAD = 64 };
 typedef struct {
     Importer *importer;
     LLVMValueRef instruction;
-    LLVMValueRef callee;
+    LLVMValueRef callee; // NULL for assembly, and for a volatile access
+    const char *name;
     const char *conventions;
     const char *key; // the callee, and all that says how it is called
 } CallSite;
@@ -26,13 +27,17 @@ static TermId has_number(const Importer *importer, uint32_t number) {
                                           number - 1));
 }
 
+static TermId is_made_as(const Importer *importer, uint32_t number) {
+    return when(importer, importer->place.is_reached, has_number(importer, number),
+                truth(importer, false));
+}
+
 static TermId outcome_of(const CallSite *call, const char *what, Type type, uint16_t flags) {
     Importer *importer = call->importer;
     TermId value = NO_TERM;
     for (uint32_t number = importer->place.fewest_calls + 1;
          number <= importer->place.most_calls + 1; number++) {
-        g_autofree char *name =
-            g_strdup_printf("call %u, of @%s, %s", number, function_name(call->callee), what);
+        g_autofree char *name = g_strdup_printf("call %u, of %s, %s", number, call->name, what);
         g_autofree char *key = g_strconcat(name, call->key, NULL);
         const TermId input = shared_input(importer, key, name, type, flags);
         value =
@@ -50,16 +55,11 @@ static void observe_at_call(const CallSite *call, const char *what, TermId value
     for (uint32_t number = importer->place.fewest_calls + 1;
          number <= importer->place.most_calls + 1; number++) {
         g_autofree char *label =
-            what ? g_strdup_printf("%s of call %u, of @%s", what, number,
-                                   function_name(call->callee))
-                 : g_strdup_printf("whether call %u is of @%s%s%s", number,
-                                   function_name(call->callee), *call->conventions ? " with " : "",
-                                   call->conventions);
+            what ? g_strdup_printf("%s of call %u, of %s", what, number, call->name)
+                 : g_strdup_printf("whether call %u is of %s%s%s", number, call->name,
+                                   *call->conventions ? " with " : "", call->conventions);
         g_autofree char *key = g_strconcat(label, call->key, NULL);
-        observe(importer, key, label,
-                when(importer, importer->place.is_reached, has_number(importer, number),
-                     truth(importer, false)),
-                value);
+        observe(importer, key, label, is_made_as(importer, number), value);
     }
 }
 
@@ -98,7 +98,8 @@ static void require_promises(const CallSite *call) {
     for (LLVMAttributeIndex index = FUNCTION_INDEX;
          index != LLVMGetNumArgOperands(call->instruction) + 1; index++) {
         list_promises(call->instruction, index, promises);
-        list_promises(call->callee, index, promises);
+        if (call->callee)
+            list_promises(call->callee, index, promises);
     }
     for (uint32_t flag = 1; flag <= LLVMFastMathAll; flag <<= 1)
         if (fast_math_of(call->instruction) & flag)
@@ -110,10 +111,18 @@ static void require_promises(const CallSite *call) {
 
 static bool is_marked(const CallSite *call, const char *attribute) {
     return attribute_at(call->instruction, FUNCTION_INDEX, attribute) ||
-           attribute_at(call->callee, FUNCTION_INDEX, attribute);
+           (call->callee && attribute_at(call->callee, FUNCTION_INDEX, attribute));
 }
 
 // What follows a call that does not return is not run, and so may not be undefined too soon.
+static void stop_if(Importer *importer, TermId stops) {
+    Place *place = &importer->place;
+    importer->has_stopped =
+        either_of(importer, importer->has_stopped,
+                  when(importer, place->is_reached, stops, truth(importer, false)));
+    place->is_reached = when(importer, stops, truth(importer, false), place->is_reached);
+}
+
 static void leave_call(const CallSite *call) {
     Importer *importer = call->importer;
     const TermId hangs = happens(call, "never returns");
@@ -126,11 +135,16 @@ static void leave_call(const CallSite *call) {
     const TermId stops = either_of(importer, hangs, unwinds);
     if (is_marked(call, "noreturn"))
         require(importer, stops);
-    Place *place = &importer->place;
-    importer->has_stopped =
-        either_of(importer, importer->has_stopped,
-                  when(importer, place->is_reached, stops, truth(importer, false)));
-    place->is_reached = when(importer, stops, truth(importer, false), place->is_reached);
+    stop_if(importer, stops);
+}
+
+// It may change any memory, whatever its attributes say. They are promises.
+static void log_barrier(const CallSite *call) {
+    Importer *importer = call->importer;
+    for (uint32_t number = importer->place.fewest_calls + 1;
+         number <= importer->place.most_calls + 1; number++)
+        log_call(importer, number, is_made_as(importer, number),
+                 !is_marked(call, "nofree") || !is_marked(call, "nosync"));
 }
 
 static void count_call(Importer *importer) {
@@ -184,15 +198,57 @@ static Fields import_unknown(const CallSite *call) {
         g_autofree char *what = field_name("gives", field, result.count);
         result.at[field] = outcome_of(call, what, graph_type(importer->graph, result.at[field]), 0);
     }
+    log_barrier(call);
     leave_call(call);
     count_call(importer);
     return apply_attributes(importer, instruction, call->callee, LLVMAttributeReturnIndex,
                             apply_fast_math(importer, instruction, result));
 }
 
+static void check_call_spread(Importer *importer) {
+    if (importer->place.most_calls - importer->place.fewest_calls > MAX_CALL_SPREAD)
+        refuse(importer, "more than %d calls that may or may not be made", MAX_CALL_SPREAD);
+}
+
+TermId import_volatile(Importer *importer, TermId pointer, TermId shown, const Type *type) {
+    g_autoptr(GString) name = g_string_new(type ? "a volatile load of " : "a volatile store of ");
+    type_print(name, type ? *type : graph_type(importer->graph, shown));
+    const CallSite event = {.importer = importer, .name = name->str, .conventions = "", .key = ""};
+    check_call_spread(importer);
+    observe_at_call(&event, NULL, truth(importer, true));
+    observe_at_call(&event, "the address", pointer);
+    observe_at_call(&event, type ? "the memory" : "the value", shown);
+    const TermId result = type ? outcome_of(&event, "gives", *type, 0) : NO_TERM;
+    if (!type)
+        stop_if(importer, happens(&event, "never returns"));
+    count_call(importer);
+    return result;
+}
+
+// NULL for the callee of assembly.
+static Fields import_opaque(Importer *importer, LLVMValueRef instruction, LLVMValueRef callee) {
+    g_autoptr(GString) conventions = g_string_new(NULL);
+    check_attributes(importer, instruction);
+    print_conventions(instruction, conventions);
+    if (callee) {
+        check_attributes(importer, callee);
+        print_conventions(callee, conventions);
+    }
+    check_call_spread(importer);
+    g_autofree char *key = key_of(instruction, conventions->str);
+    const char *name = name_of(importer, LLVMGetCalledValue(instruction));
+    return is_refused(importer) ? (Fields){0}
+                                : import_unknown(&(CallSite){importer, instruction, callee, name,
+                                                             conventions->str, key});
+}
+
 Fields import_call(Importer *importer, LLVMValueRef instruction) {
     LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(instruction));
     Fields result = {0};
+    if (LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)) &&
+        LLVMGetInlineAsmHasSideEffects(LLVMGetCalledValue(instruction)) &&
+        LLVMGetNumOperandBundles(instruction) == 0)
+        return import_opaque(importer, instruction, NULL);
     if (!callee || LLVMGetNumOperandBundles(instruction) > 0 ||
         LLVMGetCalledFunctionType(instruction) != LLVMGlobalGetValueType(callee) ||
         LLVMGetInstructionCallConv(instruction) != LLVMGetFunctionCallConv(callee) ||
@@ -202,18 +258,8 @@ Fields import_call(Importer *importer, LLVMValueRef instruction) {
         check_attributes(importer, instruction);
         return result;
     }
-    check_attributes(importer, instruction);
-    check_attributes(importer, callee);
-    if (importer->place.most_calls - importer->place.fewest_calls > MAX_CALL_SPREAD)
-        refuse(importer, "more than %d calls that may or may not be made", MAX_CALL_SPREAD);
     if (!LLVMIsDeclaration(callee) || function_is_in_library(callee))
         doubt(importer, "the two differ unless what @%s does allows it, and that is not modelled",
               function_name(callee));
-    g_autoptr(GString) conventions = g_string_new(NULL);
-    print_conventions(instruction, conventions);
-    print_conventions(callee, conventions);
-    g_autofree char *key = key_of(instruction, conventions->str);
-    return is_refused(importer)
-               ? result
-               : import_unknown(&(CallSite){importer, instruction, callee, conventions->str, key});
+    return import_opaque(importer, instruction, callee);
 }

@@ -12,7 +12,6 @@ typedef struct {
     Importer *importer;
     GHashTable *blocks; // those that some path leads to
     GQueue ready;
-    GHashTable *names;
     TermId returned;
     Fields result;
     bool has_returned;
@@ -42,6 +41,15 @@ GHashTable *value_names(LLVMValueRef function) {
                 name_value(names, at, &unnamed);
     }
     return names;
+}
+
+const char *name_of(const Importer *importer, LLVMValueRef value) {
+    if (!g_hash_table_contains(importer->names, value))
+        g_hash_table_insert(importer->names, value,
+                            LLVMIsAGlobalValue(value)
+                                ? g_strconcat("@", function_name(value), NULL)
+                                : take_message(LLVMPrintValueToString(value)));
+    return g_hash_table_lookup(importer->names, value);
 }
 
 char *field_name(const char *name, uint32_t field, uint32_t count) {
@@ -168,9 +176,8 @@ static void define_value(Flow *flow, LLVMValueRef instruction, Fields value) {
     Importer *importer = flow->importer;
     g_hash_table_insert(importer->values, instruction, g_memdup2(&value, sizeof value));
     for (uint32_t i = 0; i < value.count && !is_refused(importer); i++) {
-        const NamedValue named = {
-            field_name(g_hash_table_lookup(flow->names, instruction), i, value.count), value.at[i],
-            importer->place.is_reached};
+        const NamedValue named = {field_name(name_of(importer, instruction), i, value.count),
+                                  value.at[i], importer->place.is_reached};
         g_array_append_val(importer->interface->pair->named[importer->side], named);
     }
 }
@@ -193,8 +200,7 @@ static void import_block(Flow *flow, LLVMBasicBlockRef llvm) {
 
 Fields import_body(Importer *importer, TermId returned) {
     g_autoptr(GHashTable) blocks = g_hash_table_new_full(NULL, NULL, NULL, block_free);
-    g_autoptr(GHashTable) names = value_names(importer->function);
-    Flow flow = {.importer = importer, .blocks = blocks, .names = names, .returned = returned};
+    Flow flow = {.importer = importer, .blocks = blocks, .returned = returned};
     flow.result = fields_filled(
         importer, LLVMGetReturnType(LLVMGlobalGetValueType(importer->function)), OP_POISON);
     count_edges(&flow, LLVMGetEntryBasicBlock(importer->function));

@@ -1,7 +1,8 @@
 // The instructions that only compute.
 #include "llvm/importer.h"
 
-#include <llvm-c/Target.h>
+#include "llvm/access.h"
+
 #include <string.h>
 
 static const Op FLOAT_OPS[] = {
@@ -20,16 +21,20 @@ TermId refuse_instruction(Importer *importer, LLVMValueRef instruction) {
 }
 
 void check_metadata(Importer *importer, LLVMValueRef instruction) {
-    static const char *const HARMLESS[] = {"prof",       "unpredictable", "annotation",
-                                           "nosanitize", "srcloc",        "llvm.loop"};
-    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(instruction));
+    // The harmless ones; then those of any access; then those of a load.
+    static const char *const KINDS[] = {"prof",   "unpredictable", "annotation",  "nosanitize",
+                                        "srcloc", "llvm.loop",     "nontemporal", "tbaa",
+                                        "range",  "nonnull",       "noundef",     "align"};
+    enum { HARMLESS_KINDS = 7, ACCESS_KINDS = 8 };
+    const size_t known = LLVMIsALoadInst(instruction) ? G_N_ELEMENTS(KINDS)
+                         : LLVMIsAStoreInst(instruction) || *intrinsic_called(instruction)
+                             ? ACCESS_KINDS
+                             : HARMLESS_KINDS;
     size_t count = 0;
     LLVMDisposeValueMetadataEntries(
         LLVMInstructionGetAllMetadataOtherThanDebugLoc(instruction, &count));
-    for (size_t i = 0; count && i < G_N_ELEMENTS(HARMLESS); i++)
-        count -= LLVMGetMetadata(instruction,
-                                 LLVMGetMDKindIDInContext(context, HARMLESS[i],
-                                                          (unsigned)strlen(HARMLESS[i]))) != NULL;
+    for (size_t i = 0; count && i < known; i++)
+        count -= LLVMGetMetadata(instruction, metadata_kind(instruction, KINDS[i])) != NULL;
     if (count > 0)
         refuse_instruction(importer, instruction);
 }
@@ -134,7 +139,14 @@ static TermId import_operation(Importer *importer, LLVMValueRef instruction, LLV
 
 Fields import_instruction(Importer *importer, LLVMValueRef instruction) {
     const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    Fields result;
+    if (import_access(importer, instruction, &result))
+        return result;
     switch (opcode) {
+    case LLVMGetElementPtr:
+        return one_field(import_gep(importer, instruction));
+    case LLVMAlloca:
+        return one_field(import_alloca(importer, instruction));
     case LLVMCall:
         return import_call(importer, instruction);
     case LLVMSelect:

@@ -46,6 +46,11 @@ TermId negation(const Importer *importer, TermId condition) {
     return when(importer, condition, truth(importer, false), truth(importer, true));
 }
 
+TermId or_zero(const Importer *importer, TermId value) {
+    return graph_binary(importer->graph, OP_THAW, value,
+                        graph_const(importer->graph, graph_type(importer->graph, value), 0));
+}
+
 void require(Importer *importer, TermId condition) {
     const TermId always = graph_const(importer->graph, graph_type(importer->graph, condition), 1);
     const TermId guarded = when(importer, importer->place.is_reached, condition, always);
@@ -87,7 +92,8 @@ TermId shared_input(Importer *importer, const char *key, const char *name, Type 
                    ? GPOINTER_TO_UINT(known)
                    : refuse(importer, "a change of the type of %s", name);
     const TermId input = graph_input(importer->graph, type, g_hash_table_size(inputs), flags);
-    graph_set_name(importer->graph, input, name);
+    if (name)
+        graph_set_name(importer->graph, input, name);
     g_hash_table_insert(inputs, g_strdup(key), GUINT_TO_POINTER(input));
     return input;
 }

@@ -36,6 +36,17 @@ typedef struct {
     bool shows_frozen_aggregate;      // in the source
     // For a search, which knows no settled terms, the machine whose intrinsics stay calls.
     const Target *machine;
+
+    // For memory.h:
+    GHashTable *locations; // of the results of getelementptr
+    GArray *objects;       // of NamedValue: their provenances
+    GHashTable *globals;   // their addresses, to what is known of them
+    GArray *assumed;       // what holds of all objects
+    GArray *stretches_read;
+    GArray *stretches_written;
+    GArray *stretches_aligned; // by the source
+    GStringChunk *names;
+    bool writes_pointers;
 } Interface;
 
 typedef struct {
@@ -50,6 +61,9 @@ typedef struct {
     uint32_t tie_count;
     uint64_t used_ties;
     TermId has_stopped; // in a call that does not return
+    GHashTable *names;
+    GArray *log;         // see memory.h
+    GHashTable *regions; // by their addresses
 } Importer;
 
 // An attribute whose meaning is not modelled, but for the undefined behaviour of breaking it.
@@ -72,6 +86,8 @@ TermId truth(const Importer *importer, bool value);
 TermId when(const Importer *importer, TermId condition, TermId if_true, TermId if_false);
 TermId either_of(const Importer *importer, TermId a, TermId b);
 TermId negation(const Importer *importer, TermId condition);
+// Zero in each lane that is poison.
+TermId or_zero(const Importer *importer, TermId value);
 
 static inline Fields one_field(TermId term) {
     return (Fields){.count = 1, .at = {term}};
@@ -126,9 +142,12 @@ void check_licences(Importer *importer);
 
 // `holder` is a function or a call.
 LLVMAttributeRef attribute_at(LLVMValueRef holder, LLVMAttributeIndex index, const char *name);
+// Whether that attribute, or one that implies it, is there.
+bool is_noundef_at(LLVMValueRef holder, LLVMAttributeIndex index);
 // Applies the attributes that `holder`, and `callee` unless it is NULL, have for a value.
 Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef callee,
                         LLVMAttributeIndex index, Fields value);
+TermId apply_load_metadata(Importer *importer, LLVMValueRef load, TermId value);
 // Refuses the attributes that are not modelled.
 void check_attributes(Importer *importer, LLVMValueRef holder);
 // Appends a Promise for each attribute that is one.
@@ -156,6 +175,23 @@ Fields import_call(Importer *importer, LLVMValueRef instruction);
 // Behaviour is undefined if the promise is broken, which neither side has a say in.
 void require_promise(Importer *importer, const Promise *promise);
 
+// An event among the calls, which shows the pointer and `shown`. A load is given its `type`.
+TermId import_volatile(Importer *importer, TermId pointer, TermId shown, const Type *type);
+
+// ---- The files behind memory.h
+
+TermId import_gep(Importer *importer, LLVMValueRef gep);
+TermId import_alloca(Importer *importer, LLVMValueRef alloca);
+TermId import_global(Importer *importer, LLVMValueRef global);
+// False unless the instruction is one of those that access memory.
+bool import_access(Importer *importer, LLVMValueRef instruction, Fields *result);
+void require_readable(Importer *importer, TermId pointer, uint64_t size, bool may_be_null);
+// A call sees all memory that can be reached, and may change it.
+void log_call(Importer *importer, uint32_t number, TermId is_made, bool may_free);
+// Once both sides are in: has callees and the caller see each byte that either side writes.
+void observe_memory(Importer *importer);
+bool promise_is_checked(LLVMValueRef function, const Promise *promise);
+
 // ---- import_flow.c
 
 // Imports the blocks, and returns what the function does. `returned`, unless it is NO_TERM, is
@@ -163,4 +199,6 @@ void require_promise(Importer *importer, const Promise *promise);
 Fields import_body(Importer *importer, TermId returned);
 // The name, or the number, that the text of the function gives to each of its values.
 GHashTable *value_names(LLVMValueRef function);
+// Any value's, for a message.
+const char *name_of(const Importer *importer, LLVMValueRef value);
 char *field_name(const char *name, uint32_t field, uint32_t count);

@@ -55,3 +55,6 @@ char *function_text_attribute(LLVMValueRef function, const char *name);
 unsigned attribute_kind(const char *name);
 // The attribute that says how the function flushes denormals, or NULL if it does not.
 char *function_denormal_mode(LLVMValueRef function);
+
+unsigned metadata_kind(LLVMValueRef beside, const char *name);
+LLVMValueRef metadata_operand(LLVMValueRef node, unsigned position);

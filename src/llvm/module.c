@@ -247,6 +247,17 @@ char *function_text_attribute(LLVMValueRef function, const char *name) {
     return attribute ? g_strndup(length ? text : "", length) : NULL;
 }
 
+unsigned metadata_kind(LLVMValueRef beside, const char *name) {
+    return LLVMGetMDKindIDInContext(LLVMGetTypeContext(LLVMTypeOf(beside)), name,
+                                    (unsigned)strlen(name));
+}
+
+LLVMValueRef metadata_operand(LLVMValueRef node, unsigned position) {
+    g_autofree LLVMValueRef *operands = g_new0(LLVMValueRef, LLVMGetMDNodeNumOperands(node));
+    LLVMGetMDNodeOperands(node, operands);
+    return operands[position];
+}
+
 char *function_denormal_mode(LLVMValueRef function) {
     static const char *const KEYS[] = {"denormal-fp-math", "denormal-fp-math-f32"};
     for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++) {

@@ -93,7 +93,7 @@ static Op op_of(LLVMValueRef instruction) {
     if (opcode == LLVMICmp)
         return (Op)(OP_EQ + (LLVMGetICmpPredicate(instruction) - LLVMIntEQ));
     if (opcode == LLVMFCmp)
-        return (Op)(OP_FFALSE + LLVMGetFCmpPredicate(instruction));
+        return (Op)(OP_FFALSE + (int)LLVMGetFCmpPredicate(instruction));
     if (opcode == LLVMCall)
         return op_of_call(instruction);
     for (Op op = OP_ADD; op <= OP_FREEZE; op++)

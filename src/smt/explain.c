@@ -80,15 +80,17 @@ static GArray *shown_list_new(void) {
     return list;
 }
 
-static GArray *show_inputs(const Explainer *explainer) {
+static GArray *show_inputs(const Explainer *explainer, bool is_undefined) {
     const Graph *graph = explainer->lowered->claim->graph;
     GArray *list = shown_list_new();
     for (TermId id = 0; id < graph->count; id++) {
         if (graph->terms[id].op != OP_INPUT || !graph_name(graph, id))
             continue;
         ShownValue shown = show(explainer, SIDE_COUNT, graph_name(graph, id), id);
-        // What the world outside does is worth a line only when it is not the usual.
-        if (graph->terms[id].flags & FLAG_EVENT && g_str_equal(shown.text, "false"))
+        // What the world outside does is worth a line only when it is not the usual, and the
+        // bounds of objects only when they may have been crossed.
+        if (graph->terms[id].flags & FLAG_EVENT &&
+            (graph->terms[id].type.bits == 1 ? g_str_equal(shown.text, "false") : !is_undefined))
             shown_clear(&shown);
         else
             g_array_append_val(list, shown);
@@ -137,7 +139,7 @@ static char *scalar_text(const Explainer *explainer, TermId scalar, Type type) {
 static void describe(const Explainer *explainer, const LanePair *bad, Counterexample *found) {
     for (Side side = 0; side < SIDE_COUNT; side++)
         found->shown[side] = show_side(explainer, side);
-    found->shown_inputs = show_inputs(explainer);
+    found->shown_inputs = show_inputs(explainer, !bad);
     if (!bad)
         return;
     const Claim *claim = explainer->lowered->claim;

@@ -8,6 +8,8 @@ typedef struct {
     TermId *variable_of; // by id: one variable under the term, or NO_TERM
 } Groups;
 
+typedef enum { LINK_NONE, LINK_JOINS, LINK_FACT } Link;
+
 static TermId group_of(const Groups *groups, TermId id) {
     TermId at = groups->variable_of[id];
     while (at != NO_TERM && groups->parents[at] != at)
@@ -15,13 +17,14 @@ static TermId group_of(const Groups *groups, TermId id) {
     return at;
 }
 
-static Groups groups_by(const Graph *graph, bool (*is_variable)(const Term *)) {
+// Only the terms that `links` marks, if it is given, join their operands. A fact is a variable.
+static Groups groups_by(const Graph *graph, bool (*is_variable)(const Term *), const Link *links) {
     const Groups groups = {g_new(TermId, graph->count), g_new(TermId, graph->count)};
     for (TermId id = 0; id < graph->count; id++) {
         const Term *term = &graph->terms[id];
-        TermId group = is_variable(term) ? id : NO_TERM;
+        TermId group = is_variable(term) || (links && links[id] == LINK_FACT) ? id : NO_TERM;
         groups.parents[id] = id;
-        for (uint8_t i = 0; i < term->arity; i++) {
+        for (uint8_t i = 0; i < term->arity && (!links || links[id] == LINK_JOINS); i++) {
             const TermId other = group_of(&groups, term->operands[i]);
             if (group == NO_TERM)
                 group = other;
@@ -84,12 +87,15 @@ static guint add_goal(GArray *goals, TermId core) {
 
 static void add_lane_goals(const Lowered *lowered, GArray *goals) {
     Graph *graph = lowered->graph;
-    g_auto(Groups) groups = groups_by(graph, term_is_our_choice);
+    g_auto(Groups) groups = groups_by(graph, term_is_our_choice, NULL);
     g_autoptr(GHashTable) goal_of_group = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < lowered->lanes->len; i++) {
+    for (guint i = 0, same_count = 0; i < lowered->lanes->len; i++) {
         const LanePair *pair = &g_array_index(lowered->lanes, LanePair, i);
         const TermId refines = lane_refines(graph, pair);
         const TermId group = group_of(&groups, pair->values[SIDE_SOURCE]);
+        // Lanes that are one term on both sides all give the same goal.
+        if (pair->values[SIDE_SOURCE] == pair->values[SIDE_TARGET] && same_count++ > 0)
+            continue;
         gpointer place = NULL;
         const bool joins =
             group != NO_TERM &&
@@ -103,13 +109,43 @@ static void add_lane_goals(const Lowered *lowered, GArray *goals) {
     }
 }
 
+// What the goals and the source's conditions are made of, down to the facts.
+static Link *find_links(const Lowered *lowered, const GArray *goals) {
+    const Graph *graph = lowered->graph;
+    Link *links = g_new0(Link, graph->count);
+    for (guint i = 0; i < goals->len; i++)
+        links[g_array_index(goals, Goal, i).core] = LINK_JOINS;
+    for (guint i = 0; i < lowered->conditions[SIDE_SOURCE]->len; i++)
+        links[id_at(lowered->conditions[SIDE_SOURCE], i)] = LINK_JOINS;
+    for (TermId id = graph->count; id-- > 0;) {
+        if (links[id] == LINK_JOINS && g_hash_table_contains(lowered->facts, GUINT_TO_POINTER(id)))
+            links[id] = LINK_FACT;
+        for (uint8_t i = 0; links[id] == LINK_JOINS && i < graph->terms[id].arity; i++)
+            links[graph->terms[id].operands[i]] = LINK_JOINS;
+    }
+    return links;
+}
+
+// A condition that the source has too needs no goal.
+static void add_condition_goals(const Lowered *lowered, GArray *goals) {
+    g_autofree bool *is_met = g_new0(bool, lowered->graph->count);
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        for (guint i = 0; i < lowered->conditions[side]->len; i++) {
+            const TermId condition = id_at(lowered->conditions[side], i);
+            if (side == SIDE_TARGET && !is_met[condition])
+                add_goal(goals, surely(lowered->graph, condition).id);
+            is_met[condition] = true;
+        }
+    }
+}
+
 GArray *goals_list(const Lowered *lowered, Deadline deadline) {
     GArray *goals = g_array_new(FALSE, FALSE, sizeof(Goal));
     g_array_set_clear_func(goals, goal_clear);
-    for (guint i = 0; i < lowered->conditions[SIDE_TARGET]->len; i++)
-        add_goal(goals, surely(lowered->graph, id_at(lowered->conditions[SIDE_TARGET], i)).id);
+    add_condition_goals(lowered, goals);
     add_lane_goals(lowered, goals);
-    g_auto(Groups) groups = groups_by(lowered->graph, is_any_variable);
+    g_autofree Link *links = find_links(lowered, goals);
+    g_auto(Groups) groups = groups_by(lowered->graph, is_any_variable, links);
     for (guint i = 0; i < goals->len; i++) {
         Goal *goal = &g_array_index(goals, Goal, i);
         goal->holds =

@@ -24,7 +24,8 @@ static GArray *reads_of(const Lowered *lowered, TermId input, uint32_t lane) {
 static void add_read(Lowered *lowered, TermId input, uint32_t lane, bool has_undef_bit) {
     const Term *term = &lowered->claim->graph->terms[input];
     InputRead read = {input, lane, NO_TERM, NO_TERM};
-    read.value = graph_variable(lowered->graph, OP_INPUT, term->type.bits, term->flags);
+    read.value = graph_variable(lowered->graph, OP_INPUT, term->type.bits,
+                                term->flags | (term->type.kind == TYPE_POINTER ? FLAG_POINTER : 0));
     if (has_undef_bit)
         read.is_undef = graph_variable(lowered->graph, OP_INPUT, 1, FLAG_NOUNDEF);
     g_array_append_val(reads_of(lowered, input, lane), read);
@@ -55,6 +56,15 @@ static TermId read_input(void *context, TermId input, uint32_t lane) {
         value = graph_select(graph, graph_variable(graph, OP_CHOICE, 1, CHOICE_OURS),
                              g_array_index(reads, InputRead, i).value, value);
     return value;
+}
+
+// The first read of a lane is one of its values in every model.
+static TermId read_first(void *context, TermId input, uint32_t lane) {
+    Lowered *lowered = context;
+    const GArray *reads = reads_of(lowered, input, lane);
+    if (reads->len == 0)
+        read_input(lowered, input, lane);
+    return g_array_index(reads, InputRead, 0).value;
 }
 
 // The terms under `root` that choose once for all their uses.
@@ -141,9 +151,17 @@ static Lowered *lower(const Claim *claim, UndefInputs model, bool mirrors) {
                          .reads_of_lane =
                              g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
                          .side = SIDE_TARGET};
+    lowered->facts = g_hash_table_new(NULL, NULL);
+    lowered->anchors = scalarizer_new(
+        claim->graph, lowered->graph,
+        (ScalarizeOptions){.read_input = read_first, .context = lowered, .is_anchor = true});
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        const ScalarizeOptions options = {model != UNDEF_NEVER, side == SIDE_SOURCE, read_input,
-                                          lowered};
+        const ScalarizeOptions options = {.inputs_may_be_undef = model != UNDEF_NEVER,
+                                          .is_source = side == SIDE_SOURCE,
+                                          .read_input = read_input,
+                                          .context = lowered,
+                                          .anchors = lowered->anchors,
+                                          .facts = lowered->facts};
         lowered->scalarizers[side] = scalarizer_new(claim->graph, lowered->graph, options);
         lowered->conditions[side] = g_array_new(FALSE, FALSE, sizeof(TermId));
     }
@@ -179,6 +197,8 @@ void lowered_free(Lowered *lowered) {
         scalarizer_free(lowered->scalarizers[side]);
         g_array_unref(lowered->conditions[side]);
     }
+    scalarizer_free(lowered->anchors);
+    g_hash_table_unref(lowered->facts);
     graph_free(lowered->graph);
     g_array_unref(lowered->lanes);
     g_array_unref(lowered->reads);

@@ -27,6 +27,8 @@ typedef struct {
     GArray *conditions[SIDE_COUNT]; // for being defined
     GArray *reads;
     Scalarizer *scalarizers[SIDE_COUNT];
+    Scalarizer *anchors;
+    GHashTable *facts;         // the scalars that a proof may first take for inputs
     GHashTable *reads_of_lane; // (input, lane) to an array of InputRead
     Side side;                 // that is being lowered
     bool can_only_refute;      // whether two uses may hide a difference that more would show

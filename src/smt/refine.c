@@ -44,7 +44,6 @@ static bool holds_when(Relaxation relax, const Attempt *attempt, const Goal *goa
 }
 
 static Proof prove_goal(const Attempt *attempt, const Goal *goal, TermId holds) {
-
     const Lowered *lowered = attempt->lowered;
     g_autoptr(GArray) wishes = g_array_new(FALSE, FALSE, sizeof(Wish));
     for (guint i = 0; i < goal->lanes->len; i++) {
@@ -53,7 +52,8 @@ static Proof prove_goal(const Attempt *attempt, const Goal *goal, TermId holds) 
         g_array_append_vals(wishes, &(Wish){pair->values[SIDE_SOURCE], pair->values[SIDE_TARGET]},
                             1);
     }
-    if (holds_when(goal_slice, attempt, goal, holds, wishes) ||
+    if (holds_when(goal_forget, attempt, goal, holds, wishes) ||
+        holds_when(goal_slice, attempt, goal, holds, wishes) ||
         holds_when(goal_cut, attempt, goal, holds, wishes))
         return PROVED;
     g_auto(Witness) witness = {0};
@@ -178,14 +178,23 @@ Proof refine_prove(Solver *solver, const Claim *claim) {
 Proof refine_prove_pair(Solver *solver, const Pair *pair, UndefInputs undef, Deadline deadline) {
     if (pair->unsupported)
         return (Proof){.verdict = VERDICT_UNSUPPORTED, .reason = pair->unsupported};
-    const Claim claim = {pair->graph,
-                         {NO_TERM, pair->defined[SIDE_SOURCE]},
-                         {NO_TERM, pair->defined[SIDE_TARGET]},
-                         undef,
-                         deadline,
-                         pair,
-                         !pair->doubt};
+    const bool has_unusual = !graph_is_const(pair->graph, pair->usual, 1);
+    Claim claim = {pair->graph,
+                   {NO_TERM, pair->defined[SIDE_SOURCE]},
+                   {NO_TERM, pair->defined[SIDE_TARGET]},
+                   undef,
+                   deadline,
+                   pair,
+                   !pair->doubt && !has_unusual};
     Proof proof = refine_prove(solver, &claim);
+    if (proof.verdict == VERDICT_REFUTED && has_unusual && !pair->doubt) {
+        proof_clear(&proof);
+        program_require(pair->graph, &claim.source, pair->usual);
+        claim.explains = true;
+        proof = refine_prove(solver, &claim);
+        if (proof.verdict == VERDICT_PROVED)
+            return undecided(pair->unusual);
+    }
     const bool is_of_provenance =
         proof.counterexample.is_of_pointer && proof.counterexample.failure == FAILURE_VALUE;
     if (proof.verdict != VERDICT_REFUTED || (!pair->doubt && !is_of_provenance))

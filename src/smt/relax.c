@@ -27,6 +27,39 @@ static void mark_side(const Lowered *lowered, const Goal *goal, Side side, Mark 
         marks[id_at(order, i)].sides |= (uint8_t)(1U << side);
 }
 
+static TermId copy_with_wishes(Copier *copier, TermId holds, GArray *wishes) {
+    for (guint i = 0; i < wishes->len; i++) {
+        Wish *wish = &g_array_index(wishes, Wish, i);
+        *wish = (Wish){copier_copy(copier, wish->term), copier_copy(copier, wish->value)};
+    }
+    return copier_copy(copier, holds);
+}
+
+static void cut_at(Copier *copier, TermId id) {
+    copier_bind(copier, id,
+                graph_leaf(copier->to, OP_INPUT, graph_type(copier->from, id),
+                           imm_with_instance(id, CUT_INSTANCE)));
+}
+
+TermId goal_forget(const Lowered *lowered, const Goal *goal, TermId holds, GArray *wishes) {
+    (void)goal;
+    Graph *graph = lowered->graph;
+    if (g_hash_table_size(lowered->facts) == 0)
+        return holds;
+    g_autoptr(GArray) order = graph_order(graph, &holds, 1);
+    g_autofree bool *is_chosen = g_new0(bool, graph->count);
+    g_autoptr(Copier) copier = copier_new(graph, graph);
+    for (guint i = 0; i < order->len; i++) {
+        const TermId id = id_at(order, i);
+        is_chosen[id] = term_is_our_choice(&graph->terms[id]);
+        for (uint8_t k = 0; k < graph->terms[id].arity; k++)
+            is_chosen[id] |= is_chosen[graph->terms[id].operands[k]];
+        if (!is_chosen[id] && g_hash_table_contains(lowered->facts, GUINT_TO_POINTER(id)))
+            cut_at(copier, id);
+    }
+    return copy_with_wishes(copier, holds, wishes);
+}
+
 TermId goal_cut(const Lowered *lowered, const Goal *goal, TermId holds, GArray *wishes) {
     Graph *graph = lowered->graph;
     g_autofree Mark *marks = g_new0(Mark, graph->count);
@@ -46,15 +79,9 @@ TermId goal_cut(const Lowered *lowered, const Goal *goal, TermId holds, GArray *
         marks[id].size = (uint8_t)MIN(size, LARGE_SIZE);
         if (size >= LARGE_SIZE && marks[id].sides == (1U << SIDE_COUNT) - 1 &&
             !marks[id].is_chosen && !type_is_wide(term.type))
-            copier_bind(
-                copier, id,
-                graph_leaf(graph, OP_INPUT, term.type, imm_with_instance(id, CUT_INSTANCE)));
+            cut_at(copier, id);
     }
-    for (guint i = 0; i < wishes->len; i++) {
-        Wish *wish = &g_array_index(wishes, Wish, i);
-        *wish = (Wish){copier_copy(copier, wish->term), copier_copy(copier, wish->value)};
-    }
-    return copier_copy(copier, holds);
+    return copy_with_wishes(copier, holds, wishes);
 }
 
 static bool is_bitwise(const Term *term, const bool *is_chosen) {

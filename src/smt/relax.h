@@ -9,6 +9,10 @@
 typedef TermId (*Relaxation)(const Lowered *lowered, const Goal *goal, TermId holds,
                              GArray *wishes);
 
+// Takes each fact, such as that a byte is in bounds, for an input. Lanes that differ only in
+// their addresses are then alike.
+TermId goal_forget(const Lowered *lowered, const Goal *goal, TermId holds, GArray *wishes);
+
 // A fold changes the end of a computation, and what both sides compute before that seldom matters.
 // This takes each large term that they share for an input.
 TermId goal_cut(const Lowered *lowered, const Goal *goal, TermId holds, GArray *wishes);

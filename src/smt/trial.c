@@ -1,12 +1,21 @@
 #include "smt/trial.h"
 
-enum { SEED = 1987, SMALL_TRIES = 16 };
+enum { SEED = 1987, SMALL_TRIES = 16, PAGE = 0x1000, OBJECT_START_AND_SIZE = 0x10000 };
 
 bool choices_are_few(const Graph *graph, const GArray *choices) {
     for (guint i = 0; i < choices->len; i++)
         if (graph_type(graph, id_at(choices, i)).bits > 1)
             return false;
     return choices->len <= MAX_ENUMERATED_CHOICES;
+}
+
+// Inputs drawn at random are never in bounds, so these put all pointers in one great object.
+static Bits usual_value(const Term *term, Random *random) {
+    if (term->flags & FLAG_EVENT)
+        return term->type.bits > 1 ? OBJECT_START_AND_SIZE : 0;
+    const Bits address = OBJECT_START_AND_SIZE + PAGE * random_below(random, 2) +
+                         (random_below(random, 4) ? 0 : 1U << random_below(random, 8));
+    return (Bits)1 << term->type.bits / 2 | address;
 }
 
 // Small values first, and poison last, as they make the counterexamples that are easiest to read.
@@ -23,6 +32,8 @@ static void draw(const Graph *graph, const GArray *leaves, Random *random, uint3
             bits = kind < 4 ? values[id_at(leaves, random_below(random, leaves->len))].bits +
                                   (kind < 2 ? 0 : nudge)
                             : bits_random(random, term->type.bits);
+        if (term->flags & (FLAG_EVENT | FLAG_POINTER) && attempt % 4 != 3)
+            bits = usual_value(term, random);
         const bool poison = term->op == OP_INPUT && !(term->flags & (FLAG_NOUNDEF | FLAG_SYMBOL)) &&
                             attempt >= tries / 2 && attempt % 2 && random_below(random, 4) == 0;
         values[id_at(leaves, i)] = (Lane){poison ? 0 : bits & bits_mask(term->type.bits), poison};

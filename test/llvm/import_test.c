@@ -1,31 +1,6 @@
 // What each construct means, shown by a fold that it allows and one that it forbids.
 #include "support/support.h"
 
-// Lines end with `;`, and the last defines `%r`.
-typedef struct {
-    Verdict verdict;
-    const char *signature;
-    const char *source;
-    const char *target;
-} Fold;
-
-static void check(const Fold *folds, size_t count) {
-    for (const Fold *fold = folds; fold < folds + count; fold++) {
-        g_autoptr(GString) text = g_string_new("declare void @use(i8);declare i8 @get();declare i8 "
-                                               "@take(ptr);declare double @cos(double);");
-        const char *parameters = strchr(fold->signature, '(');
-        const int type_length = (int)(parameters - fold->signature);
-        for (Side side = 0; side < SIDE_COUNT; side++)
-            g_string_append_printf(text, "define %.*s@%s%s {;%s;ret %.*s%%r;};", type_length,
-                                   fold->signature, side == SIDE_SOURCE ? "src" : "tgt", parameters,
-                                   side == SIDE_SOURCE ? fold->source : fold->target, type_length,
-                                   fold->signature);
-        g_strdelimit(text->str, ";", '\n');
-        const Verdict verdict = verdict_of_pair(text->str, UNDEF_WHOLE);
-        cr_expect_eq(verdict, fold->verdict, "verdict %d for:\n%s", verdict, text->str);
-    }
-}
-
 static const Fold CONTROL_FLOW[] = {
     {VERDICT_PROVED, "i8 (i1 %c, i8 %x, i8 %y)",
      "br i1 %c, label %a, label %b; a:; br label %b; b:; %r = phi i8 [%x, %a], [%y, %0]",
@@ -59,7 +34,7 @@ static const Fold CONTROL_FLOW[] = {
 };
 
 Test(import, control_flow) {
-    check(CONTROL_FLOW, G_N_ELEMENTS(CONTROL_FLOW));
+    check_folds("", CONTROL_FLOW, G_N_ELEMENTS(CONTROL_FLOW));
 }
 
 static const Fold CALLS[] = {
@@ -110,7 +85,7 @@ static const Fold CALLS[] = {
 };
 
 Test(import, calls) {
-    check(CALLS, G_N_ELEMENTS(CALLS));
+    check_folds("", CALLS, G_N_ELEMENTS(CALLS));
 }
 
 static const Fold FLOATS[] = {
@@ -186,7 +161,7 @@ static const Fold FLOATS[] = {
 };
 
 Test(import, floats) {
-    check(FLOATS, G_N_ELEMENTS(FLOATS));
+    check_folds("", FLOATS, G_N_ELEMENTS(FLOATS));
 }
 
 static const Fold OTHER_VALUES[] = {
@@ -259,7 +234,7 @@ static const Fold OTHER_VALUES[] = {
 };
 
 Test(import, other_values) {
-    check(OTHER_VALUES, G_N_ELEMENTS(OTHER_VALUES));
+    check_folds("", OTHER_VALUES, G_N_ELEMENTS(OTHER_VALUES));
 }
 
 Test(import, attributes_of_the_function_count) {

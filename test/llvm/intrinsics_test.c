@@ -3,25 +3,8 @@
 
 TestSuite(intrinsics, .init = enter_scratch, .fini = leave_scratch);
 
-// V is an HVX vector, Q a predicate, P a pair and N a NEON vector; `;` ends a line.
-static GString *spelled_out(const char *shorthand) {
-    const char *const forms[][2] = {{"\\bV\\b", "<32 x i32>"},
-                                    {"\\bQ\\b", "<128 x i1>"},
-                                    {"\\bP\\b", "<64 x i32>"},
-                                    {"\\bN\\b", "<8 x i8>"},
-                                    {"@hvx\\.([\\w.]+)", "@llvm.hexagon.V6.\\1.128B"},
-                                    {"@neon", "@llvm.aarch64.neon"},
-                                    {";", "\n"}};
-    GString *text = g_string_new(shorthand);
-    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
-        g_autoptr(GRegex) pattern = g_regex_new(forms[i][0], 0, 0, NULL);
-        g_autofree char *replaced =
-            g_regex_replace(pattern, text->str, -1, 0, forms[i][1], 0, NULL);
-        g_string_assign(text, replaced);
-    }
-    return text;
-}
-
+#define HVX "V (V %a, V %b, Q %q)"
+#define NEON "N (N %a, N %b)"
 #define SORTED(compare)                                                                            \
     "%p = call Q @hvx." compare "(V %a, V %b); %r = call V @hvx.vmux(Q %p, V %b, V %a)"
 #define BOTH(name) "%r = call V @hvx." name "(V %a, V %b)"
@@ -29,55 +12,42 @@ static GString *spelled_out(const char *shorthand) {
 #define JUST(value) "%r = bitcast V " value " to V"
 
 Test(intrinsics, mean_what_the_machine_does) {
-    const struct {
-        Verdict verdict;
-        const char *type, *source, *target;
-    } folds[] = {
-        {VERDICT_PROVED, "V", SORTED("vgtb"), BOTH("vminb")},
-        {VERDICT_REFUTED, "V", SORTED("vgtb"), BOTH("vminub")},
-        {VERDICT_REFUTED, "V", SORTED("vgtb"), BOTH("vminh")},
-        {VERDICT_PROVED, "V", SORTED("vgtw"), BOTH("vminw")},
+    const Fold folds[] = {
+        {VERDICT_PROVED, HVX, SORTED("vgtb"), BOTH("vminb")},
+        {VERDICT_REFUTED, HVX, SORTED("vgtb"), BOTH("vminub")},
+        {VERDICT_REFUTED, HVX, SORTED("vgtb"), BOTH("vminh")},
+        {VERDICT_PROVED, HVX, SORTED("vgtw"), BOTH("vminw")},
         // A predicate that differs within a lane takes part of the sum, carry and all.
-        {VERDICT_PROVED, "V",
+        {VERDICT_PROVED, HVX,
          "%s = call V @hvx.vaddh(V %a, V %b); %r = call V @hvx.vmux(Q %q, V %s, V %a)",
          "%r = call V @hvx.vaddhq(Q %q, V %a, V %b)"},
-        {VERDICT_REFUTED, "V",
+        {VERDICT_REFUTED, HVX,
          "%s = call V @hvx.vandvqv(Q %q, V %b); %r = call V @hvx.vaddh(V %a, V %s)",
          "%r = call V @hvx.vaddhq(Q %q, V %a, V %b)"},
-        {VERDICT_PROVED, "V", HALF("lo", "vcombine(V %a, V %b)"), JUST("%b")},
-        {VERDICT_REFUTED, "V", HALF("hi", "vcombine(V %a, V %b)"), JUST("%b")},
-        {VERDICT_PROVED, "V", HALF("hi", "vswap(Q %q, V %a, V %b)"),
+        {VERDICT_PROVED, HVX, HALF("lo", "vcombine(V %a, V %b)"), JUST("%b")},
+        {VERDICT_REFUTED, HVX, HALF("hi", "vcombine(V %a, V %b)"), JUST("%b")},
+        {VERDICT_PROVED, HVX, HALF("hi", "vswap(Q %q, V %a, V %b)"),
          "%r = call V @hvx.vmux(Q %q, V %b, V %a)"},
         // The low register has the even lanes.
-        {VERDICT_PROVED, "V", HALF("lo", "vmpyuh(V %a, i32 65537)"),
+        {VERDICT_PROVED, HVX, HALF("lo", "vmpyuh(V %a, i32 65537)"),
          "%r = and V %a, splat (i32 65535)"},
-        {VERDICT_REFUTED, "V", HALF("hi", "vmpyuh(V %a, i32 65537)"),
+        {VERDICT_REFUTED, HVX, HALF("hi", "vmpyuh(V %a, i32 65537)"),
          "%r = and V %a, splat (i32 65535)"},
         // An undef scalar is the same in every word.
-        {VERDICT_REFUTED, "V", HALF("lo", "vmpyuh(V splat (i32 1), i32 undef)"),
+        {VERDICT_REFUTED, HVX, HALF("lo", "vmpyuh(V splat (i32 1), i32 undef)"),
          "%r = insertelement V zeroinitializer, i32 1, i32 3"},
-        {VERDICT_UNSUPPORTED, "N", "%r = call N @neon.vsli(N %a, N %b, i32 3)",
+        {VERDICT_UNSUPPORTED, NEON, "%r = call N @neon.vsli(N %a, N %b, i32 3)",
          "%r = call N @neon.vsli(N %a, N %b, i32 259)"},
-        {VERDICT_UNSUPPORTED, "V", BOTH("vdelta"), BOTH("vdelta")},
-        {VERDICT_PROVED, "N", "%r = call N @neon.uhadd(N %a, N %b)",
+        {VERDICT_UNSUPPORTED, HVX, BOTH("vdelta"), BOTH("vdelta")},
+        {VERDICT_PROVED, NEON, "%r = call N @neon.uhadd(N %a, N %b)",
          "%x = zext N %a to <8 x i9>; %y = zext N %b to <8 x i9>; %s = add <8 x i9> %x, %y; "
          "%h = lshr <8 x i9> %s, splat (i9 1); %r = trunc <8 x i9> %h to N"},
-        {VERDICT_REFUTED, "N", "%r = call N @neon.uhadd(N %a, N %b)",
+        {VERDICT_REFUTED, NEON, "%r = call N @neon.uhadd(N %a, N %b)",
          "%s = add N %a, %b; %r = lshr N %s, splat (i8 1)"},
-        {VERDICT_REFUTED, "N", "%r = call N @neon.ushl(N %a, N %b)", "%r = shl N %a, %b"},
-        {VERDICT_PROVED, "N", "%r = shl N %a, %b", "%r = call N @neon.ushl(N %a, N %b)"},
+        {VERDICT_REFUTED, NEON, "%r = call N @neon.ushl(N %a, N %b)", "%r = shl N %a, %b"},
+        {VERDICT_PROVED, NEON, "%r = shl N %a, %b", "%r = call N @neon.ushl(N %a, N %b)"},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(folds); i++) {
-        g_autoptr(GString) pair = g_string_new(NULL);
-        const char *type = folds[i].type;
-        for (Side side = 0; side < SIDE_COUNT; side++)
-            g_string_append_printf(pair, "define %s @%s(%s %%a, %s %%b, Q %%q) {;%s;ret %s %%r;};",
-                                   type, side == SIDE_SOURCE ? "src" : "tgt", type, type,
-                                   side == SIDE_SOURCE ? folds[i].source : folds[i].target, type);
-        g_autoptr(GString) text = spelled_out(pair->str);
-        const Verdict verdict = verdict_of_pair(text->str, UNDEF_WHOLE);
-        cr_expect_eq(verdict, folds[i].verdict, "verdict %d for:\n%s", verdict, text->str);
-    }
+    check_folds("", folds, G_N_ELEMENTS(folds));
 }
 
 Test(intrinsics, old_predicates_are_upgraded_or_refused_by_name) {
@@ -160,9 +130,8 @@ static gboolean fill_in(const GMatchInfo *match, GString *out, gpointer context)
     else if (random_below(random, 8) == 0)
         g_string_append(out, ANY_OF(random, "zeroinitializer", "zeroinitializer", "undef"));
     else
-        g_string_append_printf(
-            out, "%%%s%u", hole,
-            count - 1 - (uint32_t)random_below(random, *hole == 'q' ? MIN(count, 2) : 3));
+        g_string_append_printf(out, "%%%s%u", hole,
+                               count - 1 - random_below(random, *hole == 'q' ? MIN(count, 2) : 3));
     return FALSE;
 }
 

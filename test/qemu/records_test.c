@@ -339,7 +339,7 @@ static void check_values(const Module *module, const Machine *machine, const GAr
     for (size_t i = 0; i < (size_t)cases->len * ROUNDS; i++)
         draw_operands(&random, &g_array_index(cases, Case, i / ROUNDS),
                       operands + i * OPERANDS * SLOT);
-    cr_assert(file_write("operands", operands, cases->len * case_size, NULL));
+    cr_assert(file_write("operands", (const char *)operands, cases->len * case_size, NULL));
     g_auto(Output) output = guest_run(module, machine, "#include \"pipe.c\"\n", "operands");
     cr_assert_eq(output.out_size, (size_t)cases->len * ROUNDS * SLOT);
     for (size_t i = 0; i < cases->len; i++) {

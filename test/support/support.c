@@ -106,6 +106,46 @@ Verdict verdict_of_pair(const char *text, UndefInputs undef) {
     return proof.verdict;
 }
 
+GString *spelled_out(const char *shorthand) {
+    const char *const forms[][2] = {{"\\bV\\b", "<32 x i32>"},
+                                    {"\\bQ\\b", "<128 x i1>"},
+                                    {"\\bP\\b", "<64 x i32>"},
+                                    {"\\bN\\b", "<8 x i8>"},
+                                    {"\\bW\\b", "<4 x i32>"},
+                                    {"\\bM\\b", "<4 x i1>"},
+                                    {"@hvx\\.([\\w.]+)", "@llvm.hexagon.V6.\\1.128B"},
+                                    {"@neon", "@llvm.aarch64.neon"},
+                                    {";", "\n"}};
+    GString *text = g_string_new(shorthand);
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        g_autoptr(GRegex) pattern = g_regex_new(forms[i][0], 0, 0, NULL);
+        g_autofree char *replaced =
+            g_regex_replace(pattern, text->str, -1, 0, forms[i][1], 0, NULL);
+        g_string_assign(text, replaced);
+    }
+    return text;
+}
+
+void check_folds(const char *prelude, const Fold *folds, size_t count) {
+    for (const Fold *fold = folds; fold < folds + count; fold++) {
+        g_autoptr(GString) pair = g_string_new(prelude);
+        g_string_append(pair, "declare void @use(i8);declare i8 @get();declare i8 "
+                              "@take(ptr);declare double @cos(double);");
+        const char *parameters = strchr(fold->signature, '(');
+        const int type_length = (int)(parameters - fold->signature);
+        for (Side side = 0; side < SIDE_COUNT; side++)
+            g_string_append_printf(pair, "define %.*s@%s%s {;%s;ret %.*s%s;};", type_length,
+                                   fold->signature, side == SIDE_SOURCE ? "src" : "tgt", parameters,
+                                   side == SIDE_SOURCE ? fold->source : fold->target, type_length,
+                                   fold->signature,
+                                   g_str_has_prefix(fold->signature, "void") ? "" : "%r");
+        g_autoptr(GString) text = spelled_out(pair->str);
+        const Verdict verdict = verdict_of_pair(text->str, UNDEF_WHOLE);
+        cr_expect_eq(verdict, fold->verdict, "verdict %d for: %s => %s", verdict, fold->source,
+                     fold->target);
+    }
+}
+
 TermId random_operation(Random *random, Graph *graph, Op op, uint32_t width, bool with_flags) {
     Term term = {.op = op, .type = type_int(width), .arity = OPS[op].arity};
     term.flags = with_flags ? (uint16_t)(random_next(random) & OPS[op].flags) : 0;

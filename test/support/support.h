@@ -46,6 +46,20 @@ GPtrArray *parse_rules(const char *text);
 Module *parse_module(const char *text, const Target *target);
 Verdict verdict_of_pair(const char *text, UndefInputs undef);
 
+// Two bodies for one signature. The last line of each defines `%r`, unless the result is void.
+typedef struct {
+    Verdict verdict;
+    const char *signature;
+    const char *source;
+    const char *target;
+} Fold;
+
+// IR from shorthand, in which `;` ends a line. V is an HVX vector, Q a predicate and P a pair; N
+// and W are NEON vectors of bytes and words, and M is a mask for W.
+GString *spelled_out(const char *shorthand);
+// All in shorthand.
+void check_folds(const char *prelude, const Fold *folds, size_t count);
+
 // The widths at which operations are checked, ending with 0.
 extern const uint32_t TEST_WIDTHS[];
 // A random application of `op` to inputs 0, 1 and 2, with random flags.

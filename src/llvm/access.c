@@ -1,0 +1,212 @@
+#include "llvm/access.h"
+
+#include <string.h>
+
+enum { MAX_TAG_DEPTH = 64 };
+
+const char *intrinsic_called(LLVMValueRef instruction) {
+    LLVMValueRef callee =
+        LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+    size_t length = 0;
+    return callee && LLVMGetIntrinsicID(callee) && LLVMGetNumOperandBundles(instruction) == 0
+               ? LLVMIntrinsicGetName(LLVMGetIntrinsicID(callee), &length) + strlen("llvm.")
+               : "";
+}
+
+LLVMTargetDataRef layout_around(LLVMValueRef instruction) {
+    return LLVMGetModuleDataLayout(
+        LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction))));
+}
+
+bool access_decode(LLVMValueRef instruction, Access *access) {
+    const char *name = intrinsic_called(instruction);
+    const bool is_masked = g_str_equal(name, "masked.load") || g_str_equal(name, "masked.store");
+    const bool writes = LLVMIsAStoreInst(instruction) || g_str_equal(name, "masked.store");
+    if (!is_masked && !writes && !LLVMIsALoadInst(instruction))
+        return false;
+    *access =
+        (Access){.instruction = instruction,
+                 .pointer = LLVMGetOperand(instruction, writes),
+                 .value = writes || is_masked ? LLVMGetOperand(instruction, writes ? 0 : 2) : NULL,
+                 .mask = is_masked ? LLVMGetOperand(instruction, 1U + writes) : NULL,
+                 .writes = writes};
+    access->type = LLVMTypeOf(writes ? access->value : instruction);
+    LLVMAttributeRef stated =
+        is_masked ? LLVMGetCallSiteEnumAttribute(instruction, 1U + writes, attribute_kind("align"))
+                  : NULL;
+    access->alignment = !is_masked ? LLVMGetAlignment(instruction)
+                        : stated   ? LLVMGetEnumAttributeValue(stated)
+                                   : 1;
+    return true;
+}
+
+bool access_is_simple(const Access *access) {
+    return access->mask || (!LLVMGetVolatile(access->instruction) &&
+                            LLVMGetOrdering(access->instruction) == LLVMAtomicOrderingNotAtomic);
+}
+
+bool mask_is_defined(LLVMValueRef mask) {
+    for (unsigned lane = 0; lane < LLVMGetVectorSize(LLVMTypeOf(mask)); lane++)
+        if (!LLVMIsConstant(mask) || !LLVMIsAConstantInt(LLVMGetAggregateElement(mask, lane)))
+            return false;
+    return true;
+}
+
+bool structured_decode(LLVMValueRef instruction, Structured *structured) {
+    const char *name = intrinsic_called(instruction);
+    const bool writes = g_str_has_prefix(name, "aarch64.neon.st");
+    if (!writes && !g_str_has_prefix(name, "aarch64.neon.ld"))
+        return false;
+    name += strlen("aarch64.neon.ld");
+    const Layout layout = name[1] == 'x'   ? LAYOUT_CONSECUTIVE
+                          : name[1] == 'l' ? LAYOUT_LANE
+                          : name[1] == 'r' ? LAYOUT_REPEATED
+                                           : LAYOUT_INTERLEAVED;
+    *structured = (Structured){
+        (uint32_t)g_ascii_digit_value(name[layout == LAYOUT_CONSECUTIVE ? 2 : 0]), layout, writes};
+    return structured->count <= MAX_OPERANDS;
+}
+
+// ---- !tbaa
+
+LLVMValueRef tag_of(LLVMValueRef instruction) {
+    return LLVMGetMetadata(instruction, metadata_kind(instruction, "tbaa"));
+}
+
+void tag_set(LLVMValueRef instruction, LLVMValueRef tag) {
+    LLVMSetMetadata(instruction, metadata_kind(instruction, "tbaa"), tag);
+}
+
+bool tag_is_scalar(LLVMValueRef tag) {
+    return LLVMGetMDNodeNumOperands(tag) == 3 &&
+           metadata_operand(tag, 0) == metadata_operand(tag, 1);
+}
+
+// Returns the root, or NULL if `other` is on the way up to it.
+static LLVMValueRef root_unless_under(LLVMValueRef type, LLVMValueRef other) {
+    for (uint32_t depth = 0; type && type != other && depth < MAX_TAG_DEPTH; depth++) {
+        if (LLVMGetMDNodeNumOperands(type) < 2)
+            return type;
+        type = LLVMIsAMDNode(metadata_operand(type, 1));
+    }
+    return NULL;
+}
+
+bool tags_are_apart(LLVMValueRef a, LLVMValueRef b) {
+    if (!a || !b || !tag_is_scalar(a) || !tag_is_scalar(b))
+        return false;
+    LLVMValueRef first = metadata_operand(a, 1);
+    LLVMValueRef second = metadata_operand(b, 1);
+    return root_unless_under(first, second) &&
+           root_unless_under(first, second) == root_unless_under(second, first);
+}
+
+// ---- Pointers
+
+bool is_gep(LLVMValueRef value) {
+    return LLVMIsAGetElementPtrInst(value) ||
+           (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMGetElementPtr);
+}
+
+static bool has_fixed_size(LLVMTypeRef type) {
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMArrayTypeKind:
+        return has_fixed_size(LLVMGetElementType(type));
+    case LLVMStructTypeKind:
+        return LLVMCountStructElementTypes(type) == 0 ||
+               has_fixed_size(LLVMStructGetTypeAtIndex(type, 0));
+    default:
+        return LLVMGetTypeKind(type) != LLVMScalableVectorTypeKind &&
+               LLVMGetTypeKind(type) != LLVMTargetExtTypeKind;
+    }
+}
+
+bool type_size_in(LLVMTargetDataRef layout, LLVMTypeRef type, uint64_t *size) {
+    const bool is_fixed = LLVMTypeIsSized(type) && has_fixed_size(type);
+    *size = is_fixed ? LLVMABISizeOfType(layout, type) : 0;
+    return is_fixed;
+}
+
+GArray *gep_steps(LLVMValueRef gep, LLVMTargetDataRef layout) {
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+    uint64_t size = 0;
+    if (LLVMGetTypeKind(LLVMTypeOf(gep)) != LLVMPointerTypeKind ||
+        !type_size_in(layout, type, &size))
+        return NULL;
+    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(GepStep));
+    for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(gep); i++) {
+        GepStep step = {LLVMGetOperand(gep, i), 0};
+        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+            const unsigned field = (unsigned)LLVMConstIntGetZExtValue(step.index);
+            step = (GepStep){NULL, LLVMOffsetOfElement(layout, type, field)};
+            type = LLVMStructGetTypeAtIndex(type, field);
+        } else {
+            const bool is_lane = i > 1 && LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+            type = i > 1 ? LLVMGetElementType(type) : type;
+            step.scale = LLVMABISizeOfType(layout, type);
+            if (is_lane && LLVMSizeOfTypeInBits(layout, type) != CHAR_BIT * step.scale)
+                return NULL;
+        }
+        g_array_append_val(steps, step);
+    }
+    return g_steal_pointer(&steps);
+}
+
+static bool chooses(LLVMValueRef value) {
+    return LLVMIsASelectInst(value) || LLVMIsAPHINode(value) || LLVMIsAFreezeInst(value);
+}
+
+static void add_once(GPtrArray *values, GHashTable *seen, LLVMValueRef value) {
+    if (g_hash_table_add(seen, value))
+        g_ptr_array_add(values, value);
+}
+
+GPtrArray *pointer_origins(LLVMValueRef pointer) {
+    GPtrArray *origins = g_ptr_array_new();
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    add_once(values, seen, pointer);
+    for (guint i = 0; i < values->len; i++) {
+        LLVMValueRef value = values->pdata[i];
+        if (is_gep(value))
+            add_once(values, seen, LLVMGetOperand(value, 0));
+        else if (!chooses(value))
+            g_ptr_array_add(origins, value);
+        for (int k = LLVMIsASelectInst(value) != NULL;
+             chooses(value) && k < LLVMGetNumOperands(value); k++)
+            add_once(values, seen, LLVMGetOperand(value, (unsigned)k));
+    }
+    return origins;
+}
+
+static bool only_accesses(LLVMValueRef user, LLVMValueRef pointer) {
+    static const char *const FAMILIES[] = {"mem",
+                                           "lifetime.",
+                                           "aarch64.neon.ld",
+                                           "aarch64.neon.st",
+                                           "hexagon.V6.vS32b.",
+                                           "hexagon.V6.vmaskedstore"};
+    Access access;
+    if (access_decode(user, &access))
+        return access.value != pointer && access_is_simple(&access);
+    for (size_t i = 0; i < G_N_ELEMENTS(FAMILIES); i++)
+        if (g_str_has_prefix(intrinsic_called(user), FAMILIES[i]))
+            return true;
+    return false;
+}
+
+bool pointer_escapes(LLVMValueRef pointer, bool may_be_chosen) {
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    add_once(values, seen, pointer);
+    for (guint i = 0; i < values->len; i++) {
+        for (LLVMUseRef use = LLVMGetFirstUse(values->pdata[i]); use; use = LLVMGetNextUse(use)) {
+            LLVMValueRef user = LLVMGetUser(use);
+            if (is_gep(user) || (may_be_chosen && chooses(user)))
+                add_once(values, seen, user);
+            else if (!only_accesses(user, values->pdata[i]))
+                return true;
+        }
+    }
+    return false;
+}

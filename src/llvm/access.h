@@ -1,0 +1,67 @@
+// LLVM's loads and stores, plain and masked, and what can be seen of their addresses.
+#pragma once
+
+#include "llvm/internal.h"
+
+#include <llvm-c/Target.h>
+
+typedef struct {
+    LLVMValueRef instruction;
+    LLVMValueRef pointer;
+    LLVMValueRef value; // that is stored, or passed through; NULL for a plain load
+    LLVMValueRef mask;  // NULL if it is plain
+    LLVMTypeRef type;
+    uint64_t alignment;
+    bool writes;
+} Access;
+
+// Volatile and atomic ones too.
+bool access_decode(LLVMValueRef instruction, Access *access);
+bool access_is_simple(const Access *access);
+// Whether each lane of a constant is true or false.
+bool mask_is_defined(LLVMValueRef mask);
+// The name of the intrinsic that it calls, without `llvm.` and the types; or "".
+const char *intrinsic_called(LLVMValueRef instruction);
+// Of the function that holds it.
+LLVMTargetDataRef layout_around(LLVMValueRef instruction);
+
+// NEON's ld2, st3lane, ld4r, ld1x2 and their kin.
+typedef enum { LAYOUT_INTERLEAVED, LAYOUT_CONSECUTIVE, LAYOUT_LANE, LAYOUT_REPEATED } Layout;
+
+typedef struct {
+    uint32_t count; // of registers
+    Layout layout;
+    bool writes;
+} Structured;
+
+bool structured_decode(LLVMValueRef instruction, Structured *structured);
+
+// Its size with padding. False if that is not fixed.
+bool type_size_in(LLVMTargetDataRef layout, LLVMTypeRef type, uint64_t *size);
+
+// ---- !tbaa
+
+// NULL if it has none.
+LLVMValueRef tag_of(LLVMValueRef instruction);
+void tag_set(LLVMValueRef instruction, LLVMValueRef tag);
+bool tag_is_scalar(LLVMValueRef tag);
+// Whether both are scalar, and of types of which neither stands above the other.
+bool tags_are_apart(LLVMValueRef a, LLVMValueRef b);
+
+// ---- Pointers
+
+// An instruction or a constant.
+bool is_gep(LLVMValueRef value);
+
+// What one index of a getelementptr adds: itself times `scale`, or with no index just that.
+typedef struct {
+    LLVMValueRef index;
+    uint64_t scale;
+} GepStep;
+
+// An array of GepStep. NULL where sizes are not fixed, or the pointer is a vector.
+GArray *gep_steps(LLVMValueRef gep, LLVMTargetDataRef layout);
+// The values that a pointer may come from through getelementptr, select and phi.
+GPtrArray *pointer_origins(LLVMValueRef pointer);
+// Whether anything is done with it, or with what comes from it, but to access memory there.
+bool pointer_escapes(LLVMValueRef pointer, bool may_be_chosen);

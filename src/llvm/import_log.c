@@ -1,0 +1,275 @@
+// The log of accesses: what each needs, what a load finds, and what callers and callees see.
+#include "llvm/memory.h"
+
+#include "ir/value.h"
+
+static Type plane_type(const Importer *importer, Plane plane, uint32_t size) {
+    return type_vector(size, plane == PLANE_DATA      ? 8
+                             : plane == PLANE_WRITTEN ? 1
+                                                      : address_type(importer).bits);
+}
+
+static TermId all_of(const Importer *importer, uint32_t size, bool value) {
+    return graph_const(importer->graph, type_vector(size, 1), value);
+}
+
+static TermId lay_over(Importer *importer, TermId below, const Entry *read, const Entry *above,
+                       TermId bytes) {
+    return bytes_overlay(importer->graph, below, bytes, above->enabled,
+                         distance_from(importer, above->at, read->at));
+}
+
+// The place in `list` of the entry for these bytes and this call, or the length.
+static guint find_stretch(const GArray *list, const Entry *access, uint32_t number) {
+    for (guint i = 0; i < list->len; i++) {
+        const Entry *known = &g_array_index(list, Entry, i);
+        if (known->at.base == access->at.base && known->at.offset == access->at.offset &&
+            known->size == access->size && known->number == number)
+            return i;
+    }
+    return list->len;
+}
+
+// The same, but it is added if need be.
+static guint place_in(Importer *importer, GArray *list, const Entry *access, uint32_t number) {
+    if (find_stretch(list, access, number) < list->len)
+        return find_stretch(list, access, number);
+    const Entry stretch = {.at = {NO_TERM, access->at.base, access->at.offset, 0},
+                           .size = access->size,
+                           .enabled = all_of(importer, access->size, true),
+                           .number = number,
+                           .name = g_string_chunk_insert(importer->interface->names, access->name)};
+    return g_array_append_val(list, stretch)->len - 1;
+}
+
+// What the caller left there or, with a number, that call.
+static TermId found_bytes(Importer *importer, const Entry *access, Plane plane, uint32_t number) {
+    if (plane == PLANE_WRITTEN)
+        return all_of(importer, access->size, false);
+    GArray *stretches = importer->interface->stretches_read;
+    TermId bytes = NO_TERM;
+    for (guint i = place_in(importer, stretches, access, number) + 1; i-- > 0;) {
+        const Entry stretch = g_array_index(stretches, Entry, i);
+        if (stretch.number != number)
+            continue;
+        g_autofree char *key = g_strdup_printf("bytes %u %u", i, plane);
+        g_autofree char *name =
+            number ? g_strdup_printf("the bytes at %s after call %u", stretch.name, number)
+                   : g_strdup_printf("the bytes at %s", stretch.name);
+        const TermId own = shared_input(importer, key, plane == PLANE_DATA ? name : NULL,
+                                        plane_type(importer, plane, stretch.size),
+                                        plane == PLANE_DATA ? 0 : FLAG_NOUNDEF);
+        bytes = bytes == NO_TERM ? own : lay_over(importer, bytes, access, &stretch, own);
+    }
+    return bytes;
+}
+
+static TermId first_bytes(Importer *importer, const Entry *access, Plane plane) {
+    Graph *graph = importer->graph;
+    const Region *region = region_at(importer, access->at);
+    if (!region)
+        return found_bytes(importer, access, plane, 0);
+    const TermId nothing = graph_leaf(graph, plane == PLANE_DATA ? OP_UNDEF : OP_POISON,
+                                      plane_type(importer, plane, access->size), 0);
+    if (region->contents == NO_TERM || plane != PLANE_DATA)
+        return nothing;
+    const Entry whole = {.at = locate(importer, access->at.root),
+                         .enabled =
+                             all_of(importer, graph_type(graph, region->contents).lanes, true)};
+    return lay_over(importer, graph_leaf(graph, OP_POISON, graph_type(graph, nothing), 0), access,
+                    &whole, region->contents);
+}
+
+static TermId read_before(Importer *importer, const Entry *access, Plane plane, guint end) {
+    const Region *region = region_at(importer, access->at);
+    const TermId first = first_bytes(importer, access, plane);
+    TermId bytes = first;
+    for (guint i = 0; i < end; i++) {
+        const Entry *entry = &g_array_index(importer->log, Entry, i);
+        if (entry->number && !region)
+            bytes = when(importer, entry->enabled,
+                         found_bytes(importer, access, plane, entry->number), bytes);
+        else if (entry->number || region_at(importer, entry->at) != region)
+            continue;
+        else if (entry->size == 0)
+            bytes = when(importer, entry->enabled, first, bytes);
+        else if (entry->writes && !entries_are_apart(entry, access))
+            bytes = lay_over(importer, bytes, access, entry, entry->planes[plane]);
+    }
+    return bytes;
+}
+
+TermId access_read(Importer *importer, const Entry *access, Plane plane) {
+    return read_before(importer, access, plane, importer->log->len);
+}
+
+// ---- What an access needs
+
+static void require_where(Importer *importer, TermId is_on, TermId condition) {
+    const TermId always = graph_const(importer->graph, graph_type(importer->graph, condition), 1);
+    require(importer, is_on == always ? condition : when(importer, is_on, condition, always));
+}
+
+// A lane of a mask decides whether an access is made, as the condition of a branch does.
+static TermId steady_mask(Importer *importer, TermId mask) {
+    const TermId anchor = anchored(importer, mask);
+    if (anchor == NO_TERM || anchor == mask)
+        return require_settled(importer, mask);
+    require(importer, graph_binary(importer->graph, OP_EQ, anchor, mask));
+    return or_zero(importer, anchor);
+}
+
+static Value low_bits(const Importer *importer, Location at, uint64_t alignment) {
+    const Value base = {importer->graph, at.base};
+    return bit_and(plus(base, like(base, at.offset)), like(base, alignment - 1));
+}
+
+// An address that is rounded is an unknown distance from all others, which makes proofs slow. So
+// where the source says that it is aligned, the target is held to that instead: false is returned.
+static bool round_down(Importer *importer, Entry *access) {
+    Location *at = &access->at;
+    const GArray *aligned = importer->interface->stretches_aligned;
+    if ((at->zeros + 1) % access->size == 0) {
+        at->offset -= at->offset % access->size;
+        return true;
+    }
+    const Value excess = low_bits(importer, *at, access->size);
+    if (importer->side == SIDE_TARGET && find_stretch(aligned, access, 0) < aligned->len) {
+        suppose(
+            importer, is_zero(excess).id,
+            "the two differ only where an HVX store rounds its address, and that was not tried");
+        return false;
+    }
+    *at = (Location){
+        at->root, minus(plus((Value){excess.graph, at->base}, like(excess, at->offset)), excess).id,
+        0, access->size - 1};
+    return true;
+}
+
+static void require_valid(Importer *importer, const Request *request, const Entry *access,
+                          TermId mask, uint64_t alignment) {
+    Graph *graph = importer->graph;
+    const TermId any = graph_is_const(graph, mask, 1)
+                           ? truth(importer, true)
+                           : graph_unary(graph, OP_FACT, TYPE_BOOL,
+                                         graph_add(graph, (Term){.op = OP_REDUCE,
+                                                                 .imm = OP_OR,
+                                                                 .type = TYPE_BOOL,
+                                                                 .arity = 1,
+                                                                 .operands = {mask}}));
+    require_where(importer, any,
+                  graph_binary(graph, OP_EQ,
+                               graph_unary(graph, OP_ANCHOR, graph_type(graph, request->address),
+                                           request->address),
+                               request->address));
+    if (alignment > 1)
+        require_where(importer, any, is_zero(low_bits(importer, access->at, alignment)).id);
+    // A volatile access may be to an address that is in no object.
+    if (request->is_volatile)
+        return;
+    const Object object = object_at(importer, access->at, access->name);
+    if (access->writes || !region_at(importer, access->at))
+        require_where(importer, any, negation(importer, object.is_dead));
+    if (access->writes)
+        require_where(importer, any, negation(importer, object.is_constant));
+    require_where(importer, bytes_enabled(graph, mask, access->size),
+                  bytes_inside(importer, object, access->at, access->size));
+}
+
+void require_apart(Importer *importer, const Entry *a, const Entry *b, TermId is_excused) {
+    if (region_at(importer, a->at) != region_at(importer, b->at))
+        return;
+    const TermId is_free =
+        lay_over(importer, all_of(importer, a->size, true), a, b, all_of(importer, b->size, false));
+    require_where(importer, a->enabled,
+                  when(importer, is_excused, all_of(importer, a->size, true), is_free));
+}
+
+Entry access_begin(Importer *importer, const Request *request, bool writes) {
+    Graph *graph = importer->graph;
+    Entry access = {.at = locate(importer, request->address),
+                    .size = request->size,
+                    .writes = writes,
+                    .name = name_of(importer, request->pointer)};
+    if (access.at.base == NO_TERM || anchored(importer, request->address) == NO_TERM) {
+        refuse(importer, "an address that depends on a freeze or a NaN");
+        access.at.base = graph_const(graph, address_type(importer), 0);
+    }
+    const bool must_align = !request->rounds_down || !round_down(importer, &access);
+    if (importer->side == SIDE_SOURCE && (access.at.zeros + 1) % access.size == 0)
+        place_in(importer, importer->interface->stretches_aligned, &access, 0);
+    const TermId mask =
+        request->mask == NO_TERM ? all_of(importer, 1, true) : steady_mask(importer, request->mask);
+    access.enabled =
+        when(importer, importer->place.is_reached, bytes_enabled(graph, mask, access.size),
+             all_of(importer, access.size, false));
+    require_valid(importer, request, &access, mask, must_align ? request->alignment : 1);
+    check_limits(importer, request, &access);
+    for (guint i = 0; i < importer->log->len; i++) {
+        const Entry *earlier = &g_array_index(importer->log, Entry, i);
+        if (earlier->size > 0 && (writes || earlier->writes) && entries_are_apart(earlier, &access))
+            require_apart(importer, &access, earlier, truth(importer, false));
+    }
+    if (!writes)
+        g_array_append_val(importer->log, access);
+    return access;
+}
+
+// The target may write only where the source does, so the source's mark is poison.
+void access_write(Importer *importer, Entry access, TermId bytes, TermId provenance) {
+    Graph *graph = importer->graph;
+    access.planes[PLANE_DATA] = bytes;
+    access.planes[PLANE_WRITTEN] =
+        importer->side == SIDE_SOURCE ? graph_leaf(graph, OP_POISON, type_vector(access.size, 1), 0)
+                                      : all_of(importer, access.size, true);
+    access.planes[PLANE_PROVENANCE] =
+        provenance != NO_TERM
+            ? provenance
+            : graph_leaf(graph, OP_POISON, plane_type(importer, PLANE_PROVENANCE, access.size), 0);
+    g_array_append_val(importer->log, access);
+    if (region_at(importer, access.at))
+        return;
+    importer->interface->writes_pointers |= provenance != NO_TERM;
+    place_in(importer, importer->interface->stretches_written, &access, 0);
+}
+
+void log_call(Importer *importer, uint32_t number, TermId is_made, bool may_free) {
+    g_array_append_vals(importer->log,
+                        &(Entry){.number = number, .enabled = is_made, .may_free = may_free}, 1);
+}
+
+// ---- What is seen
+
+// With no call, on return.
+static void observe_stretch(Importer *importer, guint index, Plane plane, const Entry *call,
+                            guint end) {
+    static const char *const SUBJECTS[] = {"the memory", "whether a byte is written",
+                                           "the provenance of the memory"};
+    Graph *graph = importer->graph;
+    const Entry stretch = g_array_index(importer->interface->stretches_written, Entry, index);
+    TermId bytes = read_before(importer, &stretch, plane, end);
+    if (plane == PLANE_PROVENANCE)
+        bytes =
+            graph_unary(graph, OP_BITCAST,
+                        (Type){TYPE_POINTER, address_type(importer).bits, (uint16_t)stretch.size},
+                        importer->side == SIDE_TARGET ? or_zero(importer, bytes) : bytes);
+    g_autofree char *key =
+        g_strdup_printf("memory %u %u %u", index, plane, call ? call->number : 0);
+    g_autofree char *label = call ? g_strdup_printf("%s at %s before call %u", SUBJECTS[plane],
+                                                    stretch.name, call->number)
+                                  : g_strdup_printf("%s at %s", SUBJECTS[plane], stretch.name);
+    observe(importer, key, label, call ? call->enabled : importer->place.is_reached, bytes);
+}
+
+void observe_memory(Importer *importer) {
+    const Interface *interface = importer->interface;
+    for (Plane plane = 0; plane < (interface->writes_pointers ? PLANE_COUNT : PLANE_PROVENANCE);
+         plane++) {
+        for (guint end = 0; end <= importer->log->len; end++) {
+            const Entry *call =
+                end < importer->log->len ? &g_array_index(importer->log, Entry, end) : NULL;
+            for (guint i = 0; (!call || call->number) && i < interface->stretches_written->len; i++)
+                observe_stretch(importer, i, plane, call, end);
+        }
+    }
+}

@@ -1,0 +1,226 @@
+// Pointers, their locations, and getelementptr.
+#include "llvm/memory.h"
+
+#include "ir/sum.h"
+#include "ir/value.h"
+
+Type address_type(const Importer *importer) {
+    return type_int(CHAR_BIT * LLVMPointerSize(LLVMGetModuleDataLayout(
+                                   LLVMGetGlobalParent(importer->function))));
+}
+
+// The address and the provenance as lanes, which one use of the pointer gives together.
+static TermId halves_of(Importer *importer, TermId pointer) {
+    return graph_unary(importer->graph, OP_BITCAST, type_vector(2, address_type(importer).bits),
+                       pointer);
+}
+
+static TermId pointer_of_halves(Importer *importer, TermId halves) {
+    const Type type = {TYPE_POINTER, (uint16_t)(2 * address_type(importer).bits), 0};
+    return graph_unary(importer->graph, OP_BITCAST, type, halves);
+}
+
+TermId pointer_from(Importer *importer, TermId address, TermId provenance) {
+    Graph *graph = importer->graph;
+    const TermId none = graph_const(graph, type_vector(2, address_type(importer).bits), 0);
+    return pointer_of_halves(
+        importer, graph_insert(graph, graph_insert(graph, none, address, 0), provenance, 1));
+}
+
+TermId provenance_of(Importer *importer, TermId pointer) {
+    return graph_extract(importer->graph, halves_of(importer, pointer), 1);
+}
+
+// ---- Locations
+
+TermId anchored(Importer *importer, TermId value) {
+    Graph *graph = importer->graph;
+    g_autoptr(GArray) order = graph_order(graph, &value, 1);
+    for (guint i = 0; i < order->len; i++)
+        if (term_chooses(&graph->terms[id_at(order, i)]))
+            return NO_TERM;
+    return graph->terms[value].op == OP_CONST
+               ? value
+               : graph_unary(graph, OP_ANCHOR, graph_type(graph, value), value);
+}
+
+static TermId anchored_number(Importer *importer, TermId value) {
+    const TermId anchor = anchored(importer, value);
+    return anchor == NO_TERM || anchor == value ? anchor : or_zero(importer, anchor);
+}
+
+// The mask in `(address & mask) != 0`, which is how `align` is written; or 0.
+static uint64_t zeros_tested(Importer *importer, TermId condition, TermId pointer) {
+    const TermId address = address_of(importer, pointer);
+    const Term *terms = importer->graph->terms;
+    const Term *masked = terms[condition].op == OP_NE &&
+                                 graph_is_const(importer->graph, terms[condition].operands[1], 0)
+                             ? &terms[terms[condition].operands[0]]
+                             : NULL;
+    if (!masked || masked->op != OP_AND || masked->operands[0] != address ||
+        terms[masked->operands[1]].op != OP_CONST)
+        return 0;
+    const uint64_t mask = (uint64_t)terms[masked->operands[1]].imm;
+    return mask & (mask + 1) ? 0 : mask;
+}
+
+Location locate(Importer *importer, TermId pointer) {
+    const Location *known =
+        g_hash_table_lookup(importer->interface->locations, GUINT_TO_POINTER(pointer));
+    const Term term = graph_term(importer->graph, pointer);
+    if (known)
+        return *known;
+    // An attribute leaves a pointer as it is, or makes it poison.
+    if (term.op == OP_SETTLE)
+        return locate(importer, term.operands[0]);
+    if (term.op != OP_SELECT || importer->graph->terms[term.operands[1]].op != OP_POISON)
+        return (Location){pointer, anchored_number(importer, address_of(importer, pointer)), 0, 0};
+    Location at = locate(importer, term.operands[2]);
+    const uint64_t zeros = zeros_tested(importer, term.operands[0], term.operands[2]);
+    at.zeros |= at.offset & zeros ? 0 : zeros;
+    return at;
+}
+
+// The gap between two bases is one term, whichever way it is measured.
+TermId distance_from(Importer *importer, Location from, Location to) {
+    Graph *graph = importer->graph;
+    const Type type = address_type(importer);
+    const TermId low = MIN(from.base, to.base);
+    const TermId high = MAX(from.base, to.base);
+    Sum sum = {0};
+    sum_add(&sum, graph, high, 1);
+    sum_add(&sum, graph, low, UINT64_MAX);
+    const bool is_whole = sum.overflowed || sum.constant != 0;
+    const TermId known = graph_const(graph, type, to.offset - from.offset);
+    if (low == high || (!is_whole && sum.count == 0))
+        return known;
+    const TermId gap =
+        is_whole ? graph_binary(graph, OP_SUB, high, low) : sum_term(&sum, graph, type);
+    return graph_binary(graph, to.base == high ? OP_ADD : OP_SUB, known,
+                        graph_unary(graph, OP_FACT, type, gap));
+}
+
+// ---- getelementptr
+
+static TermId flagged(Graph *graph, Op op, uint16_t flags, TermId a, TermId b) {
+    return graph_add_folded(graph, (Term){.op = op,
+                                          .type = graph_type(graph, a),
+                                          .flags = flags,
+                                          .arity = 2,
+                                          .operands = {a, b}});
+}
+
+static TermId step_offset(Importer *importer, GepStep step, uint16_t flags) {
+    Graph *graph = importer->graph;
+    const Type type = address_type(importer);
+    const TermId scale = graph_const(graph, type, step.scale);
+    if (!step.index)
+        return scale;
+    TermId index = import_fields(importer, step.index).at[0];
+    const uint32_t bits = graph_type(graph, index).bits;
+    if (bits != type.bits)
+        index = graph_add_folded(graph, (Term){.op = bits < type.bits ? OP_SEXT : OP_TRUNC,
+                                               .type = type,
+                                               .flags = bits < type.bits ? 0 : flags,
+                                               .arity = 1,
+                                               .operands = {index}});
+    return step.scale == 1 ? index : flagged(graph, OP_MUL, flags, index, scale);
+}
+
+static void advance(Importer *importer, Location *at, TermId offset) {
+    Sum step = {0};
+    Sum base = {0};
+    sum_add(&step, importer->graph, offset, 1);
+    at->offset += step.constant;
+    if ((step.count == 0 && !step.overflowed) || at->base == NO_TERM)
+        return;
+    sum_add(&base, importer->graph, at->base, 1);
+    bool is_anchored = true;
+    for (uint32_t i = 0; i < step.count && is_anchored; i++) {
+        const TermId anchor = anchored_number(importer, step.parts[i].term);
+        is_anchored = anchor != NO_TERM;
+        if (is_anchored)
+            sum_add(&base, importer->graph, anchor, step.parts[i].factor);
+    }
+    if (step.overflowed || base.overflowed)
+        refuse(importer, "an address that is a sum of more than %d values", MAX_SUMMANDS);
+    *at = (Location){
+        at->root, is_anchored ? sum_term(&base, importer->graph, address_type(importer)) : NO_TERM,
+        at->offset + base.constant, 0};
+}
+
+// What the flags ask, gathered step by step.
+typedef struct {
+    uint16_t flags;
+    Value address;
+    Value total;
+    Value is_fit;
+} Walk;
+
+static Value is_within(Object object, Value address) {
+    return bit_not(below((Value){address.graph, object.size},
+                         minus(address, (Value){address.graph, object.start})));
+}
+
+static void take_step(Walk *walk, Value offset) {
+    const Value next = plus(walk->address, offset);
+    const Value wraps = below(next, walk->address);
+    if (walk->flags & FLAG_NUW)
+        walk->is_fit = bit_and(walk->is_fit, bit_not(wraps));
+    if (walk->flags & FLAG_NSW)
+        walk->is_fit = bit_and(walk->is_fit, equal(wraps, is_negative(offset)));
+    walk->total = graph_is_const(offset.graph, walk->total.id, 0)
+                      ? offset
+                      : value_apply(OP_ADD, walk->flags, walk->total, offset);
+    walk->address = next;
+}
+
+static Value is_nonzero_index(Importer *importer, GepStep step) {
+    const Value index = {importer->graph, step.index ? import_fields(importer, step.index).at[0]
+                                                     : truth(importer, step.scale > 0)};
+    return bit_not(is_zero(index));
+}
+
+TermId import_gep(Importer *importer, LLVMValueRef gep) {
+    Graph *graph = importer->graph;
+    g_autoptr(GArray) steps =
+        gep_steps(gep, LLVMGetModuleDataLayout(LLVMGetGlobalParent(importer->function)));
+    const TermId pointer = import_operand(importer, gep, 0);
+    for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(gep); i++)
+        if (type_is_wide(graph_type(graph, import_operand(importer, gep, i))))
+            return refuse_instruction(importer, gep);
+    if (!steps || is_refused(importer))
+        return refuse_instruction(importer, gep);
+    const LLVMGEPNoWrapFlags promised = LLVMGEPGetNoWrapFlags(gep);
+    const bool is_inbounds = promised & LLVMGEPFlagInBounds;
+    Location at = locate(importer, pointer);
+    const Object object = is_inbounds
+                              ? object_at(importer, at, name_of(importer, LLVMGetOperand(gep, 0)))
+                              : (Object){0};
+    const Value address = {graph, address_of(importer, pointer)};
+    Walk walk = {.flags = (promised & LLVMGEPFlagNUSW ? FLAG_NSW : 0) |
+                          (promised & LLVMGEPFlagNUW ? FLAG_NUW : 0),
+                 .address = address,
+                 .total = like(address, 0),
+                 .is_fit = sized(address, 1, 1)};
+    Value is_inside = is_inbounds ? is_within(object, address) : walk.is_fit;
+    Value moves = sized(address, 1, 0);
+    for (guint i = 0; i < steps->len && !is_refused(importer); i++) {
+        const GepStep step = g_array_index(steps, GepStep, i);
+        advance(importer, &at, step_offset(importer, step, 0));
+        take_step(&walk, (Value){graph, step_offset(importer, step, walk.flags)});
+        is_inside = is_inbounds ? bit_and(is_inside, is_within(object, walk.address)) : is_inside;
+        moves = bit_or(moves, is_nonzero_index(importer, step));
+    }
+    if (is_inbounds)
+        walk.is_fit = bit_and(walk.is_fit, pick(moves, is_inside, like(moves, 1)));
+    const TermId halves = halves_of(importer, pointer);
+    const TermId moved = pointer_of_halves(
+        importer, graph_binary(graph, OP_ADD, halves,
+                               graph_insert(graph, graph_const(graph, graph_type(graph, halves), 0),
+                                            walk.total.id, 0)));
+    g_hash_table_insert(importer->interface->locations, GUINT_TO_POINTER(moved),
+                        g_memdup2(&at, sizeof at));
+    return when(importer, bit_not(walk.is_fit).id,
+                graph_leaf(graph, OP_POISON, graph_type(graph, moved), 0), moved);
+}

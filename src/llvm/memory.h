@@ -1,0 +1,114 @@
+// Memory, for the importer. docs/semantics.md states the model.
+//
+// A function's stores and calls make one log, in which each entry holds under the condition of
+// being reached. A load is the log laid over the bytes that were there before. Those are inputs: a
+// vector for each stretch that is read, where the first to be read hides any that overlap it.
+//
+// An address that is accessed is neither undef nor poison, so one reading of it, its anchor, stands
+// for all. Two addresses with the same base are then a known distance apart.
+#pragma once
+
+#include "ir/bytes.h"
+#include "llvm/access.h"
+#include "llvm/importer.h"
+
+typedef struct {
+    TermId root; // the pointer that it was computed from, and whose provenance it has
+    TermId base; // anchored; NO_TERM if the address depends on a choice
+    uint64_t offset;
+    uint64_t zeros; // the low bits of the base that are known to be clear
+} Location;
+
+typedef struct {
+    TermId start;
+    TermId size;
+    TermId is_dead;
+    TermId is_constant;
+} Object;
+
+// What is known of each byte. The provenance of a byte that is no part of a pointer is poison.
+typedef enum { PLANE_DATA, PLANE_WRITTEN, PLANE_PROVENANCE, PLANE_COUNT } Plane;
+
+// Memory that no other pointer reaches or can change: an alloca, or a constant.
+typedef struct {
+    TermId contents; // NO_TERM for an alloca, which alone has the rest
+    uint64_t size;
+    TermId is_dead;
+} Region;
+
+// One access or, if it has a number, a call.
+typedef struct {
+    Location at;
+    uint32_t size;
+    TermId enabled; // for each byte, where it is reached. A scalar for a call
+    TermId planes[PLANE_COUNT];
+    bool writes;
+    LLVMValueRef tag;
+    LLVMValueRef noalias; // the parameter with that attribute on which it is based, or NULL
+    const char *name;
+    uint32_t number;
+    bool may_free;
+} Entry;
+
+// What an instruction asks for.
+typedef struct {
+    LLVMValueRef instruction;
+    LLVMValueRef pointer;
+    TermId address; // the pointer's term, with any attributes applied
+    uint32_t size;
+    TermId mask; // for each lane; NO_TERM for all
+    uint64_t alignment;
+    bool rounds_down; // whether the address is made aligned, rather than required to be
+    bool is_volatile;
+} Request;
+
+// ---- import_pointer.c
+
+Type address_type(const Importer *importer);
+// NO_TERM if the value depends on a choice. Poison stays poison.
+TermId anchored(Importer *importer, TermId value);
+Location locate(Importer *importer, TermId pointer);
+TermId distance_from(Importer *importer, Location from, Location to);
+TermId pointer_from(Importer *importer, TermId address, TermId provenance);
+TermId provenance_of(Importer *importer, TermId pointer);
+
+// ---- import_object.c
+
+// `name` is the pointer's. Whether it is dead is as of now.
+Object object_at(Importer *importer, Location at, const char *name);
+// NULL for memory that any pointer may reach.
+Region *region_at(const Importer *importer, Location at);
+// For each byte, whether it is in the object.
+TermId bytes_inside(Importer *importer, Object object, Location at, uint32_t size);
+// Leaves to doubt any counterexample that does not meet `condition`.
+void suppose(Importer *importer, TermId condition, const char *reason);
+
+// ---- import_log.c
+
+// Requires all that the access needs to be defined.
+Entry access_begin(Importer *importer, const Request *request, bool writes);
+TermId access_read(Importer *importer, const Entry *access, Plane plane);
+// With NO_TERM for the provenance of bytes that have none.
+void access_write(Importer *importer, Entry access, TermId bytes, TermId provenance);
+// Where the two share an enabled byte, behaviour is undefined, unless `is_excused`.
+void require_apart(Importer *importer, const Entry *a, const Entry *b, TermId is_excused);
+
+// ---- import_limits.c
+
+// Holds the access to the function's attributes and to its tag. Sets the entry's `tag` and
+// `noalias`.
+void check_limits(Importer *importer, const Request *request, Entry *access);
+bool entries_are_apart(const Entry *a, const Entry *b);
+
+// ---- import_access.c
+
+// Of the instruction's pointer operand at this position.
+Request request_for(Importer *importer, LLVMValueRef instruction, unsigned position, Type type);
+TermId import_argument(Importer *importer, LLVMValueRef instruction, unsigned position);
+TermId load_value(Importer *importer, const Request *request, Type type);
+void store_value(Importer *importer, const Request *request, TermId value);
+
+// ---- import_structured.c
+
+// NEON's loads and stores of several registers, and HVX's predicated stores.
+bool import_machine_access(Importer *importer, LLVMValueRef call, Fields *result);
