@@ -62,7 +62,23 @@ typedef enum {
     FOLDRY_OP_MEMBER,
     /* These read lanes of 16, 32 or 64 bits as IEEE floats, with denormals. */
     FOLDRY_OP_FABS,
-    FOLDRY_OP_FCMP,         /* plus LLVM's number for the predicate, from 0 to 15 */
+    FOLDRY_OP_FCMP, /* plus LLVM's number for the predicate, from 0 to 15 */
+    /* Accesses of one whole vector that are neither volatile nor atomic. A plain one has a mask
+     * that is constant and true. Operand 0 stands for the memory, and is the matcher's to fill in.
+     */
+    FOLDRY_OP_LOAD = FOLDRY_OP_FCMP + 16, /* memory, mask, the value of the lanes that are off */
+    FOLDRY_OP_STORE,                      /* memory, value, mask. Its type is the value's */
+    FOLDRY_OP_AFTER,                      /* for the matcher's own use */
+    /* Only built. Plain accesses of some lanes: memory, vector, the first lane, their number. */
+    FOLDRY_OP_LOAD_RUN,
+    FOLDRY_OP_STORE_RUN,
+    /* A constant mask: its first lane and their number, as constants of the type accessed. One
+     * that a host shows has some lanes but not all. */
+    FOLDRY_OP_SPAN,
+    /* Only shown. Several registers of the type, end to end, and their number: the same with their
+     * lanes interleaved, and the way back. */
+    FOLDRY_OP_ZIP,
+    FOLDRY_OP_UNZIP,
     FOLDRY_OP_MACHINE = 256 /* plus the index of one of the tables' machine instructions */
 } FoldryOpcode;
 
@@ -75,7 +91,11 @@ typedef enum {
     FOLDRY_FLAG_SAMESIGN = 32,
     FOLDRY_FLAG_NONZERO = 64, /* on ctlz and cttz: zero gives poison */
     FOLDRY_FLAG_NNAN = 128,
-    FOLDRY_FLAG_NINF = 256
+    FOLDRY_FLAG_NINF = 256,
+    /* On a load or a store instead: */
+    FOLDRY_FLAG_MASKED = 1,  /* it is no plain access, even if its mask is true */
+    FOLDRY_FLAG_ALIGNED = 2, /* to the size of the vector */
+    FOLDRY_FLAG_READABLE = 4 /* a load that could not trap in any lane */
 } FoldryFlag;
 
 enum { FOLDRY_MAX_OPERANDS = 4 };
@@ -106,7 +126,16 @@ typedef struct {
     FoldryType rule_type; /* T, which tells a machine instruction its lane arrangement */
     uint32_t operand_count;
     FoldryValue operands[FOLDRY_MAX_OPERANDS];
+    /* The last and the first access that the rule matched, which may be one; or 0. A new access is
+     * to their address, and may claim only what holds of both. */
+    FoldryValue accesses[2];
 } FoldryInstruction;
+
+typedef enum {
+    FOLDRY_ALIAS_UNKNOWN, /* always a safe answer */
+    FOLDRY_ALIAS_APART,   /* they access no byte in common */
+    FOLDRY_ALIAS_SAME     /* they have one address and one type */
+} FoldryAlias;
 
 typedef struct {
     void *context;
@@ -118,18 +147,26 @@ typedef struct {
     FoldryValue (*constant)(void *context, FoldryType type, uint64_t value);
     /* The replacement reuses `value`: drop all that can make it poison, but for `flags`. */
     void (*keep_flags)(void *context, FoldryValue value, uint32_t flags);
+    /* The nearest instruction before this one in its block that may read or write memory, or may
+     * not return. 0 if there is none, or if the host does not know. It may be null, as may `alias`.
+     */
+    FoldryValue (*earlier)(void *context, FoldryValue instruction);
+    /* Asked of two loads or stores. */
+    FoldryAlias (*alias)(void *context, FoldryValue a, FoldryValue b);
 } FoldryHost;
 
 typedef struct {
-    FoldryValue value;
+    FoldryValue value; /* means nothing if the root is a store */
     uint32_t rule;
+    FoldryValue dead_store; /* an earlier one that the host must remove along with the root, or 0 */
 } FoldryRewrite;
 
 /* Whether this matcher reads these tables. It matches nothing with any others. */
 int foldry_tables_are_readable(const uint32_t *tables);
 
 /* Tries the rules on `root`. If one fires, builds its replacement and returns 1; the host then
- * replaces the uses of `root` and removes dead code. Otherwise returns 0 and changes nothing. */
+ * replaces the uses of `root`, and removes it and dead code. Otherwise returns 0 and changes
+ * nothing. */
 int foldry_rewrite(const uint32_t *tables, const FoldryHost *host, FoldryValue root,
                    FoldryRewrite *rewrite);
 

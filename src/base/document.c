@@ -91,7 +91,7 @@ static bool define_loop(Reader *reader, const Line *line, GError **error) {
     for (GStrv choice = choices; *choice; choice++) {
         g_autoptr(GString) text = g_string_new(g_strstrip(*choice));
         g_string_replace(text, "\\|", "|", 0);
-        GStrv values = width == 1 ? g_strsplit(text->str, "|", 1) : split_words(text->str);
+        GStrv values = width == 1 ? g_strdupv((char *[]){text->str, NULL}) : split_words(text->str);
         g_ptr_array_add(loop->choices, values);
         if (g_strv_length(values) != width)
             return line_fail(line, error, "the choice '%s' needs %u value(s)", *choice, width);

@@ -4,6 +4,7 @@
 #include "ir/commute.h"
 #include "ir/copy.h"
 #include "rewrite/layout.h"
+#include "rules/memory.h"
 
 #include <string.h>
 
@@ -17,6 +18,9 @@ SAME(FOLDRY_OP_EQ, OP_EQ);
 SAME(FOLDRY_OP_SELECT, OP_SELECT);
 SAME(FOLDRY_OP_FREEZE, OP_FREEZE);
 SAME(FOLDRY_OP_FCMP, OP_FFALSE);
+SAME(FOLDRY_OP_LOAD, OP_LOAD);
+SAME(FOLDRY_OP_UNZIP, OP_UNZIP);
+SAME(FOLDRY_FLAG_READABLE, FLAG_READABLE);
 SAME(FOLDRY_FLAG_NINF, FLAG_NINF);
 SAME(FOLDRY_MAX_OPERANDS, MAX_OPERANDS);
 SAME(MAX_NODES, MAX_RULE_TERMS);
@@ -118,7 +122,7 @@ static NodeRole role_of(const Rule *form, TermId id) {
         return form->nonconstant >> (uint32_t)term->imm & 1 ? ROLE_NONCONSTANT : ROLE_VARIABLE;
     if (!graph_reaches(form->graph, form->source, id))
         return ROLE_BUILT;
-    return graph_reaches(form->graph, form->replacement, id) ? ROLE_REUSED : ROLE_CONSUMED;
+    return rule_reuses(form, id) ? ROLE_REUSED : ROLE_CONSUMED;
 }
 
 static uint32_t opcode_of(Builder *builder, const Rule *form, const Term *term) {

@@ -1,9 +1,11 @@
 #include "enum/family.h"
 
 #include "enum/space.h"
+#include "ir/cell.h"
 #include "ir/commute.h"
 #include "ir/copy.h"
 #include "ir/typecheck.h"
+#include "ir/zip.h"
 #include "target/intrinsic.h"
 
 #include <string.h>
@@ -45,7 +47,10 @@ static bool read_sample(const Line *line, char *text, Pattern *pattern, GError *
 }
 
 static bool read_samples(Stanza stanza, Pattern *pattern, GError **error) {
-    if (graph_has_op(pattern->graph, pattern->root, OP_MEMBER))
+    if (graph_has_op(pattern->graph, pattern->root, OP_MEMBER) ||
+        graph_zips(pattern->graph, pattern->root) ||
+        (graph_has_op(pattern->graph, pattern->root, OP_SPAN) &&
+         pattern->symbol_count == MAX_SYMBOLS))
         return true;
     if (pattern->symbol_count == 0) {
         g_array_set_size(pattern->samples, 1);
@@ -90,6 +95,9 @@ static const char *inspect_pattern(Pattern *pattern, const Target *target) {
     const Graph *graph = pattern->graph;
     if (graph_has_op(graph, pattern->root, OP_MEMBER))
         return set_problem(graph);
+    if (graph_has_trait(graph, pattern->root, TRAIT_ON_MEMORY) &&
+        cell_source_problem(graph, pattern->root))
+        return cell_source_problem(graph, pattern->root);
     bool has_t = false;
     for (TermId id = 0; id < graph->count; id++) {
         const Term *term = &graph->terms[id];
@@ -250,5 +258,13 @@ TermId pattern_instantiate(const Pattern *pattern, Sample sample, Type t, Graph 
         copier_bind(copier, pattern->symbols[i],
                     graph_const(to, type, (Bits)(SignedBits)sample.values[i]));
     }
-    return copier_copy(copier, pattern->root);
+    const TermId memory = cell_memory_of(pattern->graph, pattern->root);
+    if (memory != NO_TERM)
+        copier_bind(copier, memory,
+                    graph_input(to, t, (uint32_t)pattern->graph->terms[memory].imm,
+                                cell_known_flags(pattern->graph)));
+    const TermId root = copier_copy(copier, pattern->root);
+    return memory == NO_TERM || cell_is_state(to, root)
+               ? root
+               : cell_keep(to, cell_state_before(to, root), root);
 }

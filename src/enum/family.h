@@ -38,9 +38,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Family, family_free)
 
 bool pattern_exists_at(const Pattern *pattern, const Target *target, Type t);
 
-// Such a pattern has no samples.
+// These, and patterns that zip, have no samples: their rules are not found by a search at values.
 static inline bool pattern_has_set(const Pattern *pattern) {
-    return pattern->samples->len == 0;
+    return graph_has_op(pattern->graph, pattern->root, OP_MEMBER);
+}
+
+static inline bool pattern_has_any_span(const Pattern *pattern) {
+    return pattern->samples->len == 0 && graph_has_op(pattern->graph, pattern->root, OP_SPAN);
 }
 
 // Copies the pattern to `to` at type `t`, with the sample's values for its symbols.

@@ -1,6 +1,7 @@
 #include "export/export.h"
 
 #include "ir/copy.h"
+#include "rules/memory.h"
 #include "rules/prove.h"
 #include "llvm/export.h"
 #include "llvm/reduce.h"
@@ -38,6 +39,9 @@ GString *export_alive2(const GPtrArray *rules) {
     uint32_t count = 0;
     for (guint i = 0; i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
+        // alive-tv has no model of masked accesses.
+        if (rule_is_on_memory(rule))
+            continue;
         g_autofree char *name = rule_plain_name(rule);
         for (uint32_t type = 0; type < rule->types.count; type++) {
             const Type t = rule->types.types[type];

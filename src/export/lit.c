@@ -2,6 +2,8 @@
 
 #include "ir/copy.h"
 #include "ir/value.h"
+#include "ir/zip.h"
+#include "rules/memory.h"
 #include "smt/solver.h"
 #include "target/intrinsic.h"
 #include "llvm/codegen.h"
@@ -22,6 +24,22 @@ static Value has_its_count(Graph *graph, TermId member) {
     const Value count = {graph, term.operands[3]};
     return equal(resize(count, 64), plus(value_unary(OP_CTPOP, (Value){graph, term.operands[1]}),
                                          value_unary(OP_CTPOP, (Value){graph, term.operands[2]})));
+}
+
+static Value spans_fit(const Rule *rule, Copier *lane, Type t) {
+    Value fit = {lane->to, graph_const(lane->to, TYPE_BOOL, 1)};
+    for (TermId id = 0; id <= rule->source; id++) {
+        const Term *span = &rule->graph->terms[id];
+        if (span->op != OP_SPAN)
+            continue;
+        const Value first =
+            resize((Value){lane->to, copier_copy(lane, span->operands[0])}, MAX_BITS);
+        const Value count =
+            resize((Value){lane->to, copier_copy(lane, span->operands[1])}, MAX_BITS);
+        fit = bit_and(fit, bit_and(below(plus(first, count), like(first, t.lanes + 1)),
+                                   below(minus(count, like(count, 1)), like(count, t.lanes - 1))));
+    }
+    return fit;
 }
 
 // Binds constants that meet the precondition. Those from 3 to 100 are unlikely to make the source
@@ -46,6 +64,8 @@ static bool bind_constants(const Rule *rule, Copier *instance, Solver *solver, b
     for (TermId id = 0; id < rule->graph->count; id++)
         if (rule->graph->terms[id].op == OP_MEMBER)
             is_fit = bit_and(is_fit, has_its_count(graph, copier_copy(lane, id)));
+    if (rule_is_on_memory(rule))
+        is_fit = bit_and(is_fit, spans_fit(rule, lane, instance->t));
     const TermId is_unfit = bit_not(is_fit).id;
     g_autofree Lane *values = g_new0(Lane, graph->count);
     if (solver_decide(solver, graph, is_unfit, deadline_in(SECONDS_FOR_CONSTANTS), values) !=
@@ -126,11 +146,15 @@ static bool add_instance(GArray *instances, const Rule *rule, Solver *solver, GE
         const Term *term = &rule->graph->terms[id];
         if (term->op == OP_INPUT && !is_symbol(term))
             copier_bind(copier, id,
-                        graph_input(graph, type_instantiate(term->type, t), position++, 0));
+                        graph_input(graph, type_instantiate(term->type, t), position++,
+                                    term->flags & FLAG_MEMORY ? cell_known_flags(rule->graph) : 0));
     }
     if (!bind_constants(rule, copier, solver, true) && !bind_constants(rule, copier, solver, false))
         return fail(error, "%s: found no constants that meet the precondition", rule->origin);
     TermId roots[] = {copier_copy(copier, rule->source), copier_copy(copier, rule->replacement)};
+    if (rule_kept_state(rule) != NO_TERM)
+        for (size_t i = 0; i < G_N_ELEMENTS(roots); i++)
+            roots[i] = cell_keep(graph, copier_copy(copier, rule_kept_state(rule)), roots[i]);
     if (rule_is_for_intrinsics(rule)) {
         g_autoptr(Graph) lanes = g_steal_pointer(&graph);
         graph = graph_new();
@@ -193,6 +217,9 @@ GString *export_lit(const GPtrArray *rules, GError **error) {
         if (rule->target != target)
             fail(error, "a lit test is for one target; choose %s or %s with --target", target->name,
                  rule->target->name);
+        // A zip is no code of its own.
+        if (rule->target == target && graph_zips(rule->graph, rule->source))
+            continue;
         if (rule->target != target || !add_instance(instances, rule, solver, error))
             return NULL;
     }

@@ -1,5 +1,6 @@
 #include "ir/copy.h"
 
+#include "ir/cell.h"
 #include "ir/eval.h"
 
 #include <string.h>
@@ -31,7 +32,7 @@ void copier_bind_inputs(Copier *copier, const TermId *arguments, size_t count) {
 
 static TermId fold(Graph *graph, const Term *term) {
     if (!op_has(term->op, TRAIT_FOLDS) || term->flags)
-        return NO_TERM;
+        return cell_fold_span(graph, term);
     Lane operands[MAX_OPERANDS] = {0};
     for (uint8_t i = 0; i < term->arity; i++) {
         const Term *operand = &graph->terms[term->operands[i]];

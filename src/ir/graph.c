@@ -138,10 +138,21 @@ TermId graph_lookup(Graph *graph, TermId table, TermId indices) {
         graph, (Term){.op = OP_LOOKUP, .type = type, .arity = 2, .operands = {table, indices}});
 }
 
-TermId graph_permute(Graph *graph, TermId table, TermId indices) {
+// No lane is named twice, so all come from one use of `table`.
+static TermId permute(Graph *graph, TermId table, TermId indices) {
     Term term = graph_term(graph, graph_lookup(graph, table, indices));
     term.flags = FLAG_DISJOINT;
     return graph_add(graph, term);
+}
+
+TermId graph_transpose(Graph *graph, TermId vector, uint32_t rows) {
+    const Type type = type_with_bits(graph_type(graph, vector), 32);
+    const TermId lane = graph_leaf(graph, OP_LANE, type, 0);
+    const TermId height = graph_const(graph, type, rows);
+    const TermId row = graph_binary(graph, OP_MUL, graph_binary(graph, OP_UREM, lane, height),
+                                    graph_const(graph, type, type.lanes / rows));
+    return permute(graph, vector,
+                   graph_binary(graph, OP_ADD, row, graph_binary(graph, OP_UDIV, lane, height)));
 }
 
 TermId graph_cast(Graph *graph, Op op, Type type, TermId operand) {

@@ -79,8 +79,8 @@ static inline Bits imm_with_instance(Bits imm, uint32_t instance) {
 TermId graph_freeze(Graph *graph, TermId operand);
 // The lanes of `table` that `indices` name; poison for an index past its end.
 TermId graph_lookup(Graph *graph, TermId table, TermId indices);
-// The same, where no lane is named twice, so that all come from one use of `table`.
-TermId graph_permute(Graph *graph, TermId table, TermId indices);
+// Takes the lanes of a matrix with so many rows by columns.
+TermId graph_transpose(Graph *graph, TermId vector, uint32_t rows);
 // `operand` itself if it has that type already.
 TermId graph_cast(Graph *graph, Op op, Type type, TermId operand);
 TermId graph_extract(Graph *graph, TermId vector, uint32_t lane);

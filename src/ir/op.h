@@ -31,6 +31,12 @@ typedef enum {
     FLAG_SYMBOL = 1 << 12,  // a rule's symbolic constant
     FLAG_EVENT = 1 << 13,   // a state of the world outside the function, which seldom matters
     FLAG_POINTER = 1 << 14, // only on the scalars of a pointer
+    FLAG_MEMORY = 1 << 15,  // a rule's `%mem`
+    // Only on the accesses of rules:
+    FLAG_MASKED = 1 << 0,   // as any is whose mask is not plainly true
+    FLAG_ALIGNED = 1 << 1,  // to the size of the vector, if any lane is on
+    FLAG_READABLE = 1 << 2, // in every lane
+    ACCESS_FLAGS = FLAG_MASKED | FLAG_ALIGNED,
 } Flag;
 
 enum { POISON_FLAG_COUNT = 9 };
@@ -53,6 +59,7 @@ typedef enum {
     TRAIT_MAKES_NAN = 1 << 5, // and has a choice of which
     TRAIT_ROUNDS = 1 << 6,
     TRAIT_READS_FLOATS = 1 << 7, // among the operations of rules
+    TRAIT_ON_MEMORY = 1 << 8,
 } Trait;
 
 typedef struct {
@@ -65,7 +72,8 @@ typedef struct {
 } OpInfo;
 
 extern const OpInfo OPS[OP_COUNT];
-extern const char *const FLAG_NAMES[POISON_FLAG_COUNT];
+// The name of bit `index` of the flags of `op`.
+const char *flag_name(Op op, uint32_t index);
 
 static inline bool op_has(Op op, Trait trait) {
     return OPS[op].traits & trait;
@@ -81,6 +89,10 @@ static inline bool op_is_defined(Op op) {
     return (op >= OP_MEMBER && op <= OP_FTRUE) || op >= OP_FSHL;
 }
 
+static inline bool op_zips(Op op) {
+    return op == OP_ZIP || op == OP_UNZIP;
+}
+
 static inline bool op_is_fcmp(Op op) {
     return op >= OP_FFALSE && op <= OP_FTRUE;
 }
@@ -93,5 +105,7 @@ static inline uint32_t float_fraction_bits(uint32_t width) {
     return width == 4 ? 1 : width == 8 ? 3 : width == 16 ? 10 : width == 32 ? 23 : 52;
 }
 
+// The compare that is true just where this one is false.
+Op op_negated(Op compare);
 // The operation with this text, or OP_NONE.
 Op op_named(const char *text);

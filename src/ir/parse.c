@@ -1,5 +1,7 @@
 #include "ir/syntax.h"
 
+#include "ir/cell.h"
+
 #include <string.h>
 
 enum { MAX_NESTING = 64, MAX_BLOCK_LINES = 1024 };
@@ -150,6 +152,7 @@ static TermId parse_name(TermParser *parser, Type type, uint16_t flags) {
         return flags & FLAG_SYMBOL ? id : check_type(parser, id, type, name);
     if (parser->inputs_closed)
         return reject(parser, "%s is not bound by the lines above", name);
+    flags |= g_str_equal(name, MEMORY_NAME) ? FLAG_MEMORY : 0;
     return define(parser, name, graph_input(parser->graph, type, parser->input_count++, flags));
 }
 
@@ -303,10 +306,10 @@ static bool parse_operands(TermParser *parser, Term *term, const Type *types) {
     return !parser->error;
 }
 
-static uint16_t parse_flags(TermParser *parser) {
+static uint16_t parse_flags(TermParser *parser, Op op) {
     for (uint32_t i = 0; i < POISON_FLAG_COUNT; i++)
-        if (accept_word(parser, FLAG_NAMES[i]))
-            return (uint16_t)(1U << i | parse_flags(parser));
+        if (accept_word(parser, flag_name(op, i)))
+            return (uint16_t)(1U << i | parse_flags(parser, op));
     return 0;
 }
 
@@ -351,6 +354,23 @@ static TermId parse_member(TermParser *parser) {
                : NO_TERM;
 }
 
+static TermId parse_access(TermParser *parser, Op op) {
+    const bool has_mask = op == OP_LOAD || op == OP_STORE;
+    Term term = {.op = op,
+                 .type = op == OP_SPAN ? TYPE_FLAG : TYPE_T,
+                 .flags = parse_flags(parser, op),
+                 .arity = OPS[op].arity};
+    Type types[] = {TYPE_T, TYPE_T, TYPE_T, TYPE_T};
+    if (has_mask)
+        types[mask_position(op)] = TYPE_FLAG;
+    if (term.flags & ~OPS[op].flags)
+        return reject(parser, "'%s' does not take that flag", OPS[op].text);
+    if (!parse_operands(parser, &term, types))
+        return NO_TERM;
+    return has_mask ? cell_access(parser->graph, op, term.flags, term.operands)
+                    : graph_add(parser->graph, term);
+}
+
 static TermId parse_call(TermParser *parser, const char *name) {
     for (uint32_t i = 0; i < parser->callees.count; i++) {
         const Signature *callee = &parser->callees.signatures[i];
@@ -381,17 +401,20 @@ static TermId parse_right_side(TermParser *parser) {
         return parse_member(parser);
     const bool is_fcmp = accept_word(parser, "fcmp");
     const bool is_compare = is_fcmp || accept_word(parser, "icmp");
-    Term term = {.flags = is_compare ? parse_flags(parser) : 0};
+    Term term = {.flags = is_compare ? parse_flags(parser, OP_EQ) : 0};
     g_autofree char *name = take_name(parser);
     g_autofree char *text = g_strconcat(is_fcmp ? "f" : "", name, NULL);
     term.op = op_named(text);
     if (is_compare && (term.op == OP_NONE || OPS[term.op].shape != SHAPE_COMPARE ||
                        op_is_fcmp(term.op) != is_fcmp))
         return reject(parser, "unknown predicate '%s'", name);
-    const bool is_core = op_is_lanewise(term.op) || term.op == OP_BITCAST || term.op == OP_SPREAD;
+    if (term.op != OP_NONE && op_has(term.op, TRAIT_ON_MEMORY))
+        return parse_access(parser, term.op);
+    const bool is_core = op_is_lanewise(term.op) || op_zips(term.op) || term.op == OP_BITCAST ||
+                         term.op == OP_SPREAD;
     if (!is_core || (!is_compare && OPS[term.op].shape == SHAPE_COMPARE))
         return parse_call(parser, name);
-    term.flags |= parse_flags(parser);
+    term.flags |= parse_flags(parser, term.op);
     return finish_core(parser, term);
 }
 

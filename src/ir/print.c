@@ -1,5 +1,7 @@
 #include "ir/syntax.h"
 
+#include "ir/cell.h"
+
 struct TermPrinter {
     const Graph *graph;
     Callees callees;
@@ -118,6 +120,12 @@ static void print_operand(TermPrinter *printer, TermId id, bool needs_type) {
         g_string_append(printer->out, printer->names[id]);
 }
 
+uint16_t term_stated_flags(const Graph *graph, const Term *term) {
+    const bool is_implied = (term->op == OP_LOAD || term->op == OP_STORE) &&
+                            !graph_is_const(graph, term->operands[mask_position(term->op)], 1);
+    return (uint16_t)(term->flags & ~(is_implied ? FLAG_MASKED : 0));
+}
+
 static void print_operation(const TermPrinter *printer, const Term *term) {
     const bool is_compare = OPS[term->op].shape == SHAPE_COMPARE;
     g_string_append(printer->out, term->op == OP_CALL
@@ -126,8 +134,8 @@ static void print_operation(const TermPrinter *printer, const Term *term) {
                                   : is_compare           ? "icmp"
                                                          : OPS[term->op].text);
     for (uint32_t i = 0; i < POISON_FLAG_COUNT; i++)
-        if (term->flags >> i & 1)
-            g_string_append_printf(printer->out, " %s", FLAG_NAMES[i]);
+        if (term_stated_flags(printer->graph, term) >> i & 1)
+            g_string_append_printf(printer->out, " %s", flag_name(term->op, i));
     if (is_compare)
         g_string_append_printf(printer->out, " %s", OPS[term->op].text + op_is_fcmp(term->op));
 }
@@ -135,7 +143,7 @@ static void print_operation(const TermPrinter *printer, const Term *term) {
 static void print_instruction(TermPrinter *printer, const Term *term) {
     print_operation(printer, term);
     const uint8_t first_shared = term->op == OP_SELECT ? 1 : 0;
-    bool known = term->op == OP_CALL || term->op == OP_MEMBER;
+    bool known = term->op == OP_CALL || term->op == OP_MEMBER || op_has(term->op, TRAIT_ON_MEMORY);
     for (uint8_t i = first_shared; i < term->arity; i++)
         known |= type_is_known(printer, term->operands[i]);
     for (uint8_t i = 0; i < term->arity; i++) {

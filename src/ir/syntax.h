@@ -70,3 +70,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TermPrinter, term_printer_free)
 // Writes the lines that define `%r` as `root`, but for the terms that an earlier block wrote.
 void term_printer_block(TermPrinter *printer, TermId root);
 void term_printer_condition(TermPrinter *printer, TermId condition, GString *out);
+// Its flags, but for those that go without saying.
+uint16_t term_stated_flags(const Graph *graph, const Term *term);

@@ -1,5 +1,7 @@
 #include "ir/typecheck.h"
 
+#include "ir/zip.h"
+
 static const char *cast_error(Op op, Type from, Type to) {
     const uint32_t from_lanes = type_lane_count(from);
     const uint32_t to_lanes = type_lane_count(to);
@@ -32,6 +34,9 @@ const char *graph_type_error(const Graph *graph, Type t) {
         if (op_has(term->op, TRAIT_READS_FLOATS) && first.bits != 16 && first.bits != 32 &&
             first.bits != 64)
             return "a float is 16, 32 or 64 bits wide";
+        if (op_zips(term->op) &&
+            (zip_register_count(graph) == 0 || t.lanes > MAX_LANES / MAX_OPERANDS))
+            return "zips stand alone, with one count from 2 to 4, on vectors of a stated length";
         if (term->op == OP_MEMBER && first.bits != 8)
             return "only a byte can be a member of a set";
         if (OPS[term->op].shape == SHAPE_CAST && cast_error(term->op, first, type))

@@ -65,3 +65,21 @@ GArray *gep_steps(LLVMValueRef gep, LLVMTargetDataRef layout);
 GPtrArray *pointer_origins(LLVMValueRef pointer);
 // Whether anything is done with it, or with what comes from it, but to access memory there.
 bool pointer_escapes(LLVMValueRef pointer, bool may_be_chosen);
+
+// ---- access_build.c
+
+// Where, and as what, the accesses of a rule are made.
+typedef struct {
+    LLVMBuilderRef builder;
+    LLVMValueRef pointer;
+    LLVMTypeRef type;
+    uint64_t alignment;
+    LLVMValueRef tag; // or NULL
+} Site;
+
+// One of the operations of ir/cell.h, but for `after`. `operands[0]` is not read for an access.
+LLVMValueRef build_access(const Site *site, Op op, uint16_t flags, const LLVMValueRef *operands);
+// The same, for a record that is a store.
+LLVMValueRef build_machine_store(const Site *site, const Target *target, const Record *record,
+                                 const LLVMValueRef *operands);
+LLVMValueRef build_span(LLVMContextRef context, uint32_t lanes, uint64_t first, uint64_t count);

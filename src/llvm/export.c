@@ -1,5 +1,7 @@
 #include "llvm/export.h"
 
+#include "ir/bytes.h"
+#include "ir/cell.h"
 #include "ir/set.h"
 #include "llvm/machine.h"
 
@@ -24,7 +26,10 @@ static LLVMValueRef build_spelled(Module *module, LLVMBuilderRef builder, LLVMVa
 
 static void build_return(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef value) {
     LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(function));
-    LLVMBuildRet(builder, LLVMBuildBitCast(builder, value, type, ""));
+    if (LLVMGetTypeKind(type) == LLVMVoidTypeKind)
+        LLVMBuildRetVoid(builder);
+    else
+        LLVMBuildRet(builder, LLVMBuildBitCast(builder, value, type, ""));
 }
 
 // A float if the term reads it as one.
@@ -47,9 +52,11 @@ static LLVMTypeRef function_type(const Module *module, const Export *term, bool 
         while (parameters->len <= input->imm)
             g_ptr_array_add(parameters, t);
         parameters->pdata[(size_t)input->imm] =
-            type_to_llvm(module->context, parameter_type(term->graph, id));
+            input->flags & FLAG_MEMORY
+                ? LLVMPointerTypeInContext(module->context, 0)
+                : type_to_llvm(module->context, parameter_type(term->graph, id));
     }
-    LLVMTypeRef result = branches
+    LLVMTypeRef result = branches || cell_is_state(term->graph, term->root)
                              ? LLVMVoidTypeInContext(module->context)
                              : type_to_llvm(module->context, graph_type(term->graph, term->root));
     return LLVMFunctionType(result, (LLVMTypeRef *)parameters->pdata, parameters->len, false);
@@ -72,12 +79,23 @@ static void build_branch(Module *module, LLVMBuilderRef builder, LLVMValueRef fu
     LLVMBuildRetVoid(builder);
 }
 
+static void mark_readable(const Module *module, LLVMValueRef function, const Export *term) {
+    for (const Term *input = term->graph->terms; input < term->graph->terms + term->graph->count;
+         input++)
+        if (input->op == OP_INPUT && input->flags & FLAG_MEMORY && input->flags & FLAG_READABLE)
+            LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)input->imm + 1,
+                                    LLVMCreateEnumAttribute(module->context,
+                                                            attribute_kind("dereferenceable"),
+                                                            type_byte_count(input->type)));
+}
+
 void export_function(Module *module, const char *name, const Export *term, bool branches) {
     LLVMValueRef function =
         LLVMAddFunction(module->module, name, function_type(module, term, branches));
     LLVMAddAttributeAtIndex(
         function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
         LLVMCreateEnumAttribute(module->context, attribute_kind("nounwind"), 0));
+    mark_readable(module, function, term);
     LLVMBuilderRef builder = begin_body(module, function);
     LLVMValueRef value = build_spelled(module, builder, function, term);
     if (branches)

@@ -11,7 +11,8 @@ typedef struct {
 } Export;
 
 // The function has a parameter for each position up to the last input in the graph. It returns
-// the term's value or, if it `branches`, makes a call when that condition holds.
+// the term's value or, if it `branches`, makes a call when that condition holds. `%mem` is a
+// pointer, and a state of memory is not returned.
 void export_function(Module *module, const char *name, const Export *term, bool branches);
 // Replaces the body of `function`, whose parameters are the term's inputs.
 void export_body(Module *module, Function *function, const Export *term);

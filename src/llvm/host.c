@@ -3,12 +3,13 @@
 // nothing may be pulled into a loop.
 #include "llvm/host.h"
 
+#include "ir/cell.h"
 #include "llvm/view.h"
 
 enum {
     REVISIT_DEPTH = 3, // how far up a rewrite can complete another pattern
     MAX_REVISITS = 64,
-    STEPS_PER_INSTRUCTION = 4, // each step sheds weight, and no instruction weighs this much
+    STEPS_PER_INSTRUCTION = 16, // each step sheds weight, or a part of a span
 };
 
 struct Rewriter {
@@ -69,19 +70,42 @@ void rewriter_free(Rewriter *rewriter) {
     g_free(rewriter);
 }
 
+static bool is_store(LLVMValueRef instruction) {
+    Access access;
+    Structured form;
+    return (access_decode(instruction, &access) || group_decode(instruction, &access, &form)) &&
+           access.writes;
+}
+
 // ---- The callbacks
 
 static void inspect(void *context, FoldryValue handle, FoldryView *view) {
     const Viewer *viewer = &((const Rewriter *)context)->viewer;
     LLVMValueRef value = from_handle(handle);
-    if (viewer->sight == SIGHT_INTRINSICS)
+    switch (viewer->sight) {
+    case SIGHT_INTRINSICS:
         view_intrinsic(viewer, value, view);
-    else if (viewer->sight == SIGHT_CORE || !view_set(viewer, value, view))
-        view_core(viewer, value, view);
+        break;
+    case SIGHT_ZIPS:
+        view_zip(viewer, value, view);
+        break;
+    case SIGHT_SETS:
+        if (!view_set(viewer, value, view))
+            view_core(viewer, value, view);
+        break;
+    default:
+        if (!(viewer->sight == SIGHT_GROUPS && view_group(viewer, value, view)) &&
+            !view_memory(viewer, value, view))
+            view_core(viewer, value, view);
+    }
 }
 
 static int can_build(void *context, const FoldryInstruction *instruction) {
     const Rewriter *rewriter = context;
+    if (rewriter->viewer.sight == SIGHT_GROUPS)
+        return instruction->flags == 0 &&
+               instruction->opcode ==
+                   (is_store(rewriter->viewer.root) ? FOLDRY_OP_STORE : FOLDRY_OP_LOAD);
     if (instruction->opcode < FOLDRY_OP_MACHINE)
         return true;
     const Record *record = rewriter->records->pdata[instruction->opcode - FOLDRY_OP_MACHINE];
@@ -147,19 +171,47 @@ static LLVMValueRef build_machine(Rewriter *rewriter, const Record *record, Type
     return value;
 }
 
+static LLVMValueRef build_on_memory(Rewriter *rewriter, const FoldryInstruction *instruction,
+                                    const Record *record, const LLVMValueRef *operands) {
+    const Op op = (Op)instruction->opcode;
+    if (rewriter->viewer.sight == SIGHT_GROUPS) {
+        LLVMValueRef group = build_group(rewriter->builder, rewriter->viewer.root, operands[1]);
+        push(rewriter, group);
+        return group;
+    }
+    Site site = site_replacing(from_handle(instruction->accesses[0]),
+                               from_handle(instruction->accesses[1]), op_loads(op));
+    site.builder = rewriter->builder;
+    if (rewriter->viewer.sight == SIGHT_BYTES)
+        site.type = type_to_llvm(LLVMGetModuleContext(rewriter->module),
+                                 from_foldry_type(instruction->rule_type));
+    LLVMValueRef value =
+        record ? build_machine_store(&site, rewriter->machine.target, record, operands)
+               : build_access(&site, op, (uint16_t)instruction->flags, operands);
+    if (op == OP_LOAD || op == OP_STORE)
+        push(rewriter, value);
+    return value;
+}
+
 static FoldryValue build(void *context, const FoldryInstruction *instruction) {
     Rewriter *rewriter = context;
     LLVMValueRef operands[MAX_OPERANDS] = {0};
     for (uint32_t i = 0; i < instruction->operand_count; i++)
         operands[i] = current_value(rewriter, instruction->operands[i]);
-    if (instruction->opcode >= FOLDRY_OP_MACHINE)
-        return (FoldryValue)build_machine(
-            rewriter, rewriter->records->pdata[instruction->opcode - FOLDRY_OP_MACHINE],
-            from_foldry_type(instruction->rule_type), operands);
+    const Record *record = instruction->opcode >= FOLDRY_OP_MACHINE
+                               ? rewriter->records->pdata[instruction->opcode - FOLDRY_OP_MACHINE]
+                               : NULL;
+    if (record ? record->access != NULL : op_has((Op)instruction->opcode, TRAIT_ON_MEMORY))
+        return (FoldryValue)build_on_memory(rewriter, instruction, record, operands);
+    if (record)
+        return (FoldryValue)build_machine(rewriter, record,
+                                          from_foldry_type(instruction->rule_type), operands);
     if (instruction->opcode == FOLDRY_OP_FREEZE && needs_no_freeze(operands[0]))
         return (FoldryValue)operands[0];
     LLVMTypeRef type =
         type_to_llvm(LLVMGetModuleContext(rewriter->module), from_foldry_type(instruction->type));
+    if (instruction->opcode == FOLDRY_OP_UNDEF)
+        return (FoldryValue)LLVMGetUndef(type);
     LLVMValueRef value =
         build_operation(rewriter->builder, rewriter->module, (Op)instruction->opcode,
                         (uint16_t)instruction->flags, type, operands);
@@ -190,7 +242,7 @@ static void keep_flags(void *context, FoldryValue handle, uint32_t flags) {
     Rewriter *rewriter = context;
     LLVMValueRef value = from_handle(handle);
     Decoded decoded;
-    if (g_hash_table_contains(rewriter->copies, value))
+    if (!LLVMIsAInstruction(value) || g_hash_table_contains(rewriter->copies, value))
         return;
     if (decode_instruction(value, &decoded)) {
         decoded.flags &= (uint16_t)flags;
@@ -199,14 +251,24 @@ static void keep_flags(void *context, FoldryValue handle, uint32_t flags) {
         else
             set_flags(value, decoded.op, decoded.flags);
     }
-    if (!LLVMIsACallInst(value))
-        return;
-    for (unsigned index = 0; index <= LLVMGetNumArgOperands(value); index++) {
-        LLVMRemoveCallSiteEnumAttribute(value, index, attribute_kind("range"));
-        LLVMRemoveCallSiteEnumAttribute(value, index, attribute_kind("noundef"));
+    static const char *const PROMISES[] = {"range", "noundef", "nofpclass"};
+    for (size_t i = 0;
+         i < G_N_ELEMENTS(PROMISES) && (LLVMIsACallInst(value) || LLVMIsALoadInst(value)); i++) {
+        for (unsigned index = 0; LLVMIsACallInst(value) && index <= LLVMGetNumArgOperands(value);
+             index++)
+            LLVMRemoveCallSiteEnumAttribute(value, index, attribute_kind(PROMISES[i]));
+        LLVMSetMetadata(value, metadata_kind(value, PROMISES[i]), NULL);
     }
-    LLVMSetMetadata(value, metadata_kind(value, "range"), NULL);
-    LLVMSetMetadata(value, metadata_kind(value, "noundef"), NULL);
+}
+
+static FoldryValue earlier(void *context, FoldryValue instruction) {
+    (void)context;
+    return (FoldryValue)effect_before(from_handle(instruction));
+}
+
+static FoldryAlias alias(void *context, FoldryValue a, FoldryValue b) {
+    (void)context;
+    return accesses_alias(from_handle(a), from_handle(b));
 }
 
 // ---- The driver
@@ -223,9 +285,15 @@ static void push_users(Rewriter *rewriter, LLVMValueRef value, uint32_t depth,
 
 static bool only_computes(LLVMValueRef value) {
     Decoded decoded;
-    return LLVMIsAInstruction(value) &&
-           (decode_instruction(value, &decoded) || LLVMIsABitCastInst(value) ||
-            performer_of(value, 0) || is_predicate_cast(value));
+    Access access;
+    Structured form;
+    if (!LLVMIsAInstruction(value))
+        return false;
+    if (access_decode(value, &access))
+        return !access.writes && access_is_simple(&access);
+    return group_decode(value, &access, &form) || decode_instruction(value, &decoded) ||
+           LLVMIsABitCastInst(value) || LLVMIsAExtractValueInst(value) || performer_of(value, 0) ||
+           is_predicate_cast(value);
 }
 
 // Erases `root`, and the operations that only it kept alive.
@@ -234,7 +302,7 @@ static void erase_dead(Rewriter *rewriter, LLVMValueRef root) {
     g_ptr_array_add(dead, root);
     while (dead->len > 0) {
         LLVMValueRef instruction = g_ptr_array_steal_index(dead, dead->len - 1);
-        LLVMValueRef operands[MAX_OPERANDS + 1];
+        LLVMValueRef operands[MAX_OPERANDS + 2]; // An st4 has a pointer and a callee too.
         const unsigned count = (unsigned)LLVMGetNumOperands(instruction);
         for (unsigned i = 0; i < count; i++)
             operands[i] = LLVMGetOperand(instruction, i);
@@ -265,7 +333,8 @@ static void push_reachable(Rewriter *rewriter, Function *function, GHashTable *r
 }
 
 static bool match_as(Rewriter *rewriter, Sight sight, FoldryRewrite *rewrite) {
-    const FoldryHost host = {rewriter, inspect, can_build, build, constant, keep_flags};
+    const FoldryHost host = {rewriter, inspect,    can_build, build,
+                             constant, keep_flags, earlier,   alias};
     rewriter->viewer.sight = sight;
     return foldry_rewrite(rewriter->tables, &host, (FoldryValue)rewriter->viewer.root, rewrite);
 }
@@ -279,6 +348,10 @@ static bool ends_in_set(const Viewer *viewer) {
 // The widest lanes come first, since code for them also makes sense on narrower ones.
 static bool match_root(Rewriter *rewriter, FoldryRewrite *rewrite) {
     Viewer *viewer = &rewriter->viewer;
+    Structured form;
+    if (structured_decode(viewer->root, &form))
+        return match_as(rewriter, SIGHT_GROUPS, rewrite) ||
+               (form.writes && match_as(rewriter, SIGHT_ZIPS, rewrite));
     const RegisterClass *registers = intrinsics_class_at(viewer->target, viewer->root);
     for (uint32_t i = registers ? registers->types.count : 0; i-- > 0;) {
         viewer->t = registers->types.types[i];
@@ -286,7 +359,20 @@ static bool match_root(Rewriter *rewriter, FoldryRewrite *rewrite) {
             return true;
     }
     return (rewriter->has_sets && ends_in_set(viewer) && match_as(rewriter, SIGHT_SETS, rewrite)) ||
-           match_as(rewriter, SIGHT_CORE, rewrite);
+           match_as(rewriter, SIGHT_CORE, rewrite) ||
+           (has_byte_sight(viewer) && match_as(rewriter, SIGHT_BYTES, rewrite));
+}
+
+static void put_in_place(const Rewriter *rewriter, LLVMValueRef value) {
+    LLVMValueRef root = rewriter->viewer.root;
+    if (rewriter->viewer.sight == SIGHT_ZIPS)
+        build_group_copy(rewriter->builder, root);
+    else if (LLVMGetFirstUse(root))
+        LLVMReplaceAllUsesWith(root, rewriter->viewer.sight == SIGHT_GROUPS
+                                         ? build_group_result(rewriter->builder, root, value)
+                                         : build_recast(rewriter->builder, rewriter->module,
+                                                        rewriter->machine.target, value,
+                                                        LLVMTypeOf(root)));
 }
 
 static void try_root(Rewriter *rewriter, LLVMValueRef root, GArray *fired) {
@@ -298,9 +384,7 @@ static void try_root(Rewriter *rewriter, LLVMValueRef root, GArray *fired) {
     g_array_append_val(fired, rewrite.rule);
     uint32_t allowance = MAX_REVISITS;
     push_users(rewriter, root, REVISIT_DEPTH, &allowance);
-    LLVMReplaceAllUsesWith(
-        root, build_recast(rewriter->builder, rewriter->module, rewriter->machine.target,
-                           current_value(rewriter, rewrite.value), LLVMTypeOf(root)));
+    put_in_place(rewriter, current_value(rewriter, rewrite.value));
     g_autoptr(GList) replaced = g_hash_table_get_keys(rewriter->copies);
     for (GList *at = replaced; at; at = at->next) {
         g_hash_table_remove(rewriter->pending, at->data);
@@ -308,6 +392,8 @@ static void try_root(Rewriter *rewriter, LLVMValueRef root, GArray *fired) {
     }
     g_hash_table_remove_all(rewriter->copies);
     erase_dead(rewriter, root);
+    if (rewrite.dead_store)
+        erase_dead(rewriter, from_handle(rewrite.dead_store));
 }
 
 GArray *rewriter_run(Rewriter *rewriter, Function *function) {
@@ -326,8 +412,8 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
     while (rewriter->worklist->len > 0) {
         LLVMValueRef root =
             g_ptr_array_steal_index(rewriter->worklist, rewriter->worklist->len - 1);
-        if (!g_hash_table_remove(rewriter->pending, root) || !LLVMGetFirstUse(root) ||
-            fired->len >= step_limit)
+        if (!g_hash_table_remove(rewriter->pending, root) ||
+            (!LLVMGetFirstUse(root) && !is_store(root)) || fired->len >= step_limit)
             continue;
         if (g_hash_table_contains(reachable, LLVMGetInstructionParent(root)))
             try_root(rewriter, root, fired);

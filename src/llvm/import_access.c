@@ -86,6 +86,17 @@ TermId import_argument(Importer *importer, LLVMValueRef instruction, unsigned po
         .at[0];
 }
 
+// It holds even if no lane is on, as LLVM's own folds take for granted.
+static void require_stated_alignment(Importer *importer, const Access *access) {
+    const Value address = {importer->graph,
+                           address_of(importer, import_fields(importer, access->pointer).at[0])};
+    if (access->alignment > 1)
+        require(importer,
+                or_if_poison(is_zero(bit_and(address, like(address, access->alignment - 1))),
+                             sized(address, 1, 1))
+                    .id);
+}
+
 static Fields import_load_or_store(Importer *importer, const Access *access) {
     LLVMValueRef instruction = access->instruction;
     const Type type = import_type(importer, access->type);
@@ -102,6 +113,8 @@ static Fields import_load_or_store(Importer *importer, const Access *access) {
     request.is_volatile = !access->mask && LLVMGetVolatile(instruction);
     if (is_refused(importer))
         return one_field(truth(importer, false));
+    if (access->mask)
+        require_stated_alignment(importer, access);
     if (access->writes) {
         store_value(importer, &request, value);
         return (Fields){0};

@@ -207,12 +207,16 @@ static void require_dereferenceable(Importer *importer, LLVMValueRef holder,
 TermId apply_load_metadata(Importer *importer, LLVMValueRef load, TermId value) {
     LLVMValueRef range = LLVMGetMetadata(load, metadata_kind(load, "range"));
     LLVMValueRef alignment = LLVMGetMetadata(load, metadata_kind(load, "align"));
-    if (range && (LLVMGetMDNodeNumOperands(range) > 2 || graph_type(importer->graph, value).lanes))
+    const Type type = graph_type(importer->graph, value);
+    uint64_t bounds[2] = {0};
+    if (range && (LLVMGetMDNodeNumOperands(range) > 2 ||
+                  !constant_splat(metadata_operand(range, 0), &bounds[0]) ||
+                  !constant_splat(metadata_operand(range, 1), &bounds[1])))
         return refuse_instruction(importer, load);
     if (range)
-        value = limit_to_range(importer->graph, value,
-                               import_fields(importer, metadata_operand(range, 0)).at[0],
-                               import_fields(importer, metadata_operand(range, 1)).at[0]);
+        value =
+            limit_to_range(importer->graph, value, graph_const(importer->graph, type, bounds[0]),
+                           graph_const(importer->graph, type, bounds[1]));
     if (alignment)
         value = poison_by_address(importer, value, OP_NE,
                                   LLVMConstIntGetZExtValue(metadata_operand(alignment, 0)) - 1);

@@ -2,7 +2,10 @@
 // spelling may compute its tables and immediates.
 #include "llvm/machine.h"
 
+#include "ir/bytes.h"
+#include "ir/cell.h"
 #include "ir/scalarize.h"
+#include "llvm/access.h"
 
 typedef struct {
     LLVMBuilderRef builder;
@@ -52,12 +55,46 @@ static LLVMValueRef build_spread(const TermBuilder *work, LLVMValueRef value, Ty
                                   LLVMGetPoison(old), LLVMConstVector(mask, to.lanes), "");
 }
 
-static LLVMValueRef build_one(const TermBuilder *work, const Term *term) {
+// A state of memory is given as its address.
+static LLVMValueRef build_on_memory(const TermBuilder *work, TermId id,
+                                    const LLVMValueRef *operands) {
+    const Term *term = &work->graph->terms[id];
+    const Type t = graph_type(work->graph, term->operands[0]);
+    const TermId memory = cell_memory_of(work->graph, id);
+    const bool is_aligned = memory != NO_TERM && work->graph->terms[memory].flags & FLAG_ALIGNED;
+    const Site site = {work->builder, operands[0], llvm_type(work, t),
+                       is_aligned ? type_byte_count(t) : 1, NULL};
+    if (term->op == OP_AFTER)
+        return work->values[memory];
+    LLVMValueRef made =
+        term->op == OP_CALL
+            ? build_machine_store(&site, work->target, target_callee(work->target, term), operands)
+            : build_access(&site, term->op, term->flags, operands);
+    return cell_is_state(work->graph, id) ? operands[0] : made;
+}
+
+// An earlier load would not be there without a user of its own.
+static void keep_state(const TermBuilder *work, const Term *state) {
+    if (state->op != OP_AFTER)
+        return;
+    LLVMValueRef load = work->values[state->operands[0]];
+    LLVMValueRef sink = LLVMAddGlobal(work->module, LLVMTypeOf(load), "sink");
+    LLVMBuildStore(work->builder, load, sink);
+}
+
+static LLVMValueRef build_one(const TermBuilder *work, TermId id) {
+    const Term *term = &work->graph->terms[id];
     LLVMValueRef operands[MAX_OPERANDS] = {0};
     for (uint8_t i = 0; i < term->arity; i++)
         operands[i] = value_of(work, term->operands[i]);
     LLVMTypeRef type = llvm_type(work, term->type);
+    if (op_has(term->op, TRAIT_ON_MEMORY) ||
+        (term->op == OP_CALL && cell_is_state(work->graph, id)))
+        return build_on_memory(work, id, operands);
     switch (term->op) {
+    case OP_KEEP:
+        keep_state(work, &work->graph->terms[term->operands[0]]);
+        return operands[1];
     case OP_INPUT:
         return work->inputs[(size_t)term->imm];
     case OP_UNDEF:
@@ -93,11 +130,12 @@ LLVMValueRef build_term(LLVMBuilderRef builder, LLVMModuleRef module, const Targ
     for (guint i = 0; i < order->len; i++) {
         const TermId id = id_at(order, i);
         const Term *term = &graph->terms[id];
-        is_known[id] = term->op != OP_INPUT && term->op != OP_UNDEF && term->op != OP_CALL;
+        is_known[id] = term->op != OP_INPUT && term->op != OP_UNDEF && term->op != OP_CALL &&
+                       term->op != OP_SPAN;
         for (uint8_t k = 0; k < term->arity; k++)
             is_known[id] &= is_known[term->operands[k]];
         if (!is_known[id])
-            values[id] = build_one(&work, term);
+            values[id] = build_one(&work, id);
     }
     return value_of(&work, root);
 }

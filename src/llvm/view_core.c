@@ -27,6 +27,14 @@ static bool decode_with_intrinsics(LLVMValueRef instruction, Decoded *decoded) {
     return decoded->op != OP_NONE;
 }
 
+uint32_t count_direct_uses(LLVMValueRef value) {
+    uint32_t count = 0;
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use && count < MAX_COUNTED_USES;
+         use = LLVMGetNextUse(use))
+        count++;
+    return count;
+}
+
 void view_core(const Viewer *viewer, LLVMValueRef value, FoldryView *view) {
     Type type;
     if (!type_from_llvm(LLVMTypeOf(value), &type) || type.bits > MAX_MATCHED_BITS)
@@ -48,9 +56,7 @@ void view_core(const Viewer *viewer, LLVMValueRef value, FoldryView *view) {
     view->flags = decoded.flags;
     for (uint8_t i = 0; i < OPS[decoded.op].arity; i++)
         view->operands[i] = (FoldryValue)decoded.operands[i];
-    for (LLVMUseRef use = LLVMGetFirstUse(value); use && view->use_count < MAX_COUNTED_USES;
-         use = LLVMGetNextUse(use))
-        view->use_count++;
+    view->use_count = count_direct_uses(value);
 }
 
 // ---- Sets

@@ -2,10 +2,15 @@
  * then checked in full. Only when the best of them is known is anything built.
  *
  * Every walk ends, as each level of the tree reads one more value and there are at most
- * MAX_PLACES. */
+ * MAX_PLACES.
+ *
+ * The memory operand of an access is the access before it to the same address, provided that all
+ * between them is known to write elsewhere. Otherwise it is a value that nothing else equals. */
 #include "foldry/foldry.h"
 
 #include "layout.h"
+
+enum { MAX_ACCESSES_PASSED = 32 };
 
 typedef struct {
     uint32_t opcode;
@@ -29,6 +34,8 @@ typedef struct {
     const uint32_t *place_nodes;
     uint32_t place_count;
     FoldryType t;
+    FoldryValue accesses[2];
+    FoldryValue dead_store;
     FoldryValue place_values[MAX_PLACES];
     FoldryValue values[MAX_NODES];
     uint64_t constants[MAX_NODES];
@@ -197,6 +204,31 @@ static int constants_agree(const Matcher *matcher, Binding *binding) {
     return precondition == NO_NODE || binding->constants[precondition];
 }
 
+static int is_access(uint32_t opcode) {
+    return opcode == FOLDRY_OP_LOAD || opcode == FOLDRY_OP_STORE;
+}
+
+/* A store can go only if nothing else may have read it. */
+static int bind_accesses(const Matcher *matcher, Binding *binding) {
+    binding->accesses[0] = binding->accesses[1] = binding->dead_store = 0;
+    for (uint32_t i = 0; i < binding->place_count; i++) {
+        const Place *place = &matcher->places[i];
+        const Node node = node_at(binding->form, byte_at(binding->place_nodes, i));
+        if (!is_access(node.opcode))
+            continue;
+        if (!binding->accesses[0])
+            binding->accesses[0] = binding->accesses[1] = place->value;
+        if (place->value != binding->accesses[0])
+            binding->accesses[1] = place->value;
+        if (i > 0 && node.opcode == FOLDRY_OP_STORE && node.role == ROLE_CONSUMED) {
+            binding->dead_store = place->value;
+            if (place->view.use_count > 1)
+                return 0;
+        }
+    }
+    return 1;
+}
+
 /* Only the instructions that really die count as saved. */
 static int pays(const Matcher *matcher, const Binding *binding) {
     uint8_t dies[MAX_PLACES];
@@ -222,6 +254,8 @@ static void describe(const Binding *binding, Node node, FoldryInstruction *instr
     instruction->type = type_of(binding, node);
     instruction->rule_type = binding->t;
     instruction->operand_count = 0;
+    instruction->accesses[0] = binding->accesses[0];
+    instruction->accesses[1] = binding->accesses[1];
 }
 
 static int can_build(const Matcher *matcher, const Binding *binding) {
@@ -247,23 +281,101 @@ static void try_leaf(Matcher *matcher, const uint32_t *leaf, uint32_t place_coun
         if (matcher->best && matcher->best->form <= binding->form)
             return;
         if (bind_type(matcher, binding) && bind_places(matcher, binding) && are_distinct(binding) &&
-            constants_agree(matcher, binding) && pays(matcher, binding) &&
-            can_build(matcher, binding)) {
+            constants_agree(matcher, binding) && bind_accesses(matcher, binding) &&
+            pays(matcher, binding) && can_build(matcher, binding)) {
             matcher->best = binding;
             return;
         }
     }
 }
 
+static void clear(FoldryView *view) {
+    view->opcode = FOLDRY_OP_OPAQUE;
+    view->flags = view->use_count = 0;
+    view->type.bits = view->type.lanes = 0;
+    view->constant = 0;
+}
+
+static uint32_t opcode_of(const FoldryHost *host, FoldryValue value) {
+    FoldryView view;
+    clear(&view);
+    host->inspect(host->context, value, &view);
+    return view.opcode;
+}
+
+static FoldryValue earlier(const FoldryHost *host, FoldryValue value) {
+    return host->earlier ? host->earlier(host->context, value) : 0;
+}
+
+static FoldryAlias alias(const FoldryHost *host, FoldryValue a, FoldryValue b) {
+    return host->alias ? host->alias(host->context, a, b) : FOLDRY_ALIAS_UNKNOWN;
+}
+
+typedef enum { PASSAGE_CLEAR, PASSAGE_READ, PASSAGE_BLOCKED } Passage;
+
+/* What may happen to the bytes of `access` between two instructions. */
+static Passage passage(const FoldryHost *host, FoldryValue access, FoldryValue from,
+                       FoldryValue to) {
+    Passage worst = PASSAGE_CLEAR;
+    uint32_t passed = 0;
+    for (FoldryValue at = earlier(host, to); at != from; at = earlier(host, at)) {
+        const uint32_t opcode =
+            at && passed++ < MAX_ACCESSES_PASSED ? opcode_of(host, at) : FOLDRY_OP_OPAQUE;
+        if (!is_access(opcode))
+            return PASSAGE_BLOCKED;
+        if (alias(host, access, at) == FOLDRY_ALIAS_APART)
+            continue;
+        if (opcode == FOLDRY_OP_STORE)
+            return PASSAGE_BLOCKED;
+        worst = PASSAGE_READ;
+    }
+    return worst;
+}
+
+/* A load that might give something else by the time of the root is left alone. */
 static void visit(Matcher *matcher, uint32_t index, FoldryValue value, uint32_t parent) {
     Place *place = &matcher->places[index];
     place->value = value;
     place->parent = parent;
-    place->view.opcode = FOLDRY_OP_OPAQUE;
-    place->view.flags = place->view.use_count = 0;
-    place->view.type.bits = place->view.type.lanes = 0;
-    place->view.constant = 0;
+    clear(&place->view);
     matcher->host->inspect(matcher->host->context, value, &place->view);
+    if (index > 0 && place->view.opcode == FOLDRY_OP_LOAD &&
+        passage(matcher->host, value, value, matcher->places[0].value) == PASSAGE_BLOCKED)
+        place->view.opcode = FOLDRY_OP_OPAQUE;
+}
+
+static FoldryValue same_before(const FoldryHost *host, FoldryValue access) {
+    FoldryValue at = earlier(host, access);
+    for (uint32_t passed = 0; at && passed < MAX_ACCESSES_PASSED && is_access(opcode_of(host, at));
+         passed++) {
+        if (alias(host, access, at) == FOLDRY_ALIAS_SAME)
+            return at;
+        at = earlier(host, at);
+    }
+    return 0;
+}
+
+/* Two accesses to one address may differ in their lanes and their tags, so each is asked. */
+static void visit_memory(Matcher *matcher, uint32_t index, uint32_t parent) {
+    const FoldryHost *host = matcher->host;
+    Place *place = &matcher->places[index];
+    const FoldryValue access = matcher->places[parent].value;
+    const FoldryValue before = same_before(host, access);
+    const Passage ours = before ? passage(host, access, before, access) : PASSAGE_BLOCKED;
+    const Passage theirs = before ? passage(host, before, before, access) : PASSAGE_BLOCKED;
+    place->value = access;
+    place->parent = parent;
+    clear(&place->view);
+    place->view.type = matcher->places[parent].view.type;
+    if (ours == PASSAGE_BLOCKED || theirs == PASSAGE_BLOCKED)
+        return;
+    place->value = before;
+    host->inspect(host->context, before, &place->view);
+    place->view.use_count = theirs == PASSAGE_READ ? 2 : 1;
+    if (place->view.opcode == FOLDRY_OP_LOAD) {
+        place->view.opcode = FOLDRY_OP_AFTER;
+        place->view.operands[0] = before;
+    }
 }
 
 static void walk(Matcher *matcher, const uint32_t *branch, uint32_t level, uint32_t place_count) {
@@ -276,7 +388,9 @@ static void walk(Matcher *matcher, const uint32_t *branch, uint32_t level, uint3
         if ((edge[0] & 0xFFFF) != view->opcode)
             continue;
         const uint32_t arity = edge[0] >> 16;
-        for (uint32_t i = 0; i < arity; i++)
+        if (is_access(view->opcode))
+            visit_memory(matcher, place_count, level);
+        for (uint32_t i = is_access(view->opcode) ? 1 : 0; i < arity; i++)
             visit(matcher, place_count + i, view->operands[i], level);
         walk(matcher, matcher->tables + edge[1], level + 1, place_count + arity);
         break;
@@ -332,6 +446,7 @@ int foldry_rewrite(const uint32_t *tables, const FoldryHost *host, FoldryValue r
     if (!matcher.best)
         return 0;
     rewrite->rule = matcher.best->form[FORM_RULE];
+    rewrite->dead_store = matcher.best->dead_store;
     rewrite->value = build(host, matcher.best);
     return 1;
 }

@@ -2,6 +2,7 @@
 
 #include "ir/commute.h"
 #include "ir/copy.h"
+#include "rules/memory.h"
 
 #include <string.h>
 
@@ -89,6 +90,14 @@ void rule_book_add(RuleBook *book, Rule *rule) {
     }
 }
 
+// An access that a rule builds is as aligned as the memory.
+static uint16_t flags_of(const Graph *graph, TermId id) {
+    const Term *term = &graph->terms[id];
+    return term->flags |
+           (op_is_access(term->op) ? graph->terms[cell_memory_of(graph, id)].flags & FLAG_ALIGNED
+                                   : 0);
+}
+
 static bool match_shape(Match *match, TermId pattern, TermId subject, uint32_t parent) {
     const Page *page = match->page;
     const Term wanted = swaps_arrange(&page->swaps, match->arrangement, page->form->graph, pattern);
@@ -107,7 +116,7 @@ static bool match_shape(Match *match, TermId pattern, TermId subject, uint32_t p
     }
     if (wanted.is_compile_time)
         return true;
-    if (wanted.op != actual->op || (wanted.flags & ~actual->flags) ||
+    if (wanted.op != actual->op || (wanted.flags & ~flags_of(match->graph, subject)) ||
         (wanted.op == OP_CALL && wanted.imm != actual->imm))
         return false;
     for (uint8_t i = 0; i < wanted.arity; i++)
@@ -155,7 +164,7 @@ static bool pays(const Match *match, const GArray *order) {
     uint32_t surviving = 0;
     for (uint32_t i = 1; i < match->place_count; i++) {
         const Place *place = &match->places[i];
-        if (graph_reaches(form->graph, form->replacement, place->pattern))
+        if (rule_reuses(form, place->pattern) || form->graph->terms[place->pattern].op == OP_SPAN)
             continue;
         uint32_t matched_uses = 0;
         for (uint32_t k = 1; k < match->place_count; k++)
@@ -201,6 +210,19 @@ static Firing firing_of(const Match *match) {
     return firing;
 }
 
+// An access that the rule reuses is the one that it matched, whatever flags that has.
+static TermId instantiate_replacement(const Match *match) {
+    const Rule *form = match->page->form;
+    g_autoptr(Copier) copier = copier_new(form->graph, match->graph);
+    copier->t = match->t;
+    copier->folds = true;
+    copier_bind_inputs(copier, match->inputs, MAX_RULE_TERMS);
+    for (const Place *place = match->places; place < match->places + match->place_count; place++)
+        if (op_is_access(form->graph->terms[place->pattern].op))
+            copier_bind(copier, place->pattern, place->subject);
+    return copier_copy(copier, form->replacement);
+}
+
 static bool rewrite_once(const RuleBook *book, const Rule *without, Graph *graph,
                          Rewritten *result) {
     g_autoptr(GArray) order = graph_order(graph, &result->root, 1);
@@ -210,7 +232,7 @@ static bool rewrite_once(const RuleBook *book, const Rule *without, Graph *graph
             continue;
         if (result->count < MAX_FIRINGS)
             result->firings[result->count++] = firing_of(&match);
-        const TermId replacement = instantiate(&match, match.page->form->replacement);
+        const TermId replacement = instantiate_replacement(&match);
         g_autoptr(Copier) copier = copier_new(graph, graph);
         copier_bind(copier, id_at(order, i), replacement);
         result->root = copier_copy(copier, result->root);

@@ -2,13 +2,15 @@
 #include "rules/rule.h"
 
 #include "ir/typecheck.h"
+#include "ir/zip.h"
+#include "rules/memory.h"
 #include "target/intrinsic.h"
 
 enum { MAX_MATCHED_BITS = 64 };
 
 static const char *call_problem(const Rule *rule, const Term *call) {
     const Record *record = target_callee(rule->target, call);
-    if (!record->is_lanewise)
+    if (!record->is_lanewise && !(rule_is_on_memory(rule) && record_knows_only_its_lane(record)))
         return "a rule works lane by lane";
     for (uint32_t i = 0; i < rule->types.count; i++)
         if (!record_exists_at(record, rule->types.types[i]))
@@ -25,6 +27,8 @@ static const char *term_problem(const Rule *rule, const Term *term, bool in_sour
         return "a rule works lane by lane";
     if (!type_is_relative(term->type) && term->type.bits > MAX_MATCHED_BITS)
         return "a rule's integers are at most 64 bits wide";
+    if (op_has(term->op, TRAIT_ON_MEMORY) && !rule_is_on_memory(rule))
+        return "an access or a span needs %mem";
     if (in_source && term->op == OP_FREEZE)
         return "a source has no freeze";
     if (in_source && term->op == OP_CALL && !rule_is_for_intrinsics(rule))
@@ -61,6 +65,19 @@ static const char *source_problem(const Rule *rule) {
     return has_t ? NULL : "the source has no value of type T";
 }
 
+// A load may leave the lanes that are off undef.
+static bool has_loose_undef(const Rule *rule) {
+    g_autoptr(GArray) order = graph_order(rule->graph, &rule->replacement, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const Term *user = &rule->graph->terms[id_at(order, i)];
+        for (uint8_t k = 0; k < user->arity; k++)
+            if (rule->graph->terms[user->operands[k]].op == OP_UNDEF &&
+                !(user->op == OP_LOAD && k == 2))
+                return true;
+    }
+    return rule->graph->terms[rule->replacement].op == OP_UNDEF;
+}
+
 const char *rule_problem(const Rule *rule) {
     g_autoptr(GArray) order = rule_order(rule);
     if (!rule_fits_matcher(rule))
@@ -74,10 +91,16 @@ const char *rule_problem(const Rule *rule) {
     for (uint32_t i = 0; i < rule->types.count; i++)
         if (graph_type_error(rule->graph, rule->types.types[i]))
             return graph_type_error(rule->graph, rule->types.types[i]);
-    if (graph_has_op(rule->graph, rule->replacement, OP_UNDEF) ||
-        graph_has_op(rule->graph, rule->replacement, OP_MEMBER))
+    if (has_loose_undef(rule) || graph_has_op(rule->graph, rule->replacement, OP_MEMBER))
         return "only a source may have undef or member";
+    for (uint32_t i = 0; i < rule->types.count && graph_zips(rule->graph, rule->source); i++)
+        if (rule->types.types[i].lanes == 0)
+            return "only vectors can be zipped";
+    if (graph_zips(rule->graph, rule->replacement))
+        return "only a source may zip";
     const char *problem = source_problem(rule);
+    if (!problem && rule_is_on_memory(rule))
+        return memory_rule_problem(rule);
     return problem || !rule_is_for_intrinsics(rule)
                ? problem
                : intrinsics_problem(rule->target, rule->graph,

@@ -1,6 +1,8 @@
 #include "rules/prove.h"
 
 #include "ir/copy.h"
+#include "ir/zip.h"
+#include "rules/memory.h"
 #include "target/intrinsic.h"
 
 void rule_proof_clear(RuleProof *proof) {
@@ -13,7 +15,34 @@ static Obligation lane_obligation(const Rule *form, Type t) {
     TermId roots[] = {form->source, form->replacement, form->precondition};
     target_expand(form->target, EXPAND_MEANING, form->graph, graph, type_lane(t), roots,
                   form->precondition == NO_TERM ? 2 : 3);
-    return (Obligation){graph, roots[0], roots[1], roots[2], NULL};
+    return (Obligation){
+        .graph = graph, .source = roots[0], .target = roots[1], .precondition = roots[2]};
+}
+
+static Obligation memory_obligation(const Rule *form, Type t) {
+    Graph *graph = graph_new();
+    g_autoptr(Cell) cell = cell_new(form->target, form->graph, t, graph);
+    Program source = program_total(graph, cell_value(cell, form->source));
+    Program target = program_total(graph, cell_value(cell, form->replacement));
+    cell_require(cell, form->source, true, &source);
+    cell_require(cell, form->replacement, false, &target);
+    return (Obligation){graph,
+                        source.result,
+                        target.result,
+                        form->precondition == NO_TERM ? NO_TERM
+                                                      : cell_value(cell, form->precondition),
+                        NULL,
+                        true,
+                        {source.defined, target.defined}};
+}
+
+static Obligation zip_obligation(const Rule *rule, Type t) {
+    Graph *graph = graph_new();
+    const TermId source = zips_expand(rule->graph, rule->source, t, graph);
+    return (Obligation){.graph = graph,
+                        .source = source,
+                        .target = zips_expand(rule->graph, rule->replacement, t, graph),
+                        .precondition = NO_TERM};
 }
 
 static Obligation word_obligation(const Rule *rule, Type t) {
@@ -24,7 +53,8 @@ static Obligation word_obligation(const Rule *rule, Type t) {
                      rule->precondition == NO_TERM ? NULL : &roots[2]);
     target_expand(target, EXPAND_SOURCE, graph, graph, t, &roots[0], 1);
     target_expand(target, EXPAND_MEANING, graph, graph, t, &roots[1], 1);
-    return (Obligation){graph, roots[0], roots[1], roots[2], NULL};
+    return (Obligation){
+        .graph = graph, .source = roots[0], .target = roots[1], .precondition = roots[2]};
 }
 
 // A record's own intrinsic treats all words alike, so one stands for the rest.
@@ -43,7 +73,11 @@ static Obligation spelling_obligation(const Target *target, const Record *record
     TermId roots[] = {graph_add(graph, call), graph_add(graph, call)};
     target_expand(target, EXPAND_SPELLING, graph, graph, t, &roots[1], 1);
     target_expand(target, EXPAND_MEANING, graph, graph, t, roots, 2);
-    return (Obligation){graph, roots[0], roots[1], NO_TERM, record};
+    return (Obligation){.graph = graph,
+                        .source = roots[0],
+                        .target = roots[1],
+                        .precondition = NO_TERM,
+                        .record = record};
 }
 
 static void obligation_clear(gpointer obligation) {
@@ -57,7 +91,9 @@ GArray *rule_obligations(const Rule *rule, Type type) {
     for (guint i = 0; i < forms->len; i++) {
         const Rule *form = forms->pdata[i];
         const Obligation next = rule_is_for_intrinsics(rule) ? word_obligation(form, type)
-                                                             : lane_obligation(form, type);
+                                : graph_zips(rule->graph, rule->source) ? zip_obligation(form, type)
+                                : rule_is_on_memory(rule) ? memory_obligation(form, type)
+                                                          : lane_obligation(form, type);
         g_array_append_val(obligations, next);
     }
     for (TermId id = 0; id < rule->graph->count && !rule_is_for_intrinsics(rule); id++) {
@@ -75,6 +111,10 @@ Claim obligation_claim(const Obligation *obligation, Claim settings) {
     settings.graph = obligation->graph;
     settings.source = program_of(obligation->graph, obligation->source);
     settings.target = program_of(obligation->graph, obligation->target);
+    if (obligation->is_on_memory) {
+        settings.source.defined = obligation->defined[SIDE_SOURCE];
+        settings.target.defined = obligation->defined[SIDE_TARGET];
+    }
     settings.undef = obligation->record ? UNDEF_ANY_SET : settings.undef;
     if (obligation->precondition != NO_TERM)
         program_require(obligation->graph, &settings.source, obligation->precondition);

@@ -15,6 +15,8 @@ typedef struct {
     TermId target;
     TermId precondition;  // or NO_TERM
     const Record *record; // if it says that this record's spelling refines its meaning
+    bool is_on_memory;
+    TermId defined[SIDE_COUNT]; // if it is
 } Obligation;
 
 // An array of them, which frees their graphs, for `rule` with T as `type`.

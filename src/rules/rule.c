@@ -1,6 +1,7 @@
 #include "rules/rule.h"
 
 #include "ir/copy.h"
+#include "rules/memory.h"
 
 #include <string.h>
 
@@ -48,7 +49,8 @@ bool rule_fits_matcher(const Rule *rule) {
 // As a tree, so that `or %p, %p` counts as a special case of `or %p, %q`.
 static uint32_t count_operations(const Graph *graph, TermId id) {
     const Term *term = &graph->terms[id];
-    uint32_t count = term->op != OP_INPUT && term->op != OP_UNDEF && !term->is_compile_time;
+    uint32_t count = term->op != OP_INPUT && term->op != OP_UNDEF && term->op != OP_SPAN &&
+                     !term->is_compile_time;
     for (uint8_t i = 0; i < term->arity; i++)
         count += count_operations(graph, term->operands[i]);
     return count;
@@ -63,6 +65,8 @@ uint32_t source_specificity(const Graph *graph, TermId source) {
         variables += term->op == OP_INPUT && !term->is_compile_time;
         literals += term->op != OP_INPUT && term->arity == 0 && term->type.bits != 1;
         literals += term->op != OP_INPUT && term->flags;
+        literals += term->op == OP_SPAN;
+        literals += op_is_access(term->op) && term->flags & ~FLAG_MASKED;
     }
     return count_operations(graph, source) << 16 | (MAX_RULE_TERMS - variables) << 8 | literals;
 }
@@ -94,6 +98,10 @@ uint32_t rule_weight_of(const Rule *rule, TermId id) {
     const Op op = rule->graph->terms[id].op;
     if (op == OP_CALL && rule_is_for_intrinsics(rule))
         return MIN(target_callee(rule->target, &rule->graph->terms[id])->cost, MAX_WEIGHT);
+    if (op_has(op, TRAIT_ON_MEMORY))
+        return cell_weight(&rule->graph->terms[id]);
+    if (op_zips(op))
+        return 1;
     if (!op_is_lanewise(op) || graph_is_compile_time(rule->graph, id))
         return 0;
     if (op == OP_FREEZE)
@@ -103,7 +111,8 @@ uint32_t rule_weight_of(const Rule *rule, TermId id) {
 
 // A source that repeats a term also matches code that computes it once, so it counts once.
 static int32_t total_weight(const Rule *rule, TermId root) {
-    g_autoptr(GArray) order = graph_order(rule->graph, &root, 1);
+    const TermId roots[] = {root, rule_kept_state(rule)};
+    g_autoptr(GArray) order = graph_order(rule->graph, roots, roots[1] == NO_TERM ? 1 : 2);
     int32_t total = 0;
     for (guint i = 0; i < order->len; i++)
         total += (int32_t)rule_weight_of(rule, id_at(order, i));
@@ -129,12 +138,15 @@ static bool sheds_operand(const Rule *rule) {
 }
 
 bool rule_makes_progress(const Rule *rule) {
-    return rule_gain(rule) + sheds_operand(rule) > 0;
+    return rule_gain(rule) + (sheds_operand(rule) || rule_shortens_span(rule)) > 0;
 }
 
 uint32_t rule_slack(const Rule *rule) {
     if (rule_is_for_intrinsics(rule))
         return (uint32_t)MAX(rule_gain(rule) - !sheds_operand(rule), 0);
+    // An access costs far more than the mask that it may leave behind.
+    if (rule_is_on_memory(rule))
+        return (uint32_t)MAX(rule_gain(rule) - 1, 0);
     // What a machine instruction saves was measured with the whole source gone.
     if (graph_has_op(rule->graph, rule->replacement, OP_CALL))
         return 0;
@@ -271,12 +283,13 @@ static void describe_term(const Rule *rule, TermId id, GString *out) {
                            : is_and ? "andthen"
                                     : operation_name(rule, term));
     for (uint32_t i = 0; i < POISON_FLAG_COUNT; i++)
-        if (term->flags >> i & 1)
-            g_string_append_printf(out, ".%s", FLAG_NAMES[i]);
+        if (term_stated_flags(graph, term) >> i & 1)
+            g_string_append_printf(out, ".%s", flag_name(term->op, i));
     for (uint8_t i = 0; i < term->arity; i++) {
         const Term *operand = &graph->terms[term->operands[i]];
         const bool is_plain_arm = term->op == OP_SELECT && i > 0 && operand->op == OP_INPUT;
-        if (!is_plain_arm && !(is_or && i == 1) && !(is_and && i == 2))
+        const bool is_memory = operand->op == OP_INPUT && operand->flags & FLAG_MEMORY;
+        if (!is_plain_arm && !is_memory && !(is_or && i == 1) && !(is_and && i == 2))
             describe_term(rule, term->operands[i], out);
     }
 }

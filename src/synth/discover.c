@@ -4,6 +4,7 @@
 #include "synth/task.h"
 
 #include "enum/instructions.h"
+#include "ir/cell.h"
 #include "ir/commute.h"
 #include "ir/copy.h"
 
@@ -114,7 +115,8 @@ static void add_task(Tier *tier, const Instance *instance, uint32_t types) {
         if (instance->cases[type].original.count == 0)
             types &= ~(1U << type);
     const uint32_t to_beat = cost_to_beat(run, instance, types);
-    if (types == 0 || to_beat == 0)
+    if (types == 0 || to_beat == 0 ||
+        cell_memory_of(instance->pattern->graph, instance->pattern->root) != NO_TERM)
         return;
     Task task = {.instance = instance,
                  .types = types,

@@ -1,5 +1,6 @@
 #include "synth/meter.h"
 
+#include "ir/cell.h"
 #include "ir/copy.h"
 #include "target/intrinsic.h"
 #include "llvm/codegen.h"
@@ -89,14 +90,28 @@ static const Cost *request_one(Meter *meter, const Graph *graph, TermId root, Ty
     return &known->cost;
 }
 
-static const Cost *count_instructions(const Graph *graph, TermId root) {
+static const Cost *cost_of_count(uint32_t count) {
     static const Cost COUNTS[] = {{0, 0},  {0, 1},  {0, 2},  {0, 3}, {0, 4},  {0, 5},
                                   {0, 6},  {0, 7},  {0, 8},  {0, 9}, {0, 10}, {0, 11},
                                   {0, 12}, {0, 13}, {0, 14}, {0, 15}};
-    return &COUNTS[MIN(graph_instruction_count(graph, root), G_N_ELEMENTS(COUNTS) - 1)];
+    return &COUNTS[MIN(count, G_N_ELEMENTS(COUNTS) - 1)];
 }
 
-// No register passes a predicate, so each that is an input becomes a compare.
+// No register passes a predicate, so each that is an input becomes a compare with a spare input.
+static const Cost *request_with_compares(Meter *meter, const Graph *graph, TermId root, Type t,
+                                         uint32_t spare) {
+    g_autoptr(Graph) whole = graph_new();
+    g_autoptr(Copier) copier = copier_new(graph, whole);
+    for (TermId id = 0; id < graph->count; id++) {
+        const Term *term = &graph->terms[id];
+        if (term->op == OP_INPUT && term->type.bits == 1)
+            copier_bind(copier, id,
+                        graph_binary(whole, OP_SGT, graph_input(whole, t, (uint32_t)term->imm, 0),
+                                     graph_input(whole, t, spare, 0)));
+    }
+    return request_one(meter, whole, copier_copy(copier, root), t, false);
+}
+
 static Price request_in_intrinsics(Meter *meter, const Graph *graph, TermId root, Type t,
                                    uint32_t input_count) {
     g_autoptr(Graph) written = graph_new();
@@ -106,21 +121,30 @@ static Price request_in_intrinsics(Meter *meter, const Graph *graph, TermId root
         root = graph_select(written, root,
                             graph_input(written, type_with_bits(type, 8), input_count, 0),
                             graph_input(written, type_with_bits(type, 8), input_count + 1, 0));
-    g_autoptr(Graph) whole = graph_new();
-    g_autoptr(Copier) copier = copier_new(written, whole);
-    for (TermId id = 0; id < written->count; id++) {
-        const Term *term = &written->terms[id];
-        if (term->op == OP_INPUT && term->type.bits == 1)
-            copier_bind(copier, id,
-                        graph_binary(whole, OP_SGT, graph_input(whole, t, (uint32_t)term->imm, 0),
-                                     graph_input(whole, t, input_count + 2, 0)));
+    return (Price){{request_with_compares(meter, written, root, t, input_count + 2)}, 1};
+}
+
+static Price request_on_memory(Meter *meter, const Graph *graph, TermId root, Type t,
+                               uint32_t input_count) {
+    g_autoptr(GArray) order = graph_order(graph, &root, 1);
+    uint32_t weight = 0;
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        const bool is_machine_store = term->op == OP_CALL && cell_is_state(graph, id_at(order, i));
+        weight += (is_machine_store ? MASKED_WEIGHT : cell_weight(term)) +
+                  (op_is_lanewise(term->op) && !term->is_compile_time);
     }
-    return (Price){{request_one(meter, whole, copier_copy(copier, root), t, false)}, 1};
+    if (target_is_generic(meter->machine.target))
+        return (Price){{cost_of_count(weight)}, 1};
+    return (Price){
+        {request_with_compares(meter, graph, root, t, input_count), cost_of_count(weight)}, 2};
 }
 
 Price meter_request(Meter *meter, Graph *graph, TermId root, Type t, uint32_t input_count) {
+    if (cell_memory_of(graph, root) != NO_TERM)
+        return request_on_memory(meter, graph, root, t, input_count);
     if (target_is_generic(meter->machine.target))
-        return (Price){{count_instructions(graph, root)}, 1};
+        return (Price){{cost_of_count(graph_instruction_count(graph, root))}, 1};
     if (meter->writing == WRITE_INTRINSICS)
         return request_in_intrinsics(meter, graph, root, t, input_count);
     if (graph_type(graph, root).bits != 1)

@@ -9,8 +9,9 @@
 enum { MAX_CONSUMERS = 3 };
 
 // A condition is priced with each of its typical consumers: a select, an extension and, if it is
-// a scalar, a branch. In intrinsics it has only the select. The costs may be read once the meter
-// has settled.
+// a scalar, a branch. In intrinsics it has only the select. Code on memory is priced by its weight
+// too, so that of two forms that compile alike the one with fewer masked accesses wins. The costs
+// may be read once the meter has settled.
 typedef struct {
     const Cost *costs[MAX_CONSUMERS];
     uint32_t count;

@@ -58,6 +58,10 @@ void run_adopt(Run *run, Rule *rule);
 void run_extend_to_modes(Run *run, const GPtrArray *rules);
 
 void run_add_set_rules(Run *run);
+void run_add_span_rules(Run *run);
+void run_add_zip_rules(Run *run);
+// As run_discover, for the instances that are on memory.
+void run_discover_accesses(Run *run, const GPtrArray *instances);
 // Adds rules for the instances that can be made cheaper than they are with the rules so far.
 void run_discover(Run *run, const GPtrArray *instances);
 // Narrows the rules until none makes any case worse.

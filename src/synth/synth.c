@@ -91,6 +91,7 @@ static void discover_by_tiers(Run *run, const GPtrArray *instances) {
             run->options->report("searching", i + 1 - tier->len, instances->len);
         run_reprice(run, tier);
         run_discover(run, tier);
+        run_discover_accesses(run, tier);
         run_reprice(run, tier);
         g_ptr_array_set_size(tier, 0);
     }
@@ -203,5 +204,7 @@ SynthResult synth_run(const SynthOptions *options) {
     run_remove_covered(&run, all);
     run_remove_harm(&run, all);
     run_add_set_rules(&run);
+    run_add_span_rules(&run);
+    run_add_zip_rules(&run);
     return sum_up(&run);
 }

@@ -23,6 +23,8 @@ static TermId expand_call(Copier *copier, TermId original, Term call) {
                                              .type = graph_type(copier->to, call.operands[i]),
                                              .arity = 1,
                                              .operands = {call.operands[i]}});
+    if (spells && record->access)
+        return NO_TERM;
     if (intrinsic_at.bits)
         return spells ? NO_TERM
                       : intrinsic_meaning(record, intrinsic_at, copier->to, call.operands);

@@ -56,18 +56,6 @@ static TermId resized(Graph *graph, TermId value, uint32_t bits) {
                       value);
 }
 
-// Takes the lanes of a matrix with so many rows by columns.
-static TermId transposed(Graph *graph, TermId vector, uint32_t rows) {
-    const Type type = type_with_bits(graph_type(graph, vector), WORD_BITS);
-    const TermId lane = graph_leaf(graph, OP_LANE, type, 0);
-    const TermId height = graph_const(graph, type, rows);
-    const TermId row = graph_binary(graph, OP_MUL, graph_binary(graph, OP_UREM, lane, height),
-                                    graph_const(graph, type, type.lanes / rows));
-    return graph_permute(
-        graph, vector,
-        graph_binary(graph, OP_ADD, row, graph_binary(graph, OP_UDIV, lane, height)));
-}
-
 static TermId pack(Graph *graph, Carrier carrier, TermId value, Type t) {
     const Type type = graph_type(graph, value);
     if (carrier == CARRIER_SAME)
@@ -77,7 +65,7 @@ static TermId pack(Graph *graph, Carrier carrier, TermId value, Type t) {
     if (type.bits == 1)
         return graph_cast(graph, OP_SPREAD, predicate_for(t), value);
     if (type.bits > t.bits)
-        value = transposed(graph, value, type.lanes / 2U);
+        value = graph_transpose(graph, value, type.lanes / 2U);
     value = graph_cast(graph, OP_BITCAST, regrouped(type, WORD_BITS), value);
     return carrier == CARRIER_WORDS ? value : graph_extract(graph, value, 0);
 }
@@ -90,7 +78,7 @@ static TermId unpack(Graph *graph, Carrier carrier, TermId value, Type type, Typ
         return graph_cast(graph, OP_SPREAD, type, resized(graph, value, type.bits));
     value = graph_cast(graph, OP_BITCAST, type,
                        graph_cast(graph, OP_SPREAD, regrouped(type, WORD_BITS), value));
-    return type.bits > t.bits ? transposed(graph, value, 2) : value;
+    return type.bits > t.bits ? graph_transpose(graph, value, 2) : value;
 }
 
 static TermId unpack_at(Graph *graph, const Record *record, uint32_t position, TermId value,

@@ -1,6 +1,7 @@
 // Reads a `.target` file.
 #include "target/target.h"
 
+#include "ir/cell.h"
 #include "ir/typecheck.h"
 
 #include <string.h>
@@ -133,7 +134,8 @@ static bool read_meaning(TermParser *parser, Stanza stanza, Record *record, GErr
         return false;
     record->signature.result = graph_type(record->graph, record->meaning);
     record->signature.commutes_at = find_commuting(record);
-    record->is_lanewise = !graph_has_trait(record->graph, record->meaning, TRAIT_CROSSES_LANES);
+    record->is_lanewise =
+        !graph_has_trait(record->graph, record->meaning, TRAIT_CROSSES_LANES | TRAIT_ON_MEMORY);
     for (TermId id = 0; id < record->graph->count; id++)
         record->is_lanewise &= graph_type(record->graph, id).lanes == LANES_OF_T;
     return !graph_has_op(record->graph, record->meaning, OP_CALL) ||
@@ -160,6 +162,8 @@ static const char *record_problem(const Target *target, const Record *record) {
     if (record->cost == 0 &&
         (signature->arity != 1 || signature->operands[0].bits != 1 || signature->result.bits == 1))
         return "only an extension of a condition may cost nothing";
+    if ((record->access != NULL) != cell_is_state(record->graph, record->meaning))
+        return "a record has 'Store:' just if its meaning is a store";
     for (uint32_t i = 0; i < record->types.count; i++) {
         const Type t = record->types.types[i];
         if (graph_type_error(record->graph, t))
@@ -175,10 +179,12 @@ static const char *record_problem(const Target *target, const Record *record) {
 }
 
 static bool read_instruction(const Target *target, Stanza stanza, Record *record, GError **error) {
-    static const char *const KEYS[] = {
-        "Instruction", "Syntax",    "Types",  "Needs", "Needs i8", "Needs i16", "Needs i32",
-        "Needs i64",   "Intrinsic", "Scalar", "Cost",  "Operands", "Spelling",  NULL};
+    static const char *const KEYS[] = {"Instruction", "Syntax",    "Types",     "Needs",
+                                       "Needs i8",    "Needs i16", "Needs i32", "Needs i64",
+                                       "Intrinsic",   "Store",     "Scalar",    "Cost",
+                                       "Operands",    "Spelling",  NULL};
     record->syntax = optional_text(stanza, "Syntax", "");
+    record->access = optional_text(stanza, "Store", NULL);
     record->cost = 1;
     read_features(stanza, record);
     g_autoptr(TermParser) parser = term_parser_new(record->graph, target->callees);

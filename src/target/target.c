@@ -63,6 +63,18 @@ Op record_plain_op(const Record *record) {
     return is_plain ? term->op : OP_NONE;
 }
 
+bool record_knows_only_its_lane(const Record *record) {
+    g_autoptr(GArray) order = graph_order(record->graph, &record->meaning, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &record->graph->terms[id_at(order, i)];
+        if (term->type.lanes != LANES_OF_T ||
+            (op_has(term->op, TRAIT_CROSSES_LANES) && term->op != OP_LANE) ||
+            (term->op == OP_LANE && term->type.bits != BITS_OF_T))
+            return false;
+    }
+    return true;
+}
+
 bool record_rereads(const Record *record, uint32_t position) {
     const Graph *graph = record->graph;
     g_autoptr(GArray) order = graph_order(graph, &record->meaning, 1);

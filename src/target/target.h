@@ -30,8 +30,9 @@ typedef struct {
     uint32_t cost;
     const char *features[WIDTH_COUNT];   // that it needs besides those of its class
     const char *intrinsics[WIDTH_COUNT]; // that perform it, without the suffix; or NULL
-    uint8_t overloads; // how many types the intrinsic's name has: its result's, then its operands'
-    bool has_words;    // whether the intrinsic takes words and predicates of bytes
+    const char *access; // the intrinsic of a store, whose first operand is `%mem`; or NULL
+    uint8_t overloads;  // how many types the intrinsic's name has: its result's, then its operands'
+    bool has_words;     // whether the intrinsic takes words and predicates of bytes
     bool repeats_scalar; // whether a scalar operand is a word of lanes, rather than one lane
     bool is_lanewise;
     Graph *graph;    // its inputs are the operands
@@ -85,6 +86,8 @@ static inline bool record_takes_scalar(const Record *record, uint32_t position) 
 
 // The core operation that the record applies to its operands in order, or OP_NONE.
 Op record_plain_op(const Record *record);
+// Whether each lane follows from the same lane of the operands, and from its own number.
+bool record_knows_only_its_lane(const Record *record);
 // Whether its meaning names this operand more than once, where the machine reads it once.
 bool record_rereads(const Record *record, uint32_t position);
 

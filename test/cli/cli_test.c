@@ -223,8 +223,8 @@ Test(cli, bad_usage_gets_a_cause) {
          "--output=-"},
         {"--memory takes a size", "superopt", "--memory", "lots", EXAMPLE},
         {"'frob' is not an operation", "superopt", "--ops", "add,frob", EXAMPLE},
-        {"the built-in families are: hvx-intrinsics icmp-or", "synth", "--family", "frob", "-o",
-         "-"},
+        {"the built-in families are: hvx-intrinsics icmp-or masked-mem", "synth", "--family",
+         "frob", "-o", "-"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(Output) output =

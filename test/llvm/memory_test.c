@@ -188,7 +188,10 @@ static const Fold MASKS[] = {
     {VERDICT_REFUTED, MASKED, "%v = load W, ptr %p, align 4;" MASKED_PUT("%x", "%m") IS_X,
      "%v = load W, ptr %p, align 4; %s = select M %m, W %x, W %v; store W %s, ptr %p, align "
      "4;" IS_X},
-    {VERDICT_PROVED, MASKED, IS_X, MASKED_GET("%r", "zeroinitializer", "%x")},
+    {VERDICT_PROVED, MASKED, IS_X,
+     "%r = call W @llvm.masked.load(ptr %p, M zeroinitializer, W %x)"},
+    {VERDICT_PROVED, "W (ptr dereferenceable(16) %p, W %x, M %m)", MASKED_GET("%r", "%m", "%x"),
+     "%v = load W, ptr %p, align 4; %r = select M %m, W %v, W %x"},
     {VERDICT_PROVED, MASKED, MASKED_GET("%r", FIRST_TWO, "%x"),
      "%v = load <2 x i32>, ptr %p, align 4; %w = shufflevector <2 x i32> %v, <2 x i32> poison, W "
      "<i32 0, i32 1, i32 poison, i32 poison>; %r = select M " FIRST_TWO ", W %w, W %x"},
@@ -205,7 +208,7 @@ Test(memory, masks) {
 #define SECOND(call) "%s = call {W, W} @neon." call "; %r = extractvalue {W, W} %s, 1"
 #define HVX_PUT(name, pointer)                                                                     \
     "%w = bitcast <128 x i8> %x to V; call void @hvx.vS32b." name ".ai(Q %q, ptr " pointer ", V "  \
-                                                                                           "%w)"
+    "%w)"
 #define BYTES_PUT(pointer, mask)                                                                   \
     "call void @llvm.masked.store(<128 x i8> %x, ptr " pointer ", Q " mask ")"
 

@@ -1,6 +1,6 @@
 #include "qemu/guest.h"
 
-Output guest_run(const Module *module, const Machine *machine, const char *main,
+Output guest_try(const Module *module, const Machine *machine, const char *main,
                  const char *input) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) object = codegen_run(module, machine, OUTPUT_OBJECT, &error);
@@ -14,8 +14,13 @@ Output guest_run(const Module *module, const Machine *machine, const char *main,
                           "-mhvx-length=128b", "-G0"));
     run_successfully(
         ARGS("ld.lld-22", "-static", "-e", "run", "main.o", "module.o", "-o", "guest"));
-    const Output output = run_program(
-        ARGS("sh", "-c", "exec \"qemu-$0\" ./guest <\"$1\"", machine->target->name, input));
+    return run_program(ARGS("sh", "-c", "ulimit -c 0; exec \"qemu-$0\" ./guest <\"$1\"",
+                            machine->target->name, input));
+}
+
+Output guest_run(const Module *module, const Machine *machine, const char *main,
+                 const char *input) {
+    const Output output = guest_try(module, machine, main, input);
     cr_assert_eq(output.status, 0, "%s", output.err);
     return output;
 }

@@ -5,3 +5,5 @@
 
 // Links the module with C text that defines `run`, and runs it on the file `input`.
 Output guest_run(const Module *module, const Machine *machine, const char *main, const char *input);
+// The same, for a program that may fail.
+Output guest_try(const Module *module, const Machine *machine, const char *main, const char *input);

@@ -65,7 +65,8 @@ static GArray *list_cases(const Target *target, const char *features) {
     Random random = {4};
     for (const Record *record = target->records; record < target->records + target->callees.count;
          record++) {
-        for (uint32_t i = 0; i < record->types.count; i++) {
+        // A store is run by memory_test.c, in the rules that use it.
+        for (uint32_t i = 0; i < record->types.count && !record->access; i++) {
             const Type t = record->types.types[i];
             const uint32_t samples = record->signature.immediates ? SCALAR_SAMPLES : 1;
             const uint32_t ways = 1 + (record->intrinsics[width_index(t)] != NULL);

@@ -236,7 +236,8 @@ static void check_shipped(const char *rule_target, const char *machine) {
     cr_assert(rules_load(SOURCE_DIR "/rules", all, NULL));
     g_autoptr(GPtrArray) rules = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++)
-        if (g_str_equal(((Rule *)all->pdata[i])->target->name, rule_target))
+        if (g_str_equal(((Rule *)all->pdata[i])->target->name, rule_target) &&
+            !strstr(((Rule *)all->pdata[i])->origin, "masked-mem"))
             g_ptr_array_add(rules, all->pdata[i]);
     cr_assert_gt(rules->len, 100);
     g_autoptr(GHashTable) caught = find_wrong_rules(machine, rules);

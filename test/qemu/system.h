@@ -1,7 +1,7 @@
 // Linux system calls for freestanding programs.
 #pragma once
 
-enum { SYS_READ = 63, SYS_WRITE = 64, SYS_EXIT = 93 };
+enum { SYS_READ = 63, SYS_WRITE = 64, SYS_EXIT = 93, SYS_MUNMAP = 215 };
 
 static inline void system_call(long number, long first, const void *second, long third) {
 #if defined(__aarch64__)

@@ -59,6 +59,21 @@ Test(shipped, superopt_and_the_tables_match_the_known_neon_folds) {
     }
 }
 
+Test(shipped, the_tables_match_the_known_masked_folds) {
+    const char *const cases[][2] = {{"hvx-half-masked-pair-store-is-one-store", "hexagon"},
+                                    {"masked-load-written-back-is-masked-store", "aarch64"},
+                                    {"masked-reload-after-full-load", "aarch64"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *path = g_strdup_printf(SOURCE_DIR "/test/cases/proved/%s.ll", cases[i][0]);
+        g_auto(Output) output =
+            FOLDRY("compile", "--json", "--target", cases[i][1], path, "-o", "a.s");
+        g_autoptr(json_t) changes = json_lines(output.out);
+        const json_int_t known = cost_of(json_array_get(changes, 1), "before");
+        cr_expect_gt(cost_of(json_array_get(changes, 0), "before"), known, "%s", cases[i][0]);
+        cr_expect_leq(cost_of(json_array_get(changes, 0), "after"), known, "%s", cases[i][0]);
+    }
+}
+
 Test(shipped, superopt_sees_through_intrinsics) {
     put_file("a.ll",
              "define <32 x i32> @f(<32 x i32> %a, <32 x i32> %b) {\n"

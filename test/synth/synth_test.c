@@ -54,6 +54,19 @@ Test(synth, finds_rules_for_intrinsics_and_extends_them_to_the_other_mode) {
     assert_contains(output.out, "=>\n  %r = hvx.vmin %");
 }
 
+Test(synth, finds_rules_on_memory_the_same_with_any_number_of_threads) {
+    put_file("a.family", "Format: foldry-family 1\nFamily: f\nTypes aarch64: <4 x i16>\n"
+                         "Pattern:\n%s = store %mem, %x, %m\n%r = store %s, %y, %k\n"
+                         "Pattern:\n%m = span C1, C2\n%r = load %mem, %m, %y\n");
+    g_auto(Output) one =
+        FOLDRY("synth", "--target", "aarch64", "--family", "a.family", "-j1", "-o", "-");
+    g_auto(Output) three =
+        FOLDRY("synth", "--target", "aarch64", "--family", "a.family", "-j3", "-o", "-");
+    cr_assert_str_eq(one.out, three.out);
+    assert_contains(one.out, "  %3 = or %m, %k\n  %r = store %mem, %2, %3\n");
+    assert_contains(one.out, "load.run %mem, %y, C1, 2");
+}
+
 Test(synth, names_what_is_wrong_with_a_family) {
     const char *const cases[][2] = {
         {"%r = add %a, C1", "bad.family:4: a 'Samples:' line is missing"},

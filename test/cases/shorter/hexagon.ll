@@ -45,3 +45,9 @@ define <128 x i8> @is_json_punctuation(<128 x i8> %c) {
   %r = sext <128 x i1> %any5 to <128 x i8>
   ret <128 x i8> %r
 }
+
+define void @store_unless_equal(ptr %p, <64 x i16> %a, <64 x i16> %b) {
+  %m = icmp ne <64 x i16> %a, %b
+  call void @llvm.masked.store(<64 x i16> %a, ptr align 128 %p, <64 x i1> %m)
+  ret void
+}
