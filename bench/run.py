@@ -99,6 +99,44 @@ def code() -> None:
         print(f"{target}: {sum(change['kept_original'] for change in changes)} of {len(changes)} functions worse")
 
 
+def masked_pair(kind: str, lanes: int, lane: str) -> str:
+    """A dead store, a forwarded one or two merged, under variable masks."""
+    v, m = f"<{lanes} x {lane}>", f"<{lanes} x i1>"
+
+    def store(value: str, mask: str) -> str:
+        return f"call void @llvm.masked.store({v} {value}, ptr %p, {m} {mask})\n"
+
+    first, same = store("%x", "%m"), f"%r = bitcast {v} %x to {v}"
+    bodies = {
+        "dead store": (first + store("%y", "%m") + same, store("%y", "%m") + same),
+        "forwarding": (
+            first + f"%r = call {v} @llvm.masked.load(ptr %p, {m} %m, {v} %y)",
+            first + f"%r = select {m} %m, {v} %x, {v} %y",
+        ),
+        "merging": (
+            first + store("%y", "%k") + same,
+            f"%n = or {m} %m, %k\n%z = select {m} %k, {v} %y, {v} %x\n" + store("%z", "%n") + same,
+        ),
+    }
+    head = f"(ptr %p, {v} %x, {v} %y, {m} %m, {m} %k)"
+    return "".join(f"define {v} @{n}{head} {{\n{b}\nret {v} %r\n}}\n" for n, b in zip(("src", "tgt"), bodies[kind]))
+
+
+def memory() -> None:
+    """Proofs on 128 lanes against the same on 4, a process for each, without and with start-up."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "pair.ll"
+        for kind in ("dead store", "forwarding", "merging"):
+            times = []
+            for lanes, lane in ((4, "i32"), (128, "i8")):
+                path.write_text(masked_pair(kind, lanes, lane))
+                runs = [timed(lambda: foldry("verify", "-j1", str(path))) for _ in range(REPEATS)]
+                assert all(result["verdict"] == "proved" for _, (result,) in runs)
+                times.append((min(result["seconds"] for _, (result,) in runs), min(wall for wall, _ in runs)))
+            (few, few_wall), (many, many_wall) = times
+            print(f"{kind}: {few:.3f} s -> {many:.3f} s ({many / few:.2f}; {many_wall / few_wall:.2f} with start-up)")
+
+
 def alive_verdicts(before: Path, after: Path) -> dict[str, str]:
     command = ["alive-tv", str(before), str(after)]
     output = subprocess.run(command, text=True, capture_output=True, check=False).stdout
@@ -135,7 +173,9 @@ def audit() -> None:
     print(f"{peer_seconds:.1f} s / {seconds:.2f} s = {peer_seconds / seconds:.0f}" if has_peer else "alive-tv is not on PATH")
 
 
-BENCHMARKS: dict[str, Callable[[], None]] = {each.__name__: each for each in (code, throughput, synthesis, audit)}
+BENCHMARKS: dict[str, Callable[[], None]] = {
+    each.__name__: each for each in (code, memory, throughput, synthesis, audit)
+}
 
 
 def main() -> None:

@@ -146,34 +146,33 @@ static bool round_down(Importer *importer, Entry *access) {
     return true;
 }
 
+static TermId is_any_on(const Importer *importer, TermId mask) {
+    const Term any = {
+        .op = OP_REDUCE, .imm = OP_OR, .type = TYPE_BOOL, .arity = 1, .operands = {mask}};
+    return graph_is_const(importer->graph, mask, 1)
+               ? truth(importer, true)
+               : graph_unary(importer->graph, OP_FACT, TYPE_BOOL, graph_add(importer->graph, any));
+}
+
 static void require_valid(Importer *importer, const Request *request, const Entry *access,
                           TermId mask, uint64_t alignment) {
     Graph *graph = importer->graph;
-    const TermId any = graph_is_const(graph, mask, 1)
-                           ? truth(importer, true)
-                           : graph_unary(graph, OP_FACT, TYPE_BOOL,
-                                         graph_add(graph, (Term){.op = OP_REDUCE,
-                                                                 .imm = OP_OR,
-                                                                 .type = TYPE_BOOL,
-                                                                 .arity = 1,
-                                                                 .operands = {mask}}));
-    require_where(importer, any,
-                  graph_binary(graph, OP_EQ,
-                               graph_unary(graph, OP_ANCHOR, graph_type(graph, request->address),
-                                           request->address),
-                               request->address));
+    const TermId anchor =
+        graph_unary(graph, OP_ANCHOR, graph_type(graph, request->address), request->address);
+    Value is_valid = {graph, graph_binary(graph, OP_EQ, anchor, request->address)};
     if (alignment > 1)
-        require_where(importer, any, is_zero(low_bits(importer, access->at, alignment)).id);
+        is_valid = bit_and(is_valid, is_zero(low_bits(importer, access->at, alignment)));
     // A volatile access may be to an address that is in no object.
-    if (request->is_volatile)
-        return;
-    const Object object = object_at(importer, access->at, access->name);
-    if (access->writes || !region_at(importer, access->at))
-        require_where(importer, any, negation(importer, object.is_dead));
-    if (access->writes)
-        require_where(importer, any, negation(importer, object.is_constant));
-    require_where(importer, bytes_enabled(graph, mask, access->size),
-                  bytes_inside(importer, object, access->at, access->size));
+    if (!request->is_volatile) {
+        const Object object = object_at(importer, access->at, access->name);
+        if (access->writes || !region_at(importer, access->at))
+            is_valid = bit_and(is_valid, bit_not((Value){graph, object.is_dead}));
+        if (access->writes)
+            is_valid = bit_and(is_valid, bit_not((Value){graph, object.is_constant}));
+        require_where(importer, bytes_enabled(graph, mask, access->size),
+                      bytes_inside(importer, object, access->at, access->size));
+    }
+    require_where(importer, is_any_on(importer, mask), is_valid.id);
 }
 
 void require_apart(Importer *importer, const Entry *a, const Entry *b, TermId is_excused) {

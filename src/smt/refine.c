@@ -65,6 +65,9 @@ static Proof prove_goal(const Attempt *attempt, const Goal *goal, TermId holds) 
         return undecided(deadline_passed(attempt->deadline) ? "timed out"
                                                             : "too hard for the solver");
     default:
+        // With memory that is a large query, and the exact attempt is the likelier to succeed.
+        if (!attempt->is_exact && g_hash_table_size(lowered->facts) > 0)
+            return undecided(NULL);
         if (goal_in_full(lowered, goal) != holds)
             return prove_goal(attempt, goal, goal_in_full(lowered, goal));
         return attempt->is_exact ? refute(attempt->solver, lowered, goal, holds, &witness)

@@ -2,7 +2,7 @@
 // compares all that they leave with what the original does. Freestanding.
 #include "system.h"
 
-enum { PAGE = 1 << 16, SLOT = 256, OPERANDS = 8, WINDOW = 1024, ROUNDS = 8 };
+enum { PAGE = 1 << 16, SLOT = 256, RESULT = 2 * SLOT, OPERANDS = 8, WINDOW = 1024, ROUNDS = 8 };
 
 // `q` is where a function makes an access of its own, or reads what it copies.
 typedef void Function(unsigned char *p, unsigned char *q, const void *operands, void *result);
@@ -23,7 +23,7 @@ extern const Case CASES[];
 static _Alignas(PAGE) unsigned char pages[3][PAGE];
 static _Alignas(SLOT) unsigned char reference[3 * WINDOW];
 static _Alignas(SLOT) unsigned char operands[OPERANDS][SLOT];
-static _Alignas(SLOT) unsigned char results[2][SLOT];
+static _Alignas(SLOT) unsigned char results[2][RESULT];
 static unsigned seed = 1;
 
 static int draw(int below) {
@@ -49,14 +49,14 @@ static int agrees(const Case *one, int start, int offset, int q_offset) {
     unsigned char *const windows[] = {reference + WINDOW, pages[1] + start};
     for (int i = 0; i < WINDOW; i++)
         windows[0][i] = windows[1][i] = (unsigned char)draw(256);
-    for (int i = 0; i < SLOT; i++)
+    for (int i = 0; i < RESULT; i++)
         ((volatile unsigned char *)results[0])[i] = results[1][i] = 0;
     one->original(windows[0] + offset, windows[0] + q_offset, operands, results[0]);
     one->rewritten(windows[1] + offset, windows[1] + q_offset, operands, results[1]);
     int differences = 0;
     for (int i = 0; i < WINDOW; i++) {
         differences |=
-            (windows[0][i] ^ windows[1][i]) | (results[0][i % SLOT] ^ results[1][i % SLOT]);
+            (windows[0][i] ^ windows[1][i]) | (results[0][i % RESULT] ^ results[1][i % RESULT]);
         ((volatile unsigned char *)windows[1])[i] = 0;
     }
     return !differences;

@@ -121,8 +121,10 @@ static void write_function(Batch *batch, const char *name, const Export *term,
     }
     if (g_str_has_prefix(lines[0], "  ret <"))
         g_string_append_printf(batch->ir, "  store %s, ptr %%out\n", lines[0] + strlen("  ret "));
-    g_string_append_printf(batch->ir, "%s  ret void\n}\n",
-                           peeks ? "  store i16 %peek, ptr %out\n" : "");
+    g_string_append_printf(
+        batch->ir, "%s  ret void\n}\n",
+        peeks ? "  %beside = getelementptr i8, ptr %out, i32 256\n  store i16 %peek, ptr %beside\n"
+              : "");
 }
 
 static void write_copy(Batch *batch, const char *name, Type t, uint32_t count) {
