@@ -41,8 +41,15 @@ bool access_decode(LLVMValueRef instruction, Access *access) {
 }
 
 bool access_is_simple(const Access *access) {
-    return access->mask || (!LLVMGetVolatile(access->instruction) &&
-                            LLVMGetOrdering(access->instruction) == LLVMAtomicOrderingNotAtomic);
+    return LLVMIsACallInst(access->instruction) ||
+           (!LLVMGetVolatile(access->instruction) &&
+            LLVMGetOrdering(access->instruction) == LLVMAtomicOrderingNotAtomic);
+}
+
+bool access_is_ordinary(const Access *access) {
+    return access_is_simple(access) && !fast_math_of(access->instruction) &&
+           LLVMGetPointerAddressSpace(LLVMTypeOf(access->pointer)) == 0 &&
+           LLVMByteOrder(layout_around(access->instruction)) == LLVMLittleEndian;
 }
 
 bool mask_is_defined(LLVMValueRef mask) {

@@ -18,6 +18,9 @@ typedef struct {
 // Volatile and atomic ones too.
 bool access_decode(LLVMValueRef instruction, Access *access);
 bool access_is_simple(const Access *access);
+// Whether rules were proved for such an access: a simple one, little-endian, in the usual address
+// space, and with no fast-math flags.
+bool access_is_ordinary(const Access *access);
 // Whether each lane of a constant is true or false.
 bool mask_is_defined(LLVMValueRef mask);
 // The name of the intrinsic that it calls, without `llvm.` and the types; or "".

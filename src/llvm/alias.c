@@ -150,12 +150,21 @@ static bool may_be_freed(const Access *access, LLVMValueRef object) {
     return at || LLVMGetInstructionParent(access->instruction) != LLVMGetEntryBasicBlock(function);
 }
 
+// A read of more bytes could meet a write that such a parameter rules out.
+static bool may_break_noalias(const Access *access, LLVMValueRef object) {
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(access->instruction));
+    for (LLVMValueRef at = LLVMGetFirstParam(function); at; at = LLVMGetNextParam(at))
+        if (parameter_attribute(at, "noalias") && !LLVMIsAAllocaInst(object))
+            return true;
+    return false;
+}
+
 bool is_readable(const Access *access) {
     const Address address = address_of_access(access);
     return access->mask && address.base == object_of(access->pointer) && address.offset >= 0 &&
            (uint64_t)(address.offset + size_of(access)) <=
                readable_size(address.base, layout_around(access->instruction)) &&
-           !may_be_freed(access, address.base);
+           !may_be_freed(access, address.base) && !may_break_noalias(access, address.base);
 }
 
 static uint64_t known_alignment(const Access *access) {
@@ -169,14 +178,28 @@ static uint64_t known_alignment(const Access *access) {
     return bits & -bits;
 }
 
+// Without flags, which could make it poison where only the other access is made.
+static LLVMValueRef plain_pointer(LLVMBuilderRef builder, const Access *access) {
+    const Address address = address_of_access(access);
+    LLVMContextRef context = LLVMGetTypeContext(access->type);
+    LLVMValueRef offset =
+        LLVMConstInt(LLVMInt64TypeInContext(context), (uint64_t)address.offset, true);
+    return address.offset ? LLVMBuildGEP2(builder, LLVMInt8TypeInContext(context), address.base,
+                                          &offset, 1, "")
+                          : address.base;
+}
+
 // A masked access with no lane on says nothing of its address. So a load that rests on the bytes
 // being readable takes nothing from it.
-Site site_replacing(LLVMValueRef last, LLVMValueRef first, bool loads) {
+Site site_replacing(LLVMBuilderRef builder, LLVMValueRef last, LLVMValueRef first, bool loads) {
     Access later;
     Access earlier;
     access_decode(last, &later);
     access_decode(first, &earlier);
-    Site site = {.pointer = later.pointer,
+    Site site = {.builder = builder,
+                 .pointer = later.pointer == earlier.pointer || !later.mask
+                                ? later.pointer
+                                : plain_pointer(builder, &later),
                  .type = later.type,
                  .alignment = MIN(later.alignment, earlier.alignment),
                  .tag = tag_of(last) == tag_of(first) ? tag_of(last) : NULL};

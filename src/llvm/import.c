@@ -112,23 +112,16 @@ static void require_own_promises(Importer *importer) {
     }
 }
 
-static bool has_calls(const Importer *importer) {
-    for (guint i = 0; i < importer->log->len; i++)
-        if (g_array_index(importer->log, Entry, i).number)
-            return true;
-    return false;
-}
-
 // Returns the result as the function's own attributes leave it, and `body` without them.
 static Fields import_side(Importer *importer, Fields *body) {
     check_attributes(importer, importer->function);
     require_own_promises(importer);
     *body = import_body(importer, import_parameters(importer));
-    for (unsigned i = 1; has_calls(importer) && i <= LLVMCountParams(importer->function); i++)
-        if (attribute_at(importer->function, i, "noalias") ||
-            attribute_at(importer->function, i, "dereferenceable"))
-            doubt(importer, "the two differ unless noalias or dereferenceable holds across a call, "
-                            "and that is not modelled");
+    for (unsigned i = 1; i <= LLVMCountParams(importer->function); i++)
+        if (attribute_at(importer->function, i, "dereferenceable") &&
+            function_makes_calls(importer->function))
+            doubt(importer, "the two differ unless dereferenceable holds across a call, and that "
+                            "is not modelled");
     return apply_attributes(importer, importer->function, NULL, LLVMAttributeReturnIndex, *body);
 }
 
@@ -192,8 +185,7 @@ Pair *import_pair(Function *source, Function *target) {
         import_whole(&after);
     if (pair->unsupported)
         return pair;
-    observe_memory(&before);
-    observe_memory(&after);
+    observe_memory(&before, &after);
     for (guint i = 0; i < interface.assumed->len; i++)
         program_require(pair->graph, &before.program, id_at(interface.assumed, i));
     pair->defined[SIDE_SOURCE] = before.program.defined;

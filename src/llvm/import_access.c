@@ -53,11 +53,7 @@ static TermId load_pointer(Importer *importer, const Entry *access, TermId bytes
 TermId load_value(Importer *importer, const Request *request, Type type) {
     Graph *graph = importer->graph;
     const Entry access = access_begin(importer, request, false);
-    TermId bytes = access_read(importer, &access, PLANE_DATA);
-    const Region *region = region_at(importer, access.at);
-    if (region && region->contents == NO_TERM)
-        bytes = when(importer, region->is_dead,
-                     graph_leaf(graph, OP_POISON, graph_type(graph, bytes), 0), bytes);
+    const TermId bytes = access_read(importer, &access, PLANE_DATA);
     if (request->is_volatile)
         return import_volatile(importer, request->address, bytes, &type);
     return type.kind == TYPE_POINTER ? load_pointer(importer, &access, bytes)
@@ -120,10 +116,8 @@ static Fields import_load_or_store(Importer *importer, const Access *access) {
         return (Fields){0};
     }
     const TermId loaded = load_value(importer, &request, type);
-    return access->mask ? apply_fast_math(
-                              importer, instruction,
-                              one_field(graph_select(importer->graph, request.mask, loaded, value)))
-                        : one_field(apply_load_metadata(importer, instruction, loaded));
+    return one_field(access->mask ? graph_select(importer->graph, request.mask, loaded, value)
+                                  : apply_load_metadata(importer, instruction, loaded));
 }
 
 // ---- Whole stretches
@@ -186,9 +180,11 @@ bool import_access(Importer *importer, LLVMValueRef instruction, Fields *result)
     if (!LLVMIsACallInst(instruction))
         return true;
     check_attributes(importer, instruction);
-    if (attribute_at(instruction, FUNCTION_INDEX, "noreturn") ||
-        attribute_at(instruction, FUNCTION_INDEX, "memory"))
+    check_call_promises(importer, instruction);
+    if (attribute_at(instruction, FUNCTION_INDEX, "noreturn"))
         refuse_instruction(importer, instruction);
-    *result = apply_attributes(importer, instruction, NULL, LLVMAttributeReturnIndex, *result);
+    if (!is_refused(importer))
+        *result = apply_attributes(importer, instruction, NULL, LLVMAttributeReturnIndex,
+                                   apply_fast_math(importer, instruction, *result));
     return true;
 }

@@ -9,8 +9,8 @@ enum { MAX_CALL_SPREAD = 64 };
 
 typedef struct {
     Importer *importer;
-    LLVMValueRef instruction;
-    LLVMValueRef callee; // NULL for assembly, and for a volatile access
+    LLVMValueRef instruction; // NULL for a volatile access
+    LLVMValueRef callee;      // NULL for assembly too
     const char *name;
     const char *conventions;
     const char *key; // the callee, and all that says how it is called
@@ -96,12 +96,12 @@ static void require_promises(const CallSite *call) {
         own->is_callers = !g_str_equal(own->name, "nofree") && !g_str_equal(own->name, "nosync");
     }
     for (LLVMAttributeIndex index = FUNCTION_INDEX;
-         index != LLVMGetNumArgOperands(call->instruction) + 1; index++) {
+         call->instruction && index != LLVMGetNumArgOperands(call->instruction) + 1; index++) {
         list_promises(call->instruction, index, promises);
         if (call->callee)
             list_promises(call->callee, index, promises);
     }
-    for (uint32_t flag = 1; flag <= LLVMFastMathAll; flag <<= 1)
+    for (uint32_t flag = 1; call->instruction && flag <= LLVMFastMathAll; flag <<= 1)
         if (fast_math_of(call->instruction) & flag)
             g_array_append_vals(promises,
                                 &(Promise){"fast-math", flag, FUNCTION_INDEX, true, false}, 1);
@@ -219,6 +219,9 @@ TermId import_volatile(Importer *importer, TermId pointer, TermId shown, const T
     observe_at_call(&event, "the address", pointer);
     observe_at_call(&event, type ? "the memory" : "the value", shown);
     const TermId result = type ? outcome_of(&event, "gives", *type, 0) : NO_TERM;
+    require_promises(&event);
+    if (!type && attribute_at(importer->function, FUNCTION_INDEX, "willreturn"))
+        require(importer, negation(importer, happens(&event, "never returns")));
     if (!type)
         stop_if(importer, happens(&event, "never returns"));
     count_call(importer);

@@ -61,10 +61,38 @@ bool entries_are_apart(const Entry *a, const Entry *b) {
            (a->noalias != b->noalias || tags_are_apart(a->tag, b->tag));
 }
 
-// These say no more than check_limits sees to, as long as the pointer is only accessed.
+bool function_makes_calls(LLVMValueRef function) {
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+            if (LLVMIsACallInst(at) && !*intrinsic_called(at))
+                return true;
+    return false;
+}
+
+// These say no more than check_limits sees to, as long as the pointer is only accessed. A callee
+// can break the last two by way of another pointer.
 bool promise_is_checked(LLVMValueRef function, const Promise *promise) {
-    static const char *const CHECKED[] = {"captures", "nofree",    "noalias", "readnone",
-                                          "readonly", "writeonly", NULL};
-    return promise->index != LLVMAttributeReturnIndex && g_strv_contains(CHECKED, promise->name) &&
+    static const char *const OF_THE_POINTER[] = {"captures", "readnone", "readonly", "writeonly",
+                                                 NULL};
+    static const char *const OF_THE_MEMORY[] = {"nofree", "noalias", NULL};
+    return promise->index != LLVMAttributeReturnIndex &&
+           (g_strv_contains(OF_THE_POINTER, promise->name) ||
+            (g_strv_contains(OF_THE_MEMORY, promise->name) && !function_makes_calls(function))) &&
            !pointer_escapes(LLVMGetParam(function, promise->index - 1), true);
+}
+
+void check_call_promises(Importer *importer, LLVMValueRef call) {
+    g_autoptr(GArray) promises = g_array_new(FALSE, FALSE, sizeof(Promise));
+    for (LLVMAttributeIndex index = FUNCTION_INDEX; index != LLVMGetNumArgOperands(call) + 1;
+         index++)
+        list_promises(call, index, promises);
+    for (guint i = 0; i < promises->len; i++) {
+        const Promise *promise = &g_array_index(promises, Promise, i);
+        LLVMAttributeRef declared =
+            attribute_at(LLVMGetCalledValue(call), promise->index, promise->name);
+        if (!declared || LLVMGetEnumAttributeValue(declared) != promise->value)
+            refuse(importer, "the attribute %s on a call of llvm.%s", promise->name,
+                   intrinsic_called(call));
+    }
 }

@@ -100,7 +100,13 @@ static TermId read_before(Importer *importer, const Entry *access, Plane plane, 
 }
 
 TermId access_read(Importer *importer, const Entry *access, Plane plane) {
-    return read_before(importer, access, plane, importer->log->len);
+    const TermId bytes = read_before(importer, access, plane, importer->log->len);
+    const Region *region = region_at(importer, access->at);
+    return region && region->contents == NO_TERM
+               ? when(importer, region->is_dead,
+                      graph_leaf(importer->graph, OP_POISON, graph_type(importer->graph, bytes), 0),
+                      bytes)
+               : bytes;
 }
 
 // ---- What an access needs
@@ -214,13 +220,10 @@ Entry access_begin(Importer *importer, const Request *request, bool writes) {
     return access;
 }
 
-// The target may write only where the source does, so the source's mark is poison.
 void access_write(Importer *importer, Entry access, TermId bytes, TermId provenance) {
     Graph *graph = importer->graph;
     access.planes[PLANE_DATA] = bytes;
-    access.planes[PLANE_WRITTEN] =
-        importer->side == SIDE_SOURCE ? graph_leaf(graph, OP_POISON, type_vector(access.size, 1), 0)
-                                      : all_of(importer, access.size, true);
+    access.planes[PLANE_WRITTEN] = all_of(importer, access.size, true);
     access.planes[PLANE_PROVENANCE] =
         provenance != NO_TERM
             ? provenance
@@ -248,10 +251,9 @@ static void observe_stretch(Importer *importer, guint index, Plane plane, const 
     const Entry stretch = g_array_index(importer->interface->stretches_written, Entry, index);
     TermId bytes = read_before(importer, &stretch, plane, end);
     if (plane == PLANE_PROVENANCE)
-        bytes =
-            graph_unary(graph, OP_BITCAST,
-                        (Type){TYPE_POINTER, address_type(importer).bits, (uint16_t)stretch.size},
-                        importer->side == SIDE_TARGET ? or_zero(importer, bytes) : bytes);
+        bytes = graph_unary(
+            graph, OP_BITCAST,
+            (Type){TYPE_POINTER, address_type(importer).bits, (uint16_t)stretch.size}, bytes);
     g_autofree char *key =
         g_strdup_printf("memory %u %u %u", index, plane, call ? call->number : 0);
     g_autofree char *label = call ? g_strdup_printf("%s at %s before call %u", SUBJECTS[plane],
@@ -260,15 +262,39 @@ static void observe_stretch(Importer *importer, guint index, Plane plane, const 
     observe(importer, key, label, call ? call->enabled : importer->place.is_reached, bytes);
 }
 
-void observe_memory(Importer *importer) {
-    const Interface *interface = importer->interface;
-    for (Plane plane = 0; plane < (interface->writes_pointers ? PLANE_COUNT : PLANE_PROVENANCE);
-         plane++) {
-        for (guint end = 0; end <= importer->log->len; end++) {
-            const Entry *call =
-                end < importer->log->len ? &g_array_index(importer->log, Entry, end) : NULL;
-            for (guint i = 0; (!call || call->number) && i < interface->stretches_written->len; i++)
-                observe_stretch(importer, i, plane, call, end);
-        }
+static void observe_plane(Importer *importer, Plane plane) {
+    for (guint end = 0; end <= importer->log->len; end++) {
+        const Entry *call =
+            end < importer->log->len ? &g_array_index(importer->log, Entry, end) : NULL;
+        for (guint i = 0;
+             (!call || call->number) && i < importer->interface->stretches_written->len; i++)
+            observe_stretch(importer, i, plane, call, end);
+    }
+}
+
+// The target may leave out a write, but not add one. It may lose a provenance, which is then a
+// difference of pointers and no poison.
+static void loosen(Importer *importer, Plane plane, TermId values[SIDE_COUNT]) {
+    Graph *graph = importer->graph;
+    const Type type = graph_type(graph, values[SIDE_SOURCE]);
+    if (values[SIDE_SOURCE] == values[SIDE_TARGET])
+        return;
+    if (plane == PLANE_WRITTEN)
+        values[SIDE_SOURCE] =
+            graph_select(graph, values[SIDE_SOURCE], graph_leaf(graph, OP_POISON, type, 0),
+                         graph_const(graph, type, 0));
+    if (plane == PLANE_PROVENANCE)
+        values[SIDE_TARGET] = or_zero(importer, values[SIDE_TARGET]);
+}
+
+void observe_memory(Importer *source, Importer *target) {
+    GArray *observations = source->interface->pair->observations;
+    for (Plane plane = 0;
+         plane < (source->interface->writes_pointers ? PLANE_COUNT : PLANE_PROVENANCE); plane++) {
+        const guint first = observations->len;
+        observe_plane(source, plane);
+        observe_plane(target, plane);
+        for (guint i = first; i < observations->len; i++)
+            loosen(source, plane, g_array_index(observations, Observation, i).values);
     }
 }

@@ -164,10 +164,10 @@ static void add_region(Importer *importer, TermId root, Region region) {
                         g_memdup2(&region, sizeof region));
 }
 
-// Nothing can tell where it is, but for its alignment, of which it gets no more than it asks.
+// Nothing can tell where it is but by the low bits, so it is put well away from both ends.
 TermId import_alloca(Importer *importer, LLVMValueRef alloca) {
     const Type address = address_type(importer);
-    const Type type = import_type(importer, LLVMTypeOf(alloca));
+    import_type(importer, LLVMTypeOf(alloca));
     uint64_t size = 0;
     uint64_t count = 0;
     if (!type_size_in(layout_around(alloca), LLVMGetAllocatedType(alloca), &size) ||
@@ -179,10 +179,13 @@ TermId import_alloca(Importer *importer, LLVMValueRef alloca) {
     bool has_lifetime = false;
     for (LLVMUseRef use = LLVMGetFirstUse(alloca); use; use = LLVMGetNextUse(use))
         has_lifetime |= g_str_equal(intrinsic_called(LLVMGetUser(use)), "lifetime.start");
-    const Bits provenance = g_hash_table_size(importer->regions) + 1;
-    const TermId root = graph_const(importer->graph, type,
-                                    provenance << address.bits |
-                                        (bits_sign(address.bits - 1U) + LLVMGetAlignment(alloca)));
+    const guint number = g_hash_table_size(importer->regions) + 1;
+    g_autofree char *key = g_strdup_printf("alloca %u", number);
+    const Value any = {importer->graph, shared_input(importer, key, NULL, address, FLAG_NOUNDEF)};
+    const Value start = bit_or(bit_and(any, like(any, (SignedBits)(bits_sign(address.bits - 2U) -
+                                                                   LLVMGetAlignment(alloca)))),
+                               like(any, (SignedBits)bits_sign(address.bits - 1U)));
+    const TermId root = pointer_from(importer, start.id, like(any, number).id);
     add_region(importer, root, (Region){NO_TERM, size * count, truth(importer, has_lifetime)});
     return root;
 }
@@ -230,9 +233,11 @@ static void import_contents(Importer *importer, LLVMValueRef global, TermId root
     TermId contents = is_small
                           ? graph_leaf(importer->graph, OP_UNDEF, type_vector((uint32_t)size, 8), 0)
                           : NO_TERM;
-    if (is_small && lay_out(importer, LLVMGetInitializer(global), 0, &contents))
+    const bool is_known = is_small && lay_out(importer, LLVMGetInitializer(global), 0, &contents);
+    if (is_known)
         add_region(importer, root, (Region){.contents = contents});
-    else
+    // Only a load that names the constant itself finds them.
+    if (!is_known || pointer_escapes(global, false))
         doubt(importer,
               "the two differ unless the contents of @%s allow it, and those are not modelled",
               function_name(global));

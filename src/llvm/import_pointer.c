@@ -110,13 +110,12 @@ static TermId flagged(Graph *graph, Op op, uint16_t flags, TermId a, TermId b) {
                                           .operands = {a, b}});
 }
 
-static TermId step_offset(Importer *importer, GepStep step, uint16_t flags) {
+// With NO_TERM for the index of a step that has none.
+static TermId step_offset(Importer *importer, TermId index, uint64_t scale, uint16_t flags) {
     Graph *graph = importer->graph;
     const Type type = address_type(importer);
-    const TermId scale = graph_const(graph, type, step.scale);
-    if (!step.index)
-        return scale;
-    TermId index = import_fields(importer, step.index).at[0];
+    if (index == NO_TERM)
+        return graph_const(graph, type, scale);
     const uint32_t bits = graph_type(graph, index).bits;
     if (bits != type.bits)
         index = graph_add_folded(graph, (Term){.op = bits < type.bits ? OP_SEXT : OP_TRUNC,
@@ -124,7 +123,12 @@ static TermId step_offset(Importer *importer, GepStep step, uint16_t flags) {
                                                .flags = bits < type.bits ? 0 : flags,
                                                .arity = 1,
                                                .operands = {index}});
-    return step.scale == 1 ? index : flagged(graph, OP_MUL, flags, index, scale);
+    return scale == 1 ? index
+                      : flagged(graph, OP_MUL, flags, index, graph_const(graph, type, scale));
+}
+
+static TermId index_of(Importer *importer, GepStep step) {
+    return step.index ? import_fields(importer, step.index).at[0] : NO_TERM;
 }
 
 static void advance(Importer *importer, Location *at, TermId offset) {
@@ -149,36 +153,64 @@ static void advance(Importer *importer, Location *at, TermId offset) {
         at->offset + base.constant, 0};
 }
 
-// What the flags ask, gathered step by step.
-typedef struct {
-    uint16_t flags;
-    Value address;
-    Value total;
-    Value is_fit;
-} Walk;
+// The checks name an operand several times, but are of one use of it.
+static TermId used_once(Importer *importer, TermId value) {
+    if (value == NO_TERM)
+        return value;
+    const Term term = graph_term(importer->graph, value);
+    return term.op == OP_CONST || (term.op == OP_INPUT && term.flags & FLAG_NOUNDEF)
+               ? value
+               : add_term(
+                     importer,
+                     (Term){.op = OP_SETTLE, .type = term.type, .arity = 1, .operands = {value}});
+}
 
 static Value is_within(Object object, Value address) {
     return bit_not(below((Value){address.graph, object.size},
                          minus(address, (Value){address.graph, object.start})));
 }
 
-static void take_step(Walk *walk, Value offset) {
-    const Value next = plus(walk->address, offset);
-    const Value wraps = below(next, walk->address);
-    if (walk->flags & FLAG_NUW)
-        walk->is_fit = bit_and(walk->is_fit, bit_not(wraps));
-    if (walk->flags & FLAG_NSW)
-        walk->is_fit = bit_and(walk->is_fit, equal(wraps, is_negative(offset)));
-    walk->total = graph_is_const(offset.graph, walk->total.id, 0)
-                      ? offset
-                      : value_apply(OP_ADD, walk->flags, walk->total, offset);
-    walk->address = next;
+static Value does_not_wrap(Value address, Value offset, uint16_t flags) {
+    const Value wraps = below(plus(address, offset), address);
+    const Value as_unsigned = flags & FLAG_NUW ? bit_not(wraps) : like(wraps, 1);
+    return flags & FLAG_NSW ? bit_and(as_unsigned, equal(wraps, is_negative(offset))) : as_unsigned;
 }
 
-static Value is_nonzero_index(Importer *importer, GepStep step) {
-    const Value index = {importer->graph, step.index ? import_fields(importer, step.index).at[0]
-                                                     : truth(importer, step.scale > 0)};
-    return bit_not(is_zero(index));
+// Whether the flags hold. It may be poison where they do not.
+static Value keeps_promises(Importer *importer, LLVMValueRef gep, const GArray *steps) {
+    Graph *graph = importer->graph;
+    const LLVMGEPNoWrapFlags promised = LLVMGEPGetNoWrapFlags(gep);
+    const uint16_t flags =
+        (promised & LLVMGEPFlagNUSW ? FLAG_NSW : 0) | (promised & LLVMGEPFlagNUW ? FLAG_NUW : 0);
+    const bool is_inbounds = promised & LLVMGEPFlagInBounds;
+    const TermId pointer = import_operand(importer, gep, 0);
+    const TermId used = used_once(importer, pointer);
+    const Location at = locate(importer, pointer);
+    const Object object = is_inbounds
+                              ? object_at(importer, at, name_of(importer, LLVMGetOperand(gep, 0)))
+                              : (Object){0};
+    Value address = {graph, address_of(importer, used)};
+    Value total = like(address, 0);
+    Value is_fit = sized(address, 1, 1);
+    Value is_inside = is_inbounds ? is_within(object, address) : is_fit;
+    Value moves = sized(address, 1, 0);
+    for (guint i = 0; i < steps->len && !is_refused(importer); i++) {
+        const GepStep step = g_array_index(steps, GepStep, i);
+        const TermId index = used_once(importer, index_of(importer, step));
+        const Value offset = {graph, step_offset(importer, index, step.scale, flags)};
+        total = i ? value_apply(OP_ADD, flags, total, offset) : offset;
+        is_fit =
+            bit_and(i ? strict_in(total, is_fit) : is_fit, does_not_wrap(address, offset, flags));
+        address = plus(address, offset);
+        is_inside = is_inbounds ? bit_and(is_inside, is_within(object, address)) : is_inside;
+        moves = bit_or(moves, bit_not(is_zero(index == NO_TERM ? offset : (Value){graph, index})));
+    }
+    // The object is the anchor's, and a pointer that is undef in part may have others.
+    if (is_inbounds && used != pointer && !is_refused(importer))
+        moves = bit_and(
+            moves, equal((Value){graph, provenance_of(importer, used)},
+                         (Value){graph, anchored(importer, provenance_of(importer, at.root))}));
+    return is_inbounds ? bit_and(is_fit, pick(moves, is_inside, like(moves, 1))) : is_fit;
 }
 
 TermId import_gep(Importer *importer, LLVMValueRef gep) {
@@ -191,36 +223,23 @@ TermId import_gep(Importer *importer, LLVMValueRef gep) {
             return refuse_instruction(importer, gep);
     if (!steps || is_refused(importer))
         return refuse_instruction(importer, gep);
-    const LLVMGEPNoWrapFlags promised = LLVMGEPGetNoWrapFlags(gep);
-    const bool is_inbounds = promised & LLVMGEPFlagInBounds;
     Location at = locate(importer, pointer);
-    const Object object = is_inbounds
-                              ? object_at(importer, at, name_of(importer, LLVMGetOperand(gep, 0)))
-                              : (Object){0};
-    const Value address = {graph, address_of(importer, pointer)};
-    Walk walk = {.flags = (promised & LLVMGEPFlagNUSW ? FLAG_NSW : 0) |
-                          (promised & LLVMGEPFlagNUW ? FLAG_NUW : 0),
-                 .address = address,
-                 .total = like(address, 0),
-                 .is_fit = sized(address, 1, 1)};
-    Value is_inside = is_inbounds ? is_within(object, address) : walk.is_fit;
-    Value moves = sized(address, 1, 0);
-    for (guint i = 0; i < steps->len && !is_refused(importer); i++) {
+    Value total = {graph, graph_const(graph, address_type(importer), 0)};
+    for (guint i = 0; i < steps->len; i++) {
         const GepStep step = g_array_index(steps, GepStep, i);
-        advance(importer, &at, step_offset(importer, step, 0));
-        take_step(&walk, (Value){graph, step_offset(importer, step, walk.flags)});
-        is_inside = is_inbounds ? bit_and(is_inside, is_within(object, walk.address)) : is_inside;
-        moves = bit_or(moves, is_nonzero_index(importer, step));
+        const Value offset = {graph,
+                              step_offset(importer, index_of(importer, step), step.scale, 0)};
+        advance(importer, &at, offset.id);
+        total = i ? plus(total, offset) : offset;
     }
-    if (is_inbounds)
-        walk.is_fit = bit_and(walk.is_fit, pick(moves, is_inside, like(moves, 1)));
     const TermId halves = halves_of(importer, pointer);
-    const TermId moved = pointer_of_halves(
-        importer, graph_binary(graph, OP_ADD, halves,
-                               graph_insert(graph, graph_const(graph, graph_type(graph, halves), 0),
-                                            walk.total.id, 0)));
+    const TermId step =
+        graph_insert(graph, graph_const(graph, graph_type(graph, halves), 0), total.id, 0);
+    const TermId moved = pointer_of_halves(importer, graph_binary(graph, OP_ADD, halves, step));
     g_hash_table_insert(importer->interface->locations, GUINT_TO_POINTER(moved),
                         g_memdup2(&at, sizeof at));
-    return when(importer, bit_not(walk.is_fit).id,
+    if (!LLVMGEPGetNoWrapFlags(gep))
+        return moved;
+    return when(importer, bit_not(keeps_promises(importer, gep, steps)).id,
                 graph_leaf(graph, OP_POISON, graph_type(graph, moved), 0), moved);
 }

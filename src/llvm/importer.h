@@ -189,7 +189,7 @@ void require_readable(Importer *importer, TermId pointer, uint64_t size, bool ma
 // A call sees all memory that can be reached, and may change it.
 void log_call(Importer *importer, uint32_t number, TermId is_made, bool may_free);
 // Once both sides are in: has callees and the caller see each byte that either side writes.
-void observe_memory(Importer *importer);
+void observe_memory(Importer *source, Importer *target);
 bool promise_is_checked(LLVMValueRef function, const Promise *promise);
 
 // ---- import_flow.c

@@ -98,6 +98,9 @@ void require_apart(Importer *importer, const Entry *a, const Entry *b, TermId is
 // Holds the access to the function's attributes and to its tag. Sets the entry's `tag` and
 // `noalias`.
 void check_limits(Importer *importer, const Request *request, Entry *access);
+// Refuses a promise that a call of an intrinsic adds to those of its declaration.
+void check_call_promises(Importer *importer, LLVMValueRef call);
+bool function_makes_calls(LLVMValueRef function);
 bool entries_are_apart(const Entry *a, const Entry *b);
 
 // ---- import_access.c

@@ -55,8 +55,8 @@ LLVMValueRef effect_before(LLVMValueRef instruction);
 FoldryAlias accesses_alias(LLVMValueRef a, LLVMValueRef b);
 // Whether all its lanes could be loaded, wherever it stands.
 bool is_readable(const Access *access);
-// For an access that takes the place of these two. Its type and builder are left to the caller.
-Site site_replacing(LLVMValueRef last, LLVMValueRef first, bool loads);
+// For an access that takes the place of these two.
+Site site_replacing(LLVMBuilderRef builder, LLVMValueRef last, LLVMValueRef first, bool loads);
 
 // ---- view_groups.c
 

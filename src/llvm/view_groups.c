@@ -21,7 +21,7 @@ bool group_decode(LLVMValueRef instruction, Access *access, Structured *form) {
                  .type = LLVMArrayType2(register_type(instruction, *form), form->count),
                  .alignment = 1,
                  .writes = form->writes};
-    return true;
+    return access_is_ordinary(access);
 }
 
 static LLVMValueRef registers_stored(LLVMValueRef store, uint32_t count) {
@@ -39,8 +39,7 @@ static LLVMValueRef registers_stored(LLVMValueRef store, uint32_t count) {
 
 static bool view_type(LLVMValueRef call, Structured form, FoldryView *view) {
     Type type;
-    if (!type_from_llvm(register_type(call, form), &type) ||
-        LLVMByteOrder(layout_around(call)) != LLVMLittleEndian)
+    if (!type_from_llvm(register_type(call, form), &type))
         return false;
     view->type = to_foldry_type(type);
     return true;

@@ -6,9 +6,8 @@
 static bool decode_vector_access(const Viewer *viewer, LLVMValueRef value, Access *access,
                                  Type *type) {
     return viewer_reaches(viewer, value) && access_decode(value, access) &&
-           access_is_simple(access) && type_from_llvm(access->type, type) &&
-           type->bits % CHAR_BIT == 0 && type->bits <= 64 &&
-           LLVMByteOrder(layout_around(value)) == LLVMLittleEndian;
+           access_is_ordinary(access) && type_from_llvm(access->type, type) &&
+           type->bits % CHAR_BIT == 0 && type->bits <= 64;
 }
 
 static bool is_on(LLVMValueRef mask, uint32_t lane) {

@@ -144,7 +144,11 @@ static Proof prove_under(Solver *solver, const Claim *claim, UndefInputs model) 
 }
 
 static bool sides_are_identical(const Claim *claim) {
-    bool are_identical = claim->source.defined == claim->target.defined;
+    // The source may have further conditions.
+    TermId defined = claim->source.defined;
+    while (defined != claim->target.defined && claim->graph->terms[defined].op == OP_AND)
+        defined = claim->graph->terms[defined].operands[0];
+    bool are_identical = defined == claim->target.defined;
     for (uint32_t i = 0; i < claim_observation_count(claim); i++)
         are_identical &= claim_observation(claim, i).values[SIDE_SOURCE] ==
                          claim_observation(claim, i).values[SIDE_TARGET];

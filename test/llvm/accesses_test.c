@@ -49,6 +49,15 @@ static const struct {
     {GET("%v", "%whole") ";" SHOW("%v"), "masked.load", 0},
     {SHOW("%x") ";" GET("%v", "%whole") ";" SHOW("%v"), "masked.load", 1},
     {"%v = load W, ptr %p, !range !{i32 0, i32 9};" GET("%w", "%p") ";" SHOW("%w"), "load", 1},
+    {GET("%v", "%whole") "; store i8 0, ptr %alone;" SHOW("%v"), "masked.load", 1},
+    {"%v = call nnan <4 x float> @llvm.masked.load(ptr %p, M %m, <4 x float> poison);"
+     "%w = call <4 x float> @llvm.masked.load(ptr %p, M %m, <4 x float> poison); store <4 x float> "
+     "%w, ptr %q",
+     "masked.load", 2},
+    // The second address may be poison if no lane is on.
+    {"%g = getelementptr i8, ptr %p, i64 16; %h = getelementptr inbounds i8, ptr %p, i64 16; store "
+     "W %x, ptr %g;" PUT("%y", "%h", "%m"),
+     "ptr %h", 0},
     {ST2("W %x, W %y") LD2("%p") SHOW("%b"), "ld2", 0},
     {ST2("W %x, W %y") ST2("W %y, W %x"), "st2", 1},
     {"call void @neon.st1x2(W %x, W %y, ptr %p);" LD2("%p") SHOW("%b"), "ld2", 1},
@@ -60,11 +69,11 @@ static const struct {
 Test(accesses, are_rewritten_only_where_nothing_stands_in_the_way) {
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autofree char *shorthand = g_strdup_printf(
-            "declare void @show(W);define void @f(ptr %%p, ptr %%q, ptr noalias %%alone, ptr "
+            "declare void @show(W);define void @f(ptr %%p, ptr %%q, ptr %s %%alone, ptr "
             "dereferenceable(16) %%whole, W %%x, W %%y, M %%m) {;%s;ret void;};"
             "!0 = !{!\"root\"};!1 = !{!\"a\", !0};!2 = !{!\"b\", !0};!3 = !{!1, !1, i64 0};!4 = "
             "!{!2, !2, i64 0};",
-            CASES[i].body);
+            strstr(CASES[i].body, "%alone") ? "noalias" : "", CASES[i].body);
         g_autoptr(GString) text = spelled_out(shorthand);
         put_file("a.ll", text->str);
         run_successfully(

@@ -88,6 +88,11 @@ static const Fold POINTERS[] = {
     {VERDICT_UNKNOWN, GIVES,
      "%n = ptrtoint ptr %p to i64; store i64 %n, ptr %q, align 8;" FOLLOW GET("%r", "%t"),
      "%n = ptrtoint ptr %p to i64; store i64 %n, ptr %q, align 8;" GET("%r", "%p")},
+    // Each value that an undef operand may have is in bounds.
+    {VERDICT_REFUTED, "i32 (ptr dereferenceable(8) %p)",
+     "%i = and i64 undef, 4;" STEP("%h", "",
+                                   "%i") "%g = getelementptr inbounds i8, ptr %h, i64 1;" IS_AFTER,
+     IS("42")},
     {VERDICT_UNSUPPORTED, GIVES, "%t = inttoptr i64 %i to ptr;" GET("%r", "%t"), IS("0")},
     {VERDICT_UNSUPPORTED, GIVES, "%t = freeze ptr %p;" GET("%r", "%t"), IS("0")},
 };
@@ -153,6 +158,16 @@ static const Fold OBJECTS[] = {
          "%x", "%a") "call void @llvm.lifetime.end(ptr %a);" GET("%r", "%a"),
      IS("7")},
     {VERDICT_REFUTED, PQ, "", LOCAL "%g = getelementptr i32, ptr %a, i64 2;" PUT("0", "%g")},
+    {VERDICT_REFUTED, PQ, "",
+     "%a = alloca [16 x i8], align 4; %g = getelementptr i8, ptr %a, i64 4; store i64 0, ptr %g, "
+     "align 8"},
+    {VERDICT_REFUTED, PQ, "store i8 undef, ptr %p",
+     LOCAL "call void @llvm.lifetime.end(ptr %a); call void @llvm.memcpy(ptr %p, ptr %a, i64 1, i1 "
+           "false)"},
+    {VERDICT_UNKNOWN, "i32 (i1 %c)", "%g = select i1 %c, ptr @table, ptr @table;" GET("%r", "%g"),
+     IS("3")},
+    {VERDICT_UNSUPPORTED, PQ, "call void @llvm.memmove(ptr %p, ptr %q, i64 4, i1 false)",
+     "call void @llvm.memmove(ptr noalias %p, ptr %q, i64 4, i1 false)"},
     {VERDICT_UNSUPPORTED, PQ, LOCAL "store ptr %a, ptr %p", ""},
     {VERDICT_PROVED, GIVES, PUT("%x", "@g") PUT("0", "@h") GET("%r", "@g"),
      PUT("0", "@h") PUT("%x", "@g") IS("%x")},
@@ -221,6 +236,9 @@ static const Fold MACHINES[] = {
      SECOND("ld2.v4i32.p0(ptr %p)")},
     {VERDICT_PROVED, NEON, SECOND("ld2lane.v4i32.p0(W %x, W %y, i64 2, ptr %p)"),
      STEP("%g", "", "4") "%v = load i32, ptr %g, align 1; %r = insertelement W %y, i32 %v, i32 2"},
+    {VERDICT_REFUTED, "{<2 x float>, <2 x float>} (ptr %p)",
+     "%r = call {<2 x float>, <2 x float>} @neon.ld2(ptr %p)",
+     "%r = call nnan {<2 x float>, <2 x float>} @neon.ld2(ptr %p)"},
     {VERDICT_REFUTED, NEON, "call void @neon.st3(W %x, W %y, W %x, ptr %p);" ST2 IS_X, ST2 IS_X},
     {VERDICT_PROVED, NEON,
      "call void @neon.st4lane(W %x, W %y, W %x, W %y, i64 3, ptr %p);" ST2 IS_X, ST2 IS_X},
@@ -236,4 +254,19 @@ static const Fold MACHINES[] = {
 
 Test(memory, the_machines_own_accesses) {
     check_folds("", MACHINES, G_N_ELEMENTS(MACHINES));
+}
+
+Test(memory, the_target_may_add_no_promise_that_a_callee_or_a_volatile_store_could_break) {
+    const char *const cases[][3] = {{"ptr noalias %p", "", CALL},
+                                    {"ptr nofree %p", "", CALL},
+                                    {"ptr %p", "willreturn", "store volatile i8 0, ptr %p;"},
+                                    {"ptr %p", "nosync", "store volatile i8 0, ptr %p;"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *pair = g_strdup_printf(
+            "declare void @use(i8);define void @src(ptr %%p) {;store i8 1, ptr %%p;%sret void;};"
+            "define void @tgt(%s) %s {;store i8 1, ptr %%p;%sret void;};",
+            cases[i][2], cases[i][0], cases[i][1], cases[i][2]);
+        g_autoptr(GString) text = spelled_out(pair);
+        cr_expect_neq(verdict_of_pair(text->str, UNDEF_WHOLE), VERDICT_PROVED, "%s", text->str);
+    }
 }
