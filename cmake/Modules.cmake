@@ -19,9 +19,9 @@ function(foldry_module name)
     target_compile_options(foldry_${name} PRIVATE ${FOLDRY_WARNINGS})
 endfunction()
 
-# Compiles the files that match `pattern` into `target`, as the EmbeddedFile list `symbol`.
-function(foldry_embed target symbol pattern)
-    file(GLOB files CONFIGURE_DEPENDS ${pattern})
+# Compiles the files that match the patterns into `target`, as the EmbeddedFile list `symbol`.
+function(foldry_embed target symbol)
+    file(GLOB files CONFIGURE_DEPENDS ${ARGN})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
     foreach(file IN LISTS files)
         cmake_path(GET file STEM name)

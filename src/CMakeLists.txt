@@ -36,6 +36,7 @@ target_compile_options(foldry_rewrite PRIVATE -ffreestanding -Wpedantic)
 set_target_properties(foldry_rewrite PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 
 foldry_module(emit USES rules rewrite EXCLUDE emit/bake.c)
+foldry_embed(foldry_emit MATCHER_FILES rewrite/*.[ch] ${PROJECT_SOURCE_DIR}/include/foldry/*.h)
 
 foldry_module(llvm USES target rewrite NEEDS LLVM::C)
 target_compile_definitions(foldry_llvm PRIVATE FOLDRY_LLC="${LLVM_bindir}/llc")
@@ -65,6 +66,17 @@ endforeach()
 
 add_executable(foldry)
 target_link_libraries(foldry PRIVATE foldry_cli foldry_tables)
+
+# A sanitized library cannot be loaded into a compiler that is not, so that build has none.
+if(NOT CMAKE_C_FLAGS MATCHES sanitize)
+    foldry_module(plugin USES llvm NEEDS LLVM::C)
+    add_library(foldry-plugin MODULE plugin/pass.cpp)
+    target_link_libraries(foldry-plugin PRIVATE foldry_plugin foldry_tables LLVM::C)
+    target_compile_definitions(foldry-plugin PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")
+    target_compile_options(foldry-plugin PRIVATE -Wall -Wextra -Wconversion $<$<BOOL:${FOLDRY_WERROR}>:-Werror>)
+    set_target_properties(foldry-plugin PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
 
 # The same program around the tables that scripts/demo emits.
 set(demo_tables ${PROJECT_BINARY_DIR}/demo/tables.c)

@@ -8,4 +8,9 @@ target_compile_definitions(foldry-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR
 target_link_libraries(foldry-tests PRIVATE foldry_audit foldry_synth foldry_emit PkgConfig::CRITERION
                       PkgConfig::GIO PkgConfig::JANSSON)
 add_dependencies(foldry-tests foldry)
+if(TARGET foldry-plugin)
+    target_compile_definitions(foldry-tests PRIVATE FOLDRY_PLUGIN="$<TARGET_FILE:foldry-plugin>"
+                               BUILD_DIR="${PROJECT_BINARY_DIR}")
+    add_dependencies(foldry-tests foldry-plugin foldry-library)
+endif()
 add_test(NAME foldry-tests COMMAND foldry-tests)

@@ -153,6 +153,8 @@ typedef struct {
     FoldryValue (*earlier)(void *context, FoldryValue instruction);
     /* Asked of two loads or stores. */
     FoldryAlias (*alias)(void *context, FoldryValue a, FoldryValue b);
+    /* Whether this rule may fire. If it is null, all may. */
+    int (*allows)(void *context, uint32_t rule);
 } FoldryHost;
 
 typedef struct {

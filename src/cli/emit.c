@@ -1,15 +1,26 @@
 #include "cli/cli.h"
 
+#include "emit/c.h"
 #include "export/export.h"
 #include "rules/format.h"
 
+#include <string.h>
+
 static char *format;
+static char *prefix;
+
+static const char *chosen_prefix(void) {
+    return prefix ? prefix : "foldry";
+}
 
 static bool read_rules(const Options *options, GPtrArray *rules, GError **error) {
     if (format &&
         !g_strv_contains((const char *const[]){"c", "alive2", "lit", "smtlib", NULL}, format))
         return fail(error, "unknown format '%s'; the formats are c, alive2, lit and smtlib",
                     format);
+    if (!prefix_is_valid(chosen_prefix()))
+        return fail(error, "--prefix: '%s' is not a letter followed by letters, digits and '_'",
+                    prefix);
     if (!options->inputs[0])
         return fail(error, "name a rule file or a folder of them");
     for (GStrv path = options->inputs; *path; path++)
@@ -38,23 +49,39 @@ static void print_summary(const Options *options, const Tables *tables) {
         print_json(options, json_pack("{s:s, s:i, s:I}", "name", tables->target->name, "rules",
                                       tables->rule_count, "bytes", (json_int_t)size));
     else
-        fprintf(stderr, "foldry_%s_tables: %u rules in %zu bytes\n", tables->target->name,
-                tables->rule_count, size);
+        fprintf(stderr, "%s_%s_tables: %u rules in %zu bytes\n", chosen_prefix(),
+                tables->target->name, tables->rule_count, size);
+}
+
+// The user did not name the header, so one of their own is not written over.
+static bool write_header(const char *source_path, const GPtrArray *tables, GError **error) {
+    g_autofree char *path = g_strdup(source_path);
+    path[strlen(path) - 1] = 'h';
+    g_autofree char *old = NULL;
+    if (g_file_get_contents(path, &old, NULL, NULL) && !g_str_has_prefix(old, GENERATED_NOTICE))
+        return fail(error,
+                    "%s: is in the way of the header; move it, or choose another name with -o",
+                    path);
+    g_autoptr(GString) header = drop_in_header(tables, chosen_prefix());
+    return file_write(path, header->str, header->len, error);
+}
+
+static bool write_drop_in(const char *path, const GPtrArray *tables, GError **error) {
+    g_autoptr(GString) source = drop_in_source(tables, chosen_prefix());
+    return (!g_str_has_suffix(path, ".c") || write_header(path, tables, error)) &&
+           file_write(path, source->str, source->len, error);
 }
 
 static ExitStatus write_tables(const Options *options, const GPtrArray *rules, GError **error) {
     g_autoptr(GPtrArray) targets = list_targets(options, rules);
     g_autoptr(GPtrArray) all_tables = g_ptr_array_new_with_free_func((GDestroyNotify)tables_free);
-    g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < targets->len; i++) {
         Tables *tables = tables_build(targets->pdata[i], rules, error);
         if (!tables)
             return EXIT_BAD_INPUT;
         g_ptr_array_add(all_tables, tables);
-        g_autoptr(GString) part = tables_to_c(tables);
-        g_string_append(g_string_append(text, i ? "\n" : ""), part->str);
     }
-    if (!file_write(options->output, text->str, text->len, error))
+    if (!write_drop_in(options->output, all_tables, error))
         return EXIT_BAD_INPUT;
     for (guint i = 0; i < all_tables->len; i++)
         print_summary(options, all_tables->pdata[i]);
@@ -94,10 +121,14 @@ static ExitStatus run(const Options *options, GError **error) {
 const Command EMIT_COMMAND = {
     .name = "emit",
     .arguments = "RULES... --format c -o OUT.c",
-    .summary = "Write rules as C tables for the matcher, or for other tools",
+    .summary = "Write rules as C tables with their matcher, or for other tools",
     .takes = TAKES_OUTPUT | TAKES_TARGET,
-    .own_options = (const GOptionEntry[]){{"format", 0, 0, G_OPTION_ARG_STRING, &format,
-                                           "c, alive2, lit or smtlib (default: c)", "FORMAT"},
-                                          {0}},
+    .own_options =
+        (const GOptionEntry[]){{"format", 0, 0, G_OPTION_ARG_STRING, &format,
+                                "c, alive2, lit or smtlib (default: c)", "FORMAT"},
+                               {"prefix", 0, 0, G_OPTION_ARG_STRING, &prefix,
+                                "What the names in the C files begin with (default: foldry)",
+                                "NAME"},
+                               {0}},
     .run = run,
 };

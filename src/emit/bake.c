@@ -1,5 +1,5 @@
 // The build's generator of built-in tables: `foldry-bake TARGET OUT.c RULES...`.
-#include "emit/tables.h"
+#include "emit/c.h"
 #include "rules/format.h"
 
 #include <stdio.h>

@@ -27,6 +27,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tables, tables_free)
 static inline const uint32_t *tables_words(const Tables *tables) {
     return (const uint32_t *)(const void *)tables->words->data;
 }
-
-// C99 that defines `const uint32_t foldry_<target>_tables[]`.
-GString *tables_to_c(const Tables *tables);

@@ -197,6 +197,12 @@ static FoldryAlias alias(void *context, FoldryValue a, FoldryValue b) {
     return accesses_alias(from_handle(a), from_handle(b));
 }
 
+static int allows(void *context, uint32_t rule) {
+    const Overseer *overseer = &((const Rewriter *)context)->overseer;
+    return !overseer->allows || overseer->allows(overseer->context, rule);
+}
+
 FoldryHost host_callbacks(Rewriter *rewriter) {
-    return (FoldryHost){rewriter, inspect, can_build, build, constant, keep_flags, earlier, alias};
+    return (FoldryHost){rewriter,   inspect, can_build, build, constant,
+                        keep_flags, earlier, alias,     allows};
 }

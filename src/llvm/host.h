@@ -9,5 +9,14 @@ Rewriter *rewriter_new(const Machine *machine, const uint32_t *tables);
 void rewriter_free(Rewriter *rewriter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rewriter, rewriter_free)
 
+// Has a say in each rewrite, and is told of it while the root is still there.
+typedef struct {
+    bool (*allows)(void *context, uint32_t rule);
+    void (*notice)(void *context, uint32_t rule, struct LLVMOpaqueValue *root);
+    void *context;
+} Overseer;
+
+void rewriter_set_overseer(Rewriter *rewriter, Overseer overseer);
+
 // Applies rules until none fires. Returns the index of each rule fired, in order, as uint32_t.
 GArray *rewriter_run(Rewriter *rewriter, Function *function);

@@ -31,6 +31,10 @@ Rewriter *rewriter_new(const Machine *machine, const uint32_t *tables) {
     return rewriter;
 }
 
+void rewriter_set_overseer(Rewriter *rewriter, Overseer overseer) {
+    rewriter->overseer = overseer;
+}
+
 void rewriter_free(Rewriter *rewriter) {
     g_ptr_array_unref(rewriter->records);
     g_ptr_array_unref(rewriter->worklist);
@@ -148,6 +152,8 @@ static void try_root(Rewriter *rewriter, LLVMValueRef root, GArray *fired) {
     if (!match_root(rewriter, &rewrite))
         return;
     g_array_append_val(fired, rewrite.rule);
+    if (rewriter->overseer.notice)
+        rewriter->overseer.notice(rewriter->overseer.context, rewrite.rule, root);
     uint32_t allowance = MAX_REVISITS;
     push_users(rewriter, root, REVISIT_DEPTH, &allowance);
     put_in_place(rewriter, current_value(rewriter, rewrite.value));

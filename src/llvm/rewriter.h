@@ -10,6 +10,7 @@ struct Rewriter {
     GPtrArray *records;
     bool has_sets; // whether any rule may take one
     Viewer viewer;
+    Overseer overseer;
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     char *features; // of the function

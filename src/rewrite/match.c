@@ -259,6 +259,9 @@ static void describe(const Binding *binding, Node node, FoldryInstruction *instr
 }
 
 static int can_build(const Matcher *matcher, const Binding *binding) {
+    if (matcher->host->allows &&
+        !matcher->host->allows(matcher->host->context, binding->form[FORM_RULE]))
+        return 0;
     for (uint32_t i = 0; i < node_count(binding); i++) {
         const Node node = node_at(binding->form, i);
         FoldryInstruction instruction;
@@ -320,7 +323,7 @@ static Passage passage(const FoldryHost *host, FoldryValue access, FoldryValue f
     uint32_t passed = 0;
     for (FoldryValue at = earlier(host, to); at != from; at = earlier(host, at)) {
         const uint32_t opcode =
-            at && passed++ < MAX_ACCESSES_PASSED ? opcode_of(host, at) : FOLDRY_OP_OPAQUE;
+            at && passed++ < MAX_ACCESSES_PASSED ? opcode_of(host, at) : (uint32_t)FOLDRY_OP_OPAQUE;
         if (!is_access(opcode))
             return PASSAGE_BLOCKED;
         if (alias(host, access, at) == FOLDRY_ALIAS_APART)

@@ -12,7 +12,7 @@ enum { ROWS = 96, SEED = 11, MAX_DRAWS = 20000 };
 
 typedef struct {
     const Target *target;
-    const char *features;
+    const Record **records;
     Type t;
     Graph *graph;
     TermId source;
@@ -45,9 +45,16 @@ static void add_own_terms(Space *space) {
     add_new(space->masks, graph_const(space->graph, type_with_bits(TYPE_T, 1), 1));
 }
 
-static bool is_usable(const Space *space, const Record *record) {
-    return record_exists_at(record, space->t) && record_knows_only_its_lane(record) &&
-           record_is_enabled(space->target, record, space->t, space->features);
+// Ends with NULL.
+static const Record **usable_records(const Target *target, const char *features, Type t) {
+    const Record **usable = g_new0(const Record *, target->callees.count + 1);
+    for (uint32_t i = 0, count = 0; i < target->callees.count; i++) {
+        const Record *record = &target->records[i];
+        if (record_exists_at(record, t) && record_knows_only_its_lane(record) &&
+            record_is_enabled(target, record, t, features))
+            usable[count++] = record;
+    }
+    return usable;
 }
 
 static TermId call_of(const Space *space, const Record *record, const TermId *operands) {
@@ -58,17 +65,13 @@ static TermId call_of(const Space *space, const Record *record, const TermId *op
     return graph_add(space->graph, call);
 }
 
-#define FOR_EACH_RECORD(record, space)                                                             \
-    for (const Record *record = (space)->target->records;                                          \
-         record < (space)->target->records + (space)->target->callees.count; record++)
-
 // From the instructions that make a mask of a number.
 static void add_machine_masks(Space *space) {
     const TermId count = space->graph->count;
-    FOR_EACH_RECORD(record, space) {
+    for (const Record *const *at = space->records; *at; at++) {
+        const Record *record = *at;
         const Signature *signature = &record->signature;
-        if (signature->arity != 1 || !signature->immediates || signature->result.bits != 1 ||
-            !is_usable(space, record))
+        if (signature->arity != 1 || !signature->immediates || signature->result.bits != 1)
             continue;
         for (TermId id = 0; id < count; id++)
             if (space->graph->terms[id].op == OP_INPUT && graph_is_compile_time(space->graph, id))
@@ -101,11 +104,11 @@ static TermId load_of(const Space *space, TermId mask, TermId otherwise) {
 
 // From the instructions that take a mask and a value.
 static void add_machine_values(Space *space, TermId mask, TermId value) {
-    FOR_EACH_RECORD(record, space) {
+    for (const Record *const *at = space->records; *at; at++) {
+        const Record *record = *at;
         const Signature *signature = &record->signature;
         if (signature->arity == 2 && !signature->immediates && signature->operands[0].bits == 1 &&
-            signature->operands[1].bits == BITS_OF_T && signature->result.bits == BITS_OF_T &&
-            is_usable(space, record))
+            signature->operands[1].bits == BITS_OF_T && signature->result.bits == BITS_OF_T)
             add_new(space->values, call_of(space, record, (TermId[]){mask, value}));
     }
 }
@@ -204,10 +207,10 @@ static void try_stores(Space *space, TermId state, TermId value, TermId mask) {
     const bool fits = blends_to_source(space, mask, true, value, state);
     if (fits)
         add_new(space->found, cell_access(space->graph, OP_STORE, 0, operands));
-    FOR_EACH_RECORD(record, space)
-    if (record->access && is_usable(space, record) && !graph_is_compile_time(space->graph, mask) &&
-        (fits || blends_to_source(space, mask, false, value, state)))
-        add_new(space->found, call_of(space, record, operands));
+    for (const Record *const *at = space->records; *at; at++)
+        if ((*at)->access && !graph_is_compile_time(space->graph, mask) &&
+            (fits || blends_to_source(space, mask, false, value, state)))
+            add_new(space->found, call_of(space, *at, operands));
 }
 
 static uint64_t try_all(Space *space) {
@@ -262,8 +265,9 @@ GPtrArray *sequences_for(const Pattern *pattern, const Target *target, const cha
     g_autoptr(GArray) values = g_array_copy(masks);
     g_autoptr(GArray) states = g_array_copy(masks);
     g_autoptr(GArray) found = g_array_copy(masks);
+    g_autofree const Record **records = usable_records(target, features, t);
     Space space = {
-        target,      features,
+        target,      records,
         t,           own->graph,
         own->source, cell_last_written(own->graph, cell_state_before(own->graph, own->source)),
         masks,       values,

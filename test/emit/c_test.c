@@ -3,13 +3,13 @@
 TestSuite(emit, .init = enter_scratch, .fini = leave_scratch);
 
 static const char HOST[] =
-    "#include \"foldry/foldry.h\"\n#include <stdio.h>\nextern const uint32_t "
-    "foldry_generic_tables[];\n"
+    "#include \"tables.h\"\n#include <stdio.h>\n"
     "static void inspect(void *c, FoldryValue v, FoldryView *view) {\n"
     "  view->type.bits = 8; view->opcode = v == 1 ? FOLDRY_OP_XOR : FOLDRY_OP_OPAQUE;\n"
     "  view->operands[0] = view->operands[1] = 2;\n}\n"
     "static FoldryValue constant(void *c, FoldryType t, uint64_t value) { return 100 + value; }\n"
-    "int main(void) {\n  FoldryHost host = {0, inspect, 0, 0, constant, 0, 0, 0};\n  FoldryRewrite "
+    "int main(void) {\n  FoldryHost host = {0, inspect, 0, 0, constant, 0, 0, 0, 0};\n  "
+    "FoldryRewrite "
     "r;\n  "
     "char name[99];\n"
     "  if (!foldry_rewrite(foldry_generic_tables, &host, 1, &r)) return 1;\n"
@@ -23,8 +23,8 @@ Test(emit, tables_work_in_another_host_and_names_stay_text) {
                                                 "\nTypes: i8\n%r = xor %a, %a\n=>\n%r = 0\n");
     put_file("host.c", HOST);
     run_successfully(ARGS(FOLDRY_PROGRAM, "emit", "a.rules", "--format", "c", "-o", "tables.c"));
-    run_successfully(ARGS("cc", "-std=c99", "-Wall", "-Werror", "-I", SOURCE_DIR "/include",
-                          "host.c", "tables.c", SOURCE_DIR "/src/rewrite/match.c", "-o", "host"));
+    run_successfully(
+        ARGS("cc", "-std=c99", "-Wall", "-Werror", "host.c", "tables.c", "-o", "host"));
     g_auto(Output) output = run_program(ARGS("./host"));
     cr_assert_str_eq(output.out, "100 " HOSTILE_NAME);
 }
@@ -35,10 +35,38 @@ Test(emit, the_matcher_and_the_shipped_tables_link_with_no_library) {
              ARGS("--target=aarch64-none-elf", "--target=hexagon-unknown-linux-musl");
          *triple; triple++) {
         run_successfully(ARGS("clang-22", *triple, "-std=c99", "-O2", "-ffreestanding", "-Wall",
-                              "-Wextra", "-Wpedantic", "-Werror", "-I", SOURCE_DIR "/include", "-c",
-                              "tables.c", SOURCE_DIR "/src/rewrite/match.c"));
+                              "-Wextra", "-Wpedantic", "-Werror", "-c", "tables.c"));
         run_successfully(ARGS("ld.lld-22", "-e", "foldry_rewrite",
                               "--defsym=one=foldry_aarch64_tables",
-                              "--defsym=two=foldry_hexagon_tables", "tables.o", "match.o"));
+                              "--defsym=two=foldry_hexagon_tables", "tables.o"));
     }
+}
+
+Test(emit, two_prefixes_build_without_warnings_as_c_and_cxx_and_link_together) {
+    const char rules[] = SOURCE_DIR "/rules/masked-mem.hexagon.rules";
+    run_successfully(ARGS(FOLDRY_PROGRAM, "emit", rules, "--prefix", "one", "-o", "one.c"));
+    run_successfully(ARGS(FOLDRY_PROGRAM, "emit", rules, "--prefix", "two", "-o", "two.c"));
+    put_file("main.c",
+             "#include \"one.h\"\n#include \"two.h\"\n#include \"one.h\"\nint main(void) {\n"
+             "  OneType a = {8, 0};\n  TwoType b = {8, 0};\n  return a.bits != b.bits || "
+             "ONE_OP_HVX_VMEM_UNLESS < 256 ||\n"
+             "    !one_tables_are_readable(one_hexagon_tables) || "
+             "!two_tables_are_readable(two_hexagon_tables);\n}\n");
+    const char *const compilers[][3] = {{"gcc", "-xc", "-std=c99"},
+                                        {"clang-22", "-xc", "-std=c99"},
+                                        {"g++", "-xc++", "-std=c++11"},
+                                        {"clang++-22", "-xc++", "-std=c++11"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++) {
+        run_successfully(ARGS(compilers[i][0], compilers[i][1], compilers[i][2], "-O1",
+                              "-ffreestanding", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion",
+                              "-Werror", "-c", "one.c", "two.c"));
+        run_successfully(ARGS("cc", "main.c", "one.o", "two.o", "-o", "main"));
+        run_successfully(ARGS("./main"));
+    }
+    g_auto(Output) output = FOLDRY("emit", rules, "--prefix", "a b", "-o", "three.c");
+    assert_contains(output.err, "'a b' is not a letter followed by");
+    put_file("mine.h", "int mine;\n");
+    g_auto(Output) blocked = FOLDRY("emit", rules, "-o", "mine.c");
+    assert_contains(blocked.err, "mine.h: is in the way");
+    run_successfully(ARGS(FOLDRY_PROGRAM, "emit", rules, "-o", "one.c"));
 }

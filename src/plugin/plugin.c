@@ -1,0 +1,116 @@
+// Its settings come from the environment: clang, opt, llc and lld each pass options to a plugin in
+// another way, if at all.
+#include "plugin/plugin.h"
+
+#include "foldry/foldry.h"
+#include "llvm/host.h"
+
+#include <llvm-c/Core.h>
+#include <string.h>
+
+enum { MAX_NAME = 256 };
+
+static const char DONE[] = "foldry.rewritten";
+
+extern const uint32_t foldry_aarch64_tables[], foldry_hexagon_tables[];
+
+// Without features, LLVM has NEON but no HVX.
+static const struct {
+    const char *target;
+    const uint32_t *tables;
+    const char *features;
+} MACHINES[] = {{"aarch64", foldry_aarch64_tables, "+neon"},
+                {"hexagon", foldry_hexagon_tables, ""}};
+
+typedef struct {
+    LLVMModuleRef module;
+    const struct PluginVoice *voice;
+    const uint32_t *tables;
+    GPtrArray *disabled; // of GPatternSpec
+    guint64 left;        // rewrites
+} Pass;
+
+static void G_GNUC_PRINTF(2, 3) warn(const Pass *pass, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    pass->voice->warn(pass->module, message);
+}
+
+static bool names_rule(GPatternSpec *pattern, const uint32_t *tables, uint32_t rule) {
+    char name[MAX_NAME];
+    foldry_name(tables, FOLDRY_NAMES_RULES, rule, name, sizeof name);
+    return g_pattern_spec_match_string(pattern, name);
+}
+
+static void disable(Pass *pass, const char *name) {
+    GPatternSpec *pattern = g_pattern_spec_new(name);
+    g_ptr_array_add(pass->disabled, pattern);
+    for (uint32_t rule = 0; rule < foldry_name_count(pass->tables, FOLDRY_NAMES_RULES); rule++)
+        if (names_rule(pattern, pass->tables, rule))
+            return;
+    warn(pass, "FOLDRY_DISABLE: no rule for this target is named '%s'", name);
+}
+
+static void read_settings(Pass *pass) {
+    const char *limit = g_getenv("FOLDRY_LIMIT");
+    if (limit && *limit &&
+        !g_ascii_string_to_unsigned(limit, 10, 0, G_MAXUINT64, &pass->left, NULL)) {
+        warn(pass, "FOLDRY_LIMIT: '%s' is not a number, so nothing is rewritten", limit);
+        pass->left = 0;
+    }
+    const char *list = g_getenv("FOLDRY_DISABLE");
+    g_auto(GStrv) names = g_strsplit_set(list ? list : "", ", ", -1);
+    for (GStrv name = names; *name; name++)
+        if (**name)
+            disable(pass, *name);
+}
+
+static bool allows(void *context, uint32_t rule) {
+    const Pass *pass = context;
+    for (guint i = 0; i < pass->disabled->len; i++)
+        if (names_rule(pass->disabled->pdata[i], pass->tables, rule))
+            return false;
+    return pass->left > 0;
+}
+
+static void notice(void *context, uint32_t rule, LLVMValueRef root) {
+    Pass *pass = context;
+    char name[MAX_NAME];
+    foldry_name(pass->tables, FOLDRY_NAMES_RULES, rule, name, sizeof name);
+    pass->voice->remark(name, root);
+    pass->left--;
+}
+
+static bool rewrite_functions(Pass *pass, const Machine *machine) {
+    const guint64 allowed = pass->left;
+    g_autoptr(Rewriter) rewriter = rewriter_new(machine, pass->tables);
+    rewriter_set_overseer(rewriter, (Overseer){allows, notice, pass});
+    for (LLVMValueRef at = LLVMGetFirstFunction(pass->module); at; at = LLVMGetNextFunction(at))
+        if (!LLVMIsDeclaration(at))
+            g_array_unref(rewriter_run(rewriter, at));
+    return pass->left < allowed;
+}
+
+int plugin_run(LLVMModuleRef module, const char *features, const struct PluginVoice *voice) {
+    if (LLVMGetNamedMetadata(module, DONE, strlen(DONE)))
+        return false;
+    g_autoptr(GPtrArray) disabled =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free);
+    Pass pass = {.module = module, .voice = voice, .disabled = disabled, .left = G_MAXUINT64};
+    const Target *target = target_for_triple(LLVMGetTarget(module));
+    for (size_t i = 0; target && i < G_N_ELEMENTS(MACHINES); i++) {
+        if (!g_str_equal(target->name, MACHINES[i].target))
+            continue;
+        g_autofree char *all = g_strjoin(",", MACHINES[i].features, features, NULL);
+        const Machine machine = machine_for(target, NULL, all);
+        pass.tables = MACHINES[i].tables;
+        read_settings(&pass);
+        LLVMGetOrInsertNamedMetadata(module, DONE, strlen(DONE));
+        return rewrite_functions(&pass, &machine);
+    }
+    warn(&pass, "there are no rules for the triple '%s', only for AArch64 and Hexagon",
+         LLVMGetTarget(module));
+    return false;
+}
