@@ -192,8 +192,8 @@ static LLVMValueRef plain_pointer(LLVMBuilderRef builder, const Access *access) 
 // A masked access with no lane on says nothing of its address. So a load that rests on the bytes
 // being readable takes nothing from it.
 Site site_replacing(LLVMBuilderRef builder, LLVMValueRef last, LLVMValueRef first, bool loads) {
-    Access later;
-    Access earlier;
+    Access later = {0};
+    Access earlier = {0};
     access_decode(last, &later);
     access_decode(first, &earlier);
     Site site = {.builder = builder,

@@ -103,8 +103,8 @@ static LLVMValueRef register_of(LLVMBuilderRef builder, LLVMValueRef value, unsi
 
 static LLVMValueRef build_named(LLVMBuilderRef builder, LLVMValueRef like, const char *name,
                                 LLVMValueRef value) {
-    Access access;
-    Structured form;
+    Access access = {0};
+    Structured form = {0};
     group_decode(like, &access, &form);
     LLVMTypeRef type = register_type(like, form);
     LLVMValueRef arguments[MAX_OPERANDS + 1];
