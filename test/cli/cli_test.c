@@ -28,7 +28,7 @@ Test(cli, verify_proves_every_shipped_rule) {
 
 Test(cli, verify_reports_each_pair_and_the_worst_verdict) {
     put_file("a.ll", PAIR("", "mul i8 %x, 2", "shl i8 %x, 1")
-                         PAIR("_wide", "load i8, ptr null", "add i8 %x, 1"));
+                         PAIR("_wide", "va_arg ptr null, i8", "add i8 %x, 1"));
     put_file("b.ll", PAIR("", "add i8 %x, 1", "add nuw i8 %x, 1"));
     g_auto(Output) undecided = FOLDRY("verify", "a.ll");
     cr_assert_eq(undecided.status, 3);
@@ -36,7 +36,7 @@ Test(cli, verify_reports_each_pair_and_the_worst_verdict) {
     cr_assert_eq(output.status, 1);
     g_autoptr(json_t) lines = json_lines(output.out);
     cr_assert_str_eq(json_field(lines, 0, "verdict"), "proved");
-    assert_contains(json_field(lines, 1, "reason"), "the instruction '%r = load i8");
+    assert_contains(json_field(lines, 1, "reason"), "the instruction '%r = va_arg");
     assert_contains(
         output.out,
         "{\"failure\": \"poison\", \"inputs\": {\"%x\": \"-1\"}, "
