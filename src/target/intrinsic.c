@@ -16,7 +16,7 @@ static Type predicate_for(Type t) {
 }
 
 Type intrinsic_unit(Type t) {
-    return type_vector(WORD_BITS / t.bits, t.bits);
+    return type_vector((uint32_t)WORD_BITS / t.bits, t.bits);
 }
 
 static Type declared_type(const Record *record, uint32_t position) {
