@@ -99,6 +99,51 @@ def code() -> None:
         print(f"{target}: {sum(change['kept_original'] for change in changes)} of {len(changes)} functions worse")
 
 
+def machine_flags(path: Path) -> list[str]:
+    return ["-mcpu=hexagonv66", "-mattr=+hvxv66,+hvx-length128b"] if path.parent.name == "hexagon" else []
+
+
+def llc_seconds(path: Path) -> float:
+    command = ["llc-22", "-O3", *machine_flags(path), str(path), "-o", "/dev/null"]
+    return timed(lambda: subprocess.run(command, check=True))[0]
+
+
+def rewriting_seconds(path: Path) -> float:
+    """The plugin's pass as opt times it, set-up included."""
+    plugin = f"-load-pass-plugin={ROOT / 'build' / 'foldry-plugin.so'}"
+    command = ["opt-22", plugin, "-passes=foldry", "-time-passes", "-disable-output", *machine_flags(path), str(path)]
+    reports = [subprocess.run(command, text=True, capture_output=True, check=True).stderr for _ in range(REPEATS)]
+    return min(float(re.findall(r"([\d.]+) \([^)]*\) +\S*FoldryPass", report)[0]) for report in reports)
+
+
+def long_function(steps: int) -> str:
+    """One block in which a rule fires at every step."""
+    v, m = "<16 x i8>", "<16 x i1>"
+    body = "".join(
+        f"%p{i} = icmp ne {v} %x{i}, zeroinitializer\n%f{i} = zext {m} %p{i} to {v}\n%x{i + 1} = sub {v} %y, %f{i}\n"
+        for i in range(steps)
+    )
+    return f'target triple = "aarch64"\ndefine {v} @f({v} %x0, {v} %y) {{\n{body}ret {v} %x{steps}\n}}\n'
+
+
+def rewriting() -> None:
+    """The time to rewrite over that of llc -O3, and its growth with the size of a function."""
+    with tempfile.TemporaryDirectory() as folder:
+        stb = Path(folder) / "stb_image.ll"
+        source = ["-DSTB_IMAGE_IMPLEMENTATION", "-xc", "/usr/include/stb/stb_image.h"]
+        subprocess.run(["clang-22", "--target=aarch64-linux-gnu", "-O2", "-S", "-emit-llvm", *source, "-o", stb], check=True)
+        halide = {f"halide/{each.name}": sorted(each.glob("*.ll")) for each in sorted((CASES / "halide").iterdir())}
+        for name, paths in {"stb_image": [stb], **halide}.items():
+            ours = sum(rewriting_seconds(path) for path in paths)
+            llc = sum(llc_seconds(path) for path in paths)
+            print(f"{name}: {ours * 1000:.1f} ms against {llc * 1000:.0f} ms for llc ({ours / llc:.2%})")
+        times = []
+        for steps in (2000, 20000):
+            stb.write_text(long_function(steps))
+            times.append(rewriting_seconds(stb))
+        print(f"ten times the function: {times[0] * 1000:.0f} ms -> {times[1] * 1000:.0f} ms ({times[1] / times[0]:.1f})")
+
+
 def masked_pair(kind: str, lanes: int, lane: str) -> str:
     """A dead store, a forwarded one or two merged, under variable masks."""
     v, m = f"<{lanes} x {lane}>", f"<{lanes} x i1>"
@@ -174,7 +219,7 @@ def audit() -> None:
 
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
-    each.__name__: each for each in (code, memory, throughput, synthesis, audit)
+    each.__name__: each for each in (code, rewriting, memory, throughput, synthesis, audit)
 }
 
 

@@ -3,8 +3,17 @@ target_link_libraries(foldry_base PUBLIC PkgConfig::GLIB m)
 
 foldry_module(ir USES base NEEDS PkgConfig::GMP)
 
-foldry_module(target USES ir)
-foldry_embed(foldry_target TARGET_FILES target/*.target)
+foldry_module(target USES ir EXCLUDE target/bake.c)
+
+# The built-in targets are parsed here, by a generator that is linked without them.
+add_executable(foldry-bake-targets target/bake.c target/load.c target/target.c)
+target_include_directories(foldry-bake-targets PRIVATE ${PROJECT_BINARY_DIR}/modules/target)
+target_link_libraries(foldry-bake-targets PRIVATE foldry_ir)
+target_compile_options(foldry-bake-targets PRIVATE ${FOLDRY_WARNINGS})
+file(GLOB target_files CONFIGURE_DEPENDS target/*.target)
+add_custom_command(OUTPUT targets.c DEPENDS foldry-bake-targets ${target_files}
+                   COMMAND foldry-bake-targets targets.c ${target_files} VERBATIM)
+target_sources(foldry_target PRIVATE targets.c)
 
 foldry_module(smt USES ir NEEDS PkgConfig::Z3)
 
@@ -69,9 +78,8 @@ target_link_libraries(foldry PRIVATE foldry_cli foldry_tables)
 
 # A sanitized library cannot be loaded into a compiler that is not, so that build has none.
 if(NOT CMAKE_C_FLAGS MATCHES sanitize)
-    foldry_module(plugin USES llvm NEEDS LLVM::C)
-    add_library(foldry-plugin MODULE plugin/pass.cpp)
-    target_link_libraries(foldry-plugin PRIVATE foldry_plugin foldry_tables LLVM::C)
+    add_library(foldry-plugin MODULE llvm/plugin/pass.cpp llvm/plugin/plugin.c)
+    target_link_libraries(foldry-plugin PRIVATE foldry_llvm foldry_tables LLVM::C)
     target_compile_definitions(foldry-plugin PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")
     target_compile_options(foldry-plugin PRIVATE -Wall -Wextra -Wconversion $<$<BOOL:${FOLDRY_WERROR}>:-Werror>)
     set_target_properties(foldry-plugin PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden

@@ -25,7 +25,9 @@ static GArray *entry_for(GHashTable *index, unsigned id) {
     return g_hash_table_lookup(index, GUINT_TO_POINTER(id));
 }
 
-static void index_target(GHashTable *index, const Target *target) {
+static gpointer make_index(gpointer data) {
+    const Target *target = data;
+    GHashTable *index = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < target->class_count; i++)
         if (target->classes[i].typecast)
             entry_for(index, typecast_of(&target->classes[i]));
@@ -38,25 +40,22 @@ static void index_target(GHashTable *index, const Target *target) {
                 g_array_append_vals(entry_for(index, id), &performer, 1);
         }
     }
-}
-
-static gpointer make_index(gpointer unused) {
-    (void)unused;
-    GHashTable *index = g_hash_table_new(NULL, NULL);
-    for (const EmbeddedFile *file = TARGET_FILES; file->name; file++)
-        index_target(index, target_named(file->name, NULL));
     return index;
 }
 
-// The list is empty for a cast of a predicate.
+// The list is empty for a cast of a predicate. Only the target that the intrinsic names is indexed.
 static const GArray *performers_of(LLVMValueRef value) {
-    static GOnce index = G_ONCE_INIT;
+    static GOnce indices[MAX_TARGETS];
     LLVMValueRef callee =
         LLVMIsACallInst(value) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;
     if (!callee || !LLVMGetIntrinsicID(callee) || LLVMGetNumOperandBundles(value) > 0)
         return NULL;
-    return g_hash_table_lookup(g_once(&index, make_index, NULL),
-                               GUINT_TO_POINTER(LLVMGetIntrinsicID(callee)));
+    const char *name = LLVMGetValueName2(callee, &(size_t){0}) + strlen("llvm.");
+    for (size_t i = 0; TARGETS[i]; i++)
+        if (g_str_has_prefix(name, TARGETS[i]->name))
+            return g_hash_table_lookup(g_once(&indices[i], make_index, (gpointer)TARGETS[i]),
+                                       GUINT_TO_POINTER(LLVMGetIntrinsicID(callee)));
+    return NULL;
 }
 
 static bool has_signature(LLVMValueRef call, const Performer *performer) {

@@ -3,43 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TARGETS = 8 };
-
-static const Target GENERIC = {.name = "generic"};
-
-static const Target *load_once(const EmbeddedFile *file) {
-    static Target *loaded[MAX_TARGETS];
-    static GMutex lock;
-    g_assert(file - TARGET_FILES < MAX_TARGETS);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    Target **target = &loaded[file - TARGET_FILES];
-    g_autoptr(GError) error = NULL;
-    if (!*target)
-        *target = target_parse(file->name, file->text, &error);
-    g_assert_no_error(error);
-    return *target;
-}
-
-const Target *target_named(const char *name, GError **error) {
-    if (g_str_equal(name, GENERIC.name))
-        return &GENERIC;
-    const EmbeddedFile *file = embedded_find(TARGET_FILES, name);
-    if (file)
-        return load_once(file);
-    g_autoptr(GString) known = g_string_new(GENERIC.name);
-    for (file = TARGET_FILES; file->name; file++)
-        g_string_append_printf(known, ", %s", file->name);
-    fail(error, "unknown target '%s'; the targets are %s", name, known->str);
-    return NULL;
-}
-
-const Target *target_for_triple(const char *triple) {
-    g_autofree char *architecture = g_strndup(triple, strcspn(triple, "-"));
-    if (!*architecture)
-        return &GENERIC;
-    return target_named(g_str_equal(architecture, "arm64") ? "aarch64" : architecture, NULL);
-}
-
 const Record *target_record_named(const Target *target, const char *name) {
     for (uint32_t i = 0; i < target->callees.count; i++)
         if (g_str_equal(target->records[i].signature.name, name))

@@ -54,9 +54,11 @@ typedef struct {
     Document *document;
 } Target;
 
-extern const EmbeddedFile TARGET_FILES[];
+enum { MAX_TARGETS = 8 };
 
-// The targets are loaded once and live as long as the process.
+// The machines of src/target, ending with NULL. Their graphs can only be read.
+extern const Target *const TARGETS[];
+
 const Target *target_named(const char *name, GError **error);
 // The generic target for an empty triple; NULL for an architecture that we do not describe.
 const Target *target_for_triple(const char *triple);

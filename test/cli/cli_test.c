@@ -134,7 +134,7 @@ Test(cli, compile_makes_each_example_of_the_demo_shorter) {
 
 Test(cli, compile_is_llc_where_no_rule_fires) {
     put_file("none.rules", RULES_HEADER("generic"));
-    const char *path = SOURCE_DIR "/test/cases/halide/hexagon-thresh.ll";
+    const char *path = SOURCE_DIR "/bench/cases/halide/hexagon/thresh.ll";
     g_auto(Output) ours = FOLDRY("compile", "--rules", "none.rules", path, "-o", "-");
     g_auto(Output) llc = run_program(ARGS("llc-22", "-O3", "-mcpu=hexagonv66",
                                           "-mattr=+hvxv66,+hvx-length128b", path, "-o", "-"));

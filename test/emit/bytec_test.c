@@ -50,7 +50,7 @@ static guint run_compiled(const Target *target, const char *expression, const ch
 Test(bytec, its_code_runs_right_and_the_rules_save_operations) {
     run_successfully(
         ARGS("sh", "-ec",
-             "\"$0\" emit \"$1\"/rules/*.aarch64.rules \"$1\"/rules/*.hexagon.rules -o tables.c;"
+             "\"$0\" emit \"$1\"/rules -o tables.c;"
              "cc -std=c11 -Wall -Wextra -Wconversion -Werror -I. \"$1\"/examples/bytec/*.c "
              "tables.c -o bytec",
              FOLDRY_PROGRAM, SOURCE_DIR));

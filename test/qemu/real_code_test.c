@@ -39,7 +39,7 @@ Test(real_code, stb_image_decodes_the_same_bytes_once_rewritten) {
 Test(real_code, halide_pipelines_compile) {
     for (const char *const *target = ARGS("aarch64", "hexagon"); *target; target++) {
         g_autofree char *path =
-            g_strdup_printf(SOURCE_DIR "/test/cases/halide/%s-thresh.ll", *target);
+            g_strdup_printf(SOURCE_DIR "/bench/cases/halide/%s/thresh.ll", *target);
         g_auto(Output) output = FOLDRY("compile", path, "-o", "-");
         cr_assert_eq(output.status, 0, "%s", output.err);
         assert_contains(output.out, "thresh:");

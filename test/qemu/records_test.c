@@ -381,8 +381,8 @@ Test(records, of_64_byte_hvx_select_to_what_they_say) {
 }
 
 Test(records, are_all_among_those_checked) {
-    for (const EmbeddedFile *file = TARGET_FILES; file->name; file++) {
-        const Target *target = target_named(file->name, NULL);
+    for (const Target *const *each = TARGETS; *each; each++) {
+        const Target *target = *each;
         for (const Record *record = target->records;
              record < target->records + target->callees.count; record++)
             for (const Type *t = record->types.types; t < record->types.types + record->types.count;

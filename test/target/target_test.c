@@ -4,8 +4,8 @@
 Test(target, every_spelling_refines_its_meaning) {
     g_autoptr(Solver) solver = solver_new();
     int spellings = 0;
-    for (const EmbeddedFile *file = TARGET_FILES; file->name; file++) {
-        const Target *target = target_named(file->name, NULL);
+    for (const Target *const *each = TARGETS; *each; each++) {
+        const Target *target = *each;
         for (const Record *record = target->records;
              record < target->records + target->callees.count; record++) {
             for (uint32_t i = 0; record->spelling != record->meaning && i < record->types.count;
@@ -20,7 +20,7 @@ Test(target, every_spelling_refines_its_meaning) {
 }
 
 Test(target, a_spelling_without_its_freeze_is_refuted) {
-    g_autoptr(GString) text = g_string_new(embedded_find(TARGET_FILES, "aarch64")->text);
+    g_autoptr(GString) text = file_read(SOURCE_DIR "/src/target/aarch64.target", NULL);
     cr_assert_eq(g_string_replace(text, "freeze %a", "%a", 1), 1);
     g_autoptr(Target) target = target_parse("aarch64", text->str, NULL);
     g_autoptr(Solver) solver = solver_new();

@@ -1,6 +1,6 @@
 // Its settings come from the environment: clang, opt, llc and lld each pass options to a plugin in
 // another way, if at all.
-#include "plugin/plugin.h"
+#include "llvm/plugin/plugin.h"
 
 #include "foldry/foldry.h"
 #include "llvm/host.h"
@@ -26,8 +26,8 @@ typedef struct {
     LLVMModuleRef module;
     const struct PluginVoice *voice;
     const uint32_t *tables;
-    GPtrArray *disabled; // of GPatternSpec
-    guint64 left;        // rewrites
+    bool *is_disabled; // by rule
+    guint64 left;      // rewrites
 } Pass;
 
 static void G_GNUC_PRINTF(2, 3) warn(const Pass *pass, const char *format, ...) {
@@ -38,19 +38,17 @@ static void G_GNUC_PRINTF(2, 3) warn(const Pass *pass, const char *format, ...) 
     pass->voice->warn(pass->module, message);
 }
 
-static bool names_rule(GPatternSpec *pattern, const uint32_t *tables, uint32_t rule) {
-    char name[MAX_NAME];
-    foldry_name(tables, FOLDRY_NAMES_RULES, rule, name, sizeof name);
-    return g_pattern_spec_match_string(pattern, name);
-}
-
-static void disable(Pass *pass, const char *name) {
-    GPatternSpec *pattern = g_pattern_spec_new(name);
-    g_ptr_array_add(pass->disabled, pattern);
-    for (uint32_t rule = 0; rule < foldry_name_count(pass->tables, FOLDRY_NAMES_RULES); rule++)
-        if (names_rule(pattern, pass->tables, rule))
-            return;
-    warn(pass, "FOLDRY_DISABLE: no rule for this target is named '%s'", name);
+static void disable(Pass *pass, const char *wildcard) {
+    g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(wildcard);
+    bool names_any = false;
+    for (uint32_t rule = 0; rule < foldry_name_count(pass->tables, FOLDRY_NAMES_RULES); rule++) {
+        char name[MAX_NAME];
+        foldry_name(pass->tables, FOLDRY_NAMES_RULES, rule, name, sizeof name);
+        if (g_pattern_spec_match_string(pattern, name))
+            pass->is_disabled[rule] = names_any = true;
+    }
+    if (!names_any)
+        warn(pass, "FOLDRY_DISABLE: no rule for this target is named '%s'", wildcard);
 }
 
 static void read_settings(Pass *pass) {
@@ -69,10 +67,7 @@ static void read_settings(Pass *pass) {
 
 static bool allows(void *context, uint32_t rule) {
     const Pass *pass = context;
-    for (guint i = 0; i < pass->disabled->len; i++)
-        if (names_rule(pass->disabled->pdata[i], pass->tables, rule))
-            return false;
-    return pass->left > 0;
+    return pass->left > 0 && !pass->is_disabled[rule];
 }
 
 static void notice(void *context, uint32_t rule, LLVMValueRef root) {
@@ -96,9 +91,7 @@ static bool rewrite_functions(Pass *pass, const Machine *machine) {
 int plugin_run(LLVMModuleRef module, const char *features, const struct PluginVoice *voice) {
     if (LLVMGetNamedMetadata(module, DONE, strlen(DONE)))
         return false;
-    g_autoptr(GPtrArray) disabled =
-        g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free);
-    Pass pass = {.module = module, .voice = voice, .disabled = disabled, .left = G_MAXUINT64};
+    Pass pass = {.module = module, .voice = voice, .left = G_MAXUINT64};
     const Target *target = target_for_triple(LLVMGetTarget(module));
     for (size_t i = 0; target && i < G_N_ELEMENTS(MACHINES); i++) {
         if (!g_str_equal(target->name, MACHINES[i].target))
@@ -106,6 +99,8 @@ int plugin_run(LLVMModuleRef module, const char *features, const struct PluginVo
         g_autofree char *all = g_strjoin(",", MACHINES[i].features, features, NULL);
         const Machine machine = machine_for(target, NULL, all);
         pass.tables = MACHINES[i].tables;
+        g_autofree bool *is_disabled = pass.is_disabled =
+            g_new0(bool, foldry_name_count(pass.tables, FOLDRY_NAMES_RULES));
         read_settings(&pass);
         LLVMGetOrInsertNamedMetadata(module, DONE, strlen(DONE));
         return rewrite_functions(&pass, &machine);

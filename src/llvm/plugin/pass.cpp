@@ -1,6 +1,6 @@
 // Registers the pass where no InstCombine follows to undo it: before code generation in clang and
 // llc, at the end of link-time optimization in lld, and by name in opt.
-#include "plugin/plugin.h"
+#include "llvm/plugin/plugin.h"
 
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/Module.h>
