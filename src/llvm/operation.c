@@ -191,11 +191,21 @@ static LLVMValueRef build_intrinsic(LLVMBuilderRef builder, LLVMModuleRef module
                           LLVMCountParams(callee), "");
 }
 
+// A select takes its arms as they are, unless that would need a cast of one that is no constant.
+static bool selects_floats(const LLVMValueRef *operands) {
+    const bool is_float[] = {type_holds_floats(LLVMTypeOf(operands[1])),
+                             type_holds_floats(LLVMTypeOf(operands[2]))};
+    return (is_float[0] && (is_float[1] || LLVMIsConstant(operands[2]))) ||
+           (is_float[1] && LLVMIsConstant(operands[1]));
+}
+
 LLVMValueRef build_operation(LLVMBuilderRef builder, LLVMModuleRef module, Op op, uint16_t flags,
                              LLVMTypeRef type, LLVMValueRef *operands) {
     LLVMValueRef cast[MAX_OPERANDS] = {operands[0]};
     for (uint8_t i = 0; i < OPS[op].arity && op != OP_FREEZE && op != OP_BITCAST; i++)
-        cast[i] = as_kind(builder, operands[i], op_has(op, TRAIT_READS_FLOATS));
+        cast[i] = as_kind(builder, operands[i],
+                          op == OP_SELECT ? i > 0 && selects_floats(operands)
+                                          : op_has(op, TRAIT_READS_FLOATS));
     LLVMValueRef value = op_has(op, TRAIT_INTRINSIC) ? build_intrinsic(builder, module, op, cast)
                                                      : build_plain(builder, op, type, cast);
     // The builder folds constants, and may hand an operand back.

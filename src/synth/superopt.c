@@ -8,7 +8,8 @@
 #include "llvm/export.h"
 #include "llvm/import.h"
 
-enum { WANTED_FOR_MACHINE = 8 };
+// The search does not count the casts between floats and integers, nor what the back end does.
+enum { WANTED_FOR_MACHINE = 8, WANTED_ON_FLOATS = 64 };
 
 typedef struct {
     const SuperoptOptions *options;
@@ -44,6 +45,7 @@ static bool is_proved_in_place(const Job *job, TermId replacement) {
     target_expand(job->target, EXPAND_MEANING, job->graph, job->graph, job->t, &root, 1);
     TermId source[] = {job->imported.program.result, job->imported.program.defined};
     target_expand(job->target, EXPAND_SOURCE, job->graph, job->graph, job->t, source, 2);
+    root = graph_cast(job->graph, OP_BITCAST, graph_type(job->graph, source[0]), root);
     const Claim claim = {.graph = job->graph,
                          .source = {source[0], source[1]},
                          .target = program_of(job->graph, root),
@@ -59,6 +61,16 @@ static uint32_t machine_cost(const Job *job, Meter *meter, TermId root, Price *p
     return price->costs[0]->instructions;
 }
 
+static uint32_t written_length(const Job *job, TermId root) {
+    g_autoptr(Module) module = module_new(job->target);
+    const Type type = graph_type(job->graph, job->imported.body);
+    export_function(
+        module, "f",
+        &(Export){job->target, job->graph, graph_cast(job->graph, OP_BITCAST, type, root), job->t},
+        false);
+    return function_instruction_count(module_function_named(module, "f"));
+}
+
 // On a machine the back end has the last word on each program found.
 static TermId choose_answer(Job *job, const Graph *scalars, const GArray *found, Meter *meter,
                             Price before) {
@@ -68,7 +80,7 @@ static TermId choose_answer(Job *job, const Graph *scalars, const GArray *found,
                                            job->graph, graph_type(job->graph, job->imported.body));
         Price price = before;
         const uint32_t cost =
-            meter ? machine_cost(job, meter, root, &price) : g_array_index(found, Found, i).cost;
+            meter ? machine_cost(job, meter, root, &price) : written_length(job, root);
         const bool may_tie = job->options->is_fresh && best == NO_TERM;
         if (cost < job->result.cost_after + may_tie && price_within(price, before) &&
             is_proved_in_place(job, root)) {
@@ -139,7 +151,9 @@ static const char *search_function(Job *job, TermId *answer) {
                            .class = class,
                            .max_cost = job->result.cost_before -
                                        (job->result.cost_before > 0 && !options->is_fresh),
-                           .wanted = meter ? WANTED_FOR_MACHINE : 1,
+                           .wanted = meter                       ? WANTED_FOR_MACHINE
+                                     : spec.reach & REACH_FLOATS ? WANTED_ON_FLOATS
+                                                                 : 1,
                            .solves_constants = true,
                            .undef = options->undef,
                            .threads = options->threads,

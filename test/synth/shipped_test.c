@@ -91,3 +91,15 @@ Test(shipped, superopt_sees_through_intrinsics) {
     assert_contains(neon.out, "improved, cost 3 -> 1");
     assert_contains(neon.out, "uabd");
 }
+
+Test(shipped, superopt_counts_the_casts_that_floats_need) {
+    put_file("a.ll",
+             "define float @f(float %x) {\n%p = fcmp ord float %x, 0.0\n"
+             "%y = select i1 %p, float %x, float 1.0\n%s = call float @llvm.fabs(float %y)\n"
+             "%q = fcmp one float %s, 0x7FF0000000000000\n"
+             "%r = select i1 %q, float %y, float 1.0\nret float %r\n}\n");
+    g_auto(Output) output = FOLDRY("superopt", "a.ll", "-o", "b.ll");
+    assert_contains(output.out, "improved, cost 5 -> 3");
+    g_autofree char *text = get_file("b.ll");
+    assert_lacks(text, "bitcast");
+}
