@@ -6,6 +6,12 @@ _foldry() {
     --target) choices='generic aarch64 hexagon' ;;
     --format) choices='c alive2 lit smtlib' ;;
     --simd) choices='portable avx2 avx512' ;;
+    --report)
+        # With no page to offer, the shell completes any path.
+        compopt -o filenames 2>/dev/null
+        mapfile -t COMPREPLY < <(compgen -f -X '!*.html' -- "$word")
+        return
+        ;;
     *)
         if [ "$COMP_CWORD" -eq 1 ]; then
             choices='synth superopt verify audit emit rewrite compile'

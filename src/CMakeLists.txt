@@ -50,7 +50,10 @@ foldry_embed(foldry_emit MATCHER_FILES rewrite/*.[ch] ${PROJECT_SOURCE_DIR}/incl
 foldry_module(llvm USES target rewrite NEEDS LLVM::C)
 target_compile_definitions(foldry_llvm PRIVATE FOLDRY_LLC="${LLVM_bindir}/llc")
 
-foldry_module(synth USES enum rules llvm)
+foldry_module(report USES ir)
+foldry_embed(foldry_report STYLE_FILES report/*.css)
+
+foldry_module(synth USES enum rules llvm report)
 
 foldry_module(audit USES enum llvm)
 target_compile_definitions(foldry_audit PRIVATE FOLDRY_OPT="${LLVM_bindir}/opt")

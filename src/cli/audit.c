@@ -1,3 +1,4 @@
+#include "cli/audit_report.h"
 #include "cli/batch.h"
 
 #include "audit/family.h"
@@ -68,7 +69,8 @@ static bool open_family(Subject *subject, const Options *options, GError **error
                           options->seconds,
                           options->memory,
                           options->simd,
-                          progress_show};
+                          progress_show,
+                          NULL};
     if (type_names && !type_list_parse(type_names, &synth.types, error)) {
         g_prefix_error(error, "--types: ");
         return false;
@@ -145,6 +147,18 @@ static bool write_reproducers(const Options *options, const GArray *outcomes, GE
     return file_write(options->output, text->str, text->len, error);
 }
 
+static bool write_report(const Options *options, const Subject *subject, const GArray *outcomes,
+                         GError **error) {
+    g_autoptr(Report) report = audit_report_new(subject->before.module, subject->after.module,
+                                                outcomes, family_name != NULL);
+    report_add_fact(report, "passes", passes);
+    report_add_fact(report, "run by", program);
+    report_add_fact(report, "against", after_path ? file_label(after_path) : NULL);
+    report_add_fact(report, "types", type_names);
+    report_add_fact(report, "assumed", options->no_undef_input ? "no input is undef" : NULL);
+    return report_write(report, options->report, error);
+}
+
 static ExitStatus run(const Options *options, GError **error) {
     g_auto(Subject) subject = {0};
 
@@ -171,15 +185,17 @@ static ExitStatus run(const Options *options, GError **error) {
                              .output = subject.after.bytes};
     const ExitStatus status =
         batch_run(&(Batch){.options = options, .outcomes = outcomes, .inquiry = &inquiry});
-    return !options->output || write_reproducers(options, outcomes, error) ? status
-                                                                           : EXIT_BAD_INPUT;
+    if ((options->output && !write_reproducers(options, outcomes, error)) ||
+        (options->report && !write_report(options, &subject, outcomes, error)))
+        return EXIT_BAD_INPUT;
+    return status;
 }
 
 const Command AUDIT_COMMAND = {
     .name = "audit",
     .arguments = "FILE --passes PIPELINE",
     .summary = "Check each function against what a compiler made of it",
-    .takes = TAKES_OUTPUT | TAKES_TIMEOUT | TAKES_UNDEF | TAKES_RULES,
+    .takes = TAKES_OUTPUT | TAKES_TIMEOUT | TAKES_UNDEF | TAKES_RULES | TAKES_REPORT,
     .default_seconds = 20,
     .own_options =
         (const GOptionEntry[]){

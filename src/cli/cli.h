@@ -3,6 +3,7 @@
 
 #include "emit/tables.h"
 #include "enum/kernels.h"
+#include "report/page.h"
 #include "llvm/compile.h"
 
 #include <jansson.h>
@@ -18,11 +19,13 @@ typedef enum {
     TAKES_SEARCH = 1 << 4, // --memory, --simd
     TAKES_RULES = 1 << 5,
     TAKES_UNDEF = 1 << 6,
+    TAKES_REPORT = 1 << 7,
 } Takes;
 
 typedef struct {
     GStrv inputs;
     char *output;
+    char *report;         // NULL unless given; known to be writable
     const Target *target; // NULL unless given
     char *cpu;
     char *features;
@@ -93,6 +96,8 @@ void print_json(const Options *options, json_t *object);
 // Prints what fired, as JSON for each changed function or else as one line on standard error.
 void print_changes(const Options *options, const GArray *changes, const uint32_t *tables);
 bool write_bytes(const char *path, GBytes *bytes, GError **error);
+char *tables_rule_name(const uint32_t *tables, uint32_t rule);
+void report_add_machine(Report *report, const Machine *machine);
 
 // A progress bar, when standard error is a terminal. Clear it before printing anything.
 void progress_show(const char *stage, size_t done, size_t total);

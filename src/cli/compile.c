@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/compile_report.h"
 
 static gboolean guards = TRUE;
 
@@ -39,20 +39,23 @@ static ExitStatus run(const Options *options, GError **error) {
         .tables = tables.words,
         .output = g_str_has_suffix(options->output, ".o") ? OUTPUT_OBJECT : OUTPUT_ASSEMBLY,
         .guards = guards,
+        .lists_assembly = options->report != NULL,
         .threads = options->threads};
     g_autoptr(GArray) changes = NULL;
     g_autoptr(GBytes) code = module_compile(source.module, &compilation, &changes, error);
     if (!code || !write_bytes(options->output, code, error))
         return EXIT_BAD_INPUT;
     print_changes(options, changes, tables.words);
-    return EXIT_OK;
+    return !options->report || compile_report_write(options->report, &compilation, changes, error)
+               ? EXIT_OK
+               : EXIT_BAD_INPUT;
 }
 
 const Command COMPILE_COMMAND = {
     .name = "compile",
     .arguments = "FILE -o OUT.s|OUT.o",
     .summary = "Apply rules, then generate code as llc -O3 does",
-    .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_RULES,
+    .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_RULES | TAKES_REPORT,
     .own_options =
         (const GOptionEntry[]){{"no-guard", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &guards,
                                 "Keep rewrites even where they make a function's code longer",

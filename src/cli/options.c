@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,6 +34,9 @@ static void add_shared_options(GOptionContext *context, const Command *command, 
         {TAKES_OUTPUT,
          {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
           "Where to write; - is standard output", "FILE"}},
+        {TAKES_REPORT,
+         {"report", 0, 0, G_OPTION_ARG_FILENAME, &options->report,
+          "Also write the results as one HTML page", "FILE.html"}},
         {TAKES_TARGET,
          {"target", 0, 0, G_OPTION_ARG_STRING, &raw->target,
           "generic, aarch64 or hexagon (default: from the input)", "NAME"}},
@@ -108,6 +112,41 @@ static bool check_raw(const Raw *raw, Options *options, GError **error) {
            (!raw->simd || parse_simd(raw->simd, &options->simd, error));
 }
 
+// A regular file is replaced by a new one beside it, so making such a one is the test.
+static bool check_writable(const char *path, GError **error) {
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fail(error, "%s: cannot write: it is a folder", path);
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return access(path, W_OK) == 0 ||
+               fail(error, "%s: cannot write: %s", path, g_strerror(errno));
+    g_autofree char *resolved = realpath(path, NULL);
+    g_autofree char *trial = g_strconcat(resolved ? resolved : path, ".XXXXXX", NULL);
+    const int descriptor = g_mkstemp(trial);
+    if (descriptor < 0)
+        return fail(error, "%s: cannot write: %s", path, g_strerror(errno));
+    close(descriptor);
+    unlink(trial);
+    return true;
+}
+
+static bool is_same_path(const char *first, const char *second) {
+    g_autofree char *first_whole = g_canonicalize_filename(first, NULL);
+    g_autofree char *second_whole = g_canonicalize_filename(second, NULL);
+    return g_str_equal(first_whole, second_whole);
+}
+
+static bool check_report(const Options *options, GError **error) {
+    const char *path = options->report;
+    if (!*path || g_str_equal(path, "-"))
+        return fail(error, "--report takes the name of a file, such as report.html");
+    if (options->output && is_same_path(path, options->output))
+        return fail(error, "%s: --report and -o name the same file", path);
+    for (GStrv input = options->inputs; *input; input++)
+        if (is_same_path(path, *input))
+            return fail(error, "%s: --report would replace the input", path);
+    return check_writable(path, error);
+}
+
 // GLib knows `-j 2`, but not `-j2`.
 static GStrv split_jobs_option(char **arguments) {
     g_autoptr(GStrvBuilder) split = g_strv_builder_new();
@@ -137,25 +176,20 @@ bool options_parse(const Command *command, char **arguments, Options *options, G
     if (!g_option_context_parse_strv(context, &words, error))
         return false;
     options->inputs = options->inputs ? options->inputs : g_new0(char *, 1);
-    return check_raw(&raw, options, error);
+    return check_raw(&raw, options, error) && (!options->report || check_report(options, error));
 }
 
 void options_clear(Options *options) {
     g_strfreev(options->inputs);
     g_strfreev(options->rules);
     g_free(options->output);
+    g_free(options->report);
     g_free(options->cpu);
     g_free(options->features);
 }
 
 bool options_check_output(const Options *options, GError **error) {
-    const char *path = options->output;
-    if (!path)
+    if (!options->output)
         return fail(error, "name the output with -o FILE, or -o - for standard output");
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return fail(error, "%s: cannot write: it is a folder", path);
-    g_autofree char *folder = g_path_get_dirname(path);
-    return g_str_equal(path, "-") || g_file_test(path, G_FILE_TEST_EXISTS) ||
-           access(folder, W_OK) == 0 ||
-           fail(error, "%s: cannot write: %s", path, g_strerror(errno));
+    return g_str_equal(options->output, "-") || check_writable(options->output, error);
 }

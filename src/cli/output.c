@@ -32,6 +32,21 @@ bool write_bytes(const char *path, GBytes *bytes, GError **error) {
     return file_write(path, data, size, error);
 }
 
+char *tables_rule_name(const uint32_t *tables, uint32_t rule) {
+    const size_t size = foldry_name(tables, FOLDRY_NAMES_RULES, rule, NULL, 0) + 1;
+    char *name = g_malloc(size);
+    foldry_name(tables, FOLDRY_NAMES_RULES, rule, name, size);
+    return name;
+}
+
+void report_add_machine(Report *report, const Machine *machine) {
+    report_add_fact(report, "target", machine->target->name);
+    if (target_is_generic(machine->target))
+        return;
+    report_add_fact(report, "CPU", machine->cpu);
+    report_add_fact(report, "features", *machine->features ? machine->features : NULL);
+}
+
 static json_t *json_cost(Cost cost) {
     return json_pack("{s:i, s:i}", "packets", cost.packets, "instructions", cost.instructions);
 }
@@ -39,10 +54,7 @@ static json_t *json_cost(Cost cost) {
 static json_t *json_change(const Change *change, const uint32_t *tables) {
     json_t *rules = json_array();
     for (guint i = 0; i < change->fired->len; i++) {
-        const uint32_t rule = g_array_index(change->fired, uint32_t, i);
-        const size_t size = foldry_name(tables, FOLDRY_NAMES_RULES, rule, NULL, 0) + 1;
-        g_autofree char *name = g_malloc(size);
-        foldry_name(tables, FOLDRY_NAMES_RULES, rule, name, size);
+        g_autofree char *name = tables_rule_name(tables, g_array_index(change->fired, uint32_t, i));
         json_array_append_new(rules, json_text(name));
     }
     json_t *object = json_pack("{s:o, s:o}", "name", json_text(change->name), "rules", rules);

@@ -7,6 +7,12 @@
 static char *family_name;
 static char *type_names;
 
+static const ReportKind REPORT_KIND = {
+    "synth",
+    "patterns",
+    {[ITEM_MISSED] = "No rule makes it cheaper; it may be optimal",
+     [ITEM_FOLDED] = "A proved rule makes it cheaper"}};
+
 static bool choose_types(SynthOptions *synth, GError **error) {
     const Target *target = synth->machine.target;
     synth->types = synth->family->types;
@@ -51,6 +57,18 @@ static void print_summary(const Options *options, const SynthOptions *synth,
                          result->ran_out_of_memory, "seconds", seconds));
 }
 
+static bool write_report(const char *path, const SynthOptions *synth, const SynthResult *result,
+                         GError **error) {
+    Report *report = synth->findings;
+    g_autoptr(GString) types = g_string_new(NULL);
+    type_list_print(types, &synth->types);
+    report_add_machine(report, &synth->machine);
+    report_add_fact(report, "types", types->str);
+    if (result->timeout_count > 0 || result->ran_out_of_memory)
+        report_add_fact(report, "cut short", "by a limit, so some rules may be missing");
+    return report_write(report, path, error);
+}
+
 static bool check_usage(const Options *options, GError **error) {
     if (options->inputs[0])
         return fail(error, "unexpected argument '%s'", options->inputs[0]);
@@ -74,6 +92,8 @@ static ExitStatus run(const Options *options, GError **error) {
         (!target_is_generic(target) && !codegen_check(&synth.machine, error)))
         return EXIT_BAD_INPUT;
 
+    g_autoptr(Report) report = options->report ? report_new(&REPORT_KIND, family->name) : NULL;
+    synth.findings = report;
     const SynthResult result = synth_run(&synth);
     g_autoptr(GPtrArray) rules = result.rules;
     progress_clear();
@@ -89,14 +109,16 @@ static ExitStatus run(const Options *options, GError **error) {
                 result.timeout_count);
     if (result.ran_out_of_memory)
         fputs("the memory limit cut the search short, so some rules may be missing\n", stderr);
-    return EXIT_OK;
+    return !report || write_report(options->report, &synth, &result, error) ? EXIT_OK
+                                                                            : EXIT_BAD_INPUT;
 }
 
 const Command SYNTH_COMMAND = {
     .name = "synth",
     .arguments = "--family NAME -o OUT.rules",
     .summary = "Generate proved rules for a family of patterns",
-    .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_TIMEOUT | TAKES_SEARCH,
+    .takes =
+        TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_TIMEOUT | TAKES_SEARCH | TAKES_REPORT,
     .default_seconds = 60,
     .own_options =
         (const GOptionEntry[]){{"family", 0, 0, G_OPTION_ARG_FILENAME, &family_name,

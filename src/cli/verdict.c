@@ -39,8 +39,12 @@ static json_t *json_values(const GArray *values) {
     json_t *object = json_object();
     for (guint i = 0; i < values->len; i++) {
         const ShownValue *value = &g_array_index(values, ShownValue, i);
+        // Names that differ only in bytes that are not UTF-8 would share a key, and lose a value.
         g_autofree char *name = g_utf8_make_valid(value->name, -1);
-        json_object_set_new(object, name, json_string(value->text));
+        g_autoptr(GString) key = g_string_new(name);
+        while (json_object_get(object, key->str))
+            g_string_append_c(key, '\'');
+        json_object_set_new(object, key->str, json_string(value->text));
     }
     return object;
 }
@@ -77,29 +81,38 @@ static json_t *json_outcome(const Outcome *outcome) {
 
 // ---- Text
 
-static void print_values(FILE *stream, const char *title, const GArray *values, uint32_t lane) {
+static void append_values(GString *text, const char *title, const GArray *values, uint32_t lane) {
     if (values->len > 0)
-        fprintf(stream, "  %s:\n", title);
+        g_string_append_printf(text, "  %s:\n", title);
     for (guint i = 0; i < values->len; i++) {
         const ShownValue *value = &g_array_index(values, ShownValue, i);
         if (value->lane_text)
-            fprintf(stream, "    %s[%u] = %s\n", value->name, lane, value->lane_text);
+            g_string_append_printf(text, "    %s[%u] = %s\n", value->name, lane, value->lane_text);
         else
-            fprintf(stream, "    %s = %s\n", value->name, value->text);
+            g_string_append_printf(text, "    %s = %s\n", value->name, value->text);
     }
 }
 
-static void print_counterexample(FILE *stream, const Counterexample *found) {
+char *counterexample_text(const Counterexample *found) {
+    GString *text = g_string_new(NULL);
     if (found->source) {
-        fputs("  ", stream);
+        g_string_append(text, "  ");
         if (found->has_lanes)
-            fprintf(stream, "lane %u of ", found->lane);
-        fprintf(stream, "%s: source %s, target %s\n", found->label ? found->label : "the result",
-                found->source, found->target);
+            g_string_append_printf(text, "lane %u of ", found->lane);
+        g_string_append_printf(text, "%s: source %s, target %s\n",
+                               found->label ? found->label : "the result", found->source,
+                               found->target);
     }
-    print_values(stream, "inputs", found->shown_inputs, found->lane);
-    print_values(stream, "source", found->shown[SIDE_SOURCE], found->lane);
-    print_values(stream, "target", found->shown[SIDE_TARGET], found->lane);
+    append_values(text, "inputs", found->shown_inputs, found->lane);
+    append_values(text, "source", found->shown[SIDE_SOURCE], found->lane);
+    append_values(text, "target", found->shown[SIDE_TARGET], found->lane);
+    return g_string_free(text, FALSE);
+}
+
+const char *outcome_reason(const Outcome *outcome) {
+    const Proof *proof = &outcome->proof;
+    return proof->verdict == VERDICT_REFUTED ? FAILURES[proof->counterexample.failure].words
+                                             : proof->reason;
 }
 
 static void print_indented(FILE *stream, const char *title, const char *text) {
@@ -113,14 +126,16 @@ static void print_indented(FILE *stream, const char *title, const char *text) {
 static void print_text(FILE *stream, const Outcome *outcome) {
     const Proof *proof = &outcome->proof;
     const bool is_refuted = proof->verdict == VERDICT_REFUTED;
-    const char *reason = is_refuted ? FAILURES[proof->counterexample.failure].words : proof->reason;
+    const char *reason = outcome_reason(outcome);
     fprintf(stream, "%s: %s: %s%s%s", outcome->origin, outcome->name, VERDICT_NAMES[proof->verdict],
             reason ? ": " : "", reason ? reason : "");
     if (is_refuted && outcome->at_type)
         fprintf(stream, ", at %s", outcome->at_type);
     fputc('\n', stream);
-    if (is_refuted)
-        print_counterexample(stream, &proof->counterexample);
+    if (is_refuted) {
+        g_autofree char *counterexample = counterexample_text(&proof->counterexample);
+        fputs(counterexample, stream);
+    }
     if (outcome->blame.pass)
         fprintf(stream, "  first pass at fault: %s\n", outcome->blame.pass);
     if (outcome->blame.reproducer)

@@ -29,5 +29,9 @@ typedef struct {
 GArray *outcome_list_new(void);
 
 void outcome_print(const Options *options, const Outcome *outcome);
+// How it is refuted, why it is undecided or what its proof leaves out; or NULL.
+const char *outcome_reason(const Outcome *outcome);
+// As indented lines.
+char *counterexample_text(const Counterexample *found);
 
 extern const char *const VERDICT_NAMES[];

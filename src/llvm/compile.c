@@ -3,10 +3,14 @@
 #include "base/parallel.h"
 #include "llvm/host.h"
 
+#include <string.h>
+
 static void change_clear(gpointer data) {
     Change *change = data;
     g_free(change->name);
     g_array_unref(change->fired);
+    g_free(change->assembly[SIDE_SOURCE]);
+    g_free(change->assembly[SIDE_TARGET]);
 }
 
 // Leaves alone the functions that `earlier`, if given, says were kept.
@@ -52,8 +56,35 @@ static void comparison_clear(Comparison *comparison) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_clear)
 
-// Returns whether any function got worse. The back end may add functions of its own at the end.
-static bool mark_worse(const Comparison *comparison, GArray *changes) {
+// The code and constants of the next function in `*assembly`, which moves past it. Comments and
+// what is there only for the linker or the unwinder are left out.
+static char *next_listing(const char **assembly, const GRegex *clutter) {
+    const char *begin = strstr(*assembly, "-- Begin function ");
+    const char *end = begin ? strstr(begin, "-- End function\n") : NULL;
+    if (!end)
+        return NULL;
+    *assembly = end;
+    begin = strchr(begin, '\n') + 1;
+    return g_regex_replace_literal(clutter, begin, MAX(end - begin, 0), 0, "", 0, NULL);
+}
+
+static void list_assembly(const Comparison *comparison, GArray *changes) {
+    g_autoptr(GRegex) clutter =
+        g_regex_new("^[ \t]*(//|;|\\.(cfi_|globl|p2align|type|size|section|text|Lfunc_end)).*\n?|[ "
+                    "\t]{2,}// .*",
+                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GPtrArray) functions = module_functions(comparison->modules[0]);
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        const char *rest = g_bytes_get_data(comparison->assembly[side], NULL);
+        for (guint i = 0; i < functions->len; i++)
+            if (function_is_emitted(functions->pdata[i]))
+                g_array_index(changes, Change, i).assembly[side] = next_listing(&rest, clutter);
+    }
+}
+
+// Returns whether the guard keeps any function. The back end may add functions of its own at the
+// end.
+static bool measure(const Comparison *comparison, bool guards, GArray *changes) {
     const Target *target = comparison->machine->target;
     g_autoptr(GArray) before =
         assembly_costs(target, g_bytes_get_data(comparison->assembly[0], NULL));
@@ -66,17 +97,18 @@ static bool mark_worse(const Comparison *comparison, GArray *changes) {
         if (!function_is_emitted(functions->pdata[i]))
             continue;
         Change *change = &g_array_index(changes, Change, i);
-        change->has_costs = true;
+        change->has_costs = guards;
         change->before = g_array_index(before, Cost, emitted);
         change->after = g_array_index(after, Cost, emitted++);
-        change->was_kept = change->fired->len > 0 && cost_less(change->before, change->after);
+        change->was_kept =
+            guards && change->fired->len > 0 && cost_less(change->before, change->after);
         any |= change->was_kept;
     }
     return any;
 }
 
-static GBytes *compile_guarded(Module *rewritten, const Compilation *compilation, GArray *changes,
-                               GError **error) {
+static GBytes *compile_both(Module *rewritten, const Compilation *compilation, bool guards,
+                            GArray *changes, GError **error) {
     const Machine *machine = &compilation->machine;
     g_autoptr(Module) original =
         module_parse(compilation->label, compilation->input, machine->target, error);
@@ -90,7 +122,9 @@ static GBytes *compile_guarded(Module *rewritten, const Compilation *compilation
             return NULL;
         }
     }
-    if (mark_worse(&comparison, changes)) {
+    if (compilation->lists_assembly)
+        list_assembly(&comparison, changes);
+    if (measure(&comparison, guards, changes)) {
         g_array_unref(rewrite_functions(original, machine, compilation->tables, changes));
         return codegen_run(original, machine, compilation->output, error);
     }
@@ -105,7 +139,8 @@ GBytes *module_compile(Module *module, const Compilation *compilation, GArray **
     bool any_fired = false;
     for (guint i = 0; i < (*changes)->len; i++)
         any_fired |= g_array_index(*changes, Change, i).fired->len > 0;
-    return any_fired && compilation->guards
-               ? compile_guarded(module, compilation, *changes, error)
+    const bool guards = any_fired && compilation->guards;
+    return guards || compilation->lists_assembly
+               ? compile_both(module, compilation, guards, *changes, error)
                : codegen_run(module, &compilation->machine, compilation->output, error);
 }

@@ -1,6 +1,7 @@
 // Rewriting a whole module, and generating its code.
 #pragma once
 
+#include "ir/pair.h"
 #include "target/assembly.h"
 #include "llvm/codegen.h"
 
@@ -12,6 +13,9 @@ typedef struct {
     bool has_costs; // whether the guard measured it
     Cost before;
     Cost after;
+    // Without and with the rules, if it was asked for and the function is emitted. The costs are
+    // then set too, whether or not the guard ran.
+    char *assembly[SIDE_COUNT];
 } Change;
 
 // An array with a Change for each function that has a body.
@@ -23,7 +27,8 @@ typedef struct {
     Machine machine;
     const uint32_t *tables;
     OutputKind output;
-    bool guards; // whether to keep a function's original code where the rewritten is worse
+    bool guards;         // whether to keep a function's original code where the rewritten is worse
+    bool lists_assembly; // whether each Change gets its `assembly`
     uint32_t threads;
 } Compilation;
 

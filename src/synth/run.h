@@ -68,3 +68,5 @@ void run_discover(Run *run, const GPtrArray *instances);
 void run_remove_harm(Run *run, const GPtrArray *instances);
 // Removes each rule from the types at which the others do as well.
 void run_remove_covered(Run *run, const GPtrArray *instances);
+// Fills in the options' `findings`, once `rules` have their names.
+void run_describe(const Run *run, const GPtrArray *rules);

@@ -135,11 +135,10 @@ static GPtrArray *take_rules(Run *run) {
     GPtrArray *rules = rule_list_new();
     g_autoptr(GHashTable) name_counts =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    while (run->rules->len > 0) {
-        g_autoptr(Rule) rule = g_ptr_array_steal_index(run->rules, run->rules->len - 1);
-        if (rule->types.count > 0)
-            g_ptr_array_add(rules, g_steal_pointer(&rule));
-    }
+    // Those that are left with no type stay in the run, as the book still points to them.
+    for (guint i = run->rules->len; i-- > 0;)
+        if (((const Rule *)run->rules->pdata[i])->types.count > 0)
+            g_ptr_array_add(rules, g_ptr_array_steal_index(run->rules, i));
     rules_sort(rules);
     for (guint i = 0; i < rules->len; i++) {
         Rule *rule = rules->pdata[i];
@@ -206,5 +205,8 @@ SynthResult synth_run(const SynthOptions *options) {
     run_add_set_rules(&run);
     run_add_span_rules(&run);
     run_add_zip_rules(&run);
-    return sum_up(&run);
+    const SynthResult result = sum_up(&run);
+    if (options->findings)
+        run_describe(&run, result.rules);
+    return result;
 }

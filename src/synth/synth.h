@@ -4,6 +4,7 @@
 
 #include "enum/family.h"
 #include "enum/kernels.h"
+#include "report/report.h"
 #include "rules/rule.h"
 #include "synth/meter.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     size_t memory;
     SimdLevel simd;
     ProgressReport report;
+    Report *findings; // if not NULL, gets the rules, and each pattern as folded or missed
 } SynthOptions;
 
 typedef struct {

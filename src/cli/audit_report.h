@@ -1,0 +1,8 @@
+// The page of `audit --report`.
+#pragma once
+
+#include "cli/verdict.h"
+
+// `outcomes` has one for each function of `before`.
+Report *audit_report_new(const Module *before, const Module *after, const GArray *outcomes,
+                         bool seeks_missed_folds);
