@@ -101,7 +101,7 @@ static void add_leaders(Page *page, const GArray *charted) {
     }
     if (count == 0)
         return;
-    open_figure(page, "The largest savings");
+    open_figure(page, "The largest savings, in green");
     for (guint i = 0; i < count; i++) {
         const guint index = g_array_index(charted, guint, i);
         const ReportItem *item = page_item(page, index);

@@ -109,7 +109,7 @@ Test(report, counts_each_item_in_its_cells_and_charts_what_is_right) {
     assert_cell(html->str, "olt", ULT, "1 wrong,");
     assert_contains(text, "15 fewer (50.0%)\nbefore30\nafter15\nif none missed12\n");
     assert_contains(text, "saved\nlonger1\n01\n11\n8 or more1\n");
-    assert_contains(text, "savings\nthing20 → 2\nthing4 → 3\n\n");
+    assert_contains(text, "in green\nthing20 → 2\nthing4 → 3\n\n");
     assert_contains(text, "No compare 1");
 }
 
