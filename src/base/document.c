@@ -2,7 +2,22 @@
 
 #include <string.h>
 
-enum { MAX_LINE_BYTES = 4096, MAX_LINES = 4000000, MAX_STANZA_VARIABLES = 16 };
+enum {
+    MAX_LINE_BYTES = 4096,
+    MAX_LINES = 4000000,
+    MAX_STANZA_LINES = 4096,
+    MAX_LOOPS = 1024,
+    MAX_STANZA_LOOPS = 16,
+    NAME_STEPS = 16, // what a `$NAME` costs, beside a plain byte
+// A fuzzer would spend all its time on inputs that are just within these.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    MAX_REPEATS = 4096,
+    MAX_EXPANSION_STEPS = 1 << 20,
+#else
+    MAX_REPEATS = 250000,
+    MAX_EXPANSION_STEPS = 1 << 27,
+#endif
+};
 
 // `For A B: a b | c d` gives the names A and B two choices, which they take together.
 typedef struct {
@@ -14,6 +29,9 @@ typedef struct {
     Document *document;
     GPtrArray *loops; // newest last; a newer one hides an older one's names
     GArray *starts;   // of guint: where each stanza begins in `document->lines`
+    uint32_t repeats; // the stanzas that loops have added
+    // Bytes read and names compared. Choices that are empty can take any time and give no text.
+    size_t steps;
 } Reader;
 
 bool line_fail(const Line *line, GError **error, const char *format, ...) {
@@ -82,6 +100,8 @@ static GStrv split_words(const char *text) {
 }
 
 static bool define_loop(Reader *reader, const Line *line, GError **error) {
+    if (reader->loops->len == MAX_LOOPS)
+        return line_fail(line, error, "more than %d 'For' lines", MAX_LOOPS);
     Loop *loop = g_new(Loop, 1);
     loop->names = split_words(line->key + strlen("For "));
     loop->choices = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
@@ -101,30 +121,21 @@ static bool define_loop(Reader *reader, const Line *line, GError **error) {
 
 // The loops that a stanza mentions, and the choice that each stands at.
 typedef struct {
-    const Loop *loops[MAX_STANZA_VARIABLES];
-    guint choices[MAX_STANZA_VARIABLES];
+    const Loop *loops[MAX_STANZA_LOOPS];
+    guint choices[MAX_STANZA_LOOPS];
     size_t count;
 } Odometer;
 
-// Looks among the first `*limit` loops, and lowers that to the place of the one found.
-static const char *odometer_value(Odometer *odometer, const GPtrArray *loops, guint *limit,
-                                  const char *name) {
-    while (*limit > 0) {
-        const Loop *loop = loops->pdata[--*limit];
-        for (size_t column = 0; loop->names[column]; column++) {
-            if (!g_str_equal(loop->names[column], name))
-                continue;
-            size_t wheel = 0;
-            while (wheel < odometer->count && odometer->loops[wheel] != loop)
-                wheel++;
-            if (wheel == MAX_STANZA_VARIABLES)
-                return NULL;
-            odometer->loops[wheel] = loop;
-            odometer->count = MAX(odometer->count, wheel + 1);
-            return ((GStrv)loop->choices->pdata[odometer->choices[wheel]])[column];
-        }
-    }
-    return NULL;
+// The choice that `loop` stands at. NULL if it is one loop too many.
+static GStrv odometer_choice(Odometer *odometer, const Loop *loop) {
+    size_t wheel = 0;
+    while (wheel < odometer->count && odometer->loops[wheel] != loop)
+        wheel++;
+    if (wheel == MAX_STANZA_LOOPS)
+        return NULL;
+    odometer->loops[wheel] = loop;
+    odometer->count = MAX(odometer->count, wheel + 1);
+    return loop->choices->pdata[odometer->choices[wheel]];
 }
 
 // Which loops come after a wheel may depend on its choice, so they are found anew.
@@ -139,11 +150,30 @@ static bool odometer_advance(Odometer *odometer) {
 }
 
 typedef struct {
-    const GPtrArray *loops;
+    Reader *reader;
     Odometer *odometer;
     const Line *line;
     GString *text;
 } Substitution;
+
+// Looks among the first `*limit` loops, and lowers that to the place of the one found.
+static const char *value_of(const Substitution *work, const char *name, guint *limit,
+                            GError **error) {
+    while (*limit > 0) {
+        const Loop *loop = work->reader->loops->pdata[--*limit];
+        for (size_t column = 0; loop->names[column]; column++) {
+            work->reader->steps++;
+            if (!g_str_equal(loop->names[column], name))
+                continue;
+            GStrv choice = odometer_choice(work->odometer, loop);
+            if (!choice)
+                line_fail(work->line, error, "the stanza uses more than %d 'For' lines", MAX_STANZA_LOOPS);
+            return choice ? choice[column] : NULL;
+        }
+    }
+    line_fail(work->line, error, "no 'For' line above defines $%s", name);
+    return NULL;
+}
 
 static bool append_expanded(const Substitution *work, const char *text, guint loop_count,
                             GError **error) {
@@ -151,16 +181,17 @@ static bool append_expanded(const Substitution *work, const char *text, guint lo
         const size_t length = *at == '$' ? strspn(at + 1, G_CSET_A_2_Z) : 0;
         if (work->text->len > MAX_LINE_BYTES)
             return line_fail(work->line, error, "expands to more than %d bytes", MAX_LINE_BYTES);
+        work->reader->steps += length ? NAME_STEPS + length : 1;
+        if (work->reader->steps > MAX_EXPANSION_STEPS)
+            return line_fail(work->line, error, "the 'For' lines expand to too much text");
         if (length == 0) {
             g_string_append_c(work->text, *at);
             continue;
         }
         g_autofree char *name = g_strndup(at + 1, length);
         guint above = loop_count;
-        const char *value = odometer_value(work->odometer, work->loops, &above, name);
-        if (!value)
-            return line_fail(work->line, error, "no 'For' line above defines $%s", name);
-        if (!append_expanded(work, value, above, error))
+        const char *value = value_of(work, name, &above, error);
+        if (!value || !append_expanded(work, value, above, error))
             return false;
         at += length;
     }
@@ -171,7 +202,7 @@ static bool substitute(Reader *reader, Odometer *odometer, Line *line, GError **
     if (!strchr(line->text, '$'))
         return true;
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!append_expanded(&(Substitution){reader->loops, odometer, line, text}, line->text,
+    if (!append_expanded(&(Substitution){reader, odometer, line, text}, line->text,
                          reader->loops->len, error))
         return false;
     line->text = g_string_chunk_insert_const(reader->document->strings, text->str);
@@ -180,8 +211,11 @@ static bool substitute(Reader *reader, Odometer *odometer, Line *line, GError **
 
 static bool expand_stanza(Reader *reader, const Line *lines, size_t count, GError **error) {
     GArray *expanded = reader->document->lines;
+    if (count > MAX_STANZA_LINES)
+        return line_fail(lines, error, "this '%s:' has more than %d lines", lines->key,
+                         MAX_STANZA_LINES);
     Odometer odometer = {0};
-    do {
+    for (;;) {
         g_array_append_val(reader->starts, expanded->len);
         for (size_t i = 0; i < count; i++) {
             Line line = lines[i];
@@ -191,8 +225,11 @@ static bool expand_stanza(Reader *reader, const Line *lines, size_t count, GErro
         }
         if (expanded->len > MAX_LINES)
             return line_fail(lines, error, "expands to more than %d lines", MAX_LINES);
-    } while (odometer_advance(&odometer));
-    return true;
+        if (!odometer_advance(&odometer))
+            return true;
+        if (++reader->repeats > MAX_REPEATS)
+            return line_fail(lines, error, "the 'For' lines make more than %d repeats", MAX_REPEATS);
+    }
 }
 
 static void split_key(Line *line, char *text) {
@@ -211,14 +248,18 @@ static bool split_lines(Document *document, const char *text, size_t size, GArra
     for (const char *at = text, *end = text + size; at < end; place.number++) {
         const char *newline = memchr(at, '\n', (size_t)(end - at));
         const gssize length = (newline ? newline : end) - at;
-        char *copy = g_string_chunk_insert_len(document->strings, at, length);
+        if (memchr(at, '\0', (size_t)length))
+            return line_fail(&place, error, "not UTF-8 text; save the file as UTF-8");
+        if (place.number > MAX_LINES)
+            return line_fail(&place, error, "more than %d lines", MAX_LINES);
+        char *copy = g_string_chunk_insert_len(document->strings, at, MIN(length, MAX_LINE_BYTES));
         if (strchr(g_strchomp(copy), '\r'))
             return line_fail(&place, error, "stray carriage return; end lines with LF or CRLF");
         copy[strcspn(copy, ";")] = '\0';
-        if (memchr(at, '\0', (size_t)length) || !g_utf8_validate(copy, -1, NULL))
-            return line_fail(&place, error, "not UTF-8 text; save the file as UTF-8");
         if (length > MAX_LINE_BYTES)
             return line_fail(&place, error, "line is longer than %d bytes", MAX_LINE_BYTES);
+        if (!g_utf8_validate(copy, -1, NULL))
+            return line_fail(&place, error, "not UTF-8 text; save the file as UTF-8");
 
         Line line = place;
         split_key(&line, g_strstrip(copy));
@@ -236,8 +277,8 @@ static bool check_format(const Line *line, const DocumentFormat *format, GError 
     guint64 version = 0;
     if (g_strv_length(words) != 2 || !g_str_equal(words[0], format->kind) ||
         !g_ascii_string_to_unsigned(words[1], 10, 1, UINT32_MAX, &version, NULL))
-        return line_fail(line, error, "expected 'Format: %s %u' as the first line", format->kind,
-                         format->version);
+        return line_fail(line, error, "expected 'Format: %s %u' as the first line%s%s", format->kind,
+                         format->version, words[0] ? ", not " : "", words[0] ? line->text : "");
     return version <= format->version ||
            line_fail(line, error, "'%s' needs a newer Foldry; this one reads up to version %u",
                      line->text, format->version);
@@ -263,7 +304,7 @@ static bool read_stanzas(Reader *reader, const Line *line, const Line *end,
                 next++;
             if (!expand_stanza(reader, line, (size_t)(next - line), error))
                 return false;
-        } else if (reader->starts->len == 0) {
+        } else if (reader->starts->len == 0 && reader->document->lines->len < MAX_STANZA_LINES) {
             g_array_append_vals(reader->document->lines, line, 1);
         } else {
             return line_fail(line, error, "expected '%s:' here", format->openers[0]);
@@ -294,11 +335,15 @@ Document *document_parse(const char *path, const char *text, size_t size,
     if (!split_lines(document, text, size, raw, error))
         return NULL;
     const Line *lines = (const Line *)raw->data;
-    if (raw->len > 0)
-        document->start = lines[0];
+    if (raw->len == 0) {
+        line_fail(&document->start, error, "the file is empty; expected 'Format: %s %u'",
+                  format->kind, format->version);
+        return NULL;
+    }
+    document->start = lines[0];
     g_autoptr(GPtrArray) loops = g_ptr_array_new_with_free_func(loop_free);
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(guint));
-    Reader reader = {document, loops, starts};
+    Reader reader = {.document = document, .loops = loops, .starts = starts};
     if (!check_format(&document->start, format, error) ||
         !read_stanzas(&reader, lines + 1, lines + raw->len, format, error))
         return NULL;

@@ -28,13 +28,15 @@ static bool fail_with_errno(GError **error, const char *verb, const char *path) 
 }
 
 static bool read_stream(FILE *stream, const char *label, GString *contents, GError **error) {
+    struct stat status = {0};
+    fstat(fileno(stream), &status);
     char block[READ_BYTES];
     while (!feof(stream)) {
         const size_t size = fread(block, 1, sizeof block, stream);
         if (ferror(stream))
             return fail_with_errno(error, "read", label);
         g_string_append_len(contents, block, (gssize)size);
-        if (contents->len > MAX_FILE_BYTES)
+        if (status.st_size > MAX_FILE_BYTES || contents->len > MAX_FILE_BYTES)
             return fail(error, "%s: larger than the limit of 1 GiB", label);
     }
     return true;

@@ -46,9 +46,8 @@ bool process_run(Process *process, const char *const *arguments, const void *inp
     if (!child || !g_subprocess_communicate(child, NULL, NULL, &output, &messages, error))
         return false;
     g_autoptr(GString) text = string_of(messages);
-    *process = (Process){g_subprocess_get_successful(child),
-                         g_subprocess_get_if_signaled(child) &&
-                             g_subprocess_get_term_sig(child) == SIGALRM,
+    const int ending = g_subprocess_get_if_signaled(child) ? g_subprocess_get_term_sig(child) : 0;
+    *process = (Process){g_subprocess_get_successful(child), ending == SIGALRM, ending,
                          string_of(output), g_utf8_make_valid(text->str, (gssize)text->len)};
     return true;
 }
@@ -56,6 +55,13 @@ bool process_run(Process *process, const char *const *arguments, const void *inp
 char *process_complaint(const Process *process) {
     if (process->timed_out)
         return g_strdup("it ran out of time");
+    // Warnings may come first, and a crash begins with a request to report it.
+    g_auto(GStrv) lines = g_strsplit(process->messages, "\n", -1);
+    for (GStrv line = lines; *line; line++)
+        if (strstr(*line, "error: ") || strstr(*line, "ERROR: ") || strstr(*line, "Assertion "))
+            return g_strdup(*line);
+    if (process->ending_signal)
+        return g_strdup_printf("it crashed (%s)", g_strsignal(process->ending_signal));
     const char *text = process->messages + strspn(process->messages, " \n");
     return *text ? g_strndup(text, strcspn(text, "\n")) : g_strdup("it ended without a message");
 }

@@ -8,6 +8,7 @@
 typedef struct {
     bool succeeded;
     bool timed_out;
+    int ending_signal; // 0 if it exited
     GString *output;
     char *messages; // its standard error, as valid UTF-8
 } Process;
@@ -15,7 +16,7 @@ typedef struct {
 // Fails only if the program cannot be started. It is ended after `seconds`, unless that is 0.
 bool process_run(Process *process, const char *const *arguments, const void *input, size_t size,
                  uint32_t seconds, GError **error);
-// The first line of its messages.
+// Why it failed, in one line.
 char *process_complaint(const Process *process);
 void process_clear(Process *process);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Process, process_clear)

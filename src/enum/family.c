@@ -125,6 +125,18 @@ static bool is_types_line(const Line *line) {
     return line->key && g_str_has_prefix(line->key, "Types ");
 }
 
+// A misspelt target would silently leave its patterns out.
+static bool check_keys(Stanza stanza, GError **error) {
+    for (const Line *line = stanza.lines; line < stanza.lines + stanza.count; line++) {
+        if (line->key && stanza_find(stanza, line->key) != line)
+            return line_fail(line, error, "'%s:' is given twice", line->key);
+        const char *name = is_types_line(line) ? line->key + strlen("Types ") : NULL;
+        if (name && !g_str_equal(name, "generic") && !embedded_find(TARGET_FILES, name))
+            return line_fail(line, error, "unknown target '%s'", name);
+    }
+    return true;
+}
+
 // A pattern that lists types is only for the targets that it lists them for.
 static bool is_for(Stanza stanza, const char *types_key) {
     for (size_t i = 0; i < stanza.count; i++)
@@ -144,8 +156,6 @@ static bool find_body(Stanza stanza, Stanza *body, GError **error) {
         if (line->key && !line_has_key(line, "Samples") && !is_types_line(line))
             return line_fail(line, error, "expected 'Samples:' or 'Types TARGET:', not '%s:'",
                              line->key);
-        if (line->key && stanza_find(stanza, line->key) != line)
-            return line_fail(line, error, "'%s:' is given twice", line->key);
     }
     return true;
 }
@@ -175,6 +185,8 @@ static bool read_header(Family *family, const Document *document, const char *ke
         if (!line_has_key(line, "Family") && !is_types_line(line))
             return line_fail(line, error, "expected 'Family:', 'Types TARGET:' or 'Pattern:'");
     }
+    if (!check_keys(document->header, error))
+        return false;
     const Line *name = stanza_require(document->header, "Family", &document->start, error);
     const Line *types =
         name ? stanza_require(document->header, key, &document->start, error) : NULL;
@@ -195,6 +207,8 @@ Family *family_parse(const char *path, const char *text, size_t size, const Targ
     g_autoptr(GHashTable) seen = key_table_new(NULL);
     for (size_t i = 0; i < document->stanza_count; i++) {
         const Stanza stanza = document->stanzas[i];
+        if (!check_keys(stanza, error))
+            return NULL;
         if (!is_for(stanza, key))
             continue;
         g_autoptr(Pattern) pattern = read_pattern(stanza, target, stanza_find(stanza, key), error);

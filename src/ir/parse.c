@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_NESTING = 64, MAX_BLOCK_LINES = 1024 };
+enum { MAX_NESTING = 64, MAX_BLOCK_LINES = 1024, MAX_CONSTANT_TERMS = 256 };
 
 const Infix INFIXES[] = {
     {"||", OP_OR, 1},   {"&&", OP_AND, 2},  {"==", OP_EQ, 3},  {"!=", OP_NE, 3},
@@ -432,11 +432,29 @@ static void start_line(TermParser *parser, const Line *line) {
     parser->at = line->text;
 }
 
+// Stops counting past the limit.
+static uint32_t count_as_tree(const Graph *graph, TermId id, uint32_t so_far) {
+    const Term *term = &graph->terms[id];
+    so_far++;
+    for (uint8_t i = 0; i < term->arity && so_far <= MAX_CONSTANT_TERMS; i++)
+        so_far = count_as_tree(graph, term->operands[i], so_far);
+    return so_far;
+}
+
+// A constant is printed as one expression, whose length each line of `add %x, %x` would double.
+static TermId check_constant(TermParser *parser, TermId id) {
+    return id != NO_TERM && graph_is_compile_time(parser->graph, id) &&
+                   count_as_tree(parser->graph, id, 0) > MAX_CONSTANT_TERMS
+               ? reject(parser, "written out, this constant has more than %d terms",
+                        MAX_CONSTANT_TERMS)
+               : id;
+}
+
 static TermId parse_definition(TermParser *parser) {
     if (*peek(parser) != '%')
         return reject_here(parser, "'%name = ...'");
     g_autofree char *name = take_name(parser);
-    return accept(parser, "=") ? define(parser, name, parse_right_side(parser))
+    return accept(parser, "=") ? define(parser, name, check_constant(parser, parse_right_side(parser)))
                                : reject_here(parser, "'='");
 }
 
@@ -454,8 +472,12 @@ TermId term_parser_block(TermParser *parser, Stanza lines, const Line *where, GE
     }
     // A line that the result does not use would be silently ignored.
     const TermId result = ids[lines.count - 1];
+    g_autoptr(GArray) order = graph_order(parser->graph, &result, 1);
+    g_autofree bool *is_used = g_new0(bool, parser->graph->count);
+    for (guint i = 0; i < order->len; i++)
+        is_used[id_at(order, i)] = true;
     for (size_t i = 0; i < lines.count; i++) {
-        if (!graph_reaches(parser->graph, result, ids[i])) {
+        if (!is_used[ids[i]]) {
             line_fail(&lines.lines[i], error, "the last line does not use this value");
             return NO_TERM;
         }

@@ -156,9 +156,27 @@ static void print_instruction(TermPrinter *printer, const Term *term) {
     }
 }
 
+static bool names_input(const Graph *graph, const char *name) {
+    for (TermId id = 0; id < graph->count; id++)
+        if (graph->terms[id].op == OP_INPUT && g_strcmp0(graph_name(graph, id), name) == 0)
+            return true;
+    return false;
+}
+
+// Inputs keep their names, even such as `%1` and `%r`.
+static char *new_value_name(TermPrinter *printer, bool is_result) {
+    char *name = is_result ? g_strdup("%r") : NULL;
+    while (!name || names_input(printer->graph, name)) {
+        g_free(name);
+        name = g_strdup_printf("%%%u", ++printer->temporary_count);
+    }
+    return name;
+}
+
 void term_printer_block(TermPrinter *printer, TermId root) {
     if (is_inline(printer->graph, root) || printer->names[root]) {
-        g_string_append(printer->out, "  %r = ");
+        g_autofree char *name = new_value_name(printer, true);
+        g_string_append_printf(printer->out, "  %s = ", name);
         print_operand(printer, root, !type_is_known(printer, root));
         g_string_append_c(printer->out, '\n');
         return;
@@ -168,8 +186,7 @@ void term_printer_block(TermPrinter *printer, TermId root) {
         const TermId id = id_at(order, i);
         if (is_inline(printer->graph, id) || printer->names[id])
             continue;
-        printer->names[id] =
-            id == root ? g_strdup("%r") : g_strdup_printf("%%%u", ++printer->temporary_count);
+        printer->names[id] = new_value_name(printer, id == root);
         g_string_append_printf(printer->out, "  %s = ", printer->names[id]);
         print_instruction(printer, &printer->graph->terms[id]);
         g_string_append_c(printer->out, '\n');

@@ -17,6 +17,7 @@ static Interface interface_new(Pair *pair) {
                        .observations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        .licences = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)},
                        .locations = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                       .holds_choice = g_byte_array_new(),
                        .objects = named_values_new(),
                        .globals = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                        .assumed = g_array_new(FALSE, FALSE, sizeof(TermId)),
@@ -32,6 +33,7 @@ static void interface_clear(Interface *interface) {
     g_hash_table_unref(interface->licences[SIDE_SOURCE]);
     g_hash_table_unref(interface->licences[SIDE_TARGET]);
     g_hash_table_unref(interface->locations);
+    g_byte_array_unref(interface->holds_choice);
     g_array_unref(interface->objects);
     g_array_unref(interface->assumed);
     g_hash_table_unref(interface->globals);

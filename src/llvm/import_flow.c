@@ -2,6 +2,9 @@
 // reached, and a phi is a select on the conditions of its edges.
 #include "llvm/importer.h"
 
+// No time limit runs yet, and each access is compared with those before it.
+enum { MAX_INSTRUCTIONS = 20000, MAX_LOG_ENTRIES = 4096, MAX_TERMS = 1 << 21 };
+
 typedef struct {
     uint32_t edges_left;
     Place entry;
@@ -195,6 +198,10 @@ static void import_block(Flow *flow, LLVMBasicBlockRef llvm) {
                          LLVMIsAPHINode(at) ? import_phi(importer, block, at)
                                             : import_instruction(importer, at));
         check_metadata(importer, at);
+        if (importer->log->len > MAX_LOG_ENTRIES)
+            refuse(importer, "more than %d accesses and calls", MAX_LOG_ENTRIES);
+        if (importer->graph->count > MAX_TERMS)
+            refuse(importer, "more than %d terms", MAX_TERMS);
     }
 }
 
@@ -203,6 +210,8 @@ Fields import_body(Importer *importer, TermId returned) {
     Flow flow = {.importer = importer, .blocks = blocks, .returned = returned};
     flow.result = fields_filled(
         importer, LLVMGetReturnType(LLVMGlobalGetValueType(importer->function)), OP_POISON);
+    if (function_instruction_count(importer->function) > MAX_INSTRUCTIONS)
+        refuse(importer, "a function of more than %d instructions", MAX_INSTRUCTIONS);
     count_edges(&flow, LLVMGetEntryBasicBlock(importer->function));
     g_queue_push_tail(&flow.ready, LLVMGetEntryBasicBlock(importer->function));
     guint done = 0;

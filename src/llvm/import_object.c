@@ -4,6 +4,8 @@
 
 #include "ir/value.h"
 
+enum { MAX_OBJECTS = 256 };
+
 typedef enum { FIELD_START, FIELD_SIZE, FIELD_DEAD, FIELD_CONSTANT } Field;
 
 static void assume(Importer *importer, Value condition) {
@@ -83,6 +85,9 @@ static guint object_index(Importer *importer, TermId root, const char *name, boo
     for (guint i = 0; i < objects->len; i++)
         if (provenance_at(importer, i).id == provenance)
             return i;
+    // Each is held against all before it.
+    if (objects->len == MAX_OBJECTS)
+        refuse(importer, "pointers into more than %d objects", MAX_OBJECTS);
     g_array_append_vals(objects, &(NamedValue){g_strdup(name), provenance, NO_TERM}, 1);
     assume_well_formed(importer, objects->len - 1, may_be_new);
     return objects->len - 1;

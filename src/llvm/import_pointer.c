@@ -33,12 +33,23 @@ TermId provenance_of(Importer *importer, TermId pointer) {
 
 // ---- Locations
 
+// Each term is looked at once, or a chain of pointers would take quadratic time.
+static bool holds_choice(Importer *importer, TermId value) {
+    GByteArray *known = importer->interface->holds_choice;
+    while (known->len <= value) {
+        const Term *term = &importer->graph->terms[known->len];
+        guint8 holds = term_chooses(term);
+        for (uint8_t i = 0; i < term->arity; i++)
+            holds |= known->data[term->operands[i]];
+        g_byte_array_append(known, &holds, 1);
+    }
+    return known->data[value];
+}
+
 TermId anchored(Importer *importer, TermId value) {
     Graph *graph = importer->graph;
-    g_autoptr(GArray) order = graph_order(graph, &value, 1);
-    for (guint i = 0; i < order->len; i++)
-        if (term_chooses(&graph->terms[id_at(order, i)]))
-            return NO_TERM;
+    if (holds_choice(importer, value))
+        return NO_TERM;
     return graph->terms[value].op == OP_CONST
                ? value
                : graph_unary(graph, OP_ANCHOR, graph_type(graph, value), value);

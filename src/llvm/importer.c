@@ -72,15 +72,14 @@ TermId require_settled(Importer *importer, TermId value) {
 
 // Instances are counted among equal terms, so that the two sides share what they have in common.
 TermId add_term(Importer *importer, Term term) {
-    const Bits imm = term.imm;
-    TermId id = graph_add(importer->graph, term);
-    for (uint32_t instance = 1; (term_chooses(&term) || term.op == OP_SETTLE) &&
-                                !g_hash_table_add(importer->choosers, GUINT_TO_POINTER(id));
-         instance++) {
-        term.imm = imm_with_instance(imm, instance);
-        id = graph_add(importer->graph, term);
-    }
-    return id;
+    const TermId first = graph_add(importer->graph, term);
+    if (!term_chooses(&term) && term.op != OP_SETTLE)
+        return first;
+    gpointer key = GUINT_TO_POINTER(first);
+    const uint32_t instance = GPOINTER_TO_UINT(g_hash_table_lookup(importer->choosers, key));
+    g_hash_table_insert(importer->choosers, key, GUINT_TO_POINTER(instance + 1));
+    term.imm = imm_with_instance(term.imm, instance);
+    return graph_add(importer->graph, term);
 }
 
 TermId shared_input(Importer *importer, const char *key, const char *name, Type type,

@@ -39,6 +39,7 @@ typedef struct {
 
     // For memory.h:
     GHashTable *locations; // of the results of getelementptr
+    GByteArray *holds_choice; // by id, whether a term or any under it chooses
     GArray *objects;       // of NamedValue: their provenances
     GHashTable *globals;   // their addresses, to what is known of them
     GArray *assumed;       // what holds of all objects
@@ -55,7 +56,7 @@ typedef struct {
     Side side;
     LLVMValueRef function;
     GHashTable *values;   // to Fields
-    GHashTable *choosers; // the terms that pick a result of their own
+    GHashTable *choosers; // the terms that pick a result of their own, to their numbers of instances
     Place place;
     Program program;
     uint32_t tie_count;

@@ -1,15 +1,16 @@
 #include "llvm/internal.h"
 
+#include "llvm/fatal.h"
 #include "llvm/upgrade.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/DebugInfo.h>
-#include <llvm-c/ErrorHandling.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Support.h>
-#include <stdio.h>
 #include <string.h>
+
+enum { MAX_NESTING = 1024, MAX_CAUSE_BYTES = 2000 };
 
 char *take_message(char *message) {
     char *copy = g_strdup(message);
@@ -70,6 +71,13 @@ static gpointer leave_checking_to_us(gpointer unused) {
     return unused;
 }
 
+// LLVM quotes the whole line at fault, or every fault in the module.
+static char *take_cause(char *message) {
+    g_autofree char *whole = g_strchomp(take_message(message));
+    return g_strdup_printf("%.*s%s", MAX_CAUSE_BYTES, whole,
+                           strlen(whole) > MAX_CAUSE_BYTES ? "..." : "");
+}
+
 static bool is_broken(const Module *module) {
     return LLVMVerifyModule(module->module, LLVMReturnStatusAction, NULL);
 }
@@ -81,40 +89,74 @@ static bool check_module(const Module *module, GError **error) {
         LLVMStripModuleDebugInfo(module->module);
     char *message = NULL;
     const bool failed = LLVMVerifyModule(module->module, LLVMReturnStatusAction, &message);
-    g_autofree char *cause = take_message(message);
+    g_autofree char *cause = take_cause(message);
     if (!failed)
         return true;
     g_autoptr(GPtrArray) functions = module_functions(module);
     for (guint i = 0; i < functions->len; i++)
         if (LLVMVerifyFunction(functions->pdata[i], LLVMReturnStatusAction))
             return fail(error, "%s: invalid IR in @%s: %s", module->label,
-                        function_name(functions->pdata[i]), g_strchomp(cause));
-    return fail(error, "%s: invalid IR: %s", module->label, g_strchomp(cause));
+                        function_name(functions->pdata[i]), cause);
+    return fail(error, "%s: invalid IR: %s", module->label, cause);
 }
 
-static FatalReport fatal_report;
-static _Thread_local char last_label[FILENAME_MAX];
-
-static void report_fatal_error(const char *reason) {
-    fatal_report(last_label, reason);
-}
-
-void modules_on_fatal_error(FatalReport report) {
-    fatal_report = report;
-    LLVMInstallFatalErrorHandler(report_fatal_error);
+// LLVM's own words for bad bitcode are about bit offsets and records.
+static bool fail_to_parse(const Module *module, char *message, GError **error) {
+    g_autofree char *cause = take_cause(message);
+    return fail(error, "%s%s", cause,
+                module->was_text ? "" : " (the bitcode is cut short, damaged or from a newer LLVM)");
 }
 
 static bool parse_bytes(Module *module, const GString *bytes, GError **error) {
-    g_strlcpy(last_label, module->label, sizeof last_label);
     static GOnce once = G_ONCE_INIT;
     g_once(&once, leave_checking_to_us, NULL);
+    fatal_begin_reading(module->label);
     LLVMMemoryBufferRef buffer =
         LLVMCreateMemoryBufferWithMemoryRange(bytes->str, bytes->len, module->label, true);
     char *message = NULL;
     const bool failed = LLVMParseIRInContext2(module->context, buffer, &module->module, &message);
     LLVMDisposeMemoryBuffer(buffer);
-    g_autofree char *cause = failed ? g_strchomp(take_message(message)) : NULL;
-    return failed ? fail(error, "%s", cause) : check_module(module, error);
+    const bool is_valid =
+        failed ? fail_to_parse(module, message, error) : check_module(module, error);
+    fatal_end_reading();
+    return is_valid;
+}
+
+// The parser recurses at each bracket.
+static bool check_nesting(const char *label, const char *text, GError **error) {
+    uint32_t depth = 0;
+    uint32_t line = 1;
+    for (const char *at = text; *at; at++) {
+        switch (*at) {
+        case ';':
+            at += strcspn(at, "\r\n") - 1;
+            break;
+        case '"':
+            at += strcspn(at + 1, "\"\n");
+            at += at[1] == '"';
+            break;
+        case '\n':
+            line++;
+            break;
+        case '(':
+        case '[':
+        case '{':
+        case '<':
+            if (++depth > MAX_NESTING)
+                return fail(error, "%s:%u: brackets are nested more than %d deep", label, line,
+                            MAX_NESTING);
+            break;
+        case ')':
+        case ']':
+        case '}':
+        case '>':
+            depth -= depth > 0;
+            break;
+        default:
+            break;
+        }
+    }
+    return true;
 }
 
 static bool is_bitcode(const GString *bytes) {
@@ -152,7 +194,8 @@ static Module *parse_as_is(const char *label, const GString *bytes, const Target
         fail(error, "%s: neither LLVM bitcode nor UTF-8 text", label);
         return NULL;
     }
-    if (!parse_bytes(module, bytes, error) ||
+    if ((module->was_text && !check_nesting(label, bytes->str, error)) ||
+ !parse_bytes(module, bytes, error) ||
         !apply_layout(module, bytes, target ? target : target_for_triple(module_triple(module)),
                       error))
         return NULL;

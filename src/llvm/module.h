@@ -17,7 +17,8 @@ typedef struct {
 // Fills in the target's defaults for a NULL `cpu` or `features`.
 Machine machine_for(const Target *target, const char *cpu, const char *features);
 
-// Some bad input ends the process from inside LLVM. `report` is told first, and may not return.
+// Some bad input ends the process from inside LLVM. `report` is told first, perhaps in a signal
+// handler, and may not return. For a program to call once, on its main thread.
 typedef void (*FatalReport)(const char *label, const char *reason);
 void modules_on_fatal_error(FatalReport report);
 

@@ -39,6 +39,15 @@ static bool read_header(Target *target, GError **error) {
     return true;
 }
 
+// Features and intrinsics are kept by width of lane.
+static bool check_class_types(const Line *line, const TypeList *list, GError **error) {
+    for (const Type *type = list->types; type < list->types + list->count; type++)
+        if (type->lanes == ANY_LANES || type->bits < 8 || type->bits & (type->bits - 1))
+            return line_fail(line, error,
+                             "a register has a stated number of lanes of 8, 16, 32 or 64 bits");
+    return true;
+}
+
 static bool read_class(Target *target, Stanza stanza, GError **error) {
     static const char *const KEYS[] = {"Registers", "Types",  "Needs", "Zero",
                                        "Constant",  "Suffix", "Words", NULL};
@@ -50,6 +59,7 @@ static bool read_class(Target *target, Stanza stanza, GError **error) {
     const Line *types = stanza_require(stanza, "Types", stanza.lines, error);
     return types && stanza_check(stanza, KEYS, false, error) &&
            type_list_read(types, &registers->types, error) &&
+           check_class_types(types, &registers->types, error) &&
            optional_cost(stanza, "Zero", &registers->zero_cost, error) &&
            optional_cost(stanza, "Constant", &registers->constant_cost, error);
 }

@@ -31,7 +31,7 @@ Test(document, a_choice_may_mention_an_earlier_loop_or_a_bar) {
 
 Test(document, names_the_line_and_the_cause) {
     const char *const cases[][2] = {
-        {"", "f:1: expected 'Format: sample 2'"},
+        {"", "f:1: the file is empty; expected 'Format: sample 2'"},
         {"\n\nFormat: other 1", "f:3: expected 'Format: sample 2'"},
         {"Format: sample 3", "f:1: 'sample 3' needs a newer Foldry"},
         {"Format: sample 1\nItem: $X", "f:2: no 'For' line above defines $X"},

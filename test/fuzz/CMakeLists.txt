@@ -1,0 +1,12 @@
+target_compile_definitions(foldry_base PRIVATE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+
+set(parsers rules family target)
+set(modules rules enum target)
+add_custom_target(fuzzers)
+foreach(parser module IN ZIP_LISTS parsers modules)
+    add_executable(fuzz-${parser} ${parser}.c refusal.c)
+    target_link_libraries(fuzz-${parser} PRIVATE foldry_${module})
+    target_compile_options(fuzz-${parser} PRIVATE ${FOLDRY_WARNINGS})
+    target_link_options(fuzz-${parser} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz-${parser})
+endforeach()
