@@ -167,7 +167,8 @@ static const char *value_of(const Substitution *work, const char *name, guint *l
                 continue;
             GStrv choice = odometer_choice(work->odometer, loop);
             if (!choice)
-                line_fail(work->line, error, "the stanza uses more than %d 'For' lines", MAX_STANZA_LOOPS);
+                line_fail(work->line, error, "the stanza uses more than %d 'For' lines",
+                          MAX_STANZA_LOOPS);
             return choice ? choice[column] : NULL;
         }
     }
@@ -228,7 +229,8 @@ static bool expand_stanza(Reader *reader, const Line *lines, size_t count, GErro
         if (!odometer_advance(&odometer))
             return true;
         if (++reader->repeats > MAX_REPEATS)
-            return line_fail(lines, error, "the 'For' lines make more than %d repeats", MAX_REPEATS);
+            return line_fail(lines, error, "the 'For' lines make more than %d repeats",
+                             MAX_REPEATS);
     }
 }
 
@@ -277,8 +279,9 @@ static bool check_format(const Line *line, const DocumentFormat *format, GError 
     guint64 version = 0;
     if (g_strv_length(words) != 2 || !g_str_equal(words[0], format->kind) ||
         !g_ascii_string_to_unsigned(words[1], 10, 1, UINT32_MAX, &version, NULL))
-        return line_fail(line, error, "expected 'Format: %s %u' as the first line%s%s", format->kind,
-                         format->version, words[0] ? ", not " : "", words[0] ? line->text : "");
+        return line_fail(line, error, "expected 'Format: %s %u' as the first line%s%s",
+                         format->kind, format->version, words[0] ? ", not " : "",
+                         words[0] ? line->text : "");
     return version <= format->version ||
            line_fail(line, error, "'%s' needs a newer Foldry; this one reads up to version %u",
                      line->text, format->version);

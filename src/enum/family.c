@@ -131,7 +131,7 @@ static bool check_keys(Stanza stanza, GError **error) {
         if (line->key && stanza_find(stanza, line->key) != line)
             return line_fail(line, error, "'%s:' is given twice", line->key);
         const char *name = is_types_line(line) ? line->key + strlen("Types ") : NULL;
-        if (name && !g_str_equal(name, "generic") && !embedded_find(TARGET_FILES, name))
+        if (name && !target_named(name, NULL))
             return line_fail(line, error, "unknown target '%s'", name);
     }
     return true;

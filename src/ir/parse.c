@@ -454,8 +454,9 @@ static TermId parse_definition(TermParser *parser) {
     if (*peek(parser) != '%')
         return reject_here(parser, "'%name = ...'");
     g_autofree char *name = take_name(parser);
-    return accept(parser, "=") ? define(parser, name, check_constant(parser, parse_right_side(parser)))
-                               : reject_here(parser, "'='");
+    return accept(parser, "=")
+               ? define(parser, name, check_constant(parser, parse_right_side(parser)))
+               : reject_here(parser, "'='");
 }
 
 TermId term_parser_block(TermParser *parser, Stanza lines, const Line *where, GError **error) {

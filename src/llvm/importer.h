@@ -38,11 +38,11 @@ typedef struct {
     const Target *machine;
 
     // For memory.h:
-    GHashTable *locations; // of the results of getelementptr
+    GHashTable *locations;    // of the results of getelementptr
     GByteArray *holds_choice; // by id, whether a term or any under it chooses
-    GArray *objects;       // of NamedValue: their provenances
-    GHashTable *globals;   // their addresses, to what is known of them
-    GArray *assumed;       // what holds of all objects
+    GArray *objects;          // of NamedValue: their provenances
+    GHashTable *globals;      // their addresses, to what is known of them
+    GArray *assumed;          // what holds of all objects
     GArray *stretches_read;
     GArray *stretches_written;
     GArray *stretches_aligned; // by the source
@@ -55,8 +55,9 @@ typedef struct {
     Graph *graph;
     Side side;
     LLVMValueRef function;
-    GHashTable *values;   // to Fields
-    GHashTable *choosers; // the terms that pick a result of their own, to their numbers of instances
+    GHashTable *values; // to Fields
+    GHashTable
+        *choosers; // the terms that pick a result of their own, to their numbers of instances
     Place place;
     Program program;
     uint32_t tie_count;

@@ -104,7 +104,8 @@ static bool check_module(const Module *module, GError **error) {
 static bool fail_to_parse(const Module *module, char *message, GError **error) {
     g_autofree char *cause = take_cause(message);
     return fail(error, "%s%s", cause,
-                module->was_text ? "" : " (the bitcode is cut short, damaged or from a newer LLVM)");
+                module->was_text ? ""
+                                 : " (the bitcode is cut short, damaged or from a newer LLVM)");
 }
 
 static bool parse_bytes(Module *module, const GString *bytes, GError **error) {
@@ -195,7 +196,7 @@ static Module *parse_as_is(const char *label, const GString *bytes, const Target
         return NULL;
     }
     if ((module->was_text && !check_nesting(label, bytes->str, error)) ||
- !parse_bytes(module, bytes, error) ||
+        !parse_bytes(module, bytes, error) ||
         !apply_layout(module, bytes, target ? target : target_for_triple(module_triple(module)),
                       error))
         return NULL;

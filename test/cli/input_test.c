@@ -15,10 +15,9 @@ TestSuite(input, .init = enter_scratch, .fini = leave_scratch);
 #define TARGET_HEADER                                                                              \
     "Format: foldry-target 1\nTarget: t\nTriple: t\nLayout: e\nCpu: c\nFeatures: f\n"
 
-static const char PAIR[] =
-    "target triple = \"aarch64\"\n"
-    "define i8 @src(i8 %x) {\n%r = mul i8 %x, 2\nret i8 %r\n}\n"
-    "define i8 @tgt(i8 %x) {\n%r = shl i8 %x, 1\nret i8 %r\n}\n";
+static const char PAIR[] = "target triple = \"aarch64\"\n"
+                           "define i8 @src(i8 %x) {\n%r = mul i8 %x, 2\nret i8 %r\n}\n"
+                           "define i8 @tgt(i8 %x) {\n%r = shl i8 %x, 1\nret i8 %r\n}\n";
 
 // In `line`, `#` stands for its number from 0, and `^` for the next.
 static char *repeated(const char *head, const char *line, uint32_t count, const char *tail) {
@@ -50,9 +49,12 @@ static void expect_end(Output result, int status, const char *message) {
 
 Test(input, every_command_names_a_file_that_it_cannot_use) {
     const char *const commands[][4] = {
-        {"verify", "-j1", "--json"},     {"audit", "-j1", "--passes=dce"},
-        {"superopt", "-j1", "--json"},   {"rewrite", "-o", "-"},
-        {"compile", "-o", "-"},          {"emit", "-o", "-"},
+        {"verify", "-j1", "--json"},
+        {"audit", "-j1", "--passes=dce"},
+        {"superopt", "-j1", "--json"},
+        {"rewrite", "-o", "-"},
+        {"compile", "-o", "-"},
+        {"emit", "-o", "-"},
         {"synth", "--output=-", "--family"},
     };
     cr_assert(g_file_set_contents("caf\xC3\xA9 16", "\xFF\xFE;\0\r\0\n\0", 8, NULL));
@@ -161,7 +163,8 @@ Test(input, a_family_past_a_limit_is_refused) {
         {FAMILY_HEADER "Pattern: p\n%r = add %a, ", "(", 65, "", "nested more than 64 deep"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *text = repeated(cases[i].head, cases[i].line, cases[i].count, cases[i].tail);
+        g_autofree char *text =
+            repeated(cases[i].head, cases[i].line, cases[i].count, cases[i].tail);
         expect_family_refused(text, cases[i].message);
     }
 }
