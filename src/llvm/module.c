@@ -328,9 +328,13 @@ char *function_features(Function *function, const Machine *machine) {
 GPtrArray *module_function_texts(const Module *module) {
     GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GBytes) bytes = module_text(module);
-    g_auto(GStrv) parts = g_regex_split_simple("^(define .*?^}\\n)", g_bytes_get_data(bytes, NULL),
-                                               G_REGEX_MULTILINE | G_REGEX_DOTALL | G_REGEX_RAW, 0);
-    for (GStrv part = parts; part[0] && part[1]; part += 2)
-        g_ptr_array_add(texts, g_strdup(part[1]));
+    gsize size = 0;
+    const char *at = g_bytes_get_data(bytes, &size);
+    const char *const end = at + size;
+    while ((at = g_strstr_len(at, end - at, "\ndefine "))) {
+        const char *start = at + 1;
+        at = g_strstr_len(start, end - start, "\n}\n") + strlen("\n}");
+        g_ptr_array_add(texts, g_strndup(start, (gsize)(at + 1 - start)));
+    }
     return texts;
 }

@@ -206,6 +206,20 @@ static void put_compile_inputs(void) {
     put_file("a.ll", module->str);
 }
 
+Test(report, of_audit_has_all_of_a_function_of_many_megabytes) {
+    g_autofree char *name = g_strnfill(1000, 'v');
+    g_autoptr(GString) code = g_string_new("define i8 @long(i8 %a) {\n");
+    for (uint32_t i = 0; i < 12000; i++)
+        g_string_append_printf(code, "  %%%s%u = add i8 %%a, 1\n", name, i);
+    g_string_append(code, "  ret i8 42\n}\ndefine i8 @short() {\n  ret i8 43\n}\n");
+    put_file("a.ll", code->str);
+    run_successfully(
+        ARGS(FOLDRY_PROGRAM, "audit", "a.ll", "--passes", "dce", "--report", "a.html"));
+    g_autofree char *text = text_of_file("a.html");
+    cr_assert(strstr(text, "v11999 = add i8 %a, 1\n  ret i8 42\n}\nAfter"));
+    cr_assert(strstr(text, "Beforedefine i8 @short() {\n  ret i8 43\n}\n"));
+}
+
 Test(report, of_compile_has_the_assembly_and_changes_no_other_output) {
     put_compile_inputs();
     const char *const cases[][2] = {{"-j2", "1 missed,"}, {"--no-guard", "1 folded,"}};
