@@ -83,23 +83,30 @@ bool prefix_is_valid(const char *prefix) {
     return g_regex_match_simple("\\A[A-Za-z][A-Za-z0-9_]*\\z", prefix, G_REGEX_RAW, 0);
 }
 
-// Without the lines that include its neighbours, which stand above it.
+static gboolean append_prefix(const GMatchInfo *match, GString *out, gpointer data) {
+    const char *prefix = data;
+    g_autofree char *found = g_match_info_fetch(match, 0);
+    g_autofree char *upper = g_ascii_strup(prefix, -1);
+    if (g_str_equal(found, "foldry"))
+        g_string_append(out, prefix);
+    else if (g_str_equal(found, "FOLDRY"))
+        g_string_append(out, upper);
+    else if (g_str_equal(found, "Foldry"))
+        g_string_append_printf(out, "%c%s", *upper, prefix + 1);
+    return FALSE;
+}
+
+// Without the lines that include its neighbours, which stand above it. In one pass, as the prefix
+// may itself begin like a name of the matcher.
 static void append_renamed(GString *out, const char *name, const char *prefix) {
     const EmbeddedFile *file = MATCHER_FILES;
     while (!g_str_equal(file->name, name))
         file++;
-    g_autofree char *upper = g_ascii_strup(prefix, -1);
-    g_autofree char *capital = g_strdup_printf("%c%s", g_ascii_toupper(*prefix), prefix + 1);
-    const char *const edits[][2] = {{"^#include \".*\\n", ""},
-                                    {"\\bfoldry(?=_)", prefix},
-                                    {"\\bFOLDRY(?=_)", upper},
-                                    {"\\bFoldry(?=[A-Z])", capital}};
-    g_autofree char *text = g_strdup(file->text);
-    for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
-        g_autoptr(GRegex) pattern = g_regex_new(edits[i][0], G_REGEX_MULTILINE, 0, NULL);
-        g_autofree char *old = text;
-        text = g_regex_replace_literal(pattern, old, -1, 0, edits[i][1], 0, NULL);
-    }
+    g_autoptr(GRegex) pattern =
+        g_regex_new("^#include \".*\\n|\\b(foldry(?=_)|FOLDRY(?=_)|Foldry(?=[A-Z]))",
+                    G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *text =
+        g_regex_replace_eval(pattern, file->text, -1, 0, 0, append_prefix, (gpointer)prefix, NULL);
     g_string_append(out, text);
 }
 

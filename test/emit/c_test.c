@@ -42,6 +42,16 @@ Test(emit, the_matcher_and_the_shipped_tables_link_with_no_library) {
     }
 }
 
+Test(emit, a_prefix_that_begins_like_the_default_is_put_in_once) {
+    const char rules[] = SOURCE_DIR "/rules/masked-mem.hexagon.rules";
+    for (const char *const *prefix = ARGS("FoldryHvx", "FOLDRY_HVX"); *prefix; prefix++) {
+        run_successfully(ARGS(FOLDRY_PROGRAM, "emit", rules, "--prefix", *prefix, "-o", "a.c"));
+        g_autofree char *header = get_file("a.h");
+        g_autofree char *declaration = g_strdup_printf("int %s_rewrite(", *prefix);
+        assert_contains(header, declaration);
+    }
+}
+
 Test(emit, two_prefixes_build_without_warnings_as_c_and_cxx_and_link_together) {
     const char rules[] = SOURCE_DIR "/rules/masked-mem.hexagon.rules";
     run_successfully(ARGS(FOLDRY_PROGRAM, "emit", rules, "--prefix", "one", "-o", "one.c"));
