@@ -43,6 +43,16 @@ Test(plugin, keeps_debug_locations_and_runs_once) {
     assert_contains(again.out, "vmux");
 }
 
+Test(plugin, is_known_to_opt_by_its_name) {
+    g_auto(Output) pipeline = run_program(ARGS("opt-22", IN_TOOL, "-passes=foldry",
+                                               "-print-pipeline-passes", "-disable-output", SORT));
+    cr_assert_eq(pipeline.status, 0, "%s", pipeline.err);
+    cr_assert_str_eq(pipeline.out, "foldry,verify\n");
+    g_auto(Output) dump = run_program(
+        ARGS("opt-22", IN_TOOL, "-passes=foldry", "-print-after=foldry", "-disable-output", SORT));
+    assert_contains(dump.err, "IR Dump After");
+}
+
 static Output sort_under(const char *setting, const char *features) {
     return run_program(ARGS("env", setting, "llc-22", IN_TOOL, "-mcpu=hexagonv66", features,
                             "-pass-remarks=foldry", SORT, "-o", "-"));

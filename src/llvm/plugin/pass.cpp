@@ -33,6 +33,9 @@ struct FoldryPass : llvm::PassInfoMixin<FoldryPass> {
 };
 
 void register_pass(llvm::PassBuilder &builder) {
+    // For -print-after and -print-pipeline-passes.
+    if (auto *callbacks = builder.getPassInstrumentationCallbacks())
+        callbacks->addClassToPassName(FoldryPass::name(), "foldry");
     builder.registerPipelineParsingCallback(
         [](llvm::StringRef name, llvm::ModulePassManager &passes, auto) {
             if (name == "foldry")
