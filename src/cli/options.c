@@ -135,15 +135,32 @@ static bool is_same_path(const char *first, const char *second) {
     return g_str_equal(first_whole, second_whole);
 }
 
-static bool check_report(const Options *options, GError **error) {
+static bool is_among(const char *path, char *const *paths) {
+    for (; paths && *paths; paths++)
+        if (!g_str_equal(path, "-") && is_same_path(path, *paths))
+            return true;
+    return false;
+}
+
+// The files that a command's own options name are all read.
+static bool is_read_by_option(const Command *command, const Options *options, const char *path) {
+    for (const GOptionEntry *entry = command->own_options; entry && entry->long_name; entry++)
+        if ((entry->arg == G_OPTION_ARG_FILENAME &&
+             is_among(path, (char *const[]){*(char **)entry->arg_data, NULL})) ||
+            (entry->arg == G_OPTION_ARG_FILENAME_ARRAY &&
+             is_among(path, *(GStrv *)entry->arg_data)))
+            return true;
+    return is_among(path, options->rules);
+}
+
+static bool check_report(const Command *command, const Options *options, GError **error) {
     const char *path = options->report;
     if (!*path || g_str_equal(path, "-"))
         return fail(error, "--report takes the name of a file, such as report.html");
     if (options->output && is_same_path(path, options->output))
         return fail(error, "%s: --report and -o name the same file", path);
-    for (GStrv input = options->inputs; *input; input++)
-        if (is_same_path(path, *input))
-            return fail(error, "%s: --report would replace the input", path);
+    if (is_among(path, options->inputs) || is_read_by_option(command, options, path))
+        return fail(error, "%s: --report would replace the input", path);
     return check_writable(path, error);
 }
 
@@ -176,7 +193,11 @@ bool options_parse(const Command *command, char **arguments, Options *options, G
     if (!g_option_context_parse_strv(context, &words, error))
         return false;
     options->inputs = options->inputs ? options->inputs : g_new0(char *, 1);
-    return check_raw(&raw, options, error) && (!options->report || check_report(options, error));
+    if (options->output && g_file_test(options->output, G_FILE_TEST_EXISTS) &&
+        is_read_by_option(command, options, options->output))
+        return fail(error, "%s: -o would replace the input", options->output);
+    return check_raw(&raw, options, error) &&
+           (!options->report || check_report(command, options, error));
 }
 
 void options_clear(Options *options) {

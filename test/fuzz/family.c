@@ -27,7 +27,7 @@ static void read_for(const Target *target, const char *text, size_t size) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     read_for(target_named("generic", NULL), (const char *)data, size);
-    for (const EmbeddedFile *file = TARGET_FILES; file->name; file++)
-        read_for(target_named(file->name, NULL), (const char *)data, size);
+    for (const Target *const *target = TARGETS; *target; target++)
+        read_for(*target, (const char *)data, size);
     return 0;
 }

@@ -243,6 +243,18 @@ Test(report, of_compile_has_the_assembly_and_changes_no_other_output) {
     }
 }
 
+Test(report, no_output_replaces_a_file_that_an_option_names) {
+    put_file("mine", "precious");
+    const char *const readers[][2] = {
+        {"synth", "--family"}, {"audit", "--after"}, {"compile", "--rules"}};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(readers); i++) {
+        g_auto(Output) output = FOLDRY(readers[i / 2][0], readers[i / 2][1], "mine",
+                                       i % 2 ? "-o" : "--report", "./mine");
+        cr_assert_eq(output.status, 2);
+        assert_contains(output.err, "would replace the input");
+    }
+}
+
 Test(report, a_path_that_cannot_be_written_is_refused_before_any_work) {
     put_file("a.ll", "");
     const char *const cases[][2] = {{"no/a.html", "no/a.html: cannot write: No such file"},
