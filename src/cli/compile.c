@@ -58,7 +58,7 @@ const Command COMPILE_COMMAND = {
     .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_RULES | TAKES_REPORT,
     .own_options =
         (const GOptionEntry[]){{"no-guard", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &guards,
-                                "Keep rewrites even where they make a function's code longer",
+                                "Keep rewrites even where they make a function or a loop longer",
                                 NULL},
                                {0}},
     .run = run,

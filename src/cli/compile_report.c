@@ -12,12 +12,14 @@ static char *note_on(const Change *change) {
     if (!change->assembly[SIDE_SOURCE])
         return g_strdup("No code is generated for it.");
     g_autoptr(GString) note = g_string_new(NULL);
+    if (change->was_kept && !cost_less(change->before.whole, change->after.whole))
+        g_string_append(note, "A loop would have grown. ");
     if (change->was_kept)
         g_string_append_printf(note, "The rules would have made %u instructions of %u. ",
-                               change->after.instructions, change->before.instructions);
-    if (change->fired->len > 0 && change->before.packets > 0)
+                               change->after.whole.instructions, change->before.whole.instructions);
+    if (change->fired->len > 0 && change->before.whole.packets > 0)
         g_string_append_printf(note, "Packets: %u without the rules, %u with them.",
-                               change->before.packets, change->after.packets);
+                               change->before.whole.packets, change->after.whole.packets);
     return note->len > 0 ? g_strdup(note->str) : NULL;
 }
 
@@ -30,8 +32,8 @@ static void add_function(Report *report, const Change *change, Function *origina
     ReportItem *item = report_add_item(report, change->name, outcome, note);
     item->cost =
         (ItemCost){.is_known = change->assembly[SIDE_SOURCE] != NULL,
-                   .before = change->before.instructions,
-                   .after = (change->was_kept ? change->before : change->after).instructions};
+                   .before = change->before.whole.instructions,
+                   .after = (change->was_kept ? change->before : change->after).whole.instructions};
     item->compares = function_compares(original);
     for (guint i = 0; i < change->fired->len; i++) {
         g_autofree char *name = tables_rule_name(tables, g_array_index(change->fired, uint32_t, i));

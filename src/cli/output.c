@@ -51,6 +51,15 @@ static json_t *json_cost(Cost cost) {
     return json_pack("{s:i, s:i}", "packets", cost.packets, "instructions", cost.instructions);
 }
 
+static json_t *json_function_cost(const FunctionCost *cost) {
+    json_t *loops = json_array();
+    for (guint i = 0; i < cost->loops->len; i++)
+        json_array_append_new(loops, json_cost(g_array_index(cost->loops, Cost, i)));
+    json_t *object = json_cost(cost->whole);
+    json_object_set_new(object, "loops", loops);
+    return object;
+}
+
 static json_t *json_change(const Change *change, const uint32_t *tables) {
     json_t *rules = json_array();
     for (guint i = 0; i < change->fired->len; i++) {
@@ -59,9 +68,10 @@ static json_t *json_change(const Change *change, const uint32_t *tables) {
     }
     json_t *object = json_pack("{s:o, s:o}", "name", json_text(change->name), "rules", rules);
     if (change->has_costs)
-        json_object_update_new(
-            object, json_pack("{s:o, s:o, s:b}", "before", json_cost(change->before), "after",
-                              json_cost(change->after), "kept_original", change->was_kept));
+        json_object_update_new(object, json_pack("{s:o, s:o, s:b}", "before",
+                                                 json_function_cost(&change->before), "after",
+                                                 json_function_cost(&change->after),
+                                                 "kept_original", change->was_kept));
     return object;
 }
 
@@ -83,7 +93,8 @@ void print_changes(const Options *options, const GArray *changes, const uint32_t
             rewrites, rewrites == 1 ? "" : "s", changed, changes->len,
             changes->len == 1 ? "" : "s");
     if (kept > 0)
-        fprintf(stderr, "; %u more would have got worse, and stayed as they were", kept);
+        fprintf(stderr, "; the guard kept %u more as they were, as they would have got worse",
+                kept);
     fputc('\n', stderr);
 }
 

@@ -9,6 +9,8 @@ static void change_clear(gpointer data) {
     Change *change = data;
     g_free(change->name);
     g_array_unref(change->fired);
+    function_cost_clear(&change->before);
+    function_cost_clear(&change->after);
     g_free(change->assembly[SIDE_SOURCE]);
     g_free(change->assembly[SIDE_TARGET]);
 }
@@ -98,10 +100,12 @@ static bool measure(const Comparison *comparison, bool guards, GArray *changes) 
             continue;
         Change *change = &g_array_index(changes, Change, i);
         change->has_costs = guards;
-        change->before = g_array_index(before, Cost, emitted);
-        change->after = g_array_index(after, Cost, emitted++);
+        change->before = g_array_index(before, FunctionCost, emitted);
+        change->after = g_array_index(after, FunctionCost, emitted++);
+        g_array_ref(change->before.loops);
+        g_array_ref(change->after.loops);
         change->was_kept =
-            guards && change->fired->len > 0 && cost_less(change->before, change->after);
+            guards && change->fired->len > 0 && function_got_worse(&change->before, &change->after);
         any |= change->was_kept;
     }
     return any;

@@ -11,8 +11,8 @@ typedef struct {
     GArray *fired;  // the rules, by index
     bool was_kept;  // whether the guard kept the original instead
     bool has_costs; // whether the guard measured it
-    Cost before;
-    Cost after;
+    FunctionCost before;
+    FunctionCost after;
     // Without and with the rules, if it was asked for and the function is emitted. The costs are
     // then set too, whether or not the guard ran.
     char *assembly[SIDE_COUNT];

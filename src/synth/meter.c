@@ -174,7 +174,7 @@ static void compile_quotes(const Meter *meter, Quote *const *quotes, size_t coun
         assembly_costs(target, assembly ? g_bytes_get_data(assembly, NULL) : "");
     if (costs->len == count) {
         for (size_t i = 0; i < count; i++)
-            quotes[i]->cost = g_array_index(costs, Cost, i);
+            quotes[i]->cost = g_array_index(costs, FunctionCost, i).whole;
     } else if (count == 1) {
         quotes[0]->cost = (Cost){FAILED_COST, FAILED_COST};
     } else {

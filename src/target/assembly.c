@@ -2,11 +2,22 @@
 
 #include <string.h>
 
+// llc's comments name a loop by its header, as in `BB0_3`.
+typedef struct Loop {
+    Cost own;
+    Cost with_inner;
+    struct Loop *parent;
+} Loop;
+
 typedef struct {
     bool has_packets;
     bool in_function;
     bool in_packet;
     Cost cost;
+    GHashTable *loops;  // by name
+    GPtrArray *headers; // the same, in the order of the code
+    const char *label;  // of the block
+    Loop *loop;         // the innermost around the block, or NULL
 } Counter;
 
 static bool is_work(const char *instruction) {
@@ -15,17 +26,21 @@ static bool is_work(const char *instruction) {
 }
 
 static void count_statement(Counter *counter, char *statement) {
+    Cost cost = {0};
     if (counter->has_packets) {
         const bool opens = *statement == '{';
         char *close = strchr(statement, '}');
-        counter->cost.packets += opens || !counter->in_packet;
+        cost.packets = opens || !counter->in_packet;
         counter->in_packet = (counter->in_packet || opens) && !close;
         statement += opens;
         if (close)
             *close = '\0';
     }
     for (char *part = strsep(&statement, ";"); part; part = strsep(&statement, ";"))
-        counter->cost.instructions += is_work(g_strstrip(part));
+        cost.instructions += is_work(g_strstrip(part));
+    counter->cost = cost_add(counter->cost, cost);
+    if (counter->loop)
+        counter->loop->own = cost_add(counter->loop->own, cost);
 }
 
 static bool is_statement(const char *line) {
@@ -34,26 +49,109 @@ static bool is_statement(const char *line) {
     return *line && *line != ';' && !g_str_has_suffix(line, ":");
 }
 
+static Loop *loop_named_in(const Counter *counter, const char *text) {
+    const char *start = strstr(text, "BB");
+    char *name = start ? g_strndup(start, strspn(start, "B_" G_CSET_DIGITS)) : g_strdup("");
+    Loop *loop = g_hash_table_lookup(counter->loops, name);
+    if (loop) {
+        g_free(name);
+        return loop;
+    }
+    loop = g_new0(Loop, 1);
+    g_hash_table_insert(counter->loops, name, loop);
+    return loop;
+}
+
+// A header's comment lists the loops around it, the innermost last.
+static void read_comment(Counter *counter, const char *comment) {
+    comment += strspn(comment, "/; =>");
+    if (g_str_has_prefix(comment, "in Loop: Header=") ||
+        g_str_has_prefix(comment, "Parent Loop ")) {
+        counter->loop = loop_named_in(counter, comment);
+    } else if (g_str_has_prefix(comment, "This Loop Header") ||
+               g_str_has_prefix(comment, "This Inner Loop Header")) {
+        Loop *loop = loop_named_in(counter, counter->label);
+        loop->parent = counter->loop == loop ? NULL : counter->loop;
+        g_ptr_array_add(counter->headers, counter->loop = loop);
+    }
+}
+
+// Comments begin with `//`, or for Apple's assembler with `;`.
+static void read_line(Counter *counter, char *line) {
+    const bool is_label = g_str_has_prefix(line + (*line == '.'), "LBB");
+    const bool is_unlabelled_block =
+        g_str_has_prefix(line, "// %bb.") || g_str_has_prefix(line, "; %bb.");
+    if (is_label || is_unlabelled_block) {
+        counter->label = line;
+        counter->loop = NULL;
+    }
+    char *rest = is_unlabelled_block ? line + 2 : line;
+    char *comment = strstr(rest, "//");
+    comment = comment || counter->has_packets ? comment : strchr(rest, ';');
+    if (comment) {
+        read_comment(counter, comment);
+        *comment = '\0';
+    }
+    if (!is_unlabelled_block && is_statement(g_strstrip(line)))
+        count_statement(counter, line);
+}
+
+static FunctionCost sum_up(const Counter *counter) {
+    const FunctionCost cost = {counter->cost, g_array_new(FALSE, FALSE, sizeof(Cost))};
+    Loop *const *loops = (Loop *const *)counter->headers->pdata;
+    for (guint i = 0; i < counter->headers->len; i++)
+        for (Loop *around = loops[i]; around; around = around->parent)
+            around->with_inner = cost_add(around->with_inner, loops[i]->own);
+    for (guint i = 0; i < counter->headers->len; i++)
+        g_array_append_val(cost.loops, loops[i]->with_inner);
+    return cost;
+}
+
+void function_cost_clear(FunctionCost *cost) {
+    g_clear_pointer(&cost->loops, g_array_unref);
+}
+
 GArray *assembly_costs(const Target *target, const char *assembly) {
-    GArray *costs = g_array_new(FALSE, FALSE, sizeof(Cost));
-    Counter counter = {.has_packets = target->has_packets};
+    GArray *costs = g_array_new(FALSE, FALSE, sizeof(FunctionCost));
+    g_array_set_clear_func(costs, (GDestroyNotify)function_cost_clear);
+    g_autoptr(GHashTable) loops = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GPtrArray) headers = g_ptr_array_new();
+    const Counter fresh = {target->has_packets, .loops = loops, .headers = headers, .label = ""};
+    Counter counter = fresh;
     g_autofree char *copy = g_strdup(assembly);
     char *rest = copy;
     for (char *line = strsep(&rest, "\n"); line; line = strsep(&rest, "\n")) {
         // llc marks functions the same way in every object format. Their constants come first.
         if (strstr(line, "-- Begin function ") ||
             (counter.in_function && strstr(line, " %bb.0:"))) {
-            counter = (Counter){.has_packets = target->has_packets, .in_function = true};
+            counter = fresh;
+            counter.in_function = true;
         } else if (counter.in_function && strstr(line, "-- End function")) {
-            g_array_append_val(costs, counter.cost);
-            counter.in_function = false;
+            const FunctionCost cost = sum_up(&counter);
+            g_array_append_val(costs, cost);
+            g_ptr_array_set_size(headers, 0);
+            g_hash_table_remove_all(loops);
+            counter = fresh;
         } else if (counter.in_function) {
-            char *comment = strstr(line, "//");
-            if (comment)
-                *comment = '\0';
-            if (is_statement(g_strstrip(line)))
-                count_statement(&counter, line);
+            read_line(&counter, line);
         }
     }
     return costs;
+}
+
+static Cost sum_of(const GArray *costs) {
+    Cost sum = {0};
+    for (guint i = 0; i < costs->len; i++)
+        sum = cost_add(sum, g_array_index(costs, Cost, i));
+    return sum;
+}
+
+bool function_got_worse(const FunctionCost *before, const FunctionCost *after) {
+    bool is_worse = cost_less(before->whole, after->whole);
+    if (before->loops->len != after->loops->len)
+        return is_worse || cost_less(sum_of(before->loops), sum_of(after->loops));
+    for (guint i = 0; i < before->loops->len; i++)
+        is_worse |=
+            cost_less(g_array_index(before->loops, Cost, i), g_array_index(after->loops, Cost, i));
+    return is_worse;
 }

@@ -1,4 +1,4 @@
-// Reads the size of each function from the assembly that llc prints.
+// Reads the size of each function, and of its loops, from the assembly that llc prints.
 #pragma once
 
 #include "target/target.h"
@@ -22,5 +22,16 @@ static inline bool cost_within(Cost a, Cost b) {
     return a.packets <= b.packets && a.instructions <= b.instructions;
 }
 
-// The costs of the functions, in the order in which they are defined.
+typedef struct {
+    Cost whole;
+    // Of Cost, in the order of their headers. Each includes the loops within it.
+    GArray *loops;
+} FunctionCost;
+
+void function_cost_clear(FunctionCost *cost);
+// Whether `after` is dearer than `before`, as a whole or in any loop. If the two differ in their
+// number of loops, the sums over those are compared.
+bool function_got_worse(const FunctionCost *before, const FunctionCost *after);
+
+// A FunctionCost for each function, in the order in which they are defined.
 GArray *assembly_costs(const Target *target, const char *assembly);

@@ -37,6 +37,52 @@ Test(target, counts_packets_and_instructions_but_not_returns_or_constants) {
         "\t\tr2 = #0; r3 = #1\n\t}\n.LBB0_1: // loop\n\t{\n\t\tnop\n\t\tjumpr r31\n\t} :endloop0\n"
         ".Lfunc_end0:\n// -- End function\n");
     cr_assert_eq(costs->len, 1);
-    cr_assert_eq(g_array_index(costs, Cost, 0).packets, 2);
-    cr_assert_eq(g_array_index(costs, Cost, 0).instructions, 3);
+    cr_assert_eq(g_array_index(costs, FunctionCost, 0).whole.packets, 2);
+    cr_assert_eq(g_array_index(costs, FunctionCost, 0).whole.instructions, 3);
+}
+
+// The latch of the outer loop comes before its header, as llc lays out a rotated loop.
+static GArray *nest_costs(const char *comment, int outside, int outer, int inner) {
+    g_autoptr(GString) text =
+        g_string_new("\t.globl f // -- Begin function f\nf:\n// %bb.0:\n<outside>\tb .LBB0_2\n"
+                     ".LBB0_1: // %latch\n   //   in Loop: Header=BB0_2 Depth=1\n<outer>"
+                     ".LBB0_2: // =>This Loop Header: Depth=1\n   //     Child Loop BB0_3 Depth "
+                     "2\n\tcbz x0, .LBB0_5\n"
+                     ".LBB0_3: //   Parent Loop BB0_2 Depth=1\n   // =>  This Inner Loop Header: "
+                     "Depth=2\n<inner>"
+                     "// %bb.4: //   in Loop: Header=BB0_3 Depth=2\n\tb.ne .LBB0_3\n"
+                     ".LBB0_5:\n\tmov w0, #1 // =0x1\n\tret\n// -- End function\n");
+    const char *const places[] = {"<outside>", "<outer>", "<inner>"};
+    const int counts[] = {outside, outer, inner};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        g_autoptr(GString) code = g_string_new(NULL);
+        for (int k = 0; k < counts[i]; k++)
+            g_string_append(code, "\tadd x0, x0, #1\n");
+        g_string_replace(text, places[i], code->str, 0);
+    }
+    g_string_replace(text, "//", comment, 0);
+    return assembly_costs(target_named("aarch64", NULL), text->str);
+}
+
+Test(target, a_loop_includes_those_within_it) {
+    for (const char *const *comment = ARGS("//", ";"); *comment; comment++) {
+        g_autoptr(GArray) costs = nest_costs(*comment, 10, 20, 40);
+        const FunctionCost *cost = &g_array_index(costs, FunctionCost, 0);
+        cr_assert_eq(cost->whole.instructions, 74);
+        cr_assert_eq(cost->loops->len, 2);
+        cr_assert_eq(g_array_index(cost->loops, Cost, 0).instructions, 62);
+        cr_assert_eq(g_array_index(cost->loops, Cost, 1).instructions, 41);
+    }
+}
+
+Test(target, a_shorter_function_with_a_longer_loop_is_worse) {
+    const int cases[][4] = {{5, 5, 5, false}, {4, 5, 5, false}, {5, 6, 4, false},
+                            {6, 5, 5, true},  {0, 6, 5, true},  {0, 0, 6, true}};
+    g_autoptr(GArray) before = nest_costs("//", 5, 5, 5);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GArray) after = nest_costs("//", cases[i][0], cases[i][1], cases[i][2]);
+        cr_expect_eq(function_got_worse(&g_array_index(before, FunctionCost, 0),
+                                        &g_array_index(after, FunctionCost, 0)),
+                     cases[i][3], "case %zu", i);
+    }
 }
