@@ -1,18 +1,19 @@
 """Foldry's benchmarks. Each figure is a ratio to a peer or a baseline from the same run."""
 
+import argparse
 import json
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 from typing import Any, Callable, TypeVar
 
-ROOT = Path(__file__).resolve().parent.parent
-CASES = ROOT / "bench" / "cases"
+import real
+from places import CASES, FOLDRY, ROOT
+
 LIMIT_SECONDS = 20
 REPEATS = 3
 
@@ -22,7 +23,7 @@ Result = TypeVar("Result")
 
 def foldry(*arguments: str, source: str = "") -> list[Item]:
     """What the command printed with --json; empty if it refused to run."""
-    command = [str(ROOT / "build" / "foldry"), *arguments, "--json"]
+    command = [str(FOLDRY), *arguments, "--json"]
     output = subprocess.run(command, input=source, text=True, capture_output=True, check=False).stdout
     return [json.loads(line) for line in output.splitlines()]
 
@@ -193,12 +194,12 @@ def alive_verdicts(before: Path, after: Path) -> dict[str, str]:
     return verdicts
 
 
-def audit() -> None:
+def audit(files: list[Path]) -> None:
     """InstCombine's output for each IR file named, on one core, against alive-tv with its defaults."""
     has_peer = shutil.which("alive-tv") is not None
     totals: Counter[str] = Counter()
     seconds = peer_seconds = 0.0
-    for before in [Path(word) for word in sys.argv[1:] if word.endswith(".ll")] or [CASES / "hackers-delight.ll"]:
+    for before in files or [CASES / "hackers-delight.ll"]:
         with tempfile.TemporaryDirectory() as folder:
             after = Path(folder) / "after.ll"
             opt = ["opt-22", "-S", "-passes=instcombine<no-verify-fixpoint>", "-o", str(after), "--", str(before)]
@@ -218,17 +219,25 @@ def audit() -> None:
     print(f"{peer_seconds:.1f} s / {seconds:.2f} s = {peer_seconds / seconds:.0f}" if has_peer else "alive-tv is not on PATH")
 
 
-BENCHMARKS: dict[str, Callable[[], None]] = {
-    each.__name__: each for each in (code, rewriting, memory, throughput, synthesis, audit)
-}
-
-
 def main() -> None:
-    for name in [word for word in sys.argv[1:] if not word.endswith(".ll")] or BENCHMARKS:
-        if name not in BENCHMARKS:
-            sys.exit(f"usage: scripts/bench [{'|'.join(BENCHMARKS)}]... [FILE.ll]...")
-        print(f"\n== {name}: {BENCHMARKS[name].__doc__}", flush=True)
-        BENCHMARKS[name]()
+    parser = argparse.ArgumentParser(prog="scripts/bench")
+    parser.add_argument("words", nargs="*", metavar="BENCHMARK|FILE.ll", help="the files are the input of audit")
+    real.add_options(parser)
+    options = parser.parse_intermixed_args()
+    files = [Path(word) for word in options.words if word.endswith(".ll")]
+    benchmarks: dict[str, tuple[Callable[..., None], list[Any]]] = {
+        "code": (code, []),
+        "real": (real.real, [options.corpus, options.only, options.rules]),
+        **{each.__name__: (each, []) for each in (rewriting, memory, throughput, synthesis)},
+        "audit": (audit, [files]),
+    }
+    names = [word for word in options.words if not word.endswith(".ll")] or list(benchmarks)
+    if not set(names) <= set(benchmarks):
+        parser.error(f"the benchmarks are {', '.join(benchmarks)}")
+    for name in names:
+        benchmark, arguments = benchmarks[name]
+        print(f"\n== {name}: {benchmark.__doc__}", flush=True)
+        benchmark(*arguments)
 
 
 if __name__ == "__main__":
