@@ -1,5 +1,17 @@
 #include "qemu/guest.h"
 
+Output guest_try_object(const char *object, const Machine *machine, const char *main,
+                        const char *input) {
+    put_file("main.c", main);
+    run_successfully(ARGS("clang-22", "-target", machine->target->triple, "-O1", "-ffreestanding",
+                          "-fno-pic", "-I", SOURCE_DIR "/test/qemu", "-c", "main.c",
+                          machine->target->has_packets ? "-mv66" : NULL, "-mhvx",
+                          "-mhvx-length=128b", "-G0"));
+    run_successfully(ARGS("ld.lld-22", "-static", "-e", "run", "main.o", object, "-o", "guest"));
+    return run_program(ARGS("sh", "-c", "ulimit -c 0; exec \"qemu-$0\" ./guest <\"$1\"",
+                            machine->target->name, input));
+}
+
 Output guest_try(const Module *module, const Machine *machine, const char *main,
                  const char *input) {
     g_autoptr(GError) error = NULL;
@@ -7,15 +19,7 @@ Output guest_try(const Module *module, const Machine *machine, const char *main,
     assert_no_error(error);
     cr_assert(
         file_write("module.o", g_bytes_get_data(object, NULL), g_bytes_get_size(object), NULL));
-    put_file("main.c", main);
-    run_successfully(ARGS("clang-22", "-target", machine->target->triple, "-O1", "-ffreestanding",
-                          "-fno-pic", "-I", SOURCE_DIR "/test/qemu", "-c", "main.c",
-                          machine->target->has_packets ? "-mv66" : NULL, "-mhvx",
-                          "-mhvx-length=128b", "-G0"));
-    run_successfully(
-        ARGS("ld.lld-22", "-static", "-e", "run", "main.o", "module.o", "-o", "guest"));
-    return run_program(ARGS("sh", "-c", "ulimit -c 0; exec \"qemu-$0\" ./guest <\"$1\"",
-                            machine->target->name, input));
+    return guest_try_object("module.o", machine, main, input);
 }
 
 Output guest_run(const Module *module, const Machine *machine, const char *main,

@@ -7,3 +7,6 @@
 Output guest_run(const Module *module, const Machine *machine, const char *main, const char *input);
 // The same, for a program that may fail.
 Output guest_try(const Module *module, const Machine *machine, const char *main, const char *input);
+// The same, for code that is already in an object file.
+Output guest_try_object(const char *object, const Machine *machine, const char *main,
+                        const char *input);
