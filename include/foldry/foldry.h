@@ -137,6 +137,13 @@ typedef enum {
     FOLDRY_ALIAS_SAME     /* they have one address and one type */
 } FoldryAlias;
 
+/* What holds of every lane of a value that is not poison. It starts out as nothing. */
+typedef struct {
+    uint64_t zeros; /* bits that are clear */
+    int64_t least;  /* as a signed number */
+    int64_t most;
+} FoldryKnown;
+
 typedef struct {
     void *context;
     void (*inspect)(void *context, FoldryValue value, FoldryView *view);
@@ -153,8 +160,11 @@ typedef struct {
     FoldryValue (*earlier)(void *context, FoldryValue instruction);
     /* Asked of two loads or stores. */
     FoldryAlias (*alias)(void *context, FoldryValue a, FoldryValue b);
-    /* Whether this rule may fire. If it is null, all may. */
+    /* Whether this rule may fire. It is asked last, of a rule that otherwise would. If it is null,
+     * all may. */
     int (*allows)(void *context, uint32_t rule);
+    /* Tightens `known`, without leaning on any flag. It may be null. */
+    void (*know)(void *context, FoldryValue value, FoldryKnown *known);
 } FoldryHost;
 
 typedef struct {
@@ -171,6 +181,10 @@ int foldry_tables_are_readable(const uint32_t *tables);
  * nothing. */
 int foldry_rewrite(const uint32_t *tables, const FoldryHost *host, FoldryValue root,
                    FoldryRewrite *rewrite);
+/* The same with the rules that do one operation in lanes of half the width, between casts. They pay
+ * where those casts then cancel, which is for the host to judge. */
+int foldry_narrow(const uint32_t *tables, const FoldryHost *host, FoldryValue root,
+                  FoldryRewrite *rewrite);
 
 typedef enum { FOLDRY_NAMES_RULES, FOLDRY_NAMES_INSTRUCTIONS } FoldryNames;
 

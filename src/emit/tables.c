@@ -39,6 +39,7 @@ typedef struct {
     Tables *tables;
     GHashTable *pooled; // runs of words to where they already stand
     Branch root;
+    Branch narrowing_root;
 } Builder;
 
 // A form's terms, numbered as its nodes.
@@ -180,6 +181,23 @@ static uint32_t distinct_nodes(const Numbering *numbering) {
     return nodes;
 }
 
+static uint32_t intern_facts(Builder *builder, const Numbering *numbering) {
+    const Facts *facts = &numbering->form->facts;
+    GArray *run = word_array();
+    add_word(run, facts->count);
+    for (const Fact *fact = facts->facts; fact < facts->facts + facts->count; fact++) {
+        const TermId terms[] = {[FACT_VALUE] = fact->value,
+                                [FACT_LEAST] = fact->least,
+                                [FACT_MOST] = fact->most,
+                                [FACT_CLEAR] = fact->clear};
+        uint8_t nodes[G_N_ELEMENTS(terms)];
+        for (size_t i = 0; i < G_N_ELEMENTS(terms); i++)
+            nodes[i] = terms[i] == NO_TERM ? NO_NODE : numbering->node_of[terms[i]];
+        add_bytes(run, nodes, sizeof nodes);
+    }
+    return intern(builder, run);
+}
+
 static uint32_t add_form(Builder *builder, const Numbering *numbering, uint32_t rule_index) {
     const Rule *form = numbering->form;
     g_autoptr(GArray) run = word_array();
@@ -193,6 +211,7 @@ static uint32_t add_form(Builder *builder, const Numbering *numbering, uint32_t 
         (uint8_t[]){node_of_type_t(numbering), precondition, numbering->node_of[form->replacement]},
         3);
     add_word(run, distinct_nodes(numbering));
+    add_word(run, intern_facts(builder, numbering));
     for (guint i = 0; i < numbering->order->len; i++)
         add_node(builder, numbering, id_at(numbering->order, i), run);
     const uint32_t start = builder->tables->words->len;
@@ -218,7 +237,7 @@ static void add_path(Builder *builder, const Numbering *numbering, const Swaps *
     TermId queue[MAX_PLACES] = {numbering->form->source};
     uint8_t nodes[MAX_PLACES];
     size_t count = 1;
-    Branch *branch = &builder->root;
+    Branch *branch = rule_narrows(numbering->form) ? &builder->narrowing_root : &builder->root;
     for (size_t place = 0; place < count; place++) {
         const Term term = swaps_arrange(swaps, arrangement, numbering->form->graph, queue[place]);
         const uint8_t arity = term.is_compile_time ? 0 : term.arity;
@@ -325,8 +344,9 @@ Tables *tables_build(const Target *target, const GPtrArray *rules, GError **erro
     g_array_set_size(tables->words, HEADER_WORDS);
     for (guint i = 0; i < chosen->len; i++)
         add_rule(&builder, chosen->pdata[i]);
-    begin_section(&builder, "The decision tree", NULL);
+    begin_section(&builder, "The decision trees", NULL);
     header[HEADER_TREE] = lay_out(&builder, &builder.root);
+    header[HEADER_NARROWING_TREE] = lay_out(&builder, &builder.narrowing_root);
     add_names(&builder, chosen, header);
     memcpy(tables->words->data, header, sizeof header);
     return tables;

@@ -182,8 +182,9 @@ static Pattern *read_pattern(Stanza stanza, const Target *target, const Line *ty
 static bool read_header(Family *family, const Document *document, const char *key, GError **error) {
     for (size_t i = 0; i < document->header.count; i++) {
         const Line *line = &document->header.lines[i];
-        if (!line_has_key(line, "Family") && !is_types_line(line))
-            return line_fail(line, error, "expected 'Family:', 'Types TARGET:' or 'Pattern:'");
+        if (!line_has_key(line, "Family") && !line_has_key(line, "Goal") && !is_types_line(line))
+            return line_fail(line, error,
+                             "expected 'Family:', 'Goal:', 'Types TARGET:' or 'Pattern:'");
     }
     if (!check_keys(document->header, error))
         return false;
@@ -192,6 +193,10 @@ static bool read_header(Family *family, const Document *document, const char *ke
         name ? stanza_require(document->header, key, &document->start, error) : NULL;
     if (!types)
         return false;
+    const Line *goal = stanza_find(document->header, "Goal");
+    family->narrows = goal && g_str_equal(goal->text, "narrower");
+    if (goal && !family->narrows && !g_str_equal(goal->text, "cheaper"))
+        return line_fail(goal, error, "the goal is 'cheaper' or 'narrower'");
     family->name = g_strdup(name->text);
     return type_list_read(types, &family->types, error);
 }

@@ -24,6 +24,7 @@ typedef struct {
     char *name;
     TypeList types;
     bool is_in_intrinsics; // whether its patterns are of machine instructions
+    bool narrows;          // whether its goal is narrower lanes, and not fewer instructions
     GPtrArray *patterns;   // no two the same but for the order of operands
 } Family;
 

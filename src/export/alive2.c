@@ -13,11 +13,12 @@ static bool has_earlier_width(const TypeList *types, uint32_t index) {
     return false;
 }
 
-// IR cannot say that an instruction reads an undef operand once, short of freezing poison too.
+// IR cannot say that an instruction reads an undef operand once, short of freezing poison too. Nor
+// can it say that a fact holds of poison.
 static TermId drop_settling(Copier *copier, TermId original, Term term) {
     (void)copier;
     (void)original;
-    return term.op == OP_SETTLE ? term.operands[0] : NO_TERM;
+    return term.op == OP_SETTLE || term.op == OP_THAW ? term.operands[0] : NO_TERM;
 }
 
 // alive-tv pairs `@src_x` with `@tgt_x`. With a dot instead it would check neither against the
@@ -29,7 +30,9 @@ static void add_pair(Module *module, const char *suffix, const Obligation *oblig
     copier->hook = drop_settling;
     Export term = {target_named("generic", NULL), obligation->graph,
                    copier_copy(copier, obligation->source), lane};
-    export_claim_side(module, source, &term, obligation->precondition);
+    const TermId assumed = obligation->precondition;
+    export_claim_side(module, source, &term,
+                      assumed == NO_TERM ? NO_TERM : copier_copy(copier, assumed));
     term.root = obligation->target;
     export_claim_side(module, target, &term, NO_TERM);
 }

@@ -217,8 +217,9 @@ GString *export_lit(const GPtrArray *rules, GError **error) {
         if (rule->target != target)
             fail(error, "a lit test is for one target; choose %s or %s with --target", target->name,
                  rule->target->name);
-        // A zip is no code of its own.
-        if (rule->target == target && graph_zips(rule->graph, rule->source))
+        // A zip is no code of its own, and facts come from the code around a source.
+        if (rule->target == target &&
+            (graph_zips(rule->graph, rule->source) || rule->facts.count > 0))
             continue;
         if (rule->target != target || !add_instance(instances, rule, solver, error))
             return NULL;

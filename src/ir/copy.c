@@ -79,6 +79,16 @@ TermId copier_copy(Copier *copier, TermId id) {
     return copier->copies[id];
 }
 
+Facts copier_copy_facts(Copier *copier, const Facts *facts) {
+    Facts copies = *facts;
+    for (Fact *fact = copies.facts; fact < copies.facts + copies.count; fact++) {
+        TermId *const terms[] = {&fact->value, &fact->least, &fact->most, &fact->clear};
+        for (size_t i = 0; i < G_N_ELEMENTS(terms); i++)
+            *terms[i] = *terms[i] == NO_TERM ? NO_TERM : copier_copy(copier, *terms[i]);
+    }
+    return copies;
+}
+
 TermId graph_inline(Graph *to, const Graph *from, TermId root, Type t, const TermId *arguments,
                     size_t count) {
     g_autoptr(Copier) copier = copier_new(from, to);

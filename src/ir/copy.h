@@ -1,7 +1,7 @@
 // Copying terms between graphs, or within one: substitution, instantiation and inlining.
 #pragma once
 
-#include "ir/graph.h"
+#include "ir/known.h"
 
 typedef struct Copier Copier;
 
@@ -28,6 +28,7 @@ void copier_bind(Copier *copier, TermId original, TermId copy);
 // Binds the input at each position below `count` to `arguments[position]`, unless that is NO_TERM.
 void copier_bind_inputs(Copier *copier, const TermId *arguments, size_t count);
 TermId copier_copy(Copier *copier, TermId id);
+Facts copier_copy_facts(Copier *copier, const Facts *facts);
 
 // Copies `root` with T as `t`, and with the first `count` inputs replaced by `arguments`.
 TermId graph_inline(Graph *to, const Graph *from, TermId root, Type t, const TermId *arguments,

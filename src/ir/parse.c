@@ -492,6 +492,45 @@ TermId term_parser_condition(TermParser *parser, const Line *line, GError **erro
     return finish_line(parser, check_type(parser, id, TYPE_FLAG, "the condition"), error);
 }
 
+static TermId parse_bound(TermParser *parser, const char *opening, Type type) {
+    if (*opening && !accept(parser, opening))
+        return reject_here(parser, "a range such as [0, 255]");
+    return check_type(parser, parse_expression(parser, type, 1), type, "a bound");
+}
+
+static Fact parse_fact(TermParser *parser) {
+    Fact fact = {NO_TERM, NO_TERM, NO_TERM, NO_TERM};
+    g_autofree char *name = take_name(parser);
+    fact.value = look_up(parser, name);
+    if (fact.value == NO_TERM || graph_is_compile_time(parser->graph, fact.value)) {
+        reject(parser, "'%s' is not a value of the source", name);
+        return fact;
+    }
+    const Type type = graph_type(parser->graph, fact.value);
+    if (accept_word(parser, "clear")) {
+        fact.clear = parse_bound(parser, "", type);
+    } else if (accept_word(parser, "in")) {
+        fact.least = parse_bound(parser, "[", type);
+        fact.most = parse_bound(parser, ",", type);
+        if (!accept(parser, "]"))
+            reject_here(parser, "']'");
+    } else {
+        reject_here(parser, "'in' or 'clear'");
+    }
+    return fact;
+}
+
+bool term_parser_facts(TermParser *parser, const Line *line, Facts *facts, GError **error) {
+    start_line(parser, line);
+    do {
+        if (facts->count == MAX_FACTS)
+            reject(parser, "more than %d facts", MAX_FACTS);
+        else
+            facts->facts[facts->count++] = parse_fact(parser);
+    } while (!parser->error && accept(parser, ","));
+    return finish_line(parser, 0, error) != NO_TERM;
+}
+
 bool term_parser_declare(TermParser *parser, const Line *line, Signature *signature,
                          GError **error) {
     start_line(parser, line);

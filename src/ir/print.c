@@ -98,6 +98,21 @@ void term_printer_condition(TermPrinter *printer, TermId condition, GString *out
     print_expression(printer, condition, 0, out);
 }
 
+void term_printer_facts(TermPrinter *printer, const Facts *facts, GString *out) {
+    for (const Fact *fact = facts->facts; fact < facts->facts + facts->count; fact++) {
+        g_string_append_printf(out, "%s%s %s", fact > facts->facts ? ", " : "",
+                               printer->names[fact->value],
+                               fact->clear == NO_TERM ? "in [" : "clear ");
+        if (fact->clear != NO_TERM) {
+            print_expression(printer, fact->clear, 0, out);
+            continue;
+        }
+        print_expression(printer, fact->least, 0, out);
+        print_expression(printer, fact->most, 0, g_string_append(out, ", "));
+        g_string_append_c(out, ']');
+    }
+}
+
 static bool is_inline(const Graph *graph, TermId id) {
     return OPS[graph->terms[id].op].shape == SHAPE_LEAF || graph_is_compile_time(graph, id);
 }

@@ -7,7 +7,7 @@
 // lanes of W are twice as wide as those of T, and those of H half as wide.
 #pragma once
 
-#include "ir/graph.h"
+#include "ir/known.h"
 
 // A named operation from outside the core, which OP_CALL refers to by index.
 typedef struct {
@@ -59,6 +59,8 @@ void term_parser_close_inputs(TermParser *parser);
 TermId term_parser_block(TermParser *parser, Stanza lines, const Line *where, GError **error);
 // Reads a boolean constant expression.
 TermId term_parser_condition(TermParser *parser, const Line *line, GError **error);
+// Reads a list such as `%a in [0, 255], %r clear C1`, on values that have been defined.
+bool term_parser_facts(TermParser *parser, const Line *line, Facts *facts, GError **error);
 
 typedef struct TermPrinter TermPrinter;
 
@@ -70,5 +72,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TermPrinter, term_printer_free)
 // Writes the lines that define `%r` as `root`, but for the terms that an earlier block wrote.
 void term_printer_block(TermPrinter *printer, TermId root);
 void term_printer_condition(TermPrinter *printer, TermId condition, GString *out);
+// Of values that a block has written.
+void term_printer_facts(TermPrinter *printer, const Facts *facts, GString *out);
 // Its flags, but for those that go without saying.
 uint16_t term_stated_flags(const Graph *graph, const Term *term);

@@ -2,6 +2,9 @@
 #include "llvm/rewriter.h"
 
 #include "ir/cell.h"
+#include "llvm/known.h"
+
+enum { MAX_KEPT_DEPTH = 3 };
 
 static Type from_foldry_type(FoldryType type) {
     return type_vector(type.lanes, type.bits);
@@ -30,6 +33,8 @@ static void inspect(void *context, FoldryValue handle, FoldryView *view) {
 
 static int can_build(void *context, const FoldryInstruction *instruction) {
     const Rewriter *rewriter = context;
+    if (rewriter->mode == MODE_PROBE_CANCELLING)
+        return false;
     if (rewriter->viewer.sight == SIGHT_GROUPS)
         return instruction->flags == 0 &&
                instruction->opcode ==
@@ -71,10 +76,42 @@ static TermId call_term(const Rewriter *rewriter, const Record *record, Type t,
     return graph_add(graph, call);
 }
 
+// The same compare, perhaps turned around, among the operands of `value` and theirs.
+static LLVMValueRef find_compare(const Viewer *viewer, LLVMValueRef value, Op op,
+                                 const LLVMValueRef *operands, uint32_t depth) {
+    Decoded decoded;
+    if (!viewer_reaches_in_block(viewer, value) || !decode_instruction(value, &decoded))
+        return NULL;
+    const bool is_turned = decoded.operands[0] != operands[0];
+    if (value != viewer->root && decoded.op == (is_turned ? OPS[op].swapped : op) &&
+        !decoded.flags && decoded.operands[is_turned] == operands[0] &&
+        decoded.operands[!is_turned] == operands[1])
+        return value;
+    LLVMValueRef found = NULL;
+    for (uint8_t i = 0; !found && depth > 0 && i < OPS[decoded.op].arity; i++)
+        found = find_compare(viewer, decoded.operands[i], op, operands, depth - 1);
+    return found;
+}
+
+// A new one might have its operands in the other order, and that alone can upset the schedule.
+static LLVMValueRef keep_compare(const Viewer *viewer, const Record *record,
+                                 const LLVMValueRef *operands) {
+    const Op op = record_plain_op(record);
+    LLVMValueRef kept = op >= OP_EQ && op <= OP_SLE && record->spelling == record->meaning
+                            ? find_compare(viewer, viewer->root, op, operands, MAX_KEPT_DEPTH)
+                            : NULL;
+    if (kept)
+        g_hash_table_add(viewer->spelled, kept);
+    return kept;
+}
+
 static LLVMValueRef build_machine(Rewriter *rewriter, const Record *record, Type t,
                                   const LLVMValueRef *operands) {
     const Target *target = rewriter->machine.target;
     const bool is_spelled = rewriter->viewer.sight != SIGHT_INTRINSICS;
+    LLVMValueRef kept = is_spelled ? keep_compare(&rewriter->viewer, record, operands) : NULL;
+    if (kept)
+        return kept;
     g_autoptr(Graph) over_t = graph_new();
     g_autoptr(Graph) graph = graph_new();
     TermId call = call_term(rewriter, record, t, operands, over_t);
@@ -198,11 +235,24 @@ static FoldryAlias alias(void *context, FoldryValue a, FoldryValue b) {
 }
 
 static int allows(void *context, uint32_t rule) {
-    const Overseer *overseer = &((const Rewriter *)context)->overseer;
-    return !overseer->allows || overseer->allows(overseer->context, rule);
+    Rewriter *rewriter = context;
+    const Overseer *overseer = &rewriter->overseer;
+    const bool is_allowed = !overseer->allows || overseer->allows(overseer->context, rule);
+    rewriter->would_fire |= is_allowed;
+    return is_allowed && rewriter->mode == MODE_REWRITE;
+}
+
+static void know(void *context, FoldryValue handle, FoldryKnown *known) {
+    (void)context;
+    LLVMValueRef value = from_handle(handle);
+    Type type;
+    if (!type_from_llvm(LLVMTypeOf(value), &type) || type.bits > MAX_KNOWN_BITS)
+        return;
+    const Known found = value_known(value, type.bits);
+    *known = (FoldryKnown){found.zeros, found.least, found.most};
 }
 
 FoldryHost host_callbacks(Rewriter *rewriter) {
-    return (FoldryHost){rewriter,   inspect, can_build, build, constant,
-                        keep_flags, earlier, alias,     allows};
+    return (FoldryHost){rewriter,   inspect, can_build, build,  constant,
+                        keep_flags, earlier, alias,     allows, know};
 }

@@ -1,6 +1,5 @@
-// Users are tried before their operands, so that the largest pattern wins. A match stays within
-// one block: instruction selection, which the rules were measured against, sees no further, and
-// nothing may be pulled into a loop.
+// Regions of needlessly wide lanes are narrowed first. Then users are tried before their operands,
+// so that the largest pattern wins.
 #include "llvm/rewriter.h"
 
 enum {
@@ -67,8 +66,7 @@ static bool only_computes(LLVMValueRef value) {
            is_predicate_cast(value);
 }
 
-// Erases `root`, and the operations that only it kept alive.
-static void erase_dead(Rewriter *rewriter, LLVMValueRef root) {
+void rewriter_erase(Rewriter *rewriter, LLVMValueRef root) {
     g_autoptr(GPtrArray) dead = g_ptr_array_new();
     g_ptr_array_add(dead, root);
     while (dead->len > 0) {
@@ -88,15 +86,20 @@ static void erase_dead(Rewriter *rewriter, LLVMValueRef root) {
 }
 
 // In unreachable code an instruction may be its own operand, and no rule is proved for that.
-static void push_reachable(Rewriter *rewriter, Function *function, GHashTable *reachable) {
+static void push_reachable(Rewriter *rewriter, Function *function, GHashTable *reachable,
+                           GPtrArray *sinks) {
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
     g_ptr_array_add(stack, LLVMGetEntryBasicBlock(function));
     while (stack->len > 0) {
         LLVMBasicBlockRef block = g_ptr_array_steal_index(stack, stack->len - 1);
         if (!g_hash_table_add(reachable, block))
             continue;
-        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
+             at = LLVMGetNextInstruction(at)) {
             push(rewriter, at);
+            if (may_end_region(at))
+                g_ptr_array_add(sinks, at);
+        }
         LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
         for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
             g_ptr_array_add(stack, LLVMGetSuccessor(terminator, i));
@@ -116,8 +119,13 @@ static bool ends_in_set(const Viewer *viewer) {
 }
 
 // The widest lanes come first, since code for them also makes sense on narrower ones.
-static bool match_root(Rewriter *rewriter, FoldryRewrite *rewrite) {
+static bool match_root(Rewriter *rewriter, RuleKind kind, FoldryRewrite *rewrite) {
     Viewer *viewer = &rewriter->viewer;
+    if (kind == RULES_NARROWING) {
+        const FoldryHost host = host_callbacks(rewriter);
+        viewer->sight = SIGHT_CORE;
+        return foldry_narrow(rewriter->tables, &host, (FoldryValue)viewer->root, rewrite);
+    }
     Structured form;
     if (structured_decode(viewer->root, &form))
         return match_as(rewriter, SIGHT_GROUPS, rewrite) ||
@@ -145,31 +153,42 @@ static void put_in_place(const Rewriter *rewriter, LLVMValueRef value) {
                                                         LLVMTypeOf(root)));
 }
 
-static void try_root(Rewriter *rewriter, LLVMValueRef root, GArray *fired) {
+bool rewriter_probe(Rewriter *rewriter, LLVMValueRef root, RuleKind kind, Mode mode) {
+    rewriter->viewer.root = root;
+    rewriter->mode = mode;
+    rewriter->would_fire = false;
+    match_root(rewriter, kind, &(FoldryRewrite){0});
+    rewriter->mode = MODE_REWRITE;
+    return rewriter->would_fire;
+}
+
+LLVMValueRef rewriter_try(Rewriter *rewriter, LLVMValueRef root, RuleKind kind) {
     rewriter->viewer.root = root;
     LLVMPositionBuilderBefore(rewriter->builder, root);
     FoldryRewrite rewrite;
-    if (!match_root(rewriter, &rewrite))
-        return;
-    g_array_append_val(fired, rewrite.rule);
+    if (!match_root(rewriter, kind, &rewrite))
+        return NULL;
+    g_array_append_val(rewriter->fired, rewrite.rule);
     if (rewriter->overseer.notice)
         rewriter->overseer.notice(rewriter->overseer.context, rewrite.rule, root);
     uint32_t allowance = MAX_REVISITS;
     push_users(rewriter, root, REVISIT_DEPTH, &allowance);
-    put_in_place(rewriter, current_value(rewriter, rewrite.value));
+    LLVMValueRef value = current_value(rewriter, rewrite.value);
+    put_in_place(rewriter, value);
     g_autoptr(GList) replaced = g_hash_table_get_keys(rewriter->copies);
     for (GList *at = replaced; at; at = at->next) {
         g_hash_table_remove(rewriter->pending, at->data);
         LLVMInstructionEraseFromParent(at->data);
     }
     g_hash_table_remove_all(rewriter->copies);
-    erase_dead(rewriter, root);
+    rewriter_erase(rewriter, root);
     if (rewrite.dead_store)
-        erase_dead(rewriter, from_handle(rewrite.dead_store));
+        rewriter_erase(rewriter, from_handle(rewrite.dead_store));
+    return value;
 }
 
 GArray *rewriter_run(Rewriter *rewriter, Function *function) {
-    GArray *fired = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    GArray *fired = rewriter->fired = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     if (function_attribute(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, "optnone"))
         return fired;
     rewriter->module = LLVMGetGlobalParent(function);
@@ -179,7 +198,10 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
     g_autofree char *denormal_mode = function_denormal_mode(function);
     rewriter->viewer.flushes_denormals = denormal_mode != NULL;
     g_autoptr(GHashTable) reachable = g_hash_table_new(NULL, NULL);
-    push_reachable(rewriter, function, reachable);
+    g_autoptr(Loops) loops = rewriter->viewer.loops = loops_new(function);
+    g_autoptr(GPtrArray) sinks = g_ptr_array_new();
+    push_reachable(rewriter, function, reachable, sinks);
+    narrow_regions(rewriter, sinks);
     const guint step_limit = rewriter->worklist->len * STEPS_PER_INSTRUCTION;
     while (rewriter->worklist->len > 0) {
         LLVMValueRef root =
@@ -187,8 +209,9 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
         if (!g_hash_table_remove(rewriter->pending, root) ||
             (!LLVMGetFirstUse(root) && !is_store(root)) || fired->len >= step_limit)
             continue;
-        if (g_hash_table_contains(reachable, LLVMGetInstructionParent(root)))
-            try_root(rewriter, root, fired);
+        if (g_hash_table_contains(reachable, LLVMGetInstructionParent(root)) &&
+            !rewriter_try(rewriter, root, RULES_ORDINARY))
+            move_across_phis(rewriter, root);
     }
     g_hash_table_remove_all(rewriter->viewer.spelled);
     LLVMDisposeBuilder(rewriter->builder);

@@ -4,6 +4,15 @@
 #include "llvm/host.h"
 #include "llvm/view.h"
 
+// A probe finds out whether a rule would fire, and changes nothing.
+typedef enum {
+    MODE_REWRITE,
+    MODE_PROBE,
+    MODE_PROBE_CANCELLING, // only for a rule that builds no instruction
+} Mode;
+
+typedef enum { RULES_ORDINARY, RULES_NARROWING } RuleKind;
+
 struct Rewriter {
     Machine machine;
     const uint32_t *tables;
@@ -11,6 +20,9 @@ struct Rewriter {
     bool has_sets; // whether any rule may take one
     Viewer viewer;
     Overseer overseer;
+    Mode mode;
+    bool would_fire;
+    GArray *fired; // in the function
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     char *features; // of the function
@@ -41,3 +53,21 @@ static inline void push(Rewriter *rewriter, LLVMValueRef value) {
 }
 
 FoldryHost host_callbacks(Rewriter *rewriter);
+
+bool rewriter_probe(Rewriter *rewriter, LLVMValueRef root, RuleKind kind, Mode mode);
+// Returns what has taken the place of the root, or NULL if no rule fires.
+LLVMValueRef rewriter_try(Rewriter *rewriter, LLVMValueRef root, RuleKind kind);
+// Erases `root`, and the operations that only it kept alive.
+void rewriter_erase(Rewriter *rewriter, LLVMValueRef root);
+
+// ---- narrow.c
+
+// Whether a region of wide lanes may end in this instruction.
+bool may_end_region(LLVMValueRef instruction);
+// Narrows the regions that end in `sinks`, which it empties. They have to be pending.
+void narrow_regions(Rewriter *rewriter, GPtrArray *sinks);
+
+// ---- phis.c
+
+// If `root` casts a phi, and would cancel on the edges into that, moves it there.
+void move_across_phis(Rewriter *rewriter, LLVMValueRef root);

@@ -4,6 +4,7 @@
 
 #include "foldry/foldry.h"
 #include "llvm/access.h"
+#include "llvm/loops.h"
 #include "llvm/machine.h"
 
 typedef enum {
@@ -21,6 +22,7 @@ typedef struct {
     const Target *target;
     const GPtrArray *records; // by machine opcode; NULL where the target has no such instruction
     GHashTable *spelled;      // the instructions that spell a machine's, and so stay as they are
+    Loops *loops;
     LLVMValueRef root;
     bool flushes_denormals;
 } Viewer;
@@ -31,8 +33,11 @@ static inline FoldryType to_foldry_type(Type type) {
     return (FoldryType){type.bits, type.lanes};
 }
 
-// Whether it is an instruction that a match may take in.
+// Whether it is an instruction that a match may take in. Its work then moves to the root, which
+// runs no more often than it does.
 bool viewer_reaches(const Viewer *viewer, LLVMValueRef value);
+// The same, within the root's block, as an access has to be.
+bool viewer_reaches_in_block(const Viewer *viewer, LLVMValueRef value);
 uint32_t count_direct_uses(LLVMValueRef value);
 void view_core(const Viewer *viewer, LLVMValueRef value, FoldryView *view);
 // False, with `view` untouched, if the value is no such chain.

@@ -9,9 +9,17 @@
 enum { MAX_MATCHED_BITS = 64, BYTE_VALUES = 256, MAX_CHAIN = 64 };
 
 bool viewer_reaches(const Viewer *viewer, LLVMValueRef value) {
+    if (!LLVMIsAInstruction(value) || g_hash_table_contains(viewer->spelled, value))
+        return false;
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(value);
+    LLVMBasicBlockRef root_block = LLVMGetInstructionParent(viewer->root);
+    return block == root_block || loops_are_level(viewer->loops, block, root_block);
+}
+
+bool viewer_reaches_in_block(const Viewer *viewer, LLVMValueRef value) {
     return LLVMIsAInstruction(value) &&
            LLVMGetInstructionParent(value) == LLVMGetInstructionParent(viewer->root) &&
-           !g_hash_table_contains(viewer->spelled, value);
+           viewer_reaches(viewer, value);
 }
 
 // An intrinsic such as NEON's umax is just another name for a core operation.
@@ -49,8 +57,8 @@ void view_core(const Viewer *viewer, LLVMValueRef value, FoldryView *view) {
         view->opcode = FOLDRY_OP_UNDEF;
     Decoded decoded;
     // Rules were not measured on a select of floats.
-    if (!viewer_reaches(viewer, value) || !decode_with_intrinsics(value, &decoded) ||
-        (is_float && decoded.op != OP_FABS))
+    if (!LLVMIsAInstruction(value) || !decode_with_intrinsics(value, &decoded) ||
+        (is_float && decoded.op != OP_FABS) || !viewer_reaches(viewer, value))
         return;
     view->opcode = decoded.op;
     view->flags = decoded.flags;

@@ -50,7 +50,7 @@ bool view_group(const Viewer *viewer, LLVMValueRef value, FoldryView *view) {
     Structured form;
     if (!structured_decode(value, &form) || !view_type(value, form, view))
         return false;
-    if (!viewer_reaches(viewer, value) || !group_decode(value, &access, &form))
+    if (!viewer_reaches_in_block(viewer, value) || !group_decode(value, &access, &form))
         return true;
     LLVMValueRef all =
         build_constant(LLVMGetTypeContext(access.type), type_vector(view->type.lanes, 1), 1);

@@ -5,7 +5,7 @@
 
 static bool decode_vector_access(const Viewer *viewer, LLVMValueRef value, Access *access,
                                  Type *type) {
-    return viewer_reaches(viewer, value) && access_decode(value, access) &&
+    return viewer_reaches_in_block(viewer, value) && access_decode(value, access) &&
            access_is_ordinary(access) && type_from_llvm(access->type, type) &&
            type->bits % CHAR_BIT == 0 && type->bits <= 64;
 }

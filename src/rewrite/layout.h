@@ -1,12 +1,14 @@
 /* The layout of the tables: one array of 32-bit words, in which a reference is a word's index.
  *
- * The decision tree reads the code under the root breadth first, one value to a level:
+ * There are two decision trees; the second is for the rules that narrow. Each reads the code under
+ * the root breadth first, one value to a level:
  *
  * - A branch: edge count, the branch for "any value" or 0, then (opcode | arity << 16, branch).
  * - A leaf, reached when no value is left: entry count, then (form, places) in order of priority.
  * - Places: for each value read, the form's node that it must be, four to a word.
  * - A form: the FORM_ words, then two words for each node, operands before their users.
  * - Types: count, then bits | lanes << 16 for each.
+ * - Facts: count, then a word for each, of the FACT_ bytes. Each is a node, or NO_NODE.
  * - Names: count, then a reference to each. A name is its length, then its bytes, four to a word.
  *
  * An earlier form has priority over a later one. */
@@ -24,7 +26,14 @@ enum {
     NODE_OP_SIGNBIT = 3
 };
 
-enum { HEADER_MAGIC, HEADER_VERSION, HEADER_TREE, HEADER_NAMES, HEADER_WORDS = HEADER_NAMES + 2 };
+enum {
+    HEADER_MAGIC,
+    HEADER_VERSION,
+    HEADER_TREE,
+    HEADER_NARROWING_TREE,
+    HEADER_NAMES,
+    HEADER_WORDS = HEADER_NAMES + 2
+};
 
 enum {
     FORM_RULE,
@@ -32,8 +41,10 @@ enum {
     FORM_COUNTS,    /* bytes: the number of nodes, the slack */
     FORM_LANDMARKS, /* bytes: a node of type T, the precondition or NO_NODE, the replacement */
     FORM_DISTINCT,  /* a bit for each node: variables that must match different values */
+    FORM_FACTS,
     FORM_WORDS
 };
+enum { FACT_VALUE, FACT_LEAST, FACT_MOST, FACT_CLEAR };
 enum { COUNT_NODES, COUNT_SLACK };
 enum { LANDMARK_T, LANDMARK_PRECONDITION, LANDMARK_REPLACEMENT };
 

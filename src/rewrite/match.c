@@ -204,6 +204,30 @@ static int constants_agree(const Matcher *matcher, Binding *binding) {
     return precondition == NO_NODE || binding->constants[precondition];
 }
 
+/* Signed numbers are compared with their sign bits turned over. */
+static int fact_holds(const FoldryHost *host, const Binding *binding, const uint32_t *fact) {
+    const uint32_t value = byte_at(fact, FACT_VALUE);
+    const uint64_t sign = sign_bit(type_of(binding, node_at(binding->form, value)).bits);
+    FoldryKnown known;
+    known.zeros = 0;
+    known.most = (int64_t)(sign - 1);
+    known.least = -known.most - 1;
+    if (host->know)
+        host->know(host->context, binding->values[value], &known);
+    if (byte_at(fact, FACT_CLEAR) != NO_NODE)
+        return !(binding->constants[byte_at(fact, FACT_CLEAR)] & ~known.zeros);
+    return (uint64_t)known.least + sign >= (binding->constants[byte_at(fact, FACT_LEAST)] ^ sign) &&
+           (uint64_t)known.most + sign <= (binding->constants[byte_at(fact, FACT_MOST)] ^ sign);
+}
+
+static int facts_hold(const Matcher *matcher, const Binding *binding) {
+    const uint32_t *facts = matcher->tables + binding->form[FORM_FACTS];
+    for (uint32_t i = 1; i <= facts[0]; i++)
+        if (!fact_holds(matcher->host, binding, facts + i))
+            return 0;
+    return 1;
+}
+
 static int is_access(uint32_t opcode) {
     return opcode == FOLDRY_OP_LOAD || opcode == FOLDRY_OP_STORE;
 }
@@ -259,9 +283,6 @@ static void describe(const Binding *binding, Node node, FoldryInstruction *instr
 }
 
 static int can_build(const Matcher *matcher, const Binding *binding) {
-    if (matcher->host->allows &&
-        !matcher->host->allows(matcher->host->context, binding->form[FORM_RULE]))
-        return 0;
     for (uint32_t i = 0; i < node_count(binding); i++) {
         const Node node = node_at(binding->form, i);
         FoldryInstruction instruction;
@@ -270,7 +291,8 @@ static int can_build(const Matcher *matcher, const Binding *binding) {
             !matcher->host->can_build(matcher->host->context, &instruction))
             return 0;
     }
-    return 1;
+    return !matcher->host->allows ||
+           matcher->host->allows(matcher->host->context, binding->form[FORM_RULE]);
 }
 
 /* ---- The tree */
@@ -285,7 +307,7 @@ static void try_leaf(Matcher *matcher, const uint32_t *leaf, uint32_t place_coun
             return;
         if (bind_type(matcher, binding) && bind_places(matcher, binding) && are_distinct(binding) &&
             constants_agree(matcher, binding) && bind_accesses(matcher, binding) &&
-            pays(matcher, binding) && can_build(matcher, binding)) {
+            pays(matcher, binding) && facts_hold(matcher, binding) && can_build(matcher, binding)) {
             matcher->best = binding;
             return;
         }
@@ -436,8 +458,8 @@ int foldry_tables_are_readable(const uint32_t *tables) {
     return tables[HEADER_MAGIC] == TABLES_MAGIC && tables[HEADER_VERSION] == TABLES_VERSION;
 }
 
-int foldry_rewrite(const uint32_t *tables, const FoldryHost *host, FoldryValue root,
-                   FoldryRewrite *rewrite) {
+static int apply_tree(const uint32_t *tables, uint32_t tree, const FoldryHost *host,
+                      FoldryValue root, FoldryRewrite *rewrite) {
     if (!foldry_tables_are_readable(tables))
         return 0;
     Matcher matcher;
@@ -445,13 +467,23 @@ int foldry_rewrite(const uint32_t *tables, const FoldryHost *host, FoldryValue r
     matcher.host = host;
     matcher.best = NULL;
     visit(&matcher, 0, root, 0);
-    walk(&matcher, tables + tables[HEADER_TREE], 0, 1);
+    walk(&matcher, tables + tables[tree], 0, 1);
     if (!matcher.best)
         return 0;
     rewrite->rule = matcher.best->form[FORM_RULE];
     rewrite->dead_store = matcher.best->dead_store;
     rewrite->value = build(host, matcher.best);
     return 1;
+}
+
+int foldry_rewrite(const uint32_t *tables, const FoldryHost *host, FoldryValue root,
+                   FoldryRewrite *rewrite) {
+    return apply_tree(tables, HEADER_TREE, host, root, rewrite);
+}
+
+int foldry_narrow(const uint32_t *tables, const FoldryHost *host, FoldryValue root,
+                  FoldryRewrite *rewrite) {
+    return apply_tree(tables, HEADER_NARROWING_TREE, host, root, rewrite);
 }
 
 uint32_t foldry_name_count(const uint32_t *tables, FoldryNames names) {

@@ -142,7 +142,7 @@ static uint32_t find_aliases(const Match *match, uint32_t variables) {
 
 static bool meets_conditions(const Match *match) {
     const Rule *form = match->page->form;
-    if (!type_list_has(&match->page->rule->types, match->t) ||
+    if (form->facts.count > 0 || !type_list_has(&match->page->rule->types, match->t) ||
         find_aliases(match, match->page->rule->distinct))
         return false;
     for (const Place *place = match->places; place < match->places + match->place_count; place++) {

@@ -1,5 +1,5 @@
 // Applies rules to terms by trying each in turn. It decides as the table-driven matcher does, and
-// tells which rules others already cover.
+// tells which rules others already cover. It knows no facts, so a rule that needs any never fires.
 #pragma once
 
 #include "rules/rule.h"

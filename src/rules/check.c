@@ -98,6 +98,10 @@ const char *rule_problem(const Rule *rule) {
             return "only vectors can be zipped";
     if (graph_zips(rule->graph, rule->replacement))
         return "only a source may zip";
+    if (rule->facts.count > 0 && (rule_is_on_memory(rule) || rule_is_for_intrinsics(rule) ||
+                                  graph_zips(rule->graph, rule->source) ||
+                                  graph_has_op(rule->graph, rule->source, OP_MEMBER)))
+        return "nothing can be known in a rule on memory, intrinsics, zips or sets";
     const char *problem = source_problem(rule);
     if (!problem && rule_is_on_memory(rule))
         return memory_rule_problem(rule);

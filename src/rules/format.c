@@ -47,13 +47,17 @@ static bool read_terms(Rule *rule, Stanza stanza, GError **error) {
         if (rule->precondition == NO_TERM)
             return false;
     }
+    const Line *facts = stanza_find(stanza, "Known");
+    if (facts && !term_parser_facts(parser, facts, &rule->facts, error))
+        return false;
     rule->replacement =
         term_parser_block(parser, (Stanza){arrow + 1, (size_t)(end - arrow - 1)}, arrow, error);
     return rule->replacement != NO_TERM;
 }
 
 static Rule *read_rule(const Target *target, Stanza stanza, GError **error) {
-    static const char *const KEYS[] = {"Name", "Types", "Pre", "Nonconstant", "Distinct", NULL};
+    static const char *const KEYS[] = {"Name",        "Types",    "Pre", "Known",
+                                       "Nonconstant", "Distinct", NULL};
     g_autoptr(Rule) rule = rule_new(target);
     rule->name = g_strdup(stanza.lines->text);
     rule->origin = g_strdup_printf("%s:%u", stanza.lines->path, stanza.lines->number);
@@ -156,6 +160,8 @@ void rule_print(const Rule *rule, GString *out) {
         g_string_append(out, "\nPre: ");
         term_printer_condition(printer, rule->precondition, out);
     }
+    if (rule->facts.count > 0)
+        term_printer_facts(printer, &rule->facts, g_string_append(out, "\nKnown: "));
     g_string_append_c(out, '\n');
     print_variables(rule, "Nonconstant: ", rule->nonconstant, out);
     print_variables(rule, "Distinct: ", rule->distinct, out);

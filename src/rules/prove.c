@@ -10,11 +10,21 @@ void rule_proof_clear(RuleProof *proof) {
     g_clear_pointer(&proof->graph, graph_free);
 }
 
+// Of the precondition and the facts. It adds terms to the form.
+static TermId whole_condition(const Rule *form) {
+    TermId all = form->precondition;
+    for (uint32_t i = 0; i < form->facts.count; i++) {
+        const TermId next = fact_condition(form->graph, form->facts.facts[i]);
+        all = all == NO_TERM ? next : graph_binary(form->graph, OP_AND, all, next);
+    }
+    return all;
+}
+
 static Obligation lane_obligation(const Rule *form, Type t) {
     Graph *graph = graph_new();
-    TermId roots[] = {form->source, form->replacement, form->precondition};
+    TermId roots[] = {form->source, form->replacement, whole_condition(form)};
     target_expand(form->target, EXPAND_MEANING, form->graph, graph, type_lane(t), roots,
-                  form->precondition == NO_TERM ? 2 : 3);
+                  roots[2] == NO_TERM ? 2 : 3);
     return (Obligation){
         .graph = graph, .source = roots[0], .target = roots[1], .precondition = roots[2]};
 }

@@ -1,6 +1,5 @@
 #include "rules/rule.h"
 
-#include "ir/copy.h"
 #include "rules/memory.h"
 
 #include <string.h>
@@ -24,9 +23,43 @@ GPtrArray *rule_list_new(void) {
     return g_ptr_array_new_with_free_func((GDestroyNotify)rule_free);
 }
 
+static Rule *copy_with(const Rule *rule, CopyHook source_hook, CopyHook replacement_hook,
+                       void *context) {
+    Rule *copy = rule_new(rule->target);
+    copy->name = g_strdup(rule->name);
+    copy->types = rule->types;
+    copy->nonconstant = rule->nonconstant;
+    copy->distinct = rule->distinct;
+    g_autoptr(Copier) source = copier_new(rule->graph, copy->graph);
+    g_autoptr(Copier) replacement = copier_new(rule->graph, copy->graph);
+    source->keeps_names = true;
+    source->context = replacement->context = context;
+    source->hook = source_hook;
+    replacement->hook = replacement_hook;
+    copy->source = copier_copy(source, rule->source);
+    if (rule->precondition != NO_TERM)
+        copy->precondition = copier_copy(source, rule->precondition);
+    copy->facts = copier_copy_facts(source, &rule->facts);
+    copy->replacement = copier_copy(replacement, rule->replacement);
+    return copy;
+}
+
+Rule *rule_copy(const Rule *rule, CopyHook hook, void *context) {
+    return copy_with(rule, hook, hook, context);
+}
+
 GArray *rule_order(const Rule *rule) {
-    const TermId condition = rule->precondition == NO_TERM ? rule->source : rule->precondition;
-    return graph_order(rule->graph, (TermId[]){rule->source, condition, rule->replacement}, 3);
+    TermId roots[3 + 2 * MAX_FACTS] = {rule->source};
+    size_t count = 1;
+    if (rule->precondition != NO_TERM)
+        roots[count++] = rule->precondition;
+    for (uint32_t i = 0; i < rule->facts.count; i++) {
+        const Fact *fact = &rule->facts.facts[i];
+        roots[count++] = fact->clear == NO_TERM ? fact->least : fact->clear;
+        roots[count++] = fact->clear == NO_TERM ? fact->most : fact->clear;
+    }
+    roots[count++] = rule->replacement;
+    return graph_order(rule->graph, roots, count);
 }
 
 // The matcher sees a source as a tree, which ends at its variables and constants.
@@ -137,8 +170,26 @@ static bool sheds_operand(const Rule *rule) {
            operands < graph->terms[rule->source].arity;
 }
 
+bool rule_narrows(const Rule *rule) {
+    const Graph *graph = rule->graph;
+    const Term *source = &graph->terms[rule->source];
+    bool narrows = rule->facts.count > 0 && graph_instruction_count(graph, rule->source) == 1 &&
+                   OPS[source->op].shape != SHAPE_CAST &&
+                   graph_type(graph, source->operands[source->arity - 1]).bits == BITS_OF_T &&
+                   rule_gain(rule) <= 0;
+    g_autoptr(GArray) order = narrows ? graph_order(graph, &rule->replacement, 1) : NULL;
+    for (guint i = 0; narrows && i < order->len; i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        narrows = term->arity == 0 || OPS[term->op].shape == SHAPE_CAST ||
+                  (op_is_lanewise(term->op) &&
+                   graph_type(graph, term->operands[term->arity - 1]).bits == BITS_OF_H);
+    }
+    return narrows;
+}
+
 bool rule_makes_progress(const Rule *rule) {
-    return rule_gain(rule) + (sheds_operand(rule) || rule_shortens_span(rule)) > 0;
+    return rule_gain(rule) + (sheds_operand(rule) || rule_shortens_span(rule)) > 0 ||
+           rule_narrows(rule);
 }
 
 uint32_t rule_slack(const Rule *rule) {
@@ -203,28 +254,9 @@ static TermId freeze_guarded(Copier *copier, TermId original, Term term) {
     return graph_freeze(copier->to, graph_add(copier->to, term));
 }
 
-static Rule *copy_rule(const Rule *rule, Respelling *respelling) {
-    Rule *form = rule_new(rule->target);
-    form->name = g_strdup(rule->name);
-    form->types = rule->types;
-    form->nonconstant = rule->nonconstant;
-    form->distinct = rule->distinct;
-    g_autoptr(Copier) source = copier_new(rule->graph, form->graph);
-    g_autoptr(Copier) replacement = copier_new(rule->graph, form->graph);
-    source->keeps_names = true;
-    source->context = replacement->context = respelling;
-    source->hook = respelling ? respell_source : NULL;
-    replacement->hook = respelling ? freeze_guarded : NULL;
-    form->source = copier_copy(source, rule->source);
-    if (rule->precondition != NO_TERM)
-        form->precondition = copier_copy(source, rule->precondition);
-    form->replacement = copier_copy(replacement, rule->replacement);
-    return form;
-}
-
 GPtrArray *rule_forms(const Rule *rule) {
     GPtrArray *forms = rule_list_new();
-    g_ptr_array_add(forms, copy_rule(rule, NULL));
+    g_ptr_array_add(forms, rule_copy(rule, NULL, NULL));
     g_autoptr(GArray) order = graph_order(rule->graph, &rule->source, 1);
     for (guint i = 0; i < order->len; i++) {
         const Term *term = &rule->graph->terms[id_at(order, i)];
@@ -234,7 +266,8 @@ GPtrArray *rule_forms(const Rule *rule) {
         for (uint8_t first = 0; first < 2; first++) {
             if (can_make_poison(rule->graph, term->operands[1 - first]))
                 continue;
-            g_autoptr(Rule) form = copy_rule(rule, &(Respelling){id_at(order, i), first});
+            g_autoptr(Rule) form = copy_with(rule, respell_source, freeze_guarded,
+                                             &(Respelling){id_at(order, i), first});
             if (rule_makes_progress(form) && rule_fits_matcher(form))
                 g_ptr_array_add(forms, g_steal_pointer(&form));
         }
@@ -298,4 +331,17 @@ char *rule_describe(const Rule *rule) {
     GString *name = g_string_new(NULL);
     describe_term(rule, rule->source, name);
     return g_string_free(name, FALSE);
+}
+
+void rules_name(const GPtrArray *rules) {
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < rules->len; i++) {
+        Rule *rule = rules->pdata[i];
+        g_autofree char *source = rule_describe(rule);
+        char *name = g_strconcat(rule_narrows(rule) ? "narrow-" : "", source, NULL);
+        const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name)) + 1;
+        g_free(rule->name);
+        rule->name = count == 1 ? g_strdup(name) : g_strdup_printf("%s_%u", name, count);
+        g_hash_table_replace(counts, name, GUINT_TO_POINTER(count));
+    }
 }

@@ -1,6 +1,7 @@
 // A peephole rule: a source, the replacement that refines it, and where that holds.
 #pragma once
 
+#include "ir/copy.h"
 #include "target/target.h"
 
 enum { MAX_RULE_TERMS = 32 };
@@ -16,6 +17,7 @@ typedef struct {
     TermId source;
     TermId replacement;
     TermId precondition; // on the symbolic constants; NO_TERM if there is none
+    Facts facts;         // on the values of the source
     // Where it pays. These are sets of variables, by position, and no part of the proof.
     uint32_t nonconstant; // must not match constants
     uint32_t distinct;    // must not match each other's values
@@ -25,10 +27,13 @@ Rule *rule_new(const Target *target);
 void rule_free(Rule *rule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rule, rule_free)
 
+// With `hook`, unless that is NULL, applied to all its terms. It has no origin.
+Rule *rule_copy(const Rule *rule, CopyHook hook, void *context);
+
 // An array of rules that frees them.
 GPtrArray *rule_list_new(void);
 
-// The terms of the source, the precondition and the replacement, in that order.
+// The terms of the source, the precondition, the facts and the replacement, in that order.
 GArray *rule_order(const Rule *rule);
 bool rule_fits_matcher(const Rule *rule);
 // Why the matcher cannot take the rule at its types, or NULL.
@@ -51,10 +56,15 @@ bool rule_is_for_intrinsics(const Rule *rule);
 // Rewriting ends because every step lowers the total weight. In a rule for intrinsics an
 // instruction weighs its cost. In any other it weighs nothing, and is never matched again.
 uint32_t rule_weight_of(const Rule *rule, TermId id);
-// Whether the code gets lighter when all that the rule consumes dies.
+// Whether it does one operation in narrower lanes, between casts. That is heavier until the casts
+// of neighbours cancel, so such rules are applied apart, to whole regions.
+bool rule_narrows(const Rule *rule);
+// Whether it narrows, or the code gets lighter when all that the rule consumes dies.
 bool rule_makes_progress(const Rule *rule);
 // The weight of consumed instructions that may live on, for other users, and the rule still pay.
 uint32_t rule_slack(const Rule *rule);
 
 // A name that spells out the source, such as "sext-or-ne.a.b-sgt.a.0".
 char *rule_describe(const Rule *rule);
+// Names each so, with a number after any name that an earlier rule has.
+void rules_name(const GPtrArray *rules);

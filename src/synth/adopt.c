@@ -61,7 +61,7 @@ static void extend_rule(void *context, size_t item, uint32_t worker) {
         const RegisterClass *mode = &run->target->classes[i];
         for (uint32_t k = 0; k < own.count; k++) {
             const RegisterClass *measured = target_class_of(run->target, own.types[k]);
-            if (measured == mode || !g_str_equal(measured->name, mode->name))
+            if (!measured || measured == mode || !g_str_equal(measured->name, mode->name))
                 continue;
             const Type t = mode->types.types[type_list_index(&measured->types, own.types[k])];
             if (!type_list_has(&rule->types, t))

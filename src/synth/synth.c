@@ -122,6 +122,16 @@ static void remove_harm_and_recover(Run *run, const GPtrArray *instances) {
     run_remove_harm(run, instances);
 }
 
+static void make_cheaper(Run *run, const GPtrArray *instances) {
+    discover_by_tiers(run, instances);
+    remove_harm_and_recover(run, instances);
+    run_remove_covered(run, instances);
+    run_remove_harm(run, instances);
+    run_add_set_rules(run);
+    run_add_span_rules(run);
+    run_add_zip_rules(run);
+}
+
 static void sort_types(Rule *rule, const TypeList *order) {
     TypeList sorted = {0};
     for (uint32_t i = 0; i < order->count; i++)
@@ -133,22 +143,14 @@ static void sort_types(Rule *rule, const TypeList *order) {
 
 static GPtrArray *take_rules(Run *run) {
     GPtrArray *rules = rule_list_new();
-    g_autoptr(GHashTable) name_counts =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     // Those that are left with no type stay in the run, as the book still points to them.
     for (guint i = run->rules->len; i-- > 0;)
         if (((const Rule *)run->rules->pdata[i])->types.count > 0)
             g_ptr_array_add(rules, g_ptr_array_steal_index(run->rules, i));
     rules_sort(rules);
-    for (guint i = 0; i < rules->len; i++) {
-        Rule *rule = rules->pdata[i];
-        char *name = rule_describe(rule);
-        const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(name_counts, name)) + 1;
-        g_free(rule->name);
-        rule->name = count == 1 ? g_strdup(name) : g_strdup_printf("%s_%u", name, count);
-        g_hash_table_replace(name_counts, name, GUINT_TO_POINTER(count));
-        sort_types(rule, &run->options->types);
-    }
+    rules_name(rules);
+    for (guint i = 0; i < rules->len; i++)
+        sort_types(rules->pdata[i], &run->options->types);
     run_extend_to_modes(run, rules);
     return rules;
 }
@@ -198,13 +200,10 @@ SynthResult synth_run(const SynthOptions *options) {
         g_ptr_array_add(all, &g_array_index(instances, Instance, i));
 
     run_reprice(&run, all);
-    discover_by_tiers(&run, all);
-    remove_harm_and_recover(&run, all);
-    run_remove_covered(&run, all);
-    run_remove_harm(&run, all);
-    run_add_set_rules(&run);
-    run_add_span_rules(&run);
-    run_add_zip_rules(&run);
+    if (options->family->narrows)
+        run_narrow(&run, all);
+    else
+        make_cheaper(&run, all);
     const SynthResult result = sum_up(&run);
     if (options->findings)
         run_describe(&run, result.rules);

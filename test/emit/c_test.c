@@ -8,7 +8,7 @@ static const char HOST[] =
     "  view->type.bits = 8; view->opcode = v == 1 ? FOLDRY_OP_XOR : FOLDRY_OP_OPAQUE;\n"
     "  view->operands[0] = view->operands[1] = 2;\n}\n"
     "static FoldryValue constant(void *c, FoldryType t, uint64_t value) { return 100 + value; }\n"
-    "int main(void) {\n  FoldryHost host = {0, inspect, 0, 0, constant, 0, 0, 0, 0};\n  "
+    "int main(void) {\n  FoldryHost host = {0, inspect, 0, 0, constant, 0, 0, 0, 0, 0};\n  "
     "FoldryRewrite "
     "r;\n  "
     "char name[99];\n"

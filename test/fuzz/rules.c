@@ -6,7 +6,13 @@
 
 static GBytes *key_of(const Rule *rule) {
     const TermId roots[] = {rule->source, rule->replacement, rule->precondition};
-    return graph_key(rule->graph, roots, rule->precondition == NO_TERM ? 2 : 3);
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(TermId));
+    g_array_append_vals(all, roots, roots[2] == NO_TERM ? 2 : 3);
+    for (uint32_t i = 0; i < rule->facts.count; i++) {
+        const TermId condition = fact_condition(rule->graph, rule->facts.facts[i]);
+        g_array_append_val(all, condition);
+    }
+    return graph_key(rule->graph, &g_array_index(all, TermId, 0), all->len);
 }
 
 static void check_same_terms(const Rule *rule, const Rule *again, const char *text) {

@@ -1,0 +1,16 @@
+// The loops of a function. They are worked out when first asked for, and hold while its branches
+// stay as they are.
+#pragma once
+
+#include "llvm/internal.h"
+
+typedef struct Loops Loops;
+
+Loops *loops_new(Function *function);
+void loops_free(Loops *loops);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loops, loops_free)
+
+// 0 outside all loops, and for a block that is never reached.
+uint32_t loops_depth(Loops *loops, LLVMBasicBlockRef block);
+// Whether both blocks are reached, and lie in the same innermost loop or in none.
+bool loops_are_level(Loops *loops, LLVMBasicBlockRef a, LLVMBasicBlockRef b);
