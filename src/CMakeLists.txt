@@ -55,12 +55,15 @@ foldry_embed(foldry_report STYLE_FILES report/*.css)
 
 foldry_module(synth USES enum rules llvm report)
 
+foldry_module(mine USES synth emit NEEDS PkgConfig::SQLITE)
+target_compile_definitions(foldry_mine PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")
+
 foldry_module(audit USES enum llvm)
 target_compile_definitions(foldry_audit PRIVATE FOLDRY_OPT="${LLVM_bindir}/opt")
 
 foldry_module(export USES rules llvm)
 
-foldry_module(cli USES audit synth emit export NEEDS PkgConfig::JANSSON)
+foldry_module(cli USES audit mine export NEEDS PkgConfig::JANSSON)
 target_compile_definitions(foldry_cli PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")
 
 # The built-in tables come from rules/, through a generator that is linked without them.

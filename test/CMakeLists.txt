@@ -5,7 +5,7 @@ add_executable(foldry-tests ${sources})
 target_include_directories(foldry-tests PRIVATE .)
 target_compile_definitions(foldry-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            FOLDRY_PROGRAM="$<TARGET_FILE:foldry>")
-target_link_libraries(foldry-tests PRIVATE foldry_audit foldry_synth foldry_emit PkgConfig::CRITERION
+target_link_libraries(foldry-tests PRIVATE foldry_audit foldry_mine PkgConfig::CRITERION
                       PkgConfig::GIO PkgConfig::JANSSON)
 add_dependencies(foldry-tests foldry)
 if(TARGET foldry-plugin)

@@ -86,3 +86,25 @@ bool file_write(const char *path, const char *bytes, size_t size, GError **error
     g_prefix_error(error, "%s: cannot write: ", path);
     return false;
 }
+
+static int by_name(gconstpointer a, gconstpointer b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+GPtrArray *files_at(const char *path, const char *suffix, GError **error) {
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        g_ptr_array_add(files, g_strdup(path));
+        return g_steal_pointer(&files);
+    }
+    g_autoptr(GDir) folder = g_dir_open(path, 0, error);
+    if (!folder)
+        return NULL;
+    for (const char *name = g_dir_read_name(folder); name; name = g_dir_read_name(folder))
+        if (g_str_has_suffix(name, suffix) && *name != '.')
+            g_ptr_array_add(files, g_build_filename(path, name, NULL));
+    g_ptr_array_sort(files, by_name);
+    return files->len > 0 || fail(error, "%s: the folder has no %s file", path, suffix)
+               ? g_steal_pointer(&files)
+               : NULL;
+}

@@ -32,6 +32,7 @@ typedef struct {
     GStrv rules;
     uint32_t threads;
     double seconds;
+    bool has_timeout; // whether that was given
     size_t memory;
     SimdLevel simd;
     gboolean json;

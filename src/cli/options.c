@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 
 enum { MAX_THREADS = 1024, MIN_MEMORY = 1 << 20 };
 
+static const double NOT_GIVEN = -DBL_MAX;
 static const size_t DEFAULT_MEMORY = (size_t)4 << 30;
 
 // The options that are read as text and checked afterwards.
@@ -16,6 +18,7 @@ typedef struct {
     char *memory;
     char *simd;
     int threads;
+    double seconds;
 } Raw;
 
 static void raw_clear(Raw *raw) {
@@ -48,12 +51,12 @@ static void add_shared_options(GOptionContext *context, const Command *command, 
           "As llc's -mattr (default: NEON, or 128-byte HVX)", "LIST"}},
         {TAKES_RULES,
          {"rules", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&options->rules,
-          "Apply these rules, unchecked, instead of the built-in ones; may be repeated", "PATH"}},
+          "Apply these rules, unchecked, and no built-in ones; may be repeated", "PATH"}},
         {TAKES_UNDEF,
          {"no-undef-input", 0, 0, G_OPTION_ARG_NONE, &options->no_undef_input,
           "Assume that no input is undef", NULL}},
         {TAKES_TIMEOUT,
-         {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &options->seconds, timeout_help, "SECONDS"}},
+         {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &raw->seconds, timeout_help, "SECONDS"}},
         {TAKES_SEARCH,
          {"memory", 0, 0, G_OPTION_ARG_STRING, &raw->memory,
           "The most that the search may hold, such as 512M (default: 4G)", "SIZE"}},
@@ -101,6 +104,8 @@ static bool check_raw(const Raw *raw, Options *options, GError **error) {
     if (raw->threads < 1 || raw->threads > MAX_THREADS)
         return fail(error, "-j takes a number from 1 to %d", MAX_THREADS);
     options->threads = (uint32_t)raw->threads;
+    options->has_timeout = raw->seconds != NOT_GIVEN;
+    options->seconds = options->has_timeout ? raw->seconds : options->seconds;
     if (!(options->seconds > 0))
         return fail(error, "--timeout takes a number of seconds above 0");
     if (raw->target) {
@@ -179,7 +184,8 @@ static GStrv split_jobs_option(char **arguments) {
 bool options_parse(const Command *command, char **arguments, Options *options, GError **error) {
     *options = (Options){
         .seconds = MAX(command->default_seconds, 1), .memory = DEFAULT_MEMORY, .simd = simd_best()};
-    g_auto(Raw) raw = {.threads = (int)MIN(g_get_num_processors(), MAX_THREADS)};
+    g_auto(Raw) raw = {.threads = (int)MIN(g_get_num_processors(), MAX_THREADS),
+                       .seconds = NOT_GIVEN};
     g_autofree char *program = g_strconcat("foldry ", command->name, NULL);
     g_autofree char *timeout_help =
         g_strdup_printf("The limit for one item (default: %g)", options->seconds);

@@ -54,7 +54,7 @@ static json_t *json_cost(Cost cost) {
 static json_t *json_function_cost(const FunctionCost *cost) {
     json_t *loops = json_array();
     for (guint i = 0; i < cost->loops->len; i++)
-        json_array_append_new(loops, json_cost(g_array_index(cost->loops, Cost, i)));
+        json_array_append_new(loops, json_cost(g_array_index(cost->loops, LoopCost, i).cost));
     json_t *object = json_cost(cost->whole);
     json_object_set_new(object, "loops", loops);
     return object;

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/mine.h"
 
 #include "base/clock.h"
 #include "rules/format.h"
@@ -6,6 +6,7 @@
 
 static char *family_name;
 static char *type_names;
+static MineRequest mining = {.slices = DEFAULT_SLICES};
 
 static const ReportKind REPORT_KIND = {
     "synth",
@@ -72,11 +73,16 @@ static bool write_report(const char *path, const SynthOptions *synth, const Synt
 static bool check_usage(const Options *options, GError **error) {
     if (options->inputs[0])
         return fail(error, "unexpected argument '%s'", options->inputs[0]);
-    return (family_name || fail(error, "name a family with --family")) &&
-           options_check_output(options, error);
+    if (!family_name)
+        return fail(error, "name a family with --family, or real code with --from");
+    if (mining.slices != DEFAULT_SLICES || mining.cache || mining.no_cache || mining.shard ||
+        mining.parts || options->rules)
+        return fail(error,
+                    "--slices, --cache, --no-cache, --shard, --merge and --rules go with --from");
+    return options_check_output(options, error);
 }
 
-static ExitStatus run(const Options *options, GError **error) {
+static ExitStatus run_family(const Options *options, GError **error) {
     const double start = clock_now();
     const Target *target = options->target ? options->target : target_named("generic", NULL);
     g_autoptr(Family) family =
@@ -113,18 +119,39 @@ static ExitStatus run(const Options *options, GError **error) {
                                                                             : EXIT_BAD_INPUT;
 }
 
+static ExitStatus run(const Options *options, GError **error) {
+    if (!mining.paths)
+        return run_family(options, error);
+    if (!family_name && !type_names)
+        return mine_command(options, &mining, error);
+    fail(error, "--from goes with neither --family nor --types");
+    return EXIT_BAD_INPUT;
+}
+
 const Command SYNTH_COMMAND = {
     .name = "synth",
-    .arguments = "--family NAME -o OUT.rules",
-    .summary = "Generate proved rules for a family of patterns",
-    .takes =
-        TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_TIMEOUT | TAKES_SEARCH | TAKES_REPORT,
+    .arguments = "(--family NAME | --from FILE...) -o OUT.rules",
+    .summary = "Generate proved rules for a family of patterns, or from real code",
+    .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_TIMEOUT | TAKES_SEARCH |
+             TAKES_RULES | TAKES_REPORT,
     .default_seconds = 60,
     .own_options =
-        (const GOptionEntry[]){{"family", 0, 0, G_OPTION_ARG_FILENAME, &family_name,
-                                "A built-in family, such as icmp-or, or a .family file", "NAME"},
-                               {"types", 0, 0, G_OPTION_ARG_STRING, &type_names,
-                                "Types instead of the family's, such as 'i32, <4 x i32>'", "LIST"},
-                               {0}},
+        (const GOptionEntry[]){
+            {"family", 0, 0, G_OPTION_ARG_FILENAME, &family_name,
+             "A built-in family, such as icmp-or, or a .family file", "NAME"},
+            {"types", 0, 0, G_OPTION_ARG_STRING, &type_names,
+             "Types instead of the family's, such as 'i32, <4 x i32>'", "LIST"},
+            {"from", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&mining.paths,
+             "Mine this IR, and any further files, with a --timeout of 5", "FILE"},
+            {"slices", 0, 0, G_OPTION_ARG_INT, &mining.slices,
+             "How many of the heaviest slices to search (default: 4000)", "N"},
+            {"cache", 0, 0, G_OPTION_ARG_FILENAME, &mining.cache,
+             "Where results are kept (default: ~/.cache/foldry/cache.sqlite)", "FILE"},
+            {"no-cache", 0, 0, G_OPTION_ARG_NONE, &mining.no_cache, "Keep no results", NULL},
+            {"shard", 0, 0, G_OPTION_ARG_STRING, &mining.shard,
+             "Search one share of the slices, and write a part for --merge", "I/N"},
+            {"merge", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&mining.parts,
+             "Take the searches from this part, or folder of .part files; may be repeated", "PATH"},
+            {0}},
     .run = run,
 };

@@ -352,6 +352,17 @@ Tables *tables_build(const Target *target, const GPtrArray *rules, GError **erro
     return tables;
 }
 
+uint32_t tables_index_of(const Tables *tables, const Rule *rule) {
+    uint32_t index = 0;
+    for (guint i = 0; i < tables->sections->len; i++) {
+        const Rule *own = g_array_index(tables->sections, Section, i).rule;
+        if (own == rule)
+            break;
+        index += own != NULL;
+    }
+    return index;
+}
+
 void tables_free(Tables *tables) {
     g_array_unref(tables->words);
     g_array_unref(tables->sections);

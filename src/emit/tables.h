@@ -24,6 +24,9 @@ Tables *tables_build(const Target *target, const GPtrArray *rules, GError **erro
 void tables_free(Tables *tables);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tables, tables_free)
 
+// The number by which the matcher knows the rule, or the count of them.
+uint32_t tables_index_of(const Tables *tables, const Rule *rule);
+
 static inline const uint32_t *tables_words(const Tables *tables) {
     return (const uint32_t *)(const void *)tables->words->data;
 }

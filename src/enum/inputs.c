@@ -63,6 +63,9 @@ GArray *tests_generate(const SpaceSpec *spec, uint32_t count) {
             put_on_edges(spec, i * EDGE_STRIDE, &test);
         if (has_one_byte_input(spec)) // An odd stride visits every value, well spread.
             test.values[0] = i * 157 % BYTE_VALUES;
+        for (uint32_t input = 0; input < spec->input_count; input++)
+            test.values[input] = known_coerce(spec->input_known[input], test.values[input],
+                                              spec->class_bits[spec->input_classes[input]]);
         g_array_append_val(tests, test);
     }
     return tests;

@@ -65,7 +65,7 @@ static void add_shifts(const SpaceSpec *spec, const Record *record, Graph *forms
     for (uint64_t amount = 1; amount <= most; amount++) {
         bool is_wanted = amount == last;
         for (uint32_t i = 0; i < spec->constant_count; i++)
-            is_wanted |= spec->constants[i] == amount && !spec->is_quick;
+            is_wanted |= spec->constants[i] == amount && spec->shifts_by_constants;
         if (is_wanted)
             add_instruction(spec, record, &amount, forms, list);
     }

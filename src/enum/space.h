@@ -21,6 +21,7 @@ typedef struct {
     OpSet ops;          // of the generic target
     Type register_type; // of a machine: the instructions are those that exist at this type
     Reach reach;
+    Known input_known[MAX_INPUTS]; // which the tests keep to
     uint16_t input_flags[MAX_INPUTS];
     uint16_t input_positions[MAX_INPUTS];
     ClassId input_classes[MAX_INPUTS];
@@ -32,6 +33,7 @@ typedef struct {
     uint8_t class_count;
     uint8_t t_bits; // what T stands for in a machine's instructions
     bool scalars_vary;
+    bool shifts_by_constants;
     bool spans_class;
     ClassId arm_class; // of inputs that can only be selected between; MAX_CLASSES if none
     bool is_quick;     // whether to leave out terms that are constant on the tests
@@ -48,6 +50,8 @@ typedef struct {
     OpSet ops;         // 0 for the usual ones and any that the source uses
     bool is_quick;     // gives up exhaustiveness for speed
     bool derives_constants;
+    bool shifts_by_constants; // as any search does that is not quick
+    const Known *known;       // of the inputs, by position; or NULL
     SimdLevel simd;
 } SpaceOptions;
 

@@ -131,7 +131,8 @@ static int by_position(gconstpointer a, gconstpointer b, gpointer graph) {
 }
 
 // In the order of their positions, so that sources with the same inputs get the same space.
-static const char *add_inputs(SpaceSpec *spec, const Graph *graph, const GArray *order) {
+static const char *add_inputs(SpaceSpec *spec, const Graph *graph, const GArray *order,
+                              const Known *known) {
     const Term *root = &graph->terms[id_at(order, order->len - 1)];
     g_autoptr(GArray) sorted = g_array_copy((GArray *)order);
     g_array_sort_with_data(sorted, by_position, (gpointer)graph);
@@ -144,6 +145,8 @@ static const char *add_inputs(SpaceSpec *spec, const Graph *graph, const GArray 
             return "more than 12 inputs";
         const bool is_arm =
             spec->arm_class != MAX_CLASSES && (id == root->operands[1] || id == root->operands[2]);
+        spec->input_known[spec->input_count] =
+            known ? known[(size_t)term->imm] : known_nothing(term->type.bits);
         spec->input_flags[spec->input_count] = term->flags;
         spec->input_positions[spec->input_count] = (uint16_t)term->imm;
         spec->input_classes[spec->input_count++] =
@@ -163,6 +166,7 @@ const char *space_spec_for(SpaceSpec *spec, ClassId *result, const Graph *graph,
     spec->scalars_vary = options->scalars_vary;
     spec->spans_class = options->spans_class;
     spec->is_quick = options->is_quick;
+    spec->shifts_by_constants = options->shifts_by_constants || !options->is_quick;
     spec->simd = options->simd;
     spec->ops = options->ops ? options->ops : usual_ops();
     spec->arm_class = MAX_CLASSES;
@@ -192,7 +196,7 @@ const char *space_spec_for(SpaceSpec *spec, ClassId *result, const Graph *graph,
         *result = spec->arm_class = spec->class_count++;
         spec->class_bits[spec->arm_class] = (uint8_t)root->type.bits;
     }
-    return add_inputs(spec, graph, order);
+    return add_inputs(spec, graph, order, options->known);
 }
 
 #define SAME_FIELD(field) (memcmp(&a->field, &b->field, sizeof a->field) == 0)
@@ -204,6 +208,7 @@ bool space_spec_equal(const SpaceSpec *a, const SpaceSpec *b) {
            a->scalars_vary == b->scalars_vary && a->spans_class == b->spans_class &&
            a->underived_count == b->underived_count && a->arm_class == b->arm_class &&
            a->input_count == b->input_count && a->constant_count == b->constant_count &&
+           a->shifts_by_constants == b->shifts_by_constants && SAME_FIELD(input_known) &&
            SAME_FIELD(constants) && SAME_FIELD(constant_classes) && SAME_FIELD(class_bits) &&
            SAME_FIELD(input_flags) && SAME_FIELD(input_positions) && SAME_FIELD(input_classes);
 }

@@ -31,6 +31,8 @@ bool known_allows(Known known, uint64_t value, uint32_t bits) {
 }
 
 uint64_t known_coerce(Known known, uint64_t value, uint32_t bits) {
+    if (known_allows(known, value, bits))
+        return value;
     const Bits size = (Bits)((SignedBits)known.most - known.least + 1);
     if (!known_allows((Known){0, known.least, known.most}, value, bits))
         value = (uint64_t)known.least + (uint64_t)((value - (uint64_t)known.least) % size);
@@ -157,8 +159,9 @@ Fact fact_in_range(Graph *graph, TermId value, int64_t least, int64_t most) {
     return (Fact){value, low, graph_const(graph, type, (Bits)(SignedBits)most), NO_TERM};
 }
 
-Fact fact_clear(Graph *graph, TermId value, uint64_t zeros) {
-    return (Fact){value, NO_TERM, NO_TERM, graph_const(graph, graph_type(graph, value), zeros)};
+Fact fact_clear(Graph *graph, TermId value, SignedBits zeros) {
+    return (Fact){value, NO_TERM, NO_TERM,
+                  graph_const(graph, graph_type(graph, value), (Bits)zeros)};
 }
 
 TermId fact_condition(Graph *graph, Fact fact) {

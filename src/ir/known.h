@@ -39,6 +39,6 @@ typedef struct {
 } Facts;
 
 Fact fact_in_range(Graph *graph, TermId value, int64_t least, int64_t most);
-Fact fact_clear(Graph *graph, TermId value, uint64_t zeros);
+Fact fact_clear(Graph *graph, TermId value, SignedBits zeros);
 // The lanes in which the fact holds. It holds of poison.
 TermId fact_condition(Graph *graph, Fact fact);

@@ -3,12 +3,18 @@
 #include "base/process.h"
 #include "llvm/internal.h"
 
+#include <string.h>
+
+static const char *llc_program(void) {
+    const char *program = g_getenv("FOLDRY_LLC");
+    return program ? program : FOLDRY_LLC;
+}
+
 static GStrv llc_arguments(const Module *module, const Machine *machine, OutputKind kind) {
     const bool keeps_triple =
         !machine->overrides_triple && target_for_triple(module_triple(module)) == machine->target;
-    const char *program = g_getenv("FOLDRY_LLC");
     g_autoptr(GPtrArray) arguments = g_ptr_array_new();
-    g_ptr_array_add(arguments, g_strdup(program ? program : FOLDRY_LLC));
+    g_ptr_array_add(arguments, g_strdup(llc_program()));
     g_ptr_array_add(arguments, g_strdup("-O3"));
     g_ptr_array_add(arguments, g_strdup(kind == OUTPUT_OBJECT ? "-filetype=obj" : "-filetype=asm"));
     g_ptr_array_add(
@@ -39,6 +45,15 @@ GBytes *codegen_run(const Module *module, const Machine *machine, OutputKind kin
     return run_llc(&llc, module, machine, kind, error)
                ? g_string_free_to_bytes(g_steal_pointer(&llc.output))
                : NULL;
+}
+
+char *codegen_version(GError **error) {
+    g_auto(Process) llc = {0};
+    if (!process_run(&llc, (const char *const[]){llc_program(), "--version", NULL}, "", 0, 0,
+                     error))
+        return NULL;
+    const char *version = llc.output->str + strcspn(llc.output->str, G_CSET_DIGITS);
+    return g_strndup(version, strcspn(version, "\n"));
 }
 
 bool codegen_check(const Machine *machine, GError **error) {

@@ -8,5 +8,7 @@ typedef enum { OUTPUT_ASSEMBLY, OUTPUT_OBJECT } OutputKind;
 
 // Assembly comes back with a null after its last byte.
 GBytes *codegen_run(const Module *module, const Machine *machine, OutputKind kind, GError **error);
+// As llc says it, such as "22.1.8".
+char *codegen_version(GError **error);
 // Whether llc can be run at all, for this machine.
 bool codegen_check(const Machine *machine, GError **error);

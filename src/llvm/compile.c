@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "llvm/host.h"
+#include "llvm/internal.h"
 
 #include <string.h>
 
@@ -111,6 +112,15 @@ static bool measure(const Comparison *comparison, bool guards, GArray *changes) 
     return any;
 }
 
+// llc quotes the name of each block, and a loop is known by that wherever it is laid out.
+static void name_changed_blocks(const Module *module, const GArray *changes) {
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    for (guint i = 0; i < functions->len; i++)
+        if (g_array_index(changes, Change, i).fired->len > 0 &&
+            LLVMCountBasicBlocks(functions->pdata[i]) > 1)
+            function_name_values(functions->pdata[i]);
+}
+
 static GBytes *compile_both(Module *rewritten, const Compilation *compilation, bool guards,
                             GArray *changes, GError **error) {
     const Machine *machine = &compilation->machine;
@@ -118,6 +128,8 @@ static GBytes *compile_both(Module *rewritten, const Compilation *compilation, b
         module_parse(compilation->label, compilation->input, machine->target, error);
     if (!original)
         return NULL;
+    name_changed_blocks(original, changes);
+    name_changed_blocks(rewritten, changes);
     g_auto(Comparison) comparison = {.machine = machine, .modules = {original, rewritten}};
     parallel_for(compilation->threads, 2, generate_side, &comparison);
     for (size_t side = 0; side < 2; side++) {

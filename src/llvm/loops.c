@@ -94,6 +94,10 @@ uint32_t loops_depth(Loops *loops, LLVMBasicBlockRef block) {
     return found ? found->depth : 0;
 }
 
+bool loops_reach(Loops *loops, LLVMBasicBlockRef block) {
+    return block_of(loops, block) != NULL;
+}
+
 static const Block *innermost(const Block *block) {
     return block->is_header ? block : block->header;
 }

@@ -12,5 +12,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loops, loops_free)
 
 // 0 outside all loops, and for a block that is never reached.
 uint32_t loops_depth(Loops *loops, LLVMBasicBlockRef block);
+bool loops_reach(Loops *loops, LLVMBasicBlockRef block);
 // Whether both blocks are reached, and lie in the same innermost loop or in none.
 bool loops_are_level(Loops *loops, LLVMBasicBlockRef a, LLVMBasicBlockRef b);

@@ -266,6 +266,23 @@ const char *function_name(Function *function) {
     return LLVMGetValueName2(function, &length);
 }
 
+static void name_if_unnamed(LLVMValueRef value, char kind, uint32_t number) {
+    char name[sizeof "v4294967295"];
+    if (!*function_name(value) && LLVMGetTypeKind(LLVMTypeOf(value)) != LLVMVoidTypeKind)
+        LLVMSetValueName2(value, name, (size_t)g_snprintf(name, sizeof name, "%c%u", kind, number));
+}
+
+void function_name_values(Function *function) {
+    uint32_t blocks = 0;
+    uint32_t values = 0;
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block)) {
+        name_if_unnamed(LLVMBasicBlockAsValue(block), 'b', blocks++);
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+            name_if_unnamed(at, 'v', values++);
+    }
+}
+
 uint32_t function_instruction_count(Function *function) {
     uint32_t count = 0;
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;

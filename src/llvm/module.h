@@ -43,6 +43,8 @@ GBytes *module_bytes(const Module *module);
 GPtrArray *module_functions(const Module *module);
 Function *module_function_named(const Module *module, const char *name);
 const char *function_name(Function *function);
+// Names the blocks and instructions that have only numbers, which any change would shift.
+void function_name_values(Function *function);
 // All but the returns.
 uint32_t function_instruction_count(Function *function);
 // Whether code generation writes it out.

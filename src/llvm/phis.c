@@ -22,7 +22,9 @@ typedef struct {
     GArray *edges;
 } Web;
 
-static bool find_phi_operand(LLVMValueRef root, unsigned *position) {
+bool casts_phi(LLVMValueRef root, unsigned *position) {
+    if (LLVMGetTypeKind(LLVMTypeOf(root)) != LLVMVectorTypeKind)
+        return false;
     const unsigned count = (unsigned)LLVMGetNumOperands(root);
     unsigned variables = 0;
     for (unsigned i = 0; i < count && variables < 2; i++) {
@@ -110,7 +112,7 @@ static bool cast_on_edge(const Web *web, Edge *edge, uint32_t *cancelled) {
     LLVMValueRef value = LLVMGetIncomingValue(edge->phi, edge->index);
     LLVMBasicBlockRef block = LLVMGetIncomingBlock(edge->phi, edge->index);
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
-    if (repeats_block(edge) || !loops_are_level(rewriter->viewer.loops, block, block) ||
+    if (repeats_block(edge) || !loops_reach(rewriter->viewer.loops, block) ||
         LLVMIsATerminatorInst(value) || LLVMIsACatchSwitchInst(branch))
         return false;
     if (LLVMIsAPHINode(value))
@@ -167,8 +169,7 @@ static void rebuild(const Web *web) {
 
 void move_across_phis(Rewriter *rewriter, LLVMValueRef root) {
     Web web = {.rewriter = rewriter, .root = root};
-    if (LLVMGetTypeKind(LLVMTypeOf(root)) != LLVMVectorTypeKind ||
-        !find_phi_operand(root, &web.position))
+    if (!casts_phi(root, &web.position))
         return;
     g_autoptr(GPtrArray) phis = web.phis = g_ptr_array_new();
     g_autoptr(GPtrArray) casts = web.casts = g_ptr_array_new();

@@ -2,6 +2,8 @@
 // so that the largest pattern wins.
 #include "llvm/rewriter.h"
 
+#include <string.h>
+
 enum {
     REVISIT_DEPTH = 3, // how far up a rewrite can complete another pattern
     MAX_REVISITS = 64,
@@ -141,16 +143,24 @@ static bool match_root(Rewriter *rewriter, RuleKind kind, FoldryRewrite *rewrite
            (has_byte_sight(viewer) && match_as(rewriter, SIGHT_BYTES, rewrite));
 }
 
+static void hand_over_uses(LLVMValueRef root, LLVMValueRef value) {
+    LLVMReplaceAllUsesWith(root, value);
+    g_autofree char *name = g_strdup(function_name(root));
+    if (*name && value == LLVMGetPreviousInstruction(root) && !*function_name(value)) {
+        LLVMSetValueName2(root, "", 0);
+        LLVMSetValueName2(value, name, strlen(name));
+    }
+}
+
 static void put_in_place(const Rewriter *rewriter, LLVMValueRef value) {
     LLVMValueRef root = rewriter->viewer.root;
     if (rewriter->viewer.sight == SIGHT_ZIPS)
         build_group_copy(rewriter->builder, root);
     else if (LLVMGetFirstUse(root))
-        LLVMReplaceAllUsesWith(root, rewriter->viewer.sight == SIGHT_GROUPS
-                                         ? build_group_result(rewriter->builder, root, value)
-                                         : build_recast(rewriter->builder, rewriter->module,
-                                                        rewriter->machine.target, value,
-                                                        LLVMTypeOf(root)));
+        hand_over_uses(root, rewriter->viewer.sight == SIGHT_GROUPS
+                                 ? build_group_result(rewriter->builder, root, value)
+                                 : build_recast(rewriter->builder, rewriter->module,
+                                                rewriter->machine.target, value, LLVMTypeOf(root)));
 }
 
 bool rewriter_probe(Rewriter *rewriter, LLVMValueRef root, RuleKind kind, Mode mode) {

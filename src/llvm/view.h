@@ -22,7 +22,7 @@ typedef struct {
     const Target *target;
     const GPtrArray *records; // by machine opcode; NULL where the target has no such instruction
     GHashTable *spelled;      // the instructions that spell a machine's, and so stay as they are
-    Loops *loops;
+    Loops *loops;             // or NULL, to reach into every block
     LLVMValueRef root;
     bool flushes_denormals;
 } Viewer;
@@ -62,6 +62,10 @@ FoldryAlias accesses_alias(LLVMValueRef a, LLVMValueRef b);
 bool is_readable(const Access *access);
 // For an access that takes the place of these two.
 Site site_replacing(LLVMBuilderRef builder, LLVMValueRef last, LLVMValueRef first, bool loads);
+
+// Whether it makes a vector of a phi and constants alone, and cannot trap. Gives the phi's
+// position.
+bool casts_phi(LLVMValueRef root, unsigned *position);
 
 // ---- view_groups.c
 

@@ -13,7 +13,8 @@ bool viewer_reaches(const Viewer *viewer, LLVMValueRef value) {
         return false;
     LLVMBasicBlockRef block = LLVMGetInstructionParent(value);
     LLVMBasicBlockRef root_block = LLVMGetInstructionParent(viewer->root);
-    return block == root_block || loops_are_level(viewer->loops, block, root_block);
+    return block == root_block || !viewer->loops ||
+           loops_are_level(viewer->loops, block, root_block);
 }
 
 bool viewer_reaches_in_block(const Viewer *viewer, LLVMValueRef value) {

@@ -1,7 +1,5 @@
 #include "rules/format.h"
 
-#include <string.h>
-
 static const DocumentFormat FORMAT = {"foldry-rules", 1, (const char *const[]){"Name", NULL}};
 
 // ---- Reading
@@ -112,25 +110,12 @@ static bool load_file(const char *path, GPtrArray *rules, GError **error) {
     return text && rules_parse(file_label(path), text->str, text->len, rules, error);
 }
 
-static int by_name(gconstpointer a, gconstpointer b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 bool rules_load(const char *path, GPtrArray *rules, GError **error) {
-    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-        return load_file(path, rules, error);
-    g_autoptr(GDir) folder = g_dir_open(path, 0, error);
-    if (!folder)
-        return false;
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name = g_dir_read_name(folder); name; name = g_dir_read_name(folder))
-        if (g_str_has_suffix(name, ".rules") && *name != '.')
-            g_ptr_array_add(files, g_build_filename(path, name, NULL));
-    g_ptr_array_sort(files, by_name);
-    for (guint i = 0; i < files->len; i++)
+    g_autoptr(GPtrArray) files = files_at(path, ".rules", error);
+    for (guint i = 0; files && i < files->len; i++)
         if (!load_file(files->pdata[i], rules, error))
             return false;
-    return files->len > 0 || fail(error, "%s: the folder has no .rules file", path);
+    return files != NULL;
 }
 
 // ---- Writing

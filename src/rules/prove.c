@@ -173,3 +173,12 @@ RuleProof rule_prove(const Rule *rule, UndefInputs undef, Solver *solver, Deadli
     return prove_at_types(rule, rule->types.types, rule->types.count,
                           (Claim){.undef = undef, .deadline = deadline, .explains = true}, solver);
 }
+
+bool prover_proves(Prover *prover, const Rule *rule, Type type) {
+    if (rule_problem(rule) || !rule_makes_progress(rule))
+        return false;
+    g_auto(RuleProof) result =
+        rule_prove_at(rule, type, UNDEF_ANY_SET, prover->solver, deadline_in(prover->seconds));
+    prover->timeout_count += result.proof.verdict == VERDICT_UNKNOWN;
+    return result.proof.verdict == VERDICT_PROVED;
+}

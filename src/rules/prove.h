@@ -38,5 +38,15 @@ RuleProof rule_prove(const Rule *rule, UndefInputs undef, Solver *solver, Deadli
 RuleProof record_prove_spelling(const Target *target, const Record *record, Type type,
                                 Solver *solver, Deadline deadline);
 
+// For a search that tries many rules, and wants only a yes or a no.
+typedef struct {
+    Solver *solver;
+    double seconds; // for one proof
+    size_t timeout_count;
+} Prover;
+
+// Whether the matcher can take the rule, and it is proved with T as `type`.
+bool prover_proves(Prover *prover, const Rule *rule, Type type);
+
 void rule_proof_clear(RuleProof *proof);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RuleProof, rule_proof_clear)

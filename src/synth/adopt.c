@@ -8,13 +8,9 @@
 static bool prove_at(Run *run, Rule *rule, Type t, Solver *solver) {
     if (!type_list_add(&rule->types, t))
         return false;
-    bool holds = !rule_problem(rule) && rule_makes_progress(rule);
-    if (holds) {
-        g_auto(RuleProof) result =
-            rule_prove_at(rule, t, UNDEF_ANY_SET, solver, deadline_in(run->options->seconds));
-        run->timeout_count += result.proof.verdict == VERDICT_UNKNOWN;
-        holds = result.proof.verdict == VERDICT_PROVED;
-    }
+    Prover prover = {solver, run->options->seconds, 0};
+    const bool holds = prover_proves(&prover, rule, t);
+    run->timeout_count += prover.timeout_count;
     rule->types.count -= !holds;
     return holds;
 }

@@ -95,7 +95,7 @@ static uint32_t type_to_show(const Run *run, const Instance *instance) {
 }
 
 // From the text of its file: the name, the other keys, the source, an arrow and the replacement.
-static void add_rule(Report *report, const Rule *rule) {
+void report_describe_rule(Report *report, const Rule *rule) {
     g_autoptr(GString) text = g_string_new(NULL);
     rule_print(rule, text);
     g_auto(GStrv) parts = g_regex_split_simple("\\AName: [^\n]*\n(.*?)\n(?= )(.*?)^=>\n", text->str,
@@ -113,5 +113,5 @@ void run_describe(const Run *run, const GPtrArray *rules) {
             add_instance(run, instance, type);
     }
     for (guint i = 0; i < rules->len; i++)
-        add_rule(run->options->findings, rules->pdata[i]);
+        report_describe_rule(run->options->findings, rules->pdata[i]);
 }

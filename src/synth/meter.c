@@ -98,9 +98,8 @@ static const Cost *cost_of_count(uint32_t count) {
 }
 
 // No register passes a predicate, so each that is an input becomes a compare with a spare input.
-static const Cost *request_with_compares(Meter *meter, const Graph *graph, TermId root, Type t,
-                                         uint32_t spare) {
-    g_autoptr(Graph) whole = graph_new();
+static TermId copy_with_compares(const Graph *graph, TermId root, Type t, uint32_t spare,
+                                 Graph *whole) {
     g_autoptr(Copier) copier = copier_new(graph, whole);
     for (TermId id = 0; id < graph->count; id++) {
         const Term *term = &graph->terms[id];
@@ -109,7 +108,13 @@ static const Cost *request_with_compares(Meter *meter, const Graph *graph, TermI
                         graph_binary(whole, OP_SGT, graph_input(whole, t, (uint32_t)term->imm, 0),
                                      graph_input(whole, t, spare, 0)));
     }
-    return request_one(meter, whole, copier_copy(copier, root), t, false);
+    return copier_copy(copier, root);
+}
+
+static const Cost *request_with_compares(Meter *meter, const Graph *graph, TermId root, Type t,
+                                         uint32_t spare, bool branches) {
+    g_autoptr(Graph) whole = graph_new();
+    return request_one(meter, whole, copy_with_compares(graph, root, t, spare, whole), t, branches);
 }
 
 static Price request_in_intrinsics(Meter *meter, const Graph *graph, TermId root, Type t,
@@ -121,7 +126,7 @@ static Price request_in_intrinsics(Meter *meter, const Graph *graph, TermId root
         root = graph_select(written, root,
                             graph_input(written, type_with_bits(type, 8), input_count, 0),
                             graph_input(written, type_with_bits(type, 8), input_count + 1, 0));
-    return (Price){{request_with_compares(meter, written, root, t, input_count + 2)}, 1};
+    return (Price){{request_with_compares(meter, written, root, t, input_count + 2, false)}, 1};
 }
 
 static Price request_on_memory(Meter *meter, const Graph *graph, TermId root, Type t,
@@ -137,7 +142,8 @@ static Price request_on_memory(Meter *meter, const Graph *graph, TermId root, Ty
     if (target_is_generic(meter->machine.target))
         return (Price){{cost_of_count(weight)}, 1};
     return (Price){
-        {request_with_compares(meter, graph, root, t, input_count), cost_of_count(weight)}, 2};
+        {request_with_compares(meter, graph, root, t, input_count, false), cost_of_count(weight)},
+        2};
 }
 
 Price meter_request(Meter *meter, Graph *graph, TermId root, Type t, uint32_t input_count) {
@@ -148,16 +154,17 @@ Price meter_request(Meter *meter, Graph *graph, TermId root, Type t, uint32_t in
     if (meter->writing == WRITE_INTRINSICS)
         return request_in_intrinsics(meter, graph, root, t, input_count);
     if (graph_type(graph, root).bits != 1)
-        return (Price){{request_one(meter, graph, root, t, false)}, 1};
+        return (Price){{request_with_compares(meter, graph, root, t, input_count, false)}, 1};
+    const uint32_t spare = input_count + 2;
     const TermId if_true = graph_input(graph, t, input_count, 0);
     const TermId selected =
         graph_select(graph, root, if_true, graph_input(graph, t, input_count + 1, 0));
     const TermId extended = graph_unary(graph, t.lanes ? OP_SEXT : OP_ZEXT, t, root);
-    Price price = {{request_one(meter, graph, selected, t, false),
-                    request_one(meter, graph, extended, t, false)},
+    Price price = {{request_with_compares(meter, graph, selected, t, spare, false),
+                    request_with_compares(meter, graph, extended, t, spare, false)},
                    2};
     if (t.lanes == 0)
-        price.costs[price.count++] = request_one(meter, graph, root, t, true);
+        price.costs[price.count++] = request_with_compares(meter, graph, root, t, spare, true);
     return price;
 }
 

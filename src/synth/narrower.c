@@ -22,12 +22,10 @@ static void make_attempt(void *context, size_t item, uint32_t worker) {
     Attempt *attempt = &g_array_index(attempts->attempts, Attempt, item);
     const Pattern *pattern = attempt->instance->pattern;
     const Type t = run->options->types.types[attempt->type];
-    size_t timeout_count = 0;
+    Prover prover = {run->solvers[worker], run->options->seconds, 0};
     attempt->rules =
-        narrowing_find_rules(&(Narrowing){run->target, pattern->graph, pattern->root, t,
-                                          run->solvers[worker], run->options->seconds},
-                             &timeout_count);
-    run->timeout_count += timeout_count;
+        narrowing_find_rules(&(Narrowing){run->target, pattern->graph, pattern->root, t, &prover});
+    run->timeout_count += prover.timeout_count;
     for (guint i = 0; i < attempt->rules->len; i++) {
         g_autoptr(Graph) graph = graph_new();
         const TermId core = narrowing_core(attempt->rules->pdata[i], graph, t);
@@ -52,7 +50,7 @@ void run_narrow(Run *run, const GPtrArray *instances) {
         Case *one = &attempt->instance->cases[attempt->type];
         for (guint k = 0; attempt->rules->len > 0; k++) {
             g_autoptr(Rule) rule = g_ptr_array_steal_index(attempt->rules, 0);
-            if (rule_problem(rule) || !price_beats(attempt->prices[k], one->original))
+            if (!price_beats(attempt->prices[k], one->original))
                 continue;
             one->current = attempt->prices[k];
             run_adopt(run, g_steal_pointer(&rule));

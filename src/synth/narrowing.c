@@ -2,8 +2,6 @@
 // rule then keeps as few of those facts as its proof needs.
 #include "synth/narrowing.h"
 
-#include "rules/prove.h"
-
 bool can_be_narrowed(const Graph *graph, TermId source) {
     const Term *term = &graph->terms[source];
     bool can = op_is_lanewise(term->op) && term->op < OP_FREEZE && !term->flags &&
@@ -50,15 +48,8 @@ static Rule *propose(const Narrowing *narrowing, Op op, bool is_signed) {
     return rule;
 }
 
-static bool holds(const Narrowing *narrowing, const Rule *rule, size_t *timeout_count) {
-    g_auto(RuleProof) result = rule_prove_at(rule, narrowing->t, UNDEF_ANY_SET, narrowing->solver,
-                                             deadline_in(narrowing->seconds));
-    *timeout_count += result.proof.verdict == VERDICT_UNKNOWN;
-    return result.proof.verdict == VERDICT_PROVED;
-}
-
 // The last fact is that of the result, which mostly does alone.
-static void keep_fewest_facts(const Narrowing *narrowing, Rule *rule, size_t *timeout_count) {
+static void keep_fewest_facts(const Narrowing *narrowing, Rule *rule) {
     const Facts all = rule->facts;
     for (uint32_t count = 1; count < all.count; count++) {
         for (uint32_t subset = 1U << all.count; --subset > 0;) {
@@ -66,14 +57,14 @@ static void keep_fewest_facts(const Narrowing *narrowing, Rule *rule, size_t *ti
             for (uint32_t i = 0; i < all.count; i++)
                 if (subset >> i & 1)
                     rule->facts.facts[rule->facts.count++] = all.facts[i];
-            if (rule->facts.count == count && holds(narrowing, rule, timeout_count))
+            if (rule->facts.count == count && prover_proves(narrowing->prover, rule, narrowing->t))
                 return;
         }
     }
     rule->facts = all;
 }
 
-static Rule *find_rule(const Narrowing *narrowing, bool is_signed, size_t *timeout_count) {
+static Rule *find_rule(const Narrowing *narrowing, bool is_signed) {
     const Op own = narrowing->graph->terms[narrowing->source].op;
     for (Op next = OP_ADD - 1; next < OP_FREEZE; next++) {
         const Op op = next < OP_ADD ? own : next;
@@ -81,18 +72,18 @@ static Rule *find_rule(const Narrowing *narrowing, bool is_signed, size_t *timeo
             op_has(op, TRAIT_DIVIDES))
             continue;
         g_autoptr(Rule) rule = propose(narrowing, op, is_signed);
-        if (!holds(narrowing, rule, timeout_count))
+        if (!prover_proves(narrowing->prover, rule, narrowing->t))
             continue;
-        keep_fewest_facts(narrowing, rule, timeout_count);
+        keep_fewest_facts(narrowing, rule);
         return g_steal_pointer(&rule);
     }
     return NULL;
 }
 
-GPtrArray *narrowing_find_rules(const Narrowing *narrowing, size_t *timeout_count) {
+GPtrArray *narrowing_find_rules(const Narrowing *narrowing) {
     GPtrArray *rules = rule_list_new();
     for (int is_signed = 0; is_signed < 2; is_signed++) {
-        Rule *rule = find_rule(narrowing, is_signed, timeout_count);
+        Rule *rule = find_rule(narrowing, is_signed);
         if (rule)
             g_ptr_array_add(rules, rule);
     }

@@ -32,3 +32,6 @@ typedef struct {
 } SynthResult;
 
 SynthResult synth_run(const SynthOptions *options);
+
+// Adds it to the report's rules.
+void report_describe_rule(Report *report, const Rule *rule);

@@ -5,7 +5,7 @@
 // llc's comments name a loop by its header, as in `BB0_3`.
 typedef struct Loop {
     Cost own;
-    Cost with_inner;
+    LoopCost with_inner;
     struct Loop *parent;
 } Loop;
 
@@ -17,6 +17,7 @@ typedef struct {
     GHashTable *loops;  // by name
     GPtrArray *headers; // the same, in the order of the code
     const char *label;  // of the block
+    uint32_t name;      // its hash
     Loop *loop;         // the innermost around the block, or NULL
 } Counter;
 
@@ -65,12 +66,15 @@ static Loop *loop_named_in(const Counter *counter, const char *text) {
 // A header's comment lists the loops around it, the innermost last.
 static void read_comment(Counter *counter, const char *comment) {
     comment += strspn(comment, "/; =>");
-    if (g_str_has_prefix(comment, "in Loop: Header=") ||
-        g_str_has_prefix(comment, "Parent Loop ")) {
+    if (*comment == '%') {
+        counter->name = g_str_hash(comment);
+    } else if (g_str_has_prefix(comment, "in Loop: Header=") ||
+               g_str_has_prefix(comment, "Parent Loop ")) {
         counter->loop = loop_named_in(counter, comment);
     } else if (g_str_has_prefix(comment, "This Loop Header") ||
                g_str_has_prefix(comment, "This Inner Loop Header")) {
         Loop *loop = loop_named_in(counter, counter->label);
+        loop->with_inner.name = counter->name;
         loop->parent = counter->loop == loop ? NULL : counter->loop;
         g_ptr_array_add(counter->headers, counter->loop = loop);
     }
@@ -83,6 +87,7 @@ static void read_line(Counter *counter, char *line) {
         g_str_has_prefix(line, "// %bb.") || g_str_has_prefix(line, "; %bb.");
     if (is_label || is_unlabelled_block) {
         counter->label = line;
+        counter->name = 0;
         counter->loop = NULL;
     }
     char *rest = is_unlabelled_block ? line + 2 : line;
@@ -97,11 +102,11 @@ static void read_line(Counter *counter, char *line) {
 }
 
 static FunctionCost sum_up(const Counter *counter) {
-    const FunctionCost cost = {counter->cost, g_array_new(FALSE, FALSE, sizeof(Cost))};
+    const FunctionCost cost = {counter->cost, g_array_new(FALSE, FALSE, sizeof(LoopCost))};
     Loop *const *loops = (Loop *const *)counter->headers->pdata;
     for (guint i = 0; i < counter->headers->len; i++)
         for (Loop *around = loops[i]; around; around = around->parent)
-            around->with_inner = cost_add(around->with_inner, loops[i]->own);
+            around->with_inner.cost = cost_add(around->with_inner.cost, loops[i]->own);
     for (guint i = 0; i < counter->headers->len; i++)
         g_array_append_val(cost.loops, loops[i]->with_inner);
     return cost;
@@ -139,19 +144,24 @@ GArray *assembly_costs(const Target *target, const char *assembly) {
     return costs;
 }
 
-static Cost sum_of(const GArray *costs) {
-    Cost sum = {0};
-    for (guint i = 0; i < costs->len; i++)
-        sum = cost_add(sum, g_array_index(costs, Cost, i));
-    return sum;
-}
-
 bool function_got_worse(const FunctionCost *before, const FunctionCost *after) {
     bool is_worse = cost_less(before->whole, after->whole);
-    if (before->loops->len != after->loops->len)
-        return is_worse || cost_less(sum_of(before->loops), sum_of(after->loops));
-    for (guint i = 0; i < before->loops->len; i++)
-        is_worse |=
-            cost_less(g_array_index(before->loops, Cost, i), g_array_index(after->loops, Cost, i));
-    return is_worse;
+    g_autoptr(GArray) unpaired = g_array_copy(after->loops);
+    Cost gone = {0};
+    for (guint i = 0; i < before->loops->len; i++) {
+        const LoopCost old = g_array_index(before->loops, LoopCost, i);
+        guint k = 0;
+        while (k < unpaired->len && g_array_index(unpaired, LoopCost, k).name != old.name)
+            k++;
+        if (k == unpaired->len) {
+            gone = cost_add(gone, old.cost);
+            continue;
+        }
+        is_worse |= cost_less(old.cost, g_array_index(unpaired, LoopCost, k).cost);
+        g_array_remove_index(unpaired, k);
+    }
+    Cost new = {0};
+    for (guint k = 0; k < unpaired->len; k++)
+        new = cost_add(new, g_array_index(unpaired, LoopCost, k).cost);
+    return is_worse || cost_less(gone, new);
 }

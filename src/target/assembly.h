@@ -23,14 +23,18 @@ static inline bool cost_within(Cost a, Cost b) {
 }
 
 typedef struct {
+    Cost cost;     // with the loops within it
+    uint32_t name; // a hash of that of its header in the IR
+} LoopCost;
+
+typedef struct {
     Cost whole;
-    // Of Cost, in the order of their headers. Each includes the loops within it.
-    GArray *loops;
+    GArray *loops; // of LoopCost, in the order of their headers
 } FunctionCost;
 
 void function_cost_clear(FunctionCost *cost);
-// Whether `after` is dearer than `before`, as a whole or in any loop. If the two differ in their
-// number of loops, the sums over those are compared.
+// Whether `after` is dearer than `before`, as a whole or in any loop. Loops are paired by name,
+// then by order. Those that are left over are compared by their sums.
 bool function_got_worse(const FunctionCost *before, const FunctionCost *after);
 
 // A FunctionCost for each function, in the order in which they are defined.

@@ -122,7 +122,7 @@ Test(host, folds_a_chain_to_the_end_and_skips_unreachable_code) {
     g_autofree char *text = rewritten(rule, "define i8 @f(i8 %a) {\n%b = add i8 %a, 1\n%c = add i8 "
                                             "%b, 2\n%d = add i8 %c, 3\n%e = add i8 %d, 4\n"
                                             "ret i8 %e\ndead:\n%x = add i8 %x, 1\nret i8 %x\n}");
-    assert_contains(text, "%1 = add i8 %a, 10\n  ret i8 %1");
+    assert_contains(text, "%e = add i8 %a, 10\n  ret i8 %e");
     assert_contains(text, "%x = add i8 %x, 1");
 }
 

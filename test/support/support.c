@@ -50,6 +50,7 @@ static char *scratch;
 void enter_scratch(void) {
     scratch = g_dir_make_tmp("foldry-test-XXXXXX", NULL);
     cr_assert(scratch && g_chdir(scratch) == 0);
+    g_setenv("XDG_CACHE_HOME", scratch, TRUE);
 }
 
 void leave_scratch(void) {

@@ -70,8 +70,8 @@ Test(target, a_loop_includes_those_within_it) {
         const FunctionCost *cost = &g_array_index(costs, FunctionCost, 0);
         cr_assert_eq(cost->whole.instructions, 74);
         cr_assert_eq(cost->loops->len, 2);
-        cr_assert_eq(g_array_index(cost->loops, Cost, 0).instructions, 62);
-        cr_assert_eq(g_array_index(cost->loops, Cost, 1).instructions, 41);
+        cr_assert_eq(g_array_index(cost->loops, LoopCost, 0).cost.instructions, 62);
+        cr_assert_eq(g_array_index(cost->loops, LoopCost, 1).cost.instructions, 41);
     }
 }
 
@@ -85,4 +85,23 @@ Test(target, a_shorter_function_with_a_longer_loop_is_worse) {
                                         &g_array_index(after, FunctionCost, 0)),
                      cases[i][3], "case %zu", i);
     }
+}
+
+static GArray *two_loops(const char *first, const char *second) {
+    g_autofree char *text = g_strdup_printf(
+        "// -- Begin function f\n.LBB0_1: // %%%s\n// =>This Inner Loop Header: Depth=1\nb "
+        ".LBB0_1\n"
+        ".LBB0_2: // %%%s\n// =>This Inner Loop Header: Depth=1\nadd x0, x0, #1\nb .LBB0_2\n"
+        "// -- End function\n",
+        first, second);
+    return assembly_costs(target_named("aarch64", NULL), text);
+}
+
+Test(target, loops_are_known_by_their_names) {
+    g_autoptr(GArray) before = two_loops("short", "long");
+    g_autoptr(GArray) swapped = two_loops("long", "short");
+    g_autoptr(GArray) renamed = two_loops("short", "long.split");
+    const FunctionCost *old = &g_array_index(before, FunctionCost, 0);
+    cr_assert(function_got_worse(old, &g_array_index(swapped, FunctionCost, 0)));
+    cr_assert_not(function_got_worse(old, &g_array_index(renamed, FunctionCost, 0)));
 }

@@ -1,0 +1,113 @@
+#include "llvm/measure.h"
+
+#include "llvm/codegen.h"
+#include "llvm/host.h"
+#include "llvm/internal.h"
+#include "llvm/passes.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Comdat.h>
+#include <llvm-c/DebugInfo.h>
+
+static bool note_and_refuse(void *context, uint32_t rule) {
+    (void)rule;
+    *(bool *)context = true;
+    return false;
+}
+
+GArray *module_find_firings(const Module *module, const Machine *machine, const uint32_t *tables) {
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    bool would_fire = false;
+    g_autoptr(Rewriter) rewriter = rewriter_new(machine, tables);
+    rewriter_set_overseer(rewriter, (Overseer){.allows = note_and_refuse, .context = &would_fire});
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    for (uint32_t i = 0; i < functions->len; i++) {
+        would_fire = false;
+        g_array_unref(rewriter_run(rewriter, functions->pdata[i]));
+        if (would_fire && function_is_emitted(functions->pdata[i]))
+            g_array_append_val(places, i);
+    }
+    return places;
+}
+
+// The C API cannot delete a body, but a pass deletes those that are available elsewhere.
+static void keep_bodies(Module *module, const GArray *places) {
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    for (guint i = 0; i < functions->len; i++) {
+        LLVMSetComdat(functions->pdata[i], NULL);
+        LLVMSetLinkage(functions->pdata[i], LLVMAvailableExternallyLinkage);
+    }
+    for (guint i = 0; i < places->len; i++)
+        LLVMSetLinkage(functions->pdata[g_array_index(places, uint32_t, i)], LLVMExternalLinkage);
+    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(module->module); alias;
+         alias = LLVMGetNextGlobalAlias(alias)) {
+        LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
+        LLVMSetLinkage(alias, LLVMInternalLinkage);
+    }
+    LLVMStripModuleDebugInfo(module->module);
+    module_run_passes(module, "globaldce,elim-avail-extern", NULL);
+}
+
+GBytes *function_extract(const Module *module, Function *function) {
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    uint32_t place = 0;
+    g_ptr_array_find(functions, function, &place);
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof place);
+    Module copy = *module;
+    copy.module = LLVMCloneModule(module->module);
+    keep_bodies(&copy, g_array_append_val(places, place));
+    GBytes *bitcode = module_bitcode(&copy);
+    LLVMDisposeModule(copy.module);
+    return bitcode;
+}
+
+// It is our own, so it needs no checks.
+static Module *read_bitcode(GBytes *bitcode, const Target *target) {
+    Module *module = module_new(target);
+    LLVMDisposeModule(module->module);
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
+        g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode), module->label, false);
+    const bool failed = LLVMParseBitcodeInContext2(module->context, buffer, &module->module);
+    g_assert(!failed);
+    LLVMDisposeMemoryBuffer(buffer);
+    return module;
+}
+
+static GArray *count_instructions(const GPtrArray *functions) {
+    GArray *costs = assembly_costs(target_named("generic", NULL), "");
+    for (guint i = 0; i < functions->len; i++) {
+        const FunctionCost cost = {{0, function_instruction_count(functions->pdata[i])},
+                                   g_array_new(FALSE, FALSE, sizeof(LoopCost))};
+        g_array_append_val(costs, cost);
+    }
+    return costs;
+}
+
+bool module_measure(GBytes *bitcode, const GArray *places, const Machine *machine,
+                    const uint32_t *tables, Measurement *measurement, GError **error) {
+    g_autoptr(Module) module = read_bitcode(bitcode, machine->target);
+    keep_bodies(module, places);
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    g_autoptr(Rewriter) rewriter = tables ? rewriter_new(machine, tables) : NULL;
+    measurement->fired = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (guint i = 0; i < functions->len; i++) {
+        function_name_values(functions->pdata[i]);
+        g_autoptr(GArray) fired = rewriter ? rewriter_run(rewriter, functions->pdata[i]) : NULL;
+        if (fired)
+            g_array_append_vals(measurement->fired, fired->data, fired->len);
+    }
+    if (target_is_generic(machine->target)) {
+        measurement->costs = count_instructions(functions);
+        return true;
+    }
+    g_autoptr(GBytes) assembly = codegen_run(module, machine, OUTPUT_ASSEMBLY, error);
+    if (!assembly)
+        return false;
+    measurement->costs = assembly_costs(machine->target, g_bytes_get_data(assembly, NULL));
+    return measurement->costs->len >= places->len || fail(error, "llc left out a function");
+}
+
+void measurement_clear(Measurement *measurement) {
+    g_clear_pointer(&measurement->costs, g_array_unref);
+    g_clear_pointer(&measurement->fired, g_array_unref);
+}

@@ -1,0 +1,24 @@
+// What some functions of a module cost under a set of rules.
+#pragma once
+
+#include "target/assembly.h"
+#include "llvm/module.h"
+
+// The places, among module_functions, of those in which a rule would fire, as uint32_t. The module
+// stays as it is.
+GArray *module_find_firings(const Module *module, const Machine *machine, const uint32_t *tables);
+
+// Bitcode in which no other function has a body.
+GBytes *function_extract(const Module *module, Function *function);
+
+typedef struct {
+    GArray *costs; // a FunctionCost for each; for the generic target, its IR instructions
+    GArray *fired; // the rules, as uint32_t
+} Measurement;
+
+// Rewrites the functions at `places`, in a copy of the module that `bitcode` holds. `tables` may be
+// NULL. Fails if the back end does.
+bool module_measure(GBytes *bitcode, const GArray *places, const Machine *machine,
+                    const uint32_t *tables, Measurement *measurement, GError **error);
+void measurement_clear(Measurement *measurement);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Measurement, measurement_clear)

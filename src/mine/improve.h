@@ -1,0 +1,31 @@
+// Looks for rules that improve one slice. The search is bounded by effort, so what it finds does
+// not depend on the machine's load or on any other slice.
+#pragma once
+
+#include "enum/kernels.h"
+#include "mine/cache.h"
+#include "mine/slices.h"
+#include "synth/meter.h"
+
+typedef struct {
+    Machine machine;
+    double seconds; // for one search or proof
+    size_t memory;
+    SimdLevel simd;
+} SliceLimits;
+
+typedef struct {
+    // Its rules are proved. For a cheaper form they are alternatives, the most general first.
+    Outcome outcome;
+    uint64_t candidates;
+    bool is_repeatable; // false if memory ran out or the back end failed
+} Improvement;
+
+static inline Writing slice_writing(const Slice *slice) {
+    return rule_is_for_intrinsics(slice->rule) ? WRITE_INTRINSICS : WRITE_SPELLINGS;
+}
+
+// Of `root`, a term of the rule, with T as `t`.
+Price rule_request_price(Meter *meter, const Rule *rule, TermId root, Type t);
+// `original` is the settled price of the slice's source.
+Improvement slice_improve(const Slice *slice, Price original, const SliceLimits *limits);

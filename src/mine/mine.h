@@ -1,0 +1,38 @@
+// Mines real code for rules: cuts slices, searches the heaviest, and keeps the rules that prove
+// themselves on that code. The same input gives the same rules with any number of threads or
+// shards, and with any part of the work already in the cache.
+#pragma once
+
+#include "base/clock.h"
+#include "mine/improve.h"
+#include "report/report.h"
+
+typedef struct {
+    SliceLimits limits;
+    const GPtrArray *modules;
+    const GPtrArray *base_rules; // that the new ones have to improve on; or NULL
+    uint32_t most_slices;
+    uint32_t threads;
+    Cache *cache;
+    bool only_merges;  // whether every search has to be in the cache already
+    Deadline deadline; // after which no further search or trial begins
+    ProgressReport report;
+    Report *findings; // if not NULL, gets the rules, and each slice for which any was found
+} MineOptions;
+
+typedef struct {
+    GPtrArray *rules; // proved in this run, in order of priority
+    size_t slice_count;
+    size_t searched_count; // the heaviest of them, or a shard's share of those
+    size_t cached_count;   // of those
+    size_t found_count;    // with a proved rule that pays on the slice alone
+    int64_t saving;        // of instructions in the modules
+    uint64_t candidates;
+    size_t timeout_count;
+    size_t failure_count; // searches and trials that ran out of memory, or that the back end failed
+} MineResult;
+
+bool mine_run(const MineOptions *options, MineResult *result, GError **error);
+// Only searches each slice whose rank is `index` modulo `count`, and puts the outcomes in `part`.
+bool mine_shard(const MineOptions *options, uint32_t index, uint32_t count, Cache *part,
+                MineResult *result, GError **error);
