@@ -147,7 +147,8 @@ typedef struct {
 typedef struct {
     void *context;
     void (*inspect)(void *context, FoldryValue value, FoldryView *view);
-    /* Asked of every instruction, without its operands, before any is built. */
+    /* Asked of every instruction before any is built. Only the operands that are variables of the
+     * rule are given; the others are 0. */
     int (*can_build)(void *context, const FoldryInstruction *instruction);
     /* These place what they make just before the root. */
     FoldryValue (*build)(void *context, const FoldryInstruction *instruction);

@@ -7,8 +7,29 @@
 #include <string.h>
 #include <unistd.h>
 
-static void set_alarm(gpointer seconds) {
-    alarm(GPOINTER_TO_UINT(seconds));
+static gboolean ring_alarm(gpointer child) {
+    g_subprocess_send_signal(child, SIGALRM);
+    return G_SOURCE_REMOVE;
+}
+
+static void keep_result(GObject *child, GAsyncResult *result, gpointer kept) {
+    (void)child;
+    *(GAsyncResult **)kept = g_object_ref(result);
+}
+
+static bool communicate(GSubprocess *child, uint32_t seconds, GBytes **output, GBytes **messages,
+                        GError **error) {
+    g_autoptr(GMainContext) context = g_main_context_new();
+    g_autoptr(GMainContextPusher) pusher = g_main_context_pusher_new(context);
+    g_autoptr(GSource) alarm = g_timeout_source_new_seconds(seconds);
+    g_source_set_callback(alarm, ring_alarm, child, NULL);
+    if (seconds > 0)
+        g_source_attach(alarm, context);
+    g_autoptr(GAsyncResult) result = NULL;
+    g_subprocess_communicate_async(child, NULL, NULL, keep_result, (gpointer)&result);
+    while (!result)
+        g_main_context_iteration(context, TRUE);
+    return g_subprocess_communicate_finish(child, result, output, messages, error);
 }
 
 static GString *string_of(GBytes *bytes) {
@@ -32,18 +53,19 @@ static bool give_input(GSubprocessLauncher *launcher, const void *input, size_t 
 
 bool process_run(Process *process, const char *const *arguments, const void *input, size_t size,
                  uint32_t seconds, GError **error) {
+    // With no descriptors to close and no setup, GLib uses posix_spawn. A fork would run Z3's
+    // handler for it, which may never return while another thread is solving.
     g_autoptr(GSubprocessLauncher) launcher =
-        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
+        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE |
+                                  G_SUBPROCESS_FLAGS_INHERIT_FDS);
     // An LLVM tool that crashes would first spend a second on its stack trace.
     g_subprocess_launcher_setenv(launcher, "LLVM_DISABLE_SYMBOLIZATION", "1", true);
-    if (seconds > 0)
-        g_subprocess_launcher_set_child_setup(launcher, set_alarm, GUINT_TO_POINTER(seconds), NULL);
     g_autoptr(GSubprocess) child = give_input(launcher, input, size, error)
                                        ? g_subprocess_launcher_spawnv(launcher, arguments, error)
                                        : NULL;
     g_autoptr(GBytes) output = NULL;
     g_autoptr(GBytes) messages = NULL;
-    if (!child || !g_subprocess_communicate(child, NULL, NULL, &output, &messages, error))
+    if (!child || !communicate(child, seconds, &output, &messages, error))
         return false;
     g_autoptr(GString) text = string_of(messages);
     const int ending = g_subprocess_get_if_signaled(child) ? g_subprocess_get_term_sig(child) : 0;

@@ -56,6 +56,8 @@ extern const Command SYNTH_COMMAND, SUPEROPT_COMMAND, VERIFY_COMMAND, AUDIT_COMM
 bool options_parse(const Command *command, char **arguments, Options *options, GError **error);
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+// Whether `path` is among the files that stand without an option.
+bool options_name_input(const Options *options, const char *path);
 // Fails early, before any long work, on an output that is missing or cannot be written.
 bool options_check_output(const Options *options, GError **error);
 

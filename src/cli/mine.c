@@ -30,9 +30,12 @@ static bool check_request(const Options *options, const MineRequest *request, Sh
         return fail(error, "--shard takes I/N, such as 2/8, not '%s'", request->shard);
     if (request->shard && (request->parts || options->report))
         return fail(error, "--shard only searches; --merge and --report are for the run after");
+    if (options->output && options_name_input(options, options->output))
+        return fail(error, "%s: -o would replace the input", options->output);
     if (request->cache && request->no_cache)
         return fail(error, "give --cache or --no-cache, not both");
-    return (request->slices > 0 || fail(error, "--slices takes a number above 0")) &&
+    return ((request->slices > 0 && request->least_saving > 0) ||
+            fail(error, "--slices and --min-saving take a number above 0")) &&
            options_check_output(options, error);
 }
 
@@ -155,16 +158,19 @@ ExitStatus mine_command(const Options *options, const MineRequest *request, GErr
 
     g_autoptr(Report) report =
         options->report ? report_new(&REPORT_KIND, module_label(modules->pdata[0])) : NULL;
+    MemoryBudget budget = {.available = options->memory};
     const MineOptions mine = {.limits = {machine,
                                          options->has_timeout ? options->seconds : DEFAULT_SECONDS,
-                                         options->memory, options->simd},
+                                         &budget, options->simd},
                               .modules = modules,
                               .base_rules = base.rules,
                               .most_slices = (uint32_t)request->slices,
+                              .least_saving = (uint32_t)request->least_saving,
                               .threads = options->threads,
                               .cache = cache,
                               .only_merges = request->parts != NULL,
-                              .deadline = NO_DEADLINE,
+                              .search_deadline = NO_DEADLINE,
+                              .trial_deadline = NO_DEADLINE,
                               .report = progress_show,
                               .findings = report};
     MineResult result = {0};

@@ -147,6 +147,10 @@ static bool is_among(const char *path, char *const *paths) {
     return false;
 }
 
+bool options_name_input(const Options *options, const char *path) {
+    return is_among(path, options->inputs);
+}
+
 // The files that a command's own options name are all read.
 static bool is_read_by_option(const Command *command, const Options *options, const char *path) {
     for (const GOptionEntry *entry = command->own_options; entry && entry->long_name; entry++)
@@ -164,7 +168,7 @@ static bool check_report(const Command *command, const Options *options, GError 
         return fail(error, "--report takes the name of a file, such as report.html");
     if (options->output && is_same_path(path, options->output))
         return fail(error, "%s: --report and -o name the same file", path);
-    if (is_among(path, options->inputs) || is_read_by_option(command, options, path))
+    if (options_name_input(options, path) || is_read_by_option(command, options, path))
         return fail(error, "%s: --report would replace the input", path);
     return check_writable(path, error);
 }

@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "synth/superopt.h"
+#include "mine/in_place.h"
 
 static char *op_names;
 static gboolean is_fresh;
@@ -20,7 +20,8 @@ static void print_as_json(const Options *options, Function *function, const Supe
         json_object_set_new(object, "reason", json_text(result->reason));
     g_autofree char *text = result->was_replaced ? function_text(function) : NULL;
     if (text)
-        json_object_set_new(object, "program", json_text(text));
+        json_object_update_new(object, json_pack("{s:o, s:o}", "program", json_text(text), "diff",
+                                                 json_text(result->diff)));
     print_json(options, object);
 }
 
@@ -36,10 +37,9 @@ static void print_as_text(FILE *stream, Function *function, const SuperoptResult
     if (result->is_shortest)
         fprintf(stream, "  nothing is cheaper among: %s\n", result->space);
     else
-        fprintf(stream, "  %s\n", result->reason);
-    g_autofree char *text = result->was_replaced ? function_text(function) : NULL;
-    if (text)
-        fprintf(stream, "%s\n", text);
+        fprintf(stream, "  not searched to the end: %s\n", result->reason);
+    if (result->diff)
+        fprintf(stream, "%s\n", result->diff);
     fflush(stream);
 }
 
@@ -64,13 +64,19 @@ static ExitStatus run(const Options *options, GError **error) {
                                       options->memory,
                                       options->simd,
                                       solver};
+    g_auto(ChosenTables) tables = {0};
+    g_autoptr(Cache) cache = cache_open(NULL, error);
+    if (!cache ||
+        (!op_names && !is_fresh && !tables_choose(&tables, options, source.machine.target, error)))
+        return EXIT_BAD_INPUT;
+    const InPlaceOptions in_place = {superopt, tables.words, cache};
     ExitStatus status = EXIT_OK;
     g_autoptr(GPtrArray) functions = module_functions(source.module);
     for (guint i = 0; i < functions->len; i++) {
         progress_show("searching", i, functions->len);
         const double start = clock_now();
         g_auto(SuperoptResult) result =
-            superopt_function(source.module, functions->pdata[i], &superopt);
+            improve_in_place(source.module, functions->pdata[i], &in_place);
         progress_clear();
         if (options->json)
             print_as_json(options, functions->pdata[i], &result, clock_now() - start);

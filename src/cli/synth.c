@@ -6,7 +6,7 @@
 
 static char *family_name;
 static char *type_names;
-static MineRequest mining = {.slices = DEFAULT_SLICES};
+static MineRequest mining = {.slices = DEFAULT_SLICES, .least_saving = 1};
 
 static const ReportKind REPORT_KIND = {
     "synth",
@@ -75,10 +75,10 @@ static bool check_usage(const Options *options, GError **error) {
         return fail(error, "unexpected argument '%s'", options->inputs[0]);
     if (!family_name)
         return fail(error, "name a family with --family, or real code with --from");
-    if (mining.slices != DEFAULT_SLICES || mining.cache || mining.no_cache || mining.shard ||
-        mining.parts || options->rules)
-        return fail(error,
-                    "--slices, --cache, --no-cache, --shard, --merge and --rules go with --from");
+    if (mining.slices != DEFAULT_SLICES || mining.least_saving != 1 || mining.cache ||
+        mining.no_cache || mining.shard || mining.parts || options->rules)
+        return fail(error, "--slices, --min-saving, --cache, --no-cache, --shard, --merge and "
+                           "--rules go with --from");
     return options_check_output(options, error);
 }
 
@@ -145,6 +145,8 @@ const Command SYNTH_COMMAND = {
              "Mine this IR, and any further files, with a --timeout of 5", "FILE"},
             {"slices", 0, 0, G_OPTION_ARG_INT, &mining.slices,
              "How many of the heaviest slices to search (default: 4000)", "N"},
+            {"min-saving", 0, 0, G_OPTION_ARG_INT, &mining.least_saving,
+             "Keep only rules that save so many instructions of the input (default: 1)", "N"},
             {"cache", 0, 0, G_OPTION_ARG_FILENAME, &mining.cache,
              "Where results are kept (default: ~/.cache/foldry/cache.sqlite)", "FILE"},
             {"no-cache", 0, 0, G_OPTION_ARG_NONE, &mining.no_cache, "Keep no results", NULL},

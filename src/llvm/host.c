@@ -2,9 +2,8 @@
 #include "llvm/rewriter.h"
 
 #include "ir/cell.h"
+#include "llvm/context.h"
 #include "llvm/known.h"
-
-enum { MAX_KEPT_DEPTH = 3 };
 
 static Type from_foldry_type(FoldryType type) {
     return type_vector(type.lanes, type.bits);
@@ -39,10 +38,12 @@ static int can_build(void *context, const FoldryInstruction *instruction) {
         return instruction->flags == 0 &&
                instruction->opcode ==
                    (is_store(rewriter->viewer.root) ? FOLDRY_OP_STORE : FOLDRY_OP_LOAD);
+    if (instruction->opcode == FOLDRY_OP_FREEZE && !target_is_generic(rewriter->machine.target))
+        return !extends_shared_load(from_handle(instruction->operands[0]));
     if (instruction->opcode < FOLDRY_OP_MACHINE)
         return true;
     const Record *record = rewriter->records->pdata[instruction->opcode - FOLDRY_OP_MACHINE];
-    return record &&
+    return record && !decides_branch(rewriter->viewer.root) &&
            record_is_enabled(rewriter->machine.target, record,
                              from_foldry_type(instruction->rule_type), rewriter->features);
 }
@@ -76,42 +77,15 @@ static TermId call_term(const Rewriter *rewriter, const Record *record, Type t,
     return graph_add(graph, call);
 }
 
-// The same compare, perhaps turned around, among the operands of `value` and theirs.
-static LLVMValueRef find_compare(const Viewer *viewer, LLVMValueRef value, Op op,
-                                 const LLVMValueRef *operands, uint32_t depth) {
-    Decoded decoded;
-    if (!viewer_reaches_in_block(viewer, value) || !decode_instruction(value, &decoded))
-        return NULL;
-    const bool is_turned = decoded.operands[0] != operands[0];
-    if (value != viewer->root && decoded.op == (is_turned ? OPS[op].swapped : op) &&
-        !decoded.flags && decoded.operands[is_turned] == operands[0] &&
-        decoded.operands[!is_turned] == operands[1])
-        return value;
-    LLVMValueRef found = NULL;
-    for (uint8_t i = 0; !found && depth > 0 && i < OPS[decoded.op].arity; i++)
-        found = find_compare(viewer, decoded.operands[i], op, operands, depth - 1);
-    return found;
-}
-
-// A new one might have its operands in the other order, and that alone can upset the schedule.
-static LLVMValueRef keep_compare(const Viewer *viewer, const Record *record,
-                                 const LLVMValueRef *operands) {
-    const Op op = record_plain_op(record);
-    LLVMValueRef kept = op >= OP_EQ && op <= OP_SLE && record->spelling == record->meaning
-                            ? find_compare(viewer, viewer->root, op, operands, MAX_KEPT_DEPTH)
-                            : NULL;
-    if (kept)
-        g_hash_table_add(viewer->spelled, kept);
-    return kept;
-}
-
 static LLVMValueRef build_machine(Rewriter *rewriter, const Record *record, Type t,
                                   const LLVMValueRef *operands) {
     const Target *target = rewriter->machine.target;
     const bool is_spelled = rewriter->viewer.sight != SIGHT_INTRINSICS;
-    LLVMValueRef kept = is_spelled ? keep_compare(&rewriter->viewer, record, operands) : NULL;
-    if (kept)
-        return kept;
+    LLVMValueRef own = is_spelled ? find_own_compare(&rewriter->viewer, record, operands) : NULL;
+    if (own) {
+        g_hash_table_add(rewriter->viewer.spelled, own);
+        return own;
+    }
     g_autoptr(Graph) over_t = graph_new();
     g_autoptr(Graph) graph = graph_new();
     TermId call = call_term(rewriter, record, t, operands, over_t);

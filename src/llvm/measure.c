@@ -5,7 +5,6 @@
 #include "llvm/internal.h"
 #include "llvm/passes.h"
 
-#include <llvm-c/BitReader.h>
 #include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>
 
@@ -61,16 +60,20 @@ GBytes *function_extract(const Module *module, Function *function) {
     return bitcode;
 }
 
-// It is our own, so it needs no checks.
-static Module *read_bitcode(GBytes *bitcode, const Target *target) {
-    Module *module = module_new(target);
-    LLVMDisposeModule(module->module);
-    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
-        g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode), module->label, false);
-    const bool failed = LLVMParseBitcodeInContext2(module->context, buffer, &module->module);
-    g_assert(!failed);
-    LLVMDisposeMemoryBuffer(buffer);
-    return module;
+static void rewrite_all(const Module *module, const Machine *machine, const uint32_t *tables,
+                        GArray *all_fired) {
+    g_autoptr(Rewriter) rewriter = rewriter_new(machine, tables);
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    for (guint i = 0; i < functions->len; i++) {
+        g_autoptr(GArray) fired = rewriter_run(rewriter, functions->pdata[i]);
+        g_array_append_vals(all_fired, fired->data, fired->len);
+    }
+}
+
+void module_list_firings(GBytes *bitcode, const Machine *machine, const uint32_t *tables,
+                         GArray *fired) {
+    g_autoptr(Module) module = module_from_bitcode(bitcode);
+    rewrite_all(module, machine, tables, fired);
 }
 
 static GArray *count_instructions(const GPtrArray *functions) {
@@ -85,17 +88,14 @@ static GArray *count_instructions(const GPtrArray *functions) {
 
 bool module_measure(GBytes *bitcode, const GArray *places, const Machine *machine,
                     const uint32_t *tables, Measurement *measurement, GError **error) {
-    g_autoptr(Module) module = read_bitcode(bitcode, machine->target);
+    g_autoptr(Module) module = module_from_bitcode(bitcode);
     keep_bodies(module, places);
     g_autoptr(GPtrArray) functions = module_functions(module);
-    g_autoptr(Rewriter) rewriter = tables ? rewriter_new(machine, tables) : NULL;
-    measurement->fired = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (guint i = 0; i < functions->len; i++) {
+    for (guint i = 0; i < functions->len; i++)
         function_name_values(functions->pdata[i]);
-        g_autoptr(GArray) fired = rewriter ? rewriter_run(rewriter, functions->pdata[i]) : NULL;
-        if (fired)
-            g_array_append_vals(measurement->fired, fired->data, fired->len);
-    }
+    measurement->fired = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    if (tables)
+        rewrite_all(module, machine, tables, measurement->fired);
     if (target_is_generic(machine->target)) {
         measurement->costs = count_instructions(functions);
         return true;

@@ -16,8 +16,10 @@ typedef struct {
     GArray *fired; // the rules, as uint32_t
 } Measurement;
 
-// Rewrites the functions at `places`, in a copy of the module that `bitcode` holds. `tables` may be
-// NULL. Fails if the back end does.
+// Rewrites the module that `bitcode` holds, and appends each rule that fires to `fired`.
+void module_list_firings(GBytes *bitcode, const Machine *machine, const uint32_t *tables,
+                         GArray *fired);
+// Rewrites just the functions at `places`, unless `tables` is NULL. Fails if the back end does.
 bool module_measure(GBytes *bitcode, const GArray *places, const Machine *machine,
                     const uint32_t *tables, Measurement *measurement, GError **error);
 void measurement_clear(Measurement *measurement);

@@ -4,6 +4,7 @@
 #include "llvm/upgrade.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/IRReader.h>
@@ -54,6 +55,16 @@ Module *module_new(const Target *target) {
         LLVMSetTarget(module->module, target->triple);
         LLVMSetDataLayout(module->module, target->layout);
     }
+    return module;
+}
+
+Module *module_from_bitcode(GBytes *bitcode) {
+    Module *module = module_alloc("foldry");
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
+        g_bytes_get_data(bitcode, NULL), g_bytes_get_size(bitcode), module->label, false);
+    const bool failed = LLVMParseBitcodeInContext2(module->context, buffer, &module->module);
+    g_assert(!failed);
+    LLVMDisposeMemoryBuffer(buffer);
     return module;
 }
 

@@ -25,6 +25,8 @@ void modules_on_fatal_error(FatalReport report);
 // Reads `.ll` or `.bc`. A module with no data layout gets that of `target` or, if that is NULL,
 // of its triple.
 Module *module_parse(const char *label, const GString *bytes, const Target *target, GError **error);
+// For what module_bitcode gave, which needs no checks.
+Module *module_from_bitcode(GBytes *bitcode);
 Module *module_new(const Target *target);
 void module_free(Module *module);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Module, module_free)

@@ -99,7 +99,6 @@ static void search_in(Work *work, const Target *target, uint32_t cost_to_beat) {
     if (cost_to_beat == 0 ||
         space_spec_for(&spec, &class, work->lane, work->source.result, &options))
         return;
-    MemoryBudget budget = {.available = limits->memory};
     const Search search = {.graph = work->lane,
                            .source = work->source,
                            .spec = &spec,
@@ -111,11 +110,11 @@ static void search_in(Work *work, const Target *target, uint32_t cost_to_beat) {
                            .undef = UNDEF_ANY_SET,
                            .threads = 1,
                            .deadline = deadline_in(limits->seconds),
-                           .budget = &budget};
+                           .budget = limits->budget};
     g_auto(SearchResult) result = search_run(&search);
     work->result.candidates += result.candidates;
     work->result.outcome.timed_out |= deadline_passed(search.deadline);
-    work->result.is_repeatable &= !budget.ran_out;
+    work->result.is_repeatable &= result.end != END_MEMORY;
     for (guint i = 0; i < MIN(result.found->len, WANTED); i++)
         add_candidate(work, g_array_index(result.found, Found, i).root);
 }
@@ -147,10 +146,12 @@ static void candidate_clear(gpointer candidate) {
     rule_free(((Candidate *)candidate)->rule);
 }
 
+// Where one proof times out, so would those of the others.
 static GPtrArray *rules_of_cheapest(Work *work, Prover *prover) {
     g_array_sort(work->candidates, by_price);
     uint32_t proofs = 0;
-    for (guint i = 0; i < work->candidates->len && proofs < MAX_PROOFS; i++) {
+    for (guint i = 0;
+         i < work->candidates->len && proofs < MAX_PROOFS && prover->timeout_count == 0; i++) {
         const Candidate *candidate = &g_array_index(work->candidates, Candidate, i);
         if (!price_beats(candidate->price, work->original))
             continue;

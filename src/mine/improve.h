@@ -2,7 +2,7 @@
 // not depend on the machine's load or on any other slice.
 #pragma once
 
-#include "enum/kernels.h"
+#include "enum/bank.h"
 #include "mine/cache.h"
 #include "mine/slices.h"
 #include "synth/meter.h"
@@ -10,7 +10,7 @@
 typedef struct {
     Machine machine;
     double seconds; // for one search or proof
-    size_t memory;
+    MemoryBudget *budget;
     SimdLevel simd;
 } SliceLimits;
 

@@ -37,9 +37,9 @@ static char *digest_context(const SliceLimits *limits, GError **error) {
         return NULL;
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%d %s %s %s %s %s %a %zu", SEARCH_EDITION, FOLDRY_VERSION, back_end,
+    g_string_printf(text, "%d %s %s %s %s %s %a", SEARCH_EDITION, FOLDRY_VERSION, back_end,
                     machine->target->name, is_generic ? "" : machine->cpu,
-                    is_generic ? "" : machine->features, limits->seconds, limits->memory);
+                    is_generic ? "" : machine->features, limits->seconds);
     digest_records(digest, machine->target, text);
     g_checksum_update(digest, (const guchar *)text->str, (gssize)text->len);
     return g_strdup(g_checksum_get_string(digest));

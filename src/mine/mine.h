@@ -12,10 +12,12 @@ typedef struct {
     const GPtrArray *modules;
     const GPtrArray *base_rules; // that the new ones have to improve on; or NULL
     uint32_t most_slices;
+    uint32_t least_saving; // of instructions in the modules, for a rule to be kept
     uint32_t threads;
     Cache *cache;
-    bool only_merges;  // whether every search has to be in the cache already
-    Deadline deadline; // after which no further search or trial begins
+    bool only_merges;         // whether every search has to be in the cache already
+    Deadline search_deadline; // after which no further one begins
+    Deadline trial_deadline;
     ProgressReport report;
     Report *findings; // if not NULL, gets the rules, and each slice for which any was found
 } MineOptions;

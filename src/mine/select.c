@@ -41,7 +41,7 @@ static bool get_verdict(const Selection *selection, const GPtrArray *rules, cons
     const char *context = g_checksum_get_string(state);
     if (!cache_get(job->options->cache, context, subject, verdict, error))
         return false;
-    if (verdict->rules || deadline_passed(job->options->deadline))
+    if (verdict->rules || deadline_passed(job->options->trial_deadline))
         return true;
     const bool is_repeatable = trial_run(&selection->trial, rules, verdict);
     job->result->failure_count += !is_repeatable;
@@ -60,7 +60,8 @@ static bool try_rules(const Selection *selection, const GPtrArray *rules, bool *
     g_auto(Outcome) verdict = {0};
     const guint old_count = selection->kept->len;
     if (!get_verdict(selection, rules, subject, &verdict, error) ||
-        !parse_outcome(selection->job, &verdict, selection->kept, error))
+        (verdict.saving >= selection->job->options->least_saving &&
+         !parse_outcome(selection->job, &verdict, selection->kept, error)))
         return false;
     *passed = selection->kept->len > old_count;
     for (guint i = old_count; i < selection->kept->len; i++)
@@ -210,7 +211,10 @@ bool job_select(const Job *job, GError **error) {
     g_autofree char *base = text_of(&selection, applied);
     digest_text(state, job->context);
     digest_text(state, base);
-    if (!try_leads(&selection, error) || !keep_proved(job, kept, error))
+    if (!try_leads(&selection, error))
+        return false;
+    trial_drop_idle(&selection.trial, kept);
+    if (!keep_proved(job, kept, error))
         return false;
     rules_sort(kept);
     rules_name(kept);

@@ -74,14 +74,19 @@ static int64_t judge(const GArray *sites) {
     return is_better ? MAX(saving, 1) : 0;
 }
 
+static bool is_among(const GArray *fired, const Tables *tables, const Rule *rule) {
+    const uint32_t index = tables_index_of(tables, rule);
+    for (guint i = 0; i < fired->len; i++)
+        if (g_array_index(fired, uint32_t, i) == index)
+            return true;
+    return false;
+}
+
 static bool has_fired(const Comparison *comparison, const Rule *rule) {
-    const uint32_t index = tables_index_of(comparison->tables[WITH], rule);
-    for (guint i = 0; i < comparison->sites->len; i++) {
-        const GArray *fired = g_array_index(comparison->sites, Site, i).ways[WITH].fired;
-        for (guint k = 0; k < fired->len; k++)
-            if (g_array_index(fired, uint32_t, k) == index)
-                return true;
-    }
+    for (guint i = 0; i < comparison->sites->len; i++)
+        if (is_among(g_array_index(comparison->sites, Site, i).ways[WITH].fired,
+                     comparison->tables[WITH], rule))
+            return true;
     return false;
 }
 
@@ -107,4 +112,17 @@ bool trial_run(const Trial *trial, const GPtrArray *rules, Outcome *outcome) {
     outcome->rules =
         fired->len ? g_string_free(rules_print(target, fired, ""), FALSE) : g_strdup("");
     return is_measured;
+}
+
+void trial_drop_idle(const Trial *trial, GPtrArray *rules) {
+    if (rules->len < 2)
+        return;
+    g_autoptr(Tables) tables = tables_build(trial->machine.target, trial->kept, NULL);
+    g_autoptr(GArray) fired = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (guint i = 0; i < trial->specimens->len; i++)
+        module_list_firings(g_array_index(trial->specimens, Specimen, i).bitcode, &trial->machine,
+                            tables_words(tables), fired);
+    for (guint i = rules->len; i-- > 0;)
+        if (!is_among(fired, tables, rules->pdata[i]))
+            g_ptr_array_remove_index(rules, i);
 }

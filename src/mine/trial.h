@@ -21,3 +21,5 @@ typedef struct {
 // The rules pass if they make some function better, and none worse as a whole or in any loop. The
 // outcome then has those of them that fired. False if the back end failed.
 bool trial_run(const Trial *trial, const GPtrArray *rules, Outcome *outcome);
+// Removes from `rules`, which are among the trial's own, those that later ones keep from firing.
+void trial_drop_idle(const Trial *trial, GPtrArray *rules);

@@ -278,6 +278,11 @@ static void describe(const Binding *binding, Node node, FoldryInstruction *instr
     instruction->type = type_of(binding, node);
     instruction->rule_type = binding->t;
     instruction->operand_count = 0;
+    for (uint32_t k = 0; k < FOLDRY_MAX_OPERANDS && byte_at(&node.operands, k) != NO_NODE; k++) {
+        const uint32_t operand = byte_at(&node.operands, k);
+        instruction->operands[instruction->operand_count++] =
+            node_at(binding->form, operand).role <= ROLE_NONCONSTANT ? binding->values[operand] : 0;
+    }
     instruction->accesses[0] = binding->accesses[0];
     instruction->accesses[1] = binding->accesses[1];
 }
@@ -285,10 +290,11 @@ static void describe(const Binding *binding, Node node, FoldryInstruction *instr
 static int can_build(const Matcher *matcher, const Binding *binding) {
     for (uint32_t i = 0; i < node_count(binding); i++) {
         const Node node = node_at(binding->form, i);
+        if (node.role != ROLE_BUILT)
+            continue;
         FoldryInstruction instruction;
         describe(binding, node, &instruction);
-        if (node.role == ROLE_BUILT &&
-            !matcher->host->can_build(matcher->host->context, &instruction))
+        if (!matcher->host->can_build(matcher->host->context, &instruction))
             return 0;
     }
     return !matcher->host->allows ||
@@ -446,9 +452,8 @@ static FoldryValue build(const FoldryHost *host, Binding *binding) {
             continue;
         FoldryInstruction instruction;
         describe(binding, node, &instruction);
-        for (uint32_t k = 0; k < FOLDRY_MAX_OPERANDS && byte_at(&node.operands, k) != NO_NODE; k++)
-            instruction.operands[instruction.operand_count++] =
-                value_of(host, binding, byte_at(&node.operands, k));
+        for (uint32_t k = 0; k < instruction.operand_count; k++)
+            instruction.operands[k] = value_of(host, binding, byte_at(&node.operands, k));
         binding->values[i] = host->build(host->context, &instruction);
     }
     return value_of(host, binding, landmark(binding, LANDMARK_REPLACEMENT));

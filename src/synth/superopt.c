@@ -25,6 +25,7 @@ typedef struct {
 void superopt_result_clear(SuperoptResult *result) {
     g_clear_pointer(&result->space, g_free);
     g_clear_pointer(&result->reason, g_free);
+    g_clear_pointer(&result->diff, g_free);
 }
 
 static const char *find_shape(Job *job) {

@@ -27,6 +27,7 @@ typedef struct {
     bool is_shortest;  // whether the space holds nothing cheaper than `cost_after`
     char *space;       // in words
     char *reason;      // why it is unsupported, or what cut the search short
+    char *diff;        // of its text, for whoever has that from before
 } SuperoptResult;
 
 SuperoptResult superopt_function(Module *module, Function *function,

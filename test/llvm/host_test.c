@@ -44,8 +44,8 @@ Test(host, leaves_alone_what_no_rule_was_proved_for) {
         "%p, %q\nret i1 %r\n}",
         "define i1 @f(i8 %a) noinline optnone {\n%p = icmp eq i8 %a, 9\n%q = icmp ult i8 %a, 9\n%r "
         "= or i1 %p, %q\nret i1 %r\n}",
-        "define i1 @f(i8 %a) {\n%p = icmp eq i8 %a, 9\nbr label %b\nb:\n%q = icmp ult i8 %a, 9\n%r "
-        "= or i1 %p, %q\nret i1 %r\n}",
+        "define i1 @f(i8 %a) {\n%p = icmp eq i8 %a, 9\n%q = icmp ult i8 %a, 9\nbr label %b\nb:\n"
+        "%r = or i1 %p, %q\nbr i1 %r, label %b, label %c\nc:\nret i1 %r\n}",
         "define <2 x i1> @f(<2 x i8> %a) {\n%p = icmp eq <2 x i8> %a, <i8 3, i8 poison>\n%q = icmp "
         "ult <2 x i8> %a, splat (i8 3)\n"
         "%r = or <2 x i1> %p, %q\nret <2 x i1> %r\n}",
@@ -57,6 +57,50 @@ Test(host, leaves_alone_what_no_rule_was_proved_for) {
         g_autofree char *text = rewritten(MERGE, bodies[i]);
         assert_lacks(text, "icmp ule");
     }
+}
+
+Test(host, matches_across_the_blocks_of_one_loop) {
+    g_autofree char *text = rewritten(
+        MERGE,
+        "declare i8 @next()\ndefine void @f(i1 %c) {\nbr label %loop\nloop:\n%a = call i8 @next()\n"
+        "%p = icmp eq i8 %a, 9\nbr i1 %c, label %latch, label %out\nlatch:\n%q = icmp ult i8 %a, "
+        "9\n"
+        "%r = or i1 %p, %q\nbr i1 %r, label %loop, label %out\nout:\nret void\n}");
+    assert_contains(text, "%r = icmp ule i8 %a, 9");
+    assert_lacks(text, "icmp eq");
+}
+
+Test(host, needs_its_facts_to_hold_without_flags) {
+    const char *rule =
+        GENERIC_RULE("Known: %a clear C1, %b in [0, 9]\n%m = and %a, C1\n%s = smin %b, 9\n"
+                     "%r = add %m, %s\n=>\n%r = %b");
+    const char *const cases[][3] = {{"shl i8 %x, 2", "and i8 %y, 7", "fires"},
+                                    {"mul i8 %x, 12", "lshr i8 %y, 5", "fires"},
+                                    {"shl i8 %x, 1", "and i8 %y, 7", ""},
+                                    {"shl i8 %x, 2", "and i8 %y, 15", ""},
+                                    {"shl i8 %x, 2", "ashr i8 %y, 5", ""},
+                                    {"shl i8 %x, 2", "sub nuw i8 9, %y", ""},
+                                    {"shl i8 %x, 2", "freeze i8 %low", ""},
+                                    {"shl i8 %x, 2", "select i1 %c, i8 %low, i8 undef", ""}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *ir = g_strdup_printf(
+            "define i8 @f(i8 %%x, i8 %%y, i1 %%c) {\n%%low = and i8 %%y, 7\n%%a = %s\n%%b = "
+            "%s\n%%m = and i8 %%a, 3\n"
+            "%%s = call i8 @llvm.smin(i8 %%b, i8 9)\n%%r = add i8 %%m, %%s\nret i8 %%r\n}",
+            cases[i][0], cases[i][1]);
+        g_autofree char *text = rewritten(rule, ir);
+        cr_expect_eq(strstr(text, "ret i8 %b") != NULL, *cases[i][2] != 0, "%s", text);
+    }
+}
+
+Test(host, gives_no_machine_instruction_a_condition_that_a_branch_reads) {
+    const char *rule = RULES_HEADER("aarch64") "Name: n\nTypes: i8\n%p = icmp eq %a, 0\n%q = icmp "
+                                               "eq %b, 0\n%r = and %p, %q\n=>\n"
+                                               "%o = a64.orr %a, %b\n%r = a64.cmp.eq %o, 0";
+    g_autofree char *text = rewritten(
+        rule, "define void @f(i8 %a, i8 %b) {\n%p = icmp eq i8 %a, 0\n%q = icmp eq i8 %b, 0\n"
+              "%r = and i1 %p, %q\nbr i1 %r, label %x, label %x\nx:\nret void\n}");
+    assert_contains(text, "%r = and i1 %p, %q");
 }
 
 Test(host, strips_a_reused_instruction_of_what_the_rule_did_not_prove) {

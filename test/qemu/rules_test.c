@@ -38,6 +38,23 @@ static void draw_constants(Batch *batch, const Rule *form, bool are_near, uint64
     constants[2] = MEMBERS;
 }
 
+// Each variable that has a fact is masked or clamped to meet it.
+static void bind_to_facts(Copier *copier, const Facts *facts) {
+    Graph *graph = copier->to;
+    const Facts own = copier_copy_facts(copier, facts);
+    for (uint32_t i = 0; i < own.count; i++) {
+        const Fact fact = own.facts[i];
+        const TermId met =
+            fact.clear == NO_TERM
+                ? graph_binary(graph, OP_SMIN, graph_binary(graph, OP_SMAX, fact.value, fact.least),
+                               fact.most)
+                : graph_binary(graph, OP_AND, fact.value,
+                               graph_const(graph, graph_type(graph, fact.value),
+                                           ~graph->terms[fact.clear].imm));
+        copier_bind(copier, facts->facts[i].value, met);
+    }
+}
+
 // The source, with constants that meet the precondition.
 static TermId instantiate(Batch *batch, const Rule *form, Graph *graph, uint64_t *constants) {
     for (int attempt = 0; attempt < 100000; attempt++) {
@@ -52,6 +69,7 @@ static TermId instantiate(Batch *batch, const Rule *form, Graph *graph, uint64_t
                     copier, id,
                     graph_const(graph, type_instantiate(term->type, batch->t), constants[count++]));
         }
+        bind_to_facts(copier, &form->facts);
         if (form->precondition == NO_TERM ||
             graph_is_const(graph, copier_copy(copier, form->precondition), 1))
             return copier_copy(copier, form->source);
@@ -237,7 +255,7 @@ static void check_shipped(const char *rule_target, const char *machine) {
     g_autoptr(GPtrArray) rules = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++)
         if (g_str_equal(((Rule *)all->pdata[i])->target->name, rule_target) &&
-            !strstr(((Rule *)all->pdata[i])->origin, "masked-mem"))
+            !rule_narrows(all->pdata[i]) && !strstr(((Rule *)all->pdata[i])->origin, "masked-mem"))
             g_ptr_array_add(rules, all->pdata[i]);
     cr_assert_gt(rules->len, 100);
     g_autoptr(GHashTable) caught = find_wrong_rules(machine, rules);

@@ -16,7 +16,7 @@ Test(format, keeps_flags_widths_and_the_shape_of_expressions) {
     const char body[] =
         "Name: n\nTypes: i32, <N x i64>\nPre: (C1 & C2 - 1) == 0 && (C1 s< 0 || ctpop(-C2) != "
         "width)\n"
-        "Nonconstant: %y\nDistinct: %x, %y\n"
+        "Known: %x in [-5, C1 + 1], %3 clear ~C2, %r clear 3\nNonconstant: %y\nDistinct: %x, %y\n"
         "  %1 = add nuw nsw %x, C1\n  %2 = trunc %1 to i8\n  %3 = zext nneg %2\n  %4 = icmp "
         "samesign ult %3, C2\n"
         "  %5 = and %4, %p\n  %r = select %5, %x, %y\n=>\n  %r = sub %1, C1 - (C2 - signbit)\n";
@@ -44,6 +44,11 @@ Test(format, refuses_a_bad_rule_with_its_line) {
         {"%r = add %a, C1 + 1\n=>\n%r = %a", "f:3: a symbolic constant must stand alone"},
         {"Pre: C2 == 0\n%r = add %a, C1\n=>\n%r = %a", "f:5: C2 is not bound"},
         {"Pre: C1\n%r = add %a, C1\n=>\n%r = %a", "f:5: the condition has type T"},
+        {"Known: %z clear 1\n%r = add %a, 0\n=>\n%r = %a",
+         "f:5: '%z' is not a value of the source"},
+        {"Known: %a in 0, 9\n%r = add %a, 0\n=>\n%r = %a", "f:5: expected a range such as"},
+        {"Known: %a is 0\n%r = add %a, 0\n=>\n%r = %a", "f:5: expected 'in' or 'clear'"},
+        {"Known: %a clear 256\n%r = add %a, 0\n=>\n%r = %a", "f:3: a literal does not fit"},
         {"Cost: 1\n%r = add %a, 0\n=>\n%r = %a", "f:5: unknown key 'Cost:'"},
         {"%r = add %a, 0\n=>\n%r = neon.neg %a",
          "f:3: an instruction does not exist at one of the types"},
