@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Callable, TypeVar
 
 import real
+from mining import mining
 from places import CASES, FOLDRY, ROOT
 
 LIMIT_SECONDS = 20
@@ -228,7 +229,7 @@ def main() -> None:
     benchmarks: dict[str, tuple[Callable[..., None], list[Any]]] = {
         "code": (code, []),
         "real": (real.real, [options.corpus, options.only, options.rules]),
-        **{each.__name__: (each, []) for each in (rewriting, memory, throughput, synthesis)},
+        **{each.__name__: (each, []) for each in (mining, rewriting, memory, throughput, synthesis)},
         "audit": (audit, [files]),
     }
     names = [word for word in options.words if not word.endswith(".ll")] or list(benchmarks)

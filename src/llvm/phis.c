@@ -117,7 +117,8 @@ static bool cast_on_edge(const Web *web, Edge *edge, uint32_t *cancelled) {
         return false;
     if (LLVMIsAPHINode(value))
         return true;
-    if (LLVMIsAInstruction(value) && !LLVMIsAPHINode(LLVMGetNextInstruction(value))) {
+    // One of the web's own casts is about to become a phi, and then cancels nothing.
+    if (LLVMIsAInstruction(value) && !g_ptr_array_find(web->casts, value, NULL)) {
         edge->cast = cast_before(web, value, LLVMGetNextInstruction(value));
         if (rewriter_probe(rewriter, edge->cast, RULES_ORDINARY, MODE_PROBE_CANCELLING)) {
             ++*cancelled;
@@ -167,10 +168,10 @@ static void rebuild(const Web *web) {
     }
 }
 
-void move_across_phis(Rewriter *rewriter, LLVMValueRef root) {
+bool move_across_phis(Rewriter *rewriter, LLVMValueRef root) {
     Web web = {.rewriter = rewriter, .root = root};
     if (!casts_phi(root, &web.position))
-        return;
+        return false;
     g_autoptr(GPtrArray) phis = web.phis = g_ptr_array_new();
     g_autoptr(GPtrArray) casts = web.casts = g_ptr_array_new();
     g_autoptr(GArray) edges = web.edges = g_array_new(FALSE, FALSE, sizeof(Edge));
@@ -181,9 +182,10 @@ void move_across_phis(Rewriter *rewriter, LLVMValueRef root) {
         pays = cast_on_edge(&web, &g_array_index(edges, Edge, i), &cancelled);
     if (pays && cancelled > 0) {
         rebuild(&web);
-        return;
+        return true;
     }
     for (guint i = 0; i < edges->len; i++)
         if (is_made(&g_array_index(edges, Edge, i)))
             LLVMInstructionEraseFromParent(g_array_index(edges, Edge, i).cast);
+    return false;
 }

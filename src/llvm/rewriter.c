@@ -213,15 +213,16 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
     push_reachable(rewriter, function, reachable, sinks);
     narrow_regions(rewriter, sinks);
     const guint step_limit = rewriter->worklist->len * STEPS_PER_INSTRUCTION;
+    guint moves = 0; // They shed no weight, and casts can chase each other around a loop.
     while (rewriter->worklist->len > 0) {
         LLVMValueRef root =
             g_ptr_array_steal_index(rewriter->worklist, rewriter->worklist->len - 1);
         if (!g_hash_table_remove(rewriter->pending, root) ||
-            (!LLVMGetFirstUse(root) && !is_store(root)) || fired->len >= step_limit)
+            (!LLVMGetFirstUse(root) && !is_store(root)) || fired->len + moves >= step_limit)
             continue;
         if (g_hash_table_contains(reachable, LLVMGetInstructionParent(root)) &&
             !rewriter_try(rewriter, root, RULES_ORDINARY))
-            move_across_phis(rewriter, root);
+            moves += move_across_phis(rewriter, root);
     }
     g_hash_table_remove_all(rewriter->viewer.spelled);
     LLVMDisposeBuilder(rewriter->builder);

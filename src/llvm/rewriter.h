@@ -69,5 +69,5 @@ void narrow_regions(Rewriter *rewriter, GPtrArray *sinks);
 
 // ---- phis.c
 
-// If `root` casts a phi, and would cancel on the edges into that, moves it there.
-void move_across_phis(Rewriter *rewriter, LLVMValueRef root);
+// If `root` casts a phi, and would cancel on the edges into that, moves it there, and says so.
+bool move_across_phis(Rewriter *rewriter, LLVMValueRef root);

@@ -166,3 +166,17 @@ Test(regions, a_cast_that_remains_moves_out_of_the_loop) {
     assert_lacks(strstr(after, "loop:"), "vand");
     assert_contains(after, "vandvrt.128B(<32 x i32> %a, i32 -1)");
 }
+
+Test(regions, a_cast_that_feeds_its_own_phi_cancels_nothing) {
+    g_auto(Bench) bench = {
+        machine_for(target_named("hexagon", NULL), NULL, NULL),
+        parse_rules(RULES_HEADER("hexagon") "Name: twice\nTypes: <32 x i32>\n"
+                                            "%n = xor %a, -1\n%r = xor %n, -1\n=>\n%r = %a\n"),
+        NULL};
+    bench.tables = tables_build(bench.machine.target, bench.rules, NULL);
+    g_autoptr(GString) text =
+        spelled_out("define V @src(V %a, i1 %c) {;entry:;br label %loop;loop:;"
+                    "%w = phi V [%a, %entry], [%t, %loop];%t = xor V %w, splat (i32 -1);"
+                    "br i1 %c, label %loop, label %out;out:;ret V %t;};");
+    cr_assert_null(rewritten(&bench, text->str, false));
+}
