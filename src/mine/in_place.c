@@ -14,6 +14,7 @@ enum { MAX_ROUNDS = 8, MOST_SLICES = 2000 };
 static const double SECONDS_FOR_ONE_SLICE = 2;
 // A slice that is found has yet to be tried, and the whole may be searched after that.
 static const double SHARE_FOR_WINDOWS = 0.75;
+static const double LEAST_SHARE = 0.02; // for the whole, when the windows have overrun
 
 typedef struct {
     Module *module;
@@ -176,8 +177,8 @@ SuperoptResult improve_in_place(Module *module, Function *function, const InPlac
     if (!is_small || (options->tables && job.result.status == STATUS_UNSUPPORTED))
         improve_by_windows(&job);
     if (!is_small)
-        search_whole(&job, MAX(job.deadline.at - clock_now(),
-                               options->search.seconds * (1 - SHARE_FOR_WINDOWS)));
+        search_whole(&job,
+                     MAX(job.deadline.at - clock_now(), options->search.seconds * LEAST_SHARE));
     conclude(&job);
     g_free(job.before);
     return job.result;
