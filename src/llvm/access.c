@@ -19,10 +19,12 @@ LLVMTargetDataRef layout_around(LLVMValueRef instruction) {
 }
 
 bool access_decode(LLVMValueRef instruction, Access *access) {
-    const char *name = intrinsic_called(instruction);
-    const bool is_masked = g_str_equal(name, "masked.load") || g_str_equal(name, "masked.store");
-    const bool writes = LLVMIsAStoreInst(instruction) || g_str_equal(name, "masked.store");
-    if (!is_masked && !writes && !LLVMIsALoadInst(instruction))
+    const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    const char *name = opcode == LLVMCall ? intrinsic_called(instruction) : "";
+    const bool is_masked =
+        *name && (g_str_equal(name, "masked.load") || g_str_equal(name, "masked.store"));
+    const bool writes = opcode == LLVMStore || (is_masked && g_str_equal(name, "masked.store"));
+    if (!is_masked && !writes && opcode != LLVMLoad)
         return false;
     *access =
         (Access){.instruction = instruction,

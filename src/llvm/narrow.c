@@ -64,6 +64,7 @@ static bool gather(const Region *region) {
     for (guint i = 0; i < region->found->len; i++) {
         LLVMValueRef member = region->found->pdata[i];
         if (!g_hash_table_contains(rewriter->pending, member) ||
+            !loops_reach(rewriter->viewer.loops, LLVMGetInstructionParent(member)) ||
             !rewriter_probe(rewriter, member, RULES_NARROWING, MODE_PROBE))
             return false;
         for (int k = 0; k < LLVMGetNumOperands(member); k++)

@@ -34,7 +34,10 @@ bool casts_phi(LLVMValueRef root, unsigned *position) {
         }
     }
     Decoded decoded;
+    Type type;
     return variables == 1 && LLVMIsAPHINode(LLVMGetOperand(root, *position)) &&
+           type_from_llvm(LLVMTypeOf(root), &type) &&
+           type_from_llvm(LLVMTypeOf(LLVMGetOperand(root, *position)), &type) &&
            (decode_instruction(root, &decoded)
                 ? decoded.op != OP_FREEZE && !op_has(decoded.op, TRAIT_DIVIDES | TRAIT_READS_FLOATS)
                 : performer_of(root, 0) != NULL);

@@ -27,7 +27,8 @@ Rewriter *rewriter_new(const Machine *machine, const uint32_t *tables) {
         foldry_name(tables, FOLDRY_NAMES_INSTRUCTIONS, i, name, sizeof name);
         const Record *record = target_record_named(machine->target, name);
         g_ptr_array_add(records, (gpointer)record);
-        rewriter->has_sets |= record && graph_has_op(record->graph, record->meaning, OP_MEMBER);
+        for (TermId id = 0; record && id <= record->meaning; id++)
+            rewriter->has_sets |= record->graph->terms[id].op == OP_MEMBER;
     }
     return rewriter;
 }
@@ -87,6 +88,11 @@ void rewriter_erase(Rewriter *rewriter, LLVMValueRef root) {
     }
 }
 
+static bool may_be_root(LLVMValueRef instruction) {
+    const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    return opcode != LLVMGetElementPtr && opcode != LLVMPHI && opcode != LLVMBr;
+}
+
 // In unreachable code an instruction may be its own operand, and no rule is proved for that.
 static void push_reachable(Rewriter *rewriter, Function *function, GHashTable *reachable,
                            GPtrArray *sinks) {
@@ -98,6 +104,8 @@ static void push_reachable(Rewriter *rewriter, Function *function, GHashTable *r
             continue;
         for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
              at = LLVMGetNextInstruction(at)) {
+            if (!may_be_root(at))
+                continue;
             push(rewriter, at);
             if (may_end_region(at))
                 g_ptr_array_add(sinks, at);

@@ -75,6 +75,7 @@ typedef struct {
     LLVMValueRef byte;
     uint32_t size;
     uint32_t tests; // the operations on the byte, each of which has a constant
+    bool evaluates; // or only finds the shape, which rules most chains out
 } Chain;
 
 static bool is_link(const Chain *chain, LLVMValueRef value, Decoded *decoded) {
@@ -118,7 +119,7 @@ static bool tabulate(Chain *chain, LLVMValueRef value, uint8_t table[BYTE_VALUES
         if (!tabulate(chain, decoded.operands[i], tables[i]))
             return false;
     chain->tests += operand_type.bits == 8;
-    for (uint32_t i = 0; i < BYTE_VALUES; i++)
+    for (uint32_t i = 0; chain->evaluates && i < BYTE_VALUES; i++)
         table[i] =
             (uint8_t)eval_term(
                 &term, operand_type.bits,
@@ -128,11 +129,12 @@ static bool tabulate(Chain *chain, LLVMValueRef value, uint8_t table[BYTE_VALUES
 }
 
 bool view_set(const Viewer *viewer, LLVMValueRef value, FoldryView *view) {
-    Chain chain = {.viewer = viewer};
+    Chain shape = {.viewer = viewer};
+    Chain chain = {.viewer = viewer, .evaluates = true};
     uint8_t table[BYTE_VALUES];
     Type type;
     if (!type_from_llvm(LLVMTypeOf(value), &type) || type.bits != 1 ||
-        !tabulate(&chain, value, table) || chain.tests < 2 ||
+        !tabulate(&shape, value, table) || shape.tests < 2 || !tabulate(&chain, value, table) ||
         memchr(table + SET_LIMIT, 1, BYTE_VALUES - SET_LIMIT))
         return false;
     Bits members = 0;

@@ -151,7 +151,8 @@ static bool view_as_bytes(LLVMValueRef value, const Access *root, Type bytes, Fo
 bool view_memory(const Viewer *viewer, LLVMValueRef value, FoldryView *view) {
     Access root;
     Type type;
-    if (!decode_vector_access(viewer, viewer->root, &root, &type) || !root.mask)
+    if (!LLVMIsACallInst(viewer->root) ||
+        !decode_vector_access(viewer, viewer->root, &root, &type) || !root.mask)
         return view_access(viewer, value, view);
     if (viewer->sight != SIGHT_BYTES)
         return view_access(viewer, value, view) || view_by_root(viewer, value, root.mask, view) ||

@@ -108,12 +108,22 @@ static void hand_over(Cutter *cutter) {
     cutter->visit(cutter->context, &window);
 }
 
+// Beyond an edge into the phi, it and the root are those of the iteration before.
+static bool goes_around(const Cutter *cutter, const Node *node, uint8_t arity) {
+    for (uint8_t i = 0; cutter->phi && node != cutter->nodes && i < arity; i++)
+        if (node->view.operands[i] == (FoldryValue)cutter->phi ||
+            node->view.operands[i] == (FoldryValue)cutter->viewer.root)
+            return true;
+    return false;
+}
+
 // Later choices are of later nodes only, so each set is reached once.
 static void choose(Cutter *cutter, uint32_t index, uint32_t chosen_count) {
     Node *node = &cutter->nodes[index];
     const uint8_t arity = arity_of(cutter, &node->view);
     const uint32_t old_count = cutter->node_count;
-    if (arity == 0 || (index > 0 && node->view.use_count >= WINDOW_SIZE))
+    if (arity == 0 || (index > 0 && node->view.use_count >= WINDOW_SIZE) ||
+        goes_around(cutter, node, arity))
         return;
     node->is_chosen = true;
     for (uint8_t i = 0; i < arity; i++)

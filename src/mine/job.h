@@ -6,7 +6,8 @@
 typedef struct {
     const Slice *slice;
     Price original;
-    Outcome outcome; // has no text until it has been searched
+    Outcome outcome;
+    bool has_failed; // for want of memory, or in llc // has no text until it has been searched
 } Lead;
 
 typedef struct {
@@ -22,5 +23,6 @@ static inline Lead *lead_at(const Job *job, size_t index) {
 
 // Gives each lead its outcome, from the cache or else by a search.
 bool job_search(const Job *job, GError **error);
+bool job_fill_part(const Job *job, Cache *part, GError **error);
 // Puts the rules of the leads on trial, and gives the result those that pass.
 bool job_select(const Job *job, GError **error);

@@ -67,15 +67,6 @@ static GArray *list_leads(const MineOptions *options, Harvest *harvest, uint32_t
     return leads;
 }
 
-static bool fill_part(const Job *job, Cache *part, GError **error) {
-    for (guint i = 0; i < job->leads->len; i++) {
-        const Lead *lead = lead_at(job, i);
-        if (!cache_put(part, job->context, lead->slice->text, &lead->outcome, error))
-            return false;
-    }
-    return true;
-}
-
 bool mine_shard(const MineOptions *options, uint32_t index, uint32_t count, Cache *part,
                 MineResult *result, GError **error) {
     g_autofree char *context = digest_context(&options->limits, error);
@@ -85,7 +76,7 @@ bool mine_shard(const MineOptions *options, uint32_t index, uint32_t count, Cach
     g_autoptr(GArray) leads = list_leads(options, harvest, index % count, count, result);
     const Job job = {options, result, context, leads};
     return job_search(&job, error) &&
-           (part ? fill_part(&job, part, error) : job_select(&job, error));
+           (part ? job_fill_part(&job, part, error) : job_select(&job, error));
 }
 
 bool mine_run(const MineOptions *options, MineResult *result, GError **error) {

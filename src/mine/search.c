@@ -33,6 +33,7 @@ static void search_lead(void *context, size_t item, uint32_t worker) {
     if (look_up(job, lead, &error) && !lead->outcome.rules) {
         found = slice_improve(lead->slice, lead->original, &options->limits);
         lead->outcome = found.outcome;
+        lead->has_failed = !found.is_repeatable;
         if (found.is_repeatable)
             cache_put(options->cache, job->context, lead->slice->text, &lead->outcome, &error);
     }
@@ -67,6 +68,39 @@ static bool search_missing(const Job *job, GPtrArray *missing, GError **error) {
     return !searches.error;
 }
 
+// A part names the slices on which its shard failed, and the merge searches those again.
+static char *context_of_failures(const Job *job) {
+    return g_strconcat("failed ", job->context, NULL);
+}
+
+bool job_fill_part(const Job *job, Cache *part, GError **error) {
+    g_autofree char *failures = context_of_failures(job);
+    for (guint i = 0; i < job->leads->len; i++) {
+        const Lead *lead = lead_at(job, i);
+        if (!cache_put(part, lead->has_failed ? failures : job->context, lead->slice->text,
+                       &lead->outcome, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_parts_cover(const Job *job, const GPtrArray *missing, GError **error) {
+    g_autofree char *failures = context_of_failures(job);
+    guint untried = 0;
+    for (guint i = 0; i < missing->len; i++) {
+        g_auto(Outcome) failure = {0};
+        if (!cache_get(job->options->cache, failures,
+                       ((const Lead *)missing->pdata[i])->slice->text, &failure, error))
+            return false;
+        untried += !failure.rules;
+    }
+    return untried == 0 ||
+           fail(error,
+                "%u of %u slices are in none of the parts: a shard is missing, or was run on "
+                "other input or with other options",
+                untried, job->leads->len);
+}
+
 bool job_search(const Job *job, GError **error) {
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
     for (guint i = 0; i < job->leads->len; i++) {
@@ -75,11 +109,8 @@ bool job_search(const Job *job, GError **error) {
         if (!lead_at(job, i)->outcome.rules)
             g_ptr_array_add(missing, lead_at(job, i));
     }
-    if (missing->len > 0 && job->options->only_merges)
-        return fail(error,
-                    "%u of %u slices are in none of the parts: a shard is missing, or was run on "
-                    "other input or with other options",
-                    missing->len, job->leads->len);
+    if (job->options->only_merges && !check_parts_cover(job, missing, error))
+        return false;
     job->result->cached_count = job->leads->len - missing->len;
     if (!search_missing(job, missing, error))
         return false;

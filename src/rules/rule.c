@@ -177,6 +177,10 @@ bool rule_narrows(const Rule *rule) {
                    OPS[source->op].shape != SHAPE_CAST &&
                    graph_type(graph, source->operands[source->arity - 1]).bits == BITS_OF_T &&
                    rule_gain(rule) <= 0;
+    // A region's members have to outlive their users' being narrowed.
+    for (uint8_t i = 0; narrows && i < source->arity; i++)
+        narrows = graph_is_compile_time(graph, source->operands[i]) ||
+                  graph_reaches(graph, rule->replacement, source->operands[i]);
     g_autoptr(GArray) order = narrows ? graph_order(graph, &rule->replacement, 1) : NULL;
     for (guint i = 0; narrows && i < order->len; i++) {
         const Term *term = &graph->terms[id_at(order, i)];

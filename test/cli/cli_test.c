@@ -67,7 +67,7 @@ Test(cli, superopt_writes_what_it_finds_and_states_the_space) {
     cr_assert_str_eq(json_field(lines, 0, "status"), "improved");
     cr_assert_str_eq(json_field(lines, 1, "status"), "optimal");
     assert_contains(json_field(lines, 1, "space"), "constants 0 1 -1 7");
-    cr_assert_str_eq(json_field(lines, 2, "reason"), "the type fp128");
+    assert_contains(json_field(lines, 2, "reason"), "the type fp128; so");
     g_autofree char *text = get_file("b.ll");
     assert_contains(text, "%1 = add <4 x i32> %");
     assert_lacks(text, " or ");
@@ -81,8 +81,8 @@ Test(cli, superopt_takes_the_attributes_that_clang_writes_and_names_what_it_cann
     g_auto(Output) output = FOLDRY("superopt", "--json", "a.ll");
     g_autoptr(json_t) lines = json_lines(output.out);
     cr_assert_str_eq(json_field(lines, 0, "status"), "improved");
-    cr_assert_str_eq(json_field(lines, 1, "reason"), "a call of an unknown function");
-    cr_assert_str_eq(json_field(lines, 2, "reason"), "the operation bitreverse");
+    assert_contains(json_field(lines, 1, "reason"), "a call of an unknown function; so");
+    assert_contains(json_field(lines, 2, "reason"), "the operation bitreverse; so");
 }
 
 Test(cli, superopt_finds_machine_instructions) {
@@ -223,8 +223,8 @@ Test(cli, bad_usage_gets_a_cause) {
          "--output=-"},
         {"--memory takes a size", "superopt", "--memory", "lots", EXAMPLE},
         {"'frob' is not an operation", "superopt", "--ops", "add,frob", EXAMPLE},
-        {"the built-in families are: hvx-intrinsics icmp-or masked-mem", "synth", "--family",
-         "frob", "-o", "-"},
+        {"the built-in families are: hvx-intrinsics hvx-pairs icmp-or", "synth", "--family", "frob",
+         "-o", "-"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(Output) output =

@@ -180,3 +180,16 @@ Test(regions, a_cast_that_feeds_its_own_phi_cancels_nothing) {
                     "br i1 %c, label %loop, label %out;out:;ret V %t;};");
     cr_assert_null(rewritten(&bench, text->str, false));
 }
+
+Test(regions, a_phi_of_lanes_that_are_no_numbers_of_ours_is_left_alone) {
+    const char *const lanes[] = {"ptr", "i256"};
+    for (size_t i = 0; i < G_N_ELEMENTS(lanes); i++) {
+        g_auto(Bench) bench = bench_new("aarch64", "sext-cmp");
+        g_autoptr(GString) text = spelled_out(
+            "define <2 x i1> @src(i1 %c, <2 x L> %a, ptr %p) {;e:;%x = load <2 x L>, ptr %p;"
+            "br i1 %c, label %t, label %j;t:;br label %j;j:;%w = phi <2 x L> [%x, %e], [%a, %t];"
+            "%r = icmp eq <2 x L> %w, zeroinitializer;ret <2 x i1> %r;};");
+        g_string_replace(text, "L", lanes[i], 0);
+        cr_assert_null(rewritten(&bench, text->str, false));
+    }
+}

@@ -147,6 +147,32 @@ Test(mine, shards_under_gnu_parallel_merge_to_the_rules_of_one_run) {
                    "6 of 16 slices are in none of the parts");
 }
 
+Test(mine, a_merge_searches_again_where_a_shard_failed) {
+    put_file(
+        "a.ll",
+        "target triple = \"aarch64\"\ndefine i1 @f(i32 %a, i32 %b) {\n"
+        "%p = icmp ult i32 %a, 128\n%q = icmp ult i32 %b, 128\n%r = or i1 %p, %q\nret i1 %r\n}\n");
+    g_auto(Output) shard = FOLDRY("synth", "--from", "a.ll", "--slices", "9", "--no-cache",
+                                  "--memory", "1M", "--shard", "1/1", "-o", "1.part", "--json");
+    cr_assert_gt(number_in(&shard, "failures"), 0);
+    g_auto(Output) merged = FOLDRY("synth", "--from", "a.ll", "--slices", "9", "--merge", "1.part",
+                                   "-o", "a.rules", "--json");
+    cr_assert_eq(number_in(&merged, "cached"),
+                 number_in(&shard, "searched") - number_in(&shard, "failures"));
+    cr_assert_eq(number_in(&merged, "failures"), 0);
+}
+
+Test(mine, a_slice_does_not_go_around_a_loop) {
+    g_autoptr(GString) text = spelled_out(
+        "define void @f(W %x, ptr %p, i1 %c) {;e:;br label %l;l:;%h = phi W [%x, %e], [%n, %l];"
+        "%r = mul W %h, splat (i32 31);%n = add W %r, %x;store W %r, ptr %p;"
+        "br i1 %c, label %l, label %out;out:;ret void;};");
+    put_file("a.ll", text->str);
+    g_auto(Output) output =
+        FOLDRY("synth", "--from", "a.ll", "--slices", "1", "-o", "a.rules", "--json");
+    cr_assert_eq(number_in(&output, "slices"), 2);
+}
+
 Test(mine, a_cache_that_cannot_grow_is_an_error_and_loses_nothing) {
     run_successfully(ARGS(FOLDRY_PROGRAM, "synth", "--from", PIXELS, "--slices", "2", "--cache",
                           "a.db", "-o", "old.rules"));

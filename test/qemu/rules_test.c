@@ -130,6 +130,9 @@ static TermId make_variable(Copier *copier, TermId original, Term term) {
     if (t.lanes && !term.type.lanes)
         return graph_binary(graph, OP_MUL, graph_const(graph, term.type, 0x10001),
                             graph_cast(graph, OP_ZEXT, term.type, graph_extract(graph, value, 0)));
+    // Bits of its own, or a disjoint `or` would mostly be poison.
+    if (has_flag(copier->from, FLAG_DISJOINT) && type_equal(term.type, t))
+        return graph_binary(graph, OP_AND, value, graph_const(graph, t, 3U << 2 * term.imm));
     if (is_read_as_float(copier->from, original))
         return make_float(graph, value, has_flag(copier->from, FLAG_NNAN));
     const uint32_t bits = type_lane_count(term.type) * term.type.bits / type_lane_count(t);
