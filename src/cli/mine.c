@@ -158,10 +158,9 @@ ExitStatus mine_command(const Options *options, const MineRequest *request, GErr
 
     g_autoptr(Report) report =
         options->report ? report_new(&REPORT_KIND, module_label(modules->pdata[0])) : NULL;
-    MemoryBudget budget = {.available = options->memory};
     const MineOptions mine = {.limits = {machine,
                                          options->has_timeout ? options->seconds : DEFAULT_SECONDS,
-                                         &budget, options->simd},
+                                         options->memory / options->threads, options->simd},
                               .modules = modules,
                               .base_rules = base.rules,
                               .most_slices = (uint32_t)request->slices,

@@ -110,7 +110,7 @@ static void search_in(Work *work, const Target *target, uint32_t cost_to_beat) {
                            .undef = UNDEF_ANY_SET,
                            .threads = 1,
                            .deadline = deadline_in(limits->seconds),
-                           .budget = limits->budget};
+                           .budget = &(MemoryBudget){.available = limits->memory}};
     g_auto(SearchResult) result = search_run(&search);
     work->result.candidates += result.candidates;
     work->result.outcome.timed_out |= deadline_passed(search.deadline);

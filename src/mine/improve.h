@@ -10,7 +10,7 @@
 typedef struct {
     Machine machine;
     double seconds; // for one search or proof
-    MemoryBudget *budget;
+    size_t memory;  // for one search
     SimdLevel simd;
 } SliceLimits;
 

@@ -78,10 +78,9 @@ static bool mine_round(Draft *draft, Deadline deadline, GPtrArray *found) {
     const SuperoptOptions *search = &job->options->search;
     g_autoptr(GPtrArray) modules = g_ptr_array_new();
     g_ptr_array_add(modules, draft->copy);
-    MemoryBudget budget = {.available = search->memory};
     const MineOptions options = {.limits = {job->machine,
-                                            MIN(SECONDS_FOR_ONE_SLICE, search->seconds), &budget,
-                                            search->simd},
+                                            MIN(SECONDS_FOR_ONE_SLICE, search->seconds),
+                                            search->memory / search->threads, search->simd},
                                  .modules = modules,
                                  .most_slices = MOST_SLICES,
                                  .least_saving = 1,
