@@ -8,6 +8,7 @@
 #include "synth/narrowing.h"
 
 enum {
+    SEARCH_MEMORY = 1 << 28,
     EFFORT = 1 << 21, // for each pass of a search
     MAX_SEARCH_COST = 4,
     WANTED = 8, // the back end undoes some
@@ -110,11 +111,12 @@ static void search_in(Work *work, const Target *target, uint32_t cost_to_beat) {
                            .undef = UNDEF_ANY_SET,
                            .threads = 1,
                            .deadline = deadline_in(limits->seconds),
-                           .budget = &(MemoryBudget){.available = limits->memory}};
+                           .budget =
+                               &(MemoryBudget){.available = MIN(limits->memory, SEARCH_MEMORY)}};
     g_auto(SearchResult) result = search_run(&search);
     work->result.candidates += result.candidates;
     work->result.outcome.timed_out |= deadline_passed(search.deadline);
-    work->result.is_repeatable &= result.end != END_MEMORY;
+    work->result.is_repeatable &= result.end != END_MEMORY || limits->memory >= SEARCH_MEMORY;
     for (guint i = 0; i < MIN(result.found->len, WANTED); i++)
         add_candidate(work, g_array_index(result.found, Found, i).root);
 }
