@@ -17,6 +17,12 @@ target_sources(foldry_target PRIVATE targets.c)
 
 foldry_module(smt USES ir NEEDS PkgConfig::Z3)
 
+foldry_module(lift USES target smt)
+foldry_embed(foldry_lift FORM_FILES lift/*.forms)
+foldry_embed(foldry_lift HARNESS_FILES lift/*.s)
+target_compile_definitions(foldry_lift PRIVATE FOLDRY_ASSEMBLER="${LLVM_bindir}/llvm-mc"
+                                               FOLDRY_LINKER="${LLVM_bindir}/ld.lld")
+
 foldry_module(enum USES target smt EXCLUDE enum/lanes.c)
 foldry_embed(foldry_enum FAMILY_FILES ${PROJECT_SOURCE_DIR}/rules/*.family)
 
@@ -53,17 +59,17 @@ target_compile_definitions(foldry_llvm PRIVATE FOLDRY_LLC="${LLVM_bindir}/llc")
 foldry_module(report USES ir)
 foldry_embed(foldry_report STYLE_FILES report/*.css)
 
-foldry_module(synth USES enum rules llvm report)
+foldry_module(audit USES enum lift llvm)
+target_compile_definitions(foldry_audit PRIVATE FOLDRY_OPT="${LLVM_bindir}/opt")
+
+foldry_module(synth USES audit rules report)
 
 foldry_module(mine USES synth emit NEEDS PkgConfig::SQLITE)
 target_compile_definitions(foldry_mine PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")
 
-foldry_module(audit USES enum llvm)
-target_compile_definitions(foldry_audit PRIVATE FOLDRY_OPT="${LLVM_bindir}/opt")
-
 foldry_module(export USES rules llvm)
 
-foldry_module(cli USES audit mine export NEEDS PkgConfig::JANSSON)
+foldry_module(cli USES mine export NEEDS PkgConfig::JANSSON)
 target_compile_definitions(foldry_cli PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")
 
 # The built-in tables come from rules/, through a generator that is linked without them.

@@ -1,7 +1,10 @@
-// A whole family as input for a compiler.
+// A whole family as input for a compiler: a function for each pattern, sample and type, named as in
+// `p12.s0.v4i32`.
 #pragma once
 
+#include "audit/sweep.h"
 #include "enum/family.h"
 
-// A module with a function for each pattern, sample and type, named as in `p12.s0.v4i32`.
 GString *family_as_module(const Family *family, const TypeList *types);
+// For a machine, so with a function for each consumer, as in `p12.s0.v4i32.select`.
+void family_add_to_sweep(const Family *family, const TypeList *types, Sweep *sweep);

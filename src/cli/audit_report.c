@@ -10,6 +10,14 @@ static const ReportKind OF_A_FILE = {"audit", "functions", {MEANINGS}};
 static const ReportKind OF_A_FAMILY = {
     "audit", "functions", {MEANINGS, [ITEM_MISSED] = "A shorter form is proved"}};
 
+#define CODE_MEANINGS                                                                              \
+    [ITEM_WRONG] = "The machine code is refuted", [ITEM_UNDECIDED] = "Neither proved nor refuted", \
+    [ITEM_UNCHANGED] = "Proved"
+
+static const ReportKind OF_CODE = {"audit --codegen", "functions", {CODE_MEANINGS}};
+static const ReportKind OF_A_FAMILYS_CODE = {
+    "audit --codegen", "functions", {CODE_MEANINGS, [ITEM_MISSED] = "Shorter code is proved"}};
+
 static ItemOutcome classify(const Outcome *outcome, ItemCost cost) {
     if (outcome->proof.verdict != VERDICT_PROVED)
         return outcome->proof.verdict == VERDICT_REFUTED ? ITEM_WRONG : ITEM_UNDECIDED;
@@ -23,6 +31,9 @@ static char *note_on(const Outcome *outcome) {
     g_autoptr(GString) note = g_string_new(NULL);
     if (reason)
         g_string_append_printf(note, "%s: %s\n", VERDICT_NAMES[outcome->proof.verdict], reason);
+    g_autofree char *replay = replay_text(&outcome->of_code);
+    if (replay)
+        g_string_append_printf(note, "%s\n", replay);
     if (outcome->blame.pass)
         g_string_append_printf(note, "first pass at fault: %s\n", outcome->blame.pass);
     if (outcome->missed.program)
@@ -38,6 +49,15 @@ static void add_texts(GHashTable *by_function, const Module *module) {
         g_hash_table_insert(by_function, functions->pdata[i], g_strdup(texts->pdata[i]));
 }
 
+static void add_evidence(Report *report, ReportItem *item, const Outcome *outcome) {
+    report_add_listing(report, item, "Shorter", outcome->missed.program);
+    if (item->outcome != ITEM_WRONG)
+        return;
+    g_autofree char *counterexample = counterexample_text(&outcome->proof.counterexample);
+    report_add_listing(report, item, "Counterexample", counterexample);
+    report_add_listing(report, item, "Reproducer", outcome->blame.reproducer);
+}
+
 static void add_function(Report *report, const Outcome *outcome, Function *source, Function *target,
                          GHashTable *texts) {
     const Missed *missed = &outcome->missed;
@@ -51,12 +71,7 @@ static void add_function(Report *report, const Outcome *outcome, Function *sourc
     item->compares = function_compares(source);
     report_add_listing(report, item, "Before", g_hash_table_lookup(texts, source));
     report_add_listing(report, item, "After", g_hash_table_lookup(texts, target));
-    report_add_listing(report, item, "Shorter", missed->program);
-    if (item->outcome == ITEM_WRONG) {
-        g_autofree char *counterexample = counterexample_text(&outcome->proof.counterexample);
-        report_add_listing(report, item, "Counterexample", counterexample);
-        report_add_listing(report, item, "Reproducer", outcome->blame.reproducer);
-    }
+    add_evidence(report, item, outcome);
 }
 
 Report *audit_report_new(const Module *before, const Module *after, const GArray *outcomes,
@@ -71,6 +86,31 @@ Report *audit_report_new(const Module *before, const Module *after, const GArray
         const Outcome *outcome = &g_array_index(outcomes, Outcome, i);
         add_function(report, outcome, functions->pdata[i],
                      module_function_named(after, outcome->name), texts);
+    }
+    return report;
+}
+
+Report *code_report_new(const Module *module, const GArray *outcomes) {
+    Report *report = report_new(module ? &OF_CODE : &OF_A_FAMILYS_CODE,
+                                g_array_index(outcomes, Outcome, 0).origin);
+    g_autoptr(GHashTable) texts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    if (module)
+        add_texts(texts, module);
+    for (guint i = 0; i < outcomes->len; i++) {
+        const Outcome *outcome = &g_array_index(outcomes, Outcome, i);
+        const Missed *missed = &outcome->missed;
+        g_autofree char *note = note_on(outcome);
+        g_autofree char *code = outcome->code ? code_excerpt(outcome->code, outcome->name) : NULL;
+        ReportItem *item =
+            report_add_item(report, outcome->name, classify(outcome, (ItemCost){0}), note);
+        if (missed->program)
+            item->cost = (ItemCost){true, missed->compiler_cost, missed->compiler_cost,
+                                    missed->compiler_cost - missed->cost};
+        item->compares = function_compares(outcome->function);
+        report_add_listing(report, item, "IR",
+                           module ? g_hash_table_lookup(texts, outcome->function) : outcome->text);
+        report_add_listing(report, item, "Code", code);
+        add_evidence(report, item, outcome);
     }
     return report;
 }

@@ -10,7 +10,6 @@ typedef struct {
     bool *is_done;
     guint printed;
     guint counts[VERDICT_UNSUPPORTED + 1];
-    guint missed_count;
 } Tally;
 
 static void prove_rule(const Options *options, Outcome *outcome, Solver *solver) {
@@ -32,6 +31,27 @@ static Proof prove_pair(const Options *options, const Pair *pair, Solver *solver
     return refine_prove_pair(solver, pair, undef_for_pairs(options), deadline_in(options->seconds));
 }
 
+static void prove_code(const Options *options, Outcome *outcome, Solver *solver) {
+    outcome->of_code = code_check(outcome->code, outcome->function, solver, options->seconds, true);
+    outcome->proof = outcome->of_code.proof;
+    outcome->of_code.proof = (Proof){0};
+    if (outcome->proof.verdict != VERDICT_REFUTED)
+        return;
+    outcome->assembly = code_excerpt(outcome->code, outcome->name);
+    outcome->blame.reproducer = code_source_text(outcome->function);
+}
+
+static bool is_cheaper_proved(const Options *options, const Outcome *outcome, Solver *solver) {
+    if (outcome->cheaper_code) {
+        g_auto(CodeVerdict) verdict =
+            code_check(outcome->cheaper_code, outcome->function, solver, options->seconds, false);
+        return verdict.proof.verdict == VERDICT_PROVED &&
+               verdict.straying <= outcome->of_code.straying;
+    }
+    g_auto(Proof) proof = prove_pair(options, outcome->cheaper, solver);
+    return proof.verdict == VERDICT_PROVED;
+}
+
 static void follow_up(const Batch *batch, Outcome *outcome, Solver *solver) {
     if (outcome->proof.verdict == VERDICT_REFUTED && batch->inquiry) {
         Inquiry inquiry = *batch->inquiry;
@@ -43,16 +63,13 @@ static void follow_up(const Batch *batch, Outcome *outcome, Solver *solver) {
         inquiry.solver = solver;
         outcome->blame = blame_function(&inquiry);
     }
-    if (outcome->cheaper) {
-        g_auto(Proof) proof = prove_pair(batch->options, outcome->cheaper, solver);
-        if (proof.verdict != VERDICT_PROVED)
-            g_clear_pointer(&outcome->missed.program, g_free);
-    }
+    if (outcome->missed.program && !is_cheaper_proved(batch->options, outcome, solver))
+        g_clear_pointer(&outcome->missed.program, g_free);
 }
 
 static bool is_worth_listing(const Batch *batch, const Outcome *outcome) {
-    return batch->options->json || outcome->proof.verdict != VERDICT_PROVED ||
-           outcome->missed.program || (outcome->pair && batch->lists_proved_pairs);
+    return !batch->is_silent && (batch->options->json || outcome_is_notable(outcome) ||
+                                 (!outcome->rule && batch->lists_proved_pairs));
 }
 
 // Each outcome is printed as soon as those before it are.
@@ -63,7 +80,6 @@ static void finish_item(Tally *tally, size_t index) {
     for (; tally->printed < outcomes->len && tally->is_done[tally->printed]; tally->printed++) {
         const Outcome *next = &g_array_index(outcomes, Outcome, tally->printed);
         tally->counts[next->proof.verdict]++;
-        tally->missed_count += next->missed.program != NULL;
         if (is_worth_listing(tally->batch, next)) {
             progress_clear();
             outcome_print(tally->batch->options, next);
@@ -80,21 +96,13 @@ static void run_item(void *context, size_t index, uint32_t worker) {
     const double start = clock_now();
     if (outcome->rule)
         prove_rule(batch->options, outcome, solver);
+    else if (outcome->code)
+        prove_code(batch->options, outcome, solver);
     else
         outcome->proof = prove_pair(batch->options, outcome->pair, solver);
     outcome->seconds = clock_now() - start;
     follow_up(batch, outcome, solver);
     finish_item(tally, index);
-}
-
-static void print_counts(FILE *stream, const Tally *tally) {
-    fprintf(stream, "%u proved", tally->counts[VERDICT_PROVED]);
-    for (Verdict verdict = VERDICT_REFUTED; verdict <= VERDICT_UNSUPPORTED; verdict++)
-        if (tally->counts[verdict] > 0)
-            fprintf(stream, ", %u %s", tally->counts[verdict], VERDICT_NAMES[verdict]);
-    if (tally->missed_count > 0)
-        fprintf(stream, "; %u with a missed fold", tally->missed_count);
-    fputc('\n', stream);
 }
 
 ExitStatus batch_run(const Batch *batch) {
@@ -107,9 +115,9 @@ ExitStatus batch_run(const Batch *batch) {
     parallel_for(options->threads, count, run_item, &tally);
     g_mutex_clear(&tally.lock);
     progress_clear();
-    if (!options->json &&
+    if (!options->json && !batch->is_silent &&
         (count != 1 || !is_worth_listing(batch, &g_array_index(batch->outcomes, Outcome, 0))))
-        print_counts(result_stream(options), &tally);
+        outcome_list_print_counts(result_stream(options), batch->outcomes);
     if (tally.counts[VERDICT_REFUTED] > 0)
         return EXIT_REFUTED;
     return tally.counts[VERDICT_PROVED] == count ? EXIT_OK : EXIT_UNDECIDED;

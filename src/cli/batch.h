@@ -1,4 +1,4 @@
-// Proves a list of rules and pairs on all threads, and prints the outcomes in order.
+// Proves a list of rules, pairs or machine code on all threads, and prints the outcomes in order.
 #pragma once
 
 #include "cli/verdict.h"
@@ -7,6 +7,7 @@ typedef struct {
     const Options *options;
     GArray *outcomes;
     bool lists_proved_pairs; // as text; JSON lists everything
+    bool is_silent;          // whether the caller prints, if anything
     const Inquiry *inquiry;  // if not NULL, how to look into a refuted pair
 } Batch;
 

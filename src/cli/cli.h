@@ -4,6 +4,7 @@
 #include "emit/tables.h"
 #include "enum/kernels.h"
 #include "report/page.h"
+#include "synth/vet.h"
 #include "llvm/compile.h"
 
 #include <jansson.h>
@@ -71,6 +72,8 @@ typedef struct {
 } Source;
 
 bool source_open(Source *source, const Options *options, GError **error);
+// Fails on the generic target. With --target, that machine's triple replaces the module's.
+bool source_require_machine(Source *source, const Options *options, GError **error);
 // As bitcode if the output's name ends in `.bc`.
 bool source_write(const Source *source, const Options *options, GError **error);
 void source_clear(Source *source);
@@ -97,7 +100,11 @@ json_t *json_text(const char *text);
 // Takes `object`, and prints it on one line.
 void print_json(const Options *options, json_t *object);
 // Prints what fired, as JSON for each changed function or else as one line on standard error.
-void print_changes(const Options *options, const GArray *changes, const uint32_t *tables);
+// `more`, unless it is NULL, is an array with further fields for each.
+void print_changes(const Options *options, const GArray *changes, const uint32_t *tables,
+                   const json_t *more);
+// Adds it to `summary` or, if that is NULL, says on standard error what is worth a word.
+void print_vetting(Vetting vetting, json_t *summary);
 bool write_bytes(const char *path, GBytes *bytes, GError **error);
 char *tables_rule_name(const uint32_t *tables, uint32_t rule);
 void report_add_machine(Report *report, const Machine *machine);

@@ -1,37 +1,18 @@
+#include "cli/compile_check.h"
 #include "cli/compile_report.h"
 
 static gboolean guards = TRUE;
-
-static bool check_machine(const Source *source, GError **error) {
-    const char *triple = module_triple(source->module);
-    if (!target_is_generic(source->machine.target))
-        return true;
-    if (!target_for_triple(triple))
-        return fail(error, "%s: the triple %s is neither AArch64 nor Hexagon",
-                    module_label(source->module), triple);
-    return fail(error, "%s: choose a machine with --target aarch64 or --target hexagon",
-                module_label(source->module));
-}
-
-// As llc's -mtriple does, which may change the calling convention.
-static void override_triple(Source *source) {
-    const char *own = module_triple(source->module);
-    const char *chosen = source->machine.target->triple;
-    source->machine.overrides_triple = true;
-    if (*own && !g_str_equal(own, chosen))
-        fprintf(stderr, "%s: compiling for %s; leave out --target to keep %s\n",
-                module_label(source->module), chosen, own);
-}
+static gboolean checks;
 
 static ExitStatus run(const Options *options, GError **error) {
     g_auto(Source) source = {0};
     g_auto(ChosenTables) tables = {0};
-    if (!options_check_output(options, error) || !source_open(&source, options, error) ||
-        !check_machine(&source, error) ||
+    if (options->has_timeout && !checks)
+        fail(error, "--timeout goes with --check");
+    if (*error || !options_check_output(options, error) || !source_open(&source, options, error) ||
+        !source_require_machine(&source, options, error) ||
         !tables_choose(&tables, options, source.machine.target, error))
         return EXIT_BAD_INPUT;
-    if (options->target)
-        override_triple(&source);
     const Compilation compilation = {
         .label = module_label(source.module),
         .input = source.bytes,
@@ -42,12 +23,17 @@ static ExitStatus run(const Options *options, GError **error) {
         .lists_assembly = options->report != NULL,
         .threads = options->threads};
     g_autoptr(GArray) changes = NULL;
-    g_autoptr(GBytes) code = module_compile(source.module, &compilation, &changes, error);
+    g_auto(Check) check = {0};
+    g_autoptr(GBytes) code =
+        checks ? compile_checked(options, source.module, &compilation, &changes, &check, error)
+               : module_compile(source.module, &compilation, &changes, error);
     if (!code || !write_bytes(options->output, code, error))
         return EXIT_BAD_INPUT;
-    print_changes(options, changes, tables.words);
+    print_changes(options, changes, tables.words, check.fields);
+    if (checks && !options->json)
+        check_print(&check);
     return !options->report || compile_report_write(options->report, &compilation, changes, error)
-               ? EXIT_OK
+               ? check.status
                : EXIT_BAD_INPUT;
 }
 
@@ -55,11 +41,15 @@ const Command COMPILE_COMMAND = {
     .name = "compile",
     .arguments = "FILE -o OUT.s|OUT.o",
     .summary = "Apply rules, then generate code as llc -O3 does",
-    .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_RULES | TAKES_REPORT,
+    .takes =
+        TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_TIMEOUT | TAKES_RULES | TAKES_REPORT,
+    .default_seconds = 20,
     .own_options =
-        (const GOptionEntry[]){{"no-guard", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &guards,
-                                "Keep rewrites even where they make a function or a loop longer",
-                                NULL},
-                               {0}},
+        (const GOptionEntry[]){
+            {"no-guard", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &guards,
+             "Keep rewrites even where they make a function or a loop longer", NULL},
+            {"check", 0, 0, G_OPTION_ARG_NONE, &checks,
+             "Prove the machine code, and leave a function unrewritten if it is refuted", NULL},
+            {0}},
     .run = run,
 };

@@ -29,6 +29,35 @@ bool source_open(Source *source, const Options *options, GError **error) {
            codegen_check(&source->machine, error);
 }
 
+static bool check_machine(const Source *source, GError **error) {
+    const char *triple = module_triple(source->module);
+    if (!target_is_generic(source->machine.target))
+        return true;
+    if (!target_for_triple(triple))
+        return fail(error, "%s: the triple %s is neither AArch64 nor Hexagon",
+                    module_label(source->module), triple);
+    return fail(error, "%s: choose a machine with --target aarch64 or --target hexagon",
+                module_label(source->module));
+}
+
+// As llc's -mtriple does, which may change the calling convention.
+static void override_triple(Source *source) {
+    const char *own = module_triple(source->module);
+    const char *chosen = source->machine.target->triple;
+    source->machine.overrides_triple = true;
+    if (*own && !g_str_equal(own, chosen))
+        fprintf(stderr, "%s: compiling for %s; leave out --target to keep %s\n",
+                module_label(source->module), chosen, own);
+}
+
+bool source_require_machine(Source *source, const Options *options, GError **error) {
+    if (!check_machine(source, error))
+        return false;
+    if (options->target)
+        override_triple(source);
+    return true;
+}
+
 bool source_write(const Source *source, const Options *options, GError **error) {
     g_autoptr(GBytes) bytes = g_str_has_suffix(options->output, ".bc")
                                   ? module_bitcode(source->module)

@@ -92,16 +92,16 @@ static void print_summary(const Options *options, const MineOptions *mine, const
     const char *target = mine->limits.machine.target->name;
     const guint rule_count = result->rules ? result->rules->len : 0;
     if (options->json) {
-        print_json(options,
-                   json_pack("{s:o, s:s, s:i, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:f}", "name",
-                             json_text(name), "target", target, "rules", rule_count, "slices",
-                             (json_int_t)result->slice_count, "searched",
-                             (json_int_t)result->searched_count, "cached",
-                             (json_int_t)result->cached_count, "improved",
-                             (json_int_t)result->found_count, "saving", (json_int_t)result->saving,
-                             "candidates", (json_int_t)result->candidates, "timeouts",
-                             (json_int_t)result->timeout_count, "failures",
-                             (json_int_t)result->failure_count, "seconds", seconds));
+        json_t *summary = json_pack(
+            "{s:o, s:s, s:i, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:f}", "name", json_text(name),
+            "target", target, "rules", rule_count, "slices", (json_int_t)result->slice_count,
+            "searched", (json_int_t)result->searched_count, "cached",
+            (json_int_t)result->cached_count, "improved", (json_int_t)result->found_count, "saving",
+            (json_int_t)result->saving, "candidates", (json_int_t)result->candidates, "timeouts",
+            (json_int_t)result->timeout_count, "failures", (json_int_t)result->failure_count,
+            "seconds", seconds);
+        print_vetting(result->vetting, summary);
+        print_json(options, summary);
     } else {
         fprintf(stderr,
                 "%s%s for %s: searched %zu of %zu slices (%zu in the cache) and improved %zu", name,
@@ -112,6 +112,7 @@ static void print_summary(const Options *options, const MineOptions *mine, const
                     "; %u proved rules save %" G_GINT64_FORMAT " instructions of the real code",
                     rule_count, result->saving);
         fprintf(stderr, ", in %.1f s\n", seconds);
+        print_vetting(result->vetting, NULL);
     }
     if (result->timeout_count > 0)
         fprintf(stderr, "a search or proof timed out on %zu slices, so some rules may be missing\n",

@@ -60,7 +60,7 @@ static json_t *json_function_cost(const FunctionCost *cost) {
     return object;
 }
 
-static json_t *json_change(const Change *change, const uint32_t *tables) {
+static json_t *json_change(const Change *change, const uint32_t *tables, json_t *more) {
     json_t *rules = json_array();
     for (guint i = 0; i < change->fired->len; i++) {
         g_autofree char *name = tables_rule_name(tables, g_array_index(change->fired, uint32_t, i));
@@ -72,17 +72,20 @@ static json_t *json_change(const Change *change, const uint32_t *tables) {
                                                  json_function_cost(&change->before), "after",
                                                  json_function_cost(&change->after),
                                                  "kept_original", change->was_kept));
+    if (more)
+        json_object_update(object, more);
     return object;
 }
 
-void print_changes(const Options *options, const GArray *changes, const uint32_t *tables) {
+void print_changes(const Options *options, const GArray *changes, const uint32_t *tables,
+                   const json_t *more) {
     guint rewrites = 0;
     guint changed = 0;
     guint kept = 0;
     for (guint i = 0; i < changes->len; i++) {
         const Change *change = &g_array_index(changes, Change, i);
         if (options->json)
-            print_json(options, json_change(change, tables));
+            print_json(options, json_change(change, tables, json_array_get(more, i)));
         kept += change->was_kept;
         rewrites += change->was_kept ? 0 : change->fired->len;
         changed += !change->was_kept && change->fired->len > 0;
@@ -96,6 +99,19 @@ void print_changes(const Options *options, const GArray *changes, const uint32_t
         fprintf(stderr, "; the guard kept %u more as they were, as they would have got worse",
                 kept);
     fputc('\n', stderr);
+}
+
+void print_vetting(Vetting vetting, json_t *summary) {
+    if (summary)
+        json_object_set_new(summary, "code",
+                            json_pack("{s:I, s:I, s:I}", "proved", (json_int_t)vetting.proved,
+                                      "refuted", (json_int_t)vetting.refuted, "undecided",
+                                      (json_int_t)vetting.undecided));
+    else if (vetting.refuted > 0 || vetting.undecided > 0)
+        fprintf(stderr,
+                "the rules' machine code: %zu functions proved, %zu undecided, and %zu refuted and "
+                "left out\n",
+                vetting.proved, vetting.undecided, vetting.refuted);
 }
 
 // ---- The progress bar

@@ -9,7 +9,7 @@ static ExitStatus run(const Options *options, GError **error) {
     g_autoptr(GArray) changes = module_rewrite(source.module, &source.machine, tables.words);
     if (!source_write(&source, options, error))
         return EXIT_BAD_INPUT;
-    print_changes(options, changes, tables.words);
+    print_changes(options, changes, tables.words, NULL);
     return EXIT_OK;
 }
 

@@ -45,17 +45,19 @@ static void print_summary(const Options *options, const SynthOptions *synth,
                 synth->family->name, synth->machine.target->name, result->rules->len,
                 result->improved_count, result->case_count, result->before.instructions,
                 result->after.instructions, seconds);
+        print_vetting(result->vetting, NULL);
         return;
     }
-    print_json(options,
-               json_pack("{s:o, s:s, s:i, s:I, s:I, s:i, s:i, s:I, s:I, s:b, s:f}", "name",
-                         json_text(synth->family->name), "target", synth->machine.target->name,
-                         "rules", result->rules->len, "cases", (json_int_t)result->case_count,
-                         "improved", (json_int_t)result->improved_count, "cost_before",
-                         result->before.instructions, "cost_after", result->after.instructions,
-                         "candidates", (json_int_t)result->candidates, "timeouts",
-                         (json_int_t)result->timeout_count, "out_of_memory",
-                         result->ran_out_of_memory, "seconds", seconds));
+    json_t *summary =
+        json_pack("{s:o, s:s, s:i, s:I, s:I, s:i, s:i, s:I, s:I, s:b, s:f}", "name",
+                  json_text(synth->family->name), "target", synth->machine.target->name, "rules",
+                  result->rules->len, "cases", (json_int_t)result->case_count, "improved",
+                  (json_int_t)result->improved_count, "cost_before", result->before.instructions,
+                  "cost_after", result->after.instructions, "candidates",
+                  (json_int_t)result->candidates, "timeouts", (json_int_t)result->timeout_count,
+                  "out_of_memory", result->ran_out_of_memory, "seconds", seconds);
+    print_vetting(result->vetting, summary);
+    print_json(options, summary);
 }
 
 static bool write_report(const char *path, const SynthOptions *synth, const SynthResult *result,

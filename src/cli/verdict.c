@@ -12,6 +12,16 @@ static const struct {
     [FAILURE_VALUE] = {"value", "the target gives a value that the source cannot"},
 };
 
+static const struct {
+    const char *key;
+    const char *words;
+} REPLAYS[] = {[REPLAY_CONFIRMED] = {"confirmed", "confirmed under QEMU"},
+               [REPLAY_IMPOSSIBLE] = {"impossible", "not shown under QEMU"},
+               [REPLAY_DIFFERS] = {"differs", "QEMU disagrees"}};
+
+static const char *const STRAYINGS[] = {[STRAY_BESIDE_ENABLED] = "beside-enabled",
+                                        [STRAY_BESIDE_ANY] = "beside-any"};
+
 static void outcome_clear(gpointer data) {
     Outcome *outcome = data;
     g_free(outcome->name);
@@ -21,12 +31,34 @@ static void outcome_clear(gpointer data) {
     proof_clear(&outcome->proof);
     blame_clear(&outcome->blame);
     g_free(outcome->missed.program);
+    code_verdict_clear(&outcome->of_code);
+    g_free(outcome->assembly);
 }
 
 GArray *outcome_list_new(void) {
     GArray *outcomes = g_array_new(FALSE, FALSE, sizeof(Outcome));
     g_array_set_clear_func(outcomes, outcome_clear);
     return outcomes;
+}
+
+GArray *outcome_list_of_code(const Module *module, const Code *code) {
+    GArray *outcomes = outcome_list_new();
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    for (guint i = 0; i < functions->len; i++) {
+        if (!function_is_emitted(functions->pdata[i]))
+            continue;
+        const Outcome item = {.name = g_strdup(function_name(functions->pdata[i])),
+                              .origin = module_label(module),
+                              .function = functions->pdata[i],
+                              .code = code};
+        g_array_append_val(outcomes, item);
+    }
+    return outcomes;
+}
+
+bool outcome_is_notable(const Outcome *outcome) {
+    return outcome->proof.verdict != VERDICT_PROVED || outcome->missed.program ||
+           outcome->of_code.straying != STRAY_NEVER;
 }
 
 // ---- JSON
@@ -67,16 +99,26 @@ static json_t *json_missed(const Outcome *outcome) {
                      json_text(missed->program));
 }
 
-static json_t *json_outcome(const Outcome *outcome) {
+static json_t *json_of_code(const Outcome *outcome) {
+    const CodeVerdict *verdict = &outcome->of_code;
+    return json_pack("{s:s*, s:o*, s:s*, s:o*}", "stray_read", STRAYINGS[verdict->straying],
+                     "assembly", json_optional(outcome->assembly), "qemu",
+                     REPLAYS[verdict->replay].key, "qemu_note",
+                     json_optional(verdict->replay_note));
+}
+
+json_t *outcome_json(const Outcome *outcome) {
     const Verdict verdict = outcome->proof.verdict;
-    return json_pack("{s:o, s:o, s:s, s:f, s:o*, s:o*, s:o*, s:o*, s:o*}", "name",
-                     json_text(outcome->name), "origin", json_text(outcome->origin), "verdict",
-                     VERDICT_NAMES[verdict], "seconds", outcome->seconds, "counterexample",
-                     verdict == VERDICT_REFUTED ? json_counterexample(outcome) : NULL, "reason",
-                     json_optional(outcome->proof.reason), "pass",
-                     json_optional(outcome->blame.pass), "reproducer",
-                     json_optional(outcome->blame.reproducer), "missed",
-                     outcome->missed.program ? json_missed(outcome) : NULL);
+    json_t *object =
+        json_pack("{s:o, s:o, s:s, s:f, s:o*, s:o*, s:o*, s:o*, s:o*}", "name",
+                  json_text(outcome->name), "origin", json_text(outcome->origin), "verdict",
+                  VERDICT_NAMES[verdict], "seconds", outcome->seconds, "counterexample",
+                  verdict == VERDICT_REFUTED ? json_counterexample(outcome) : NULL, "reason",
+                  json_optional(outcome->proof.reason), "pass", json_optional(outcome->blame.pass),
+                  "reproducer", json_optional(outcome->blame.reproducer), "missed",
+                  outcome->missed.program ? json_missed(outcome) : NULL);
+    json_object_update_new(object, json_of_code(outcome));
+    return object;
 }
 
 // ---- Text
@@ -115,15 +157,21 @@ const char *outcome_reason(const Outcome *outcome) {
                                              : proof->reason;
 }
 
+char *replay_text(const CodeVerdict *verdict) {
+    return verdict->replay == REPLAY_NONE
+               ? NULL
+               : g_strconcat(REPLAYS[verdict->replay].words, ": ", verdict->replay_note, NULL);
+}
+
 static void print_indented(FILE *stream, const char *title, const char *text) {
-    g_autofree char *trimmed = g_strstrip(g_strdup(text));
+    g_autofree char *trimmed = g_strchomp(g_strdup(text + strspn(text, "\n")));
     g_auto(GStrv) lines = g_strsplit(trimmed, "\n", -1);
     fprintf(stream, "  %s:\n", title);
     for (GStrv line = lines; *line; line++)
         fprintf(stream, "%s%s\n", **line ? "    " : "", *line);
 }
 
-static void print_text(FILE *stream, const Outcome *outcome) {
+void outcome_print_text(FILE *stream, const Outcome *outcome) {
     const Proof *proof = &outcome->proof;
     const bool is_refuted = proof->verdict == VERDICT_REFUTED;
     const char *reason = outcome_reason(outcome);
@@ -136,6 +184,11 @@ static void print_text(FILE *stream, const Outcome *outcome) {
         g_autofree char *counterexample = counterexample_text(&proof->counterexample);
         fputs(counterexample, stream);
     }
+    g_autofree char *replay = replay_text(&outcome->of_code);
+    if (replay)
+        fprintf(stream, "  %s\n", replay);
+    if (outcome->assembly)
+        print_indented(stream, "machine code", outcome->assembly);
     if (outcome->blame.pass)
         fprintf(stream, "  first pass at fault: %s\n", outcome->blame.pass);
     if (outcome->blame.reproducer)
@@ -151,7 +204,23 @@ static void print_text(FILE *stream, const Outcome *outcome) {
 
 void outcome_print(const Options *options, const Outcome *outcome) {
     if (options->json)
-        print_json(options, json_outcome(outcome));
+        print_json(options, outcome_json(outcome));
     else
-        print_text(result_stream(options), outcome);
+        outcome_print_text(result_stream(options), outcome);
+}
+
+void outcome_list_print_counts(FILE *stream, const GArray *outcomes) {
+    guint counts[VERDICT_UNSUPPORTED + 1] = {0};
+    guint missed_count = 0;
+    for (guint i = 0; i < outcomes->len; i++) {
+        counts[g_array_index(outcomes, Outcome, i).proof.verdict]++;
+        missed_count += g_array_index(outcomes, Outcome, i).missed.program != NULL;
+    }
+    fprintf(stream, "%u proved", counts[VERDICT_PROVED]);
+    for (Verdict verdict = VERDICT_REFUTED; verdict <= VERDICT_UNSUPPORTED; verdict++)
+        if (counts[verdict] > 0)
+            fprintf(stream, ", %u %s", counts[verdict], VERDICT_NAMES[verdict]);
+    if (missed_count > 0)
+        fprintf(stream, "; %u with a missed fold", missed_count);
+    fputc('\n', stream);
 }

@@ -37,6 +37,10 @@ Family *family_parse(const char *path, const char *text, size_t size, const Targ
 void family_free(Family *family);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Family, family_free)
 
+static inline uint32_t pattern_input_count(const Pattern *pattern) {
+    return pattern->variable_count + pattern->symbol_count;
+}
+
 bool pattern_exists_at(const Pattern *pattern, const Target *target, Type t);
 
 // These, and patterns that zip, have no samples: their rules are not found by a search at values.

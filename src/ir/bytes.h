@@ -14,3 +14,13 @@ TermId bytes_enabled(Graph *graph, TermId mask, uint32_t size);
 // Lane i is lane i + `distance` of `above` if there is one and it is `enabled`, and else lane i of
 // `below`. The distance is a scalar, which wraps and is never poison.
 TermId bytes_overlay(Graph *graph, TermId below, TermId above, TermId enabled, TermId distance);
+
+// A load or a store, as machine code makes it.
+typedef struct {
+    TermId address;
+    uint32_t size;
+    TermId mask; // for each byte; NO_TERM for all
+    TermId is_reached;
+    uint32_t alignment;
+    bool rounds_down; // whether the address is made aligned, rather than required to be
+} MachineAccess;

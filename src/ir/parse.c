@@ -332,16 +332,32 @@ static TermId finish_core(TermParser *parser, Term term) {
 }
 
 // Each operand has a type of its own.
-static TermId parse_lookup(TermParser *parser) {
-    TermId operands[2];
-    for (size_t i = 0; i < G_N_ELEMENTS(operands); i++) {
+static TermId parse_on_lanes(TermParser *parser, Op op) {
+    Term term = {.op = op, .arity = OPS[op].arity};
+    for (uint8_t i = 0; i < term.arity; i++) {
         Type type = TYPE_T;
         if (i > 0 && !accept(parser, ","))
             reject_here(parser, "',' and another operand");
         stated_type(parser, parser->at, &type);
-        operands[i] = parse_operand(parser, type);
+        term.operands[i] = parse_operand(parser, type);
     }
-    return parser->error ? NO_TERM : graph_lookup(parser->graph, operands[0], operands[1]);
+    if (parser->error)
+        return NO_TERM;
+    term.type = graph_type(parser->graph, term.operands[0]);
+    return op == OP_LOOKUP ? graph_lookup(parser->graph, term.operands[0], term.operands[1])
+                           : graph_add(parser->graph, term);
+}
+
+static TermId parse_reduction(TermParser *parser) {
+    g_autofree char *name = take_name(parser);
+    const Op op = op_named(name);
+    if (op >= OP_FREEZE || OPS[op].shape != SHAPE_UNIFORM || OPS[op].swapped != op)
+        return reject(parser, "lanes cannot be reduced by '%s'", name);
+    Term term = {.op = OP_REDUCE, .imm = op, .arity = 1};
+    if (!parse_operands(parser, &term, NULL))
+        return NO_TERM;
+    term.type = type_lane(graph_type(parser->graph, term.operands[0]));
+    return graph_add(parser->graph, term);
 }
 
 static TermId parse_member(TermParser *parser) {
@@ -396,7 +412,11 @@ static TermId parse_right_side(TermParser *parser) {
     if (starts_operand(parser))
         return parse_operand(parser, shared_type(parser));
     if (accept_word(parser, "lookup"))
-        return parse_lookup(parser);
+        return parse_on_lanes(parser, OP_LOOKUP);
+    if (accept_word(parser, "insertelement"))
+        return parse_on_lanes(parser, OP_INSERT_AT);
+    if (accept_word(parser, "reduce"))
+        return parse_reduction(parser);
     if (accept_word(parser, "member"))
         return parse_member(parser);
     const bool is_fcmp = accept_word(parser, "fcmp");

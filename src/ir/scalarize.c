@@ -496,18 +496,24 @@ void scalarize_conditions(Scalarizer *scalarizer, TermId defined, GArray *condit
     }
 }
 
-static TermId read_zero(void *context, TermId input, uint32_t lane) {
-    (void)lane;
-    const Scalarizer *scalarizer = *(Scalarizer **)context;
-    return graph_const(scalarizer->to, type_int(graph_type(scalarizer->from, input).bits), 0);
+typedef struct {
+    const Graph *from;
+    Graph *to;
+    InputLookup look_up;
+    void *context;
+} KnownInputs;
+
+static TermId read_known(void *context, TermId input, uint32_t lane) {
+    const KnownInputs *known = context;
+    return graph_const(known->to, type_int(graph_type(known->from, input).bits),
+                       known->look_up ? known->look_up(known->context, input, lane) : 0);
 }
 
-GArray *scalarize_constant(const Graph *graph, TermId id) {
+GArray *scalarize_under(const Graph *graph, TermId id, InputLookup look_up, void *context) {
     g_autoptr(Graph) scalars = graph_new();
-    g_autoptr(Scalarizer) scalarizer = NULL;
-    scalarizer =
-        scalarizer_new(graph, scalars,
-                       (ScalarizeOptions){.read_input = read_zero, .context = (void *)&scalarizer});
+    KnownInputs known = {graph, scalars, look_up, context};
+    g_autoptr(Scalarizer) scalarizer = scalarizer_new(
+        graph, scalars, (ScalarizeOptions){.read_input = read_known, .context = &known});
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(TermId));
     scalarize_use(scalarizer, id, ids);
     g_autoptr(GArray) order = graph_order(scalars, (const TermId *)(void *)ids->data, ids->len);
@@ -517,4 +523,8 @@ GArray *scalarize_constant(const Graph *graph, TermId id) {
     for (guint i = 0; i < ids->len; i++)
         g_array_append_val(lanes, values[id_at(ids, i)]);
     return lanes;
+}
+
+GArray *scalarize_constant(const Graph *graph, TermId id) {
+    return scalarize_under(graph, id, NULL, NULL);
 }

@@ -57,5 +57,9 @@ static inline bool term_is_machine_payload(const Term *term) {
     return term->op == OP_CHOICE && term->imm == ~(Bits)0;
 }
 
-// The value of each lane of `id`, as an array of Lane. Any input or choice is taken to be 0.
+typedef Bits (*InputLookup)(void *context, TermId input, uint32_t lane);
+
+// The value of each lane of `id`, as an array of Lane. Any choice is taken to be 0.
+GArray *scalarize_under(const Graph *graph, TermId id, InputLookup look_up, void *context);
+// The same, with 0 for each input too.
 GArray *scalarize_constant(const Graph *graph, TermId id);

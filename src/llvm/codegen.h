@@ -8,6 +8,10 @@ typedef enum { OUTPUT_ASSEMBLY, OUTPUT_OBJECT } OutputKind;
 
 // Assembly comes back with a null after its last byte.
 GBytes *codegen_run(const Module *module, const Machine *machine, OutputKind kind, GError **error);
+// Assembly by any llc `program`, from the bytes that `module` was read from: an older one could not
+// read them as this LLVM would write them.
+GBytes *codegen_run_program(const char *program, const Module *module, const GString *bytes,
+                            const Machine *machine, GError **error);
 // As llc says it, such as "22.1.8".
 char *codegen_version(GError **error);
 // Whether llc can be run at all, for this machine.

@@ -18,7 +18,7 @@ static void change_clear(gpointer data) {
 
 // Leaves alone the functions that `earlier`, if given, says were kept.
 static GArray *rewrite_functions(Module *module, const Machine *machine, const uint32_t *tables,
-                                 const GArray *earlier) {
+                                 GHashTable *spared, const GArray *earlier) {
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(Change));
     g_array_set_clear_func(changes, change_clear);
     g_autoptr(Rewriter) rewriter = rewriter_new(machine, tables);
@@ -26,15 +26,18 @@ static GArray *rewrite_functions(Module *module, const Machine *machine, const u
     for (guint i = 0; i < functions->len; i++) {
         if (earlier && g_array_index(earlier, Change, i).was_kept)
             continue;
-        const Change change = {.name = g_strdup(function_name(functions->pdata[i])),
-                               .fired = rewriter_run(rewriter, functions->pdata[i])};
+        const char *name = function_name(functions->pdata[i]);
+        const Change change = {.name = g_strdup(name),
+                               .fired = spared && g_hash_table_contains(spared, name)
+                                            ? g_array_new(FALSE, FALSE, sizeof(uint32_t))
+                                            : rewriter_run(rewriter, functions->pdata[i])};
         g_array_append_val(changes, change);
     }
     return changes;
 }
 
 GArray *module_rewrite(Module *module, const Machine *machine, const uint32_t *tables) {
-    return rewrite_functions(module, machine, tables, NULL);
+    return rewrite_functions(module, machine, tables, NULL, NULL);
 }
 
 typedef struct {
@@ -141,7 +144,8 @@ static GBytes *compile_both(Module *rewritten, const Compilation *compilation, b
     if (compilation->lists_assembly)
         list_assembly(&comparison, changes);
     if (measure(&comparison, guards, changes)) {
-        g_array_unref(rewrite_functions(original, machine, compilation->tables, changes));
+        g_array_unref(rewrite_functions(original, machine, compilation->tables, compilation->spared,
+                                        changes));
         return codegen_run(original, machine, compilation->output, error);
     }
     return compilation->output == OUTPUT_ASSEMBLY
@@ -151,7 +155,8 @@ static GBytes *compile_both(Module *rewritten, const Compilation *compilation, b
 
 GBytes *module_compile(Module *module, const Compilation *compilation, GArray **changes,
                        GError **error) {
-    *changes = module_rewrite(module, &compilation->machine, compilation->tables);
+    *changes = rewrite_functions(module, &compilation->machine, compilation->tables,
+                                 compilation->spared, NULL);
     bool any_fired = false;
     for (guint i = 0; i < (*changes)->len; i++)
         any_fired |= g_array_index(*changes, Change, i).fired->len > 0;

@@ -29,6 +29,7 @@ typedef struct {
     OutputKind output;
     bool guards;         // whether to keep a function's original code where the rewritten is worse
     bool lists_assembly; // whether each Change gets its `assembly`
+    GHashTable *spared;  // if not NULL, the names of functions that are not to be rewritten
     uint32_t threads;
 } Compilation;
 

@@ -11,7 +11,7 @@ static const char *const FLOAT_MODES[] = {"no-nans-fp-math", "no-infs-fp-math",
                                           "no-signed-zeros-fp-math", "unsafe-fp-math",
                                           "approx-func-fp-math"};
 
-static Interface interface_new(Pair *pair) {
+Interface interface_new(Pair *pair) {
     return (Interface){.pair = pair,
                        .inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        .observations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -27,7 +27,7 @@ static Interface interface_new(Pair *pair) {
                        .names = g_string_chunk_new(64)};
 }
 
-static void interface_clear(Interface *interface) {
+void interface_clear(Interface *interface) {
     g_hash_table_unref(interface->inputs);
     g_hash_table_unref(interface->observations);
     g_hash_table_unref(interface->licences[SIDE_SOURCE]);
@@ -42,9 +42,8 @@ static void interface_clear(Interface *interface) {
     g_array_unref(interface->stretches_aligned);
     g_string_chunk_free(interface->names);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Interface, interface_clear)
 
-static Importer importer_new(Interface *interface, Side side, Function *function) {
+Importer importer_new(Interface *interface, Side side, Function *function) {
     Graph *graph = interface->pair->graph;
     const Program program = program_total(graph, NO_TERM);
     return (Importer){.interface = interface,
@@ -62,14 +61,21 @@ static Importer importer_new(Interface *interface, Side side, Function *function
                       .regions = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
 }
 
-static void importer_clear(Importer *importer) {
+void importer_clear(Importer *importer) {
     g_hash_table_unref(importer->values);
     g_hash_table_unref(importer->choosers);
     g_hash_table_unref(importer->names);
     g_array_unref(importer->log);
     g_hash_table_unref(importer->regions);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Importer, importer_clear)
+
+TermId parameter_input(Importer *importer, unsigned position, uint32_t field, const Fields *shape) {
+    g_autofree char *key = g_strdup_printf("%u.%u", position, field);
+    g_autofree char *name = field_name(
+        name_of(importer, LLVMGetParam(importer->function, position)), field, shape->count);
+    return shared_input(importer, key, name, graph_type(importer->graph, shape->at[field]),
+                        is_noundef_at(importer->function, position + 1) ? FLAG_NOUNDEF : 0);
+}
 
 // Returns the one that is marked `returned`, or NO_TERM.
 static TermId import_parameters(Importer *importer) {
@@ -78,13 +84,8 @@ static TermId import_parameters(Importer *importer) {
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         LLVMValueRef parameter = LLVMGetParam(function, i);
         Fields value = fields_filled(importer, LLVMTypeOf(parameter), OP_POISON);
-        for (uint32_t field = 0; field < value.count; field++) {
-            g_autofree char *key = g_strdup_printf("%u.%u", i, field);
-            g_autofree char *name = field_name(name_of(importer, parameter), field, value.count);
-            value.at[field] =
-                shared_input(importer, key, name, graph_type(importer->graph, value.at[field]),
-                             is_noundef_at(function, i + 1) ? FLAG_NOUNDEF : 0);
-        }
+        for (uint32_t field = 0; field < value.count; field++)
+            value.at[field] = parameter_input(importer, i, field, &value);
         value = apply_attributes(importer, function, NULL, i + 1, value);
         g_hash_table_insert(importer->values, parameter, g_memdup2(&value, sizeof value));
         if (attribute_at(function, i + 1, "returned"))
@@ -127,7 +128,7 @@ static Fields import_side(Importer *importer, Fields *body) {
     return apply_attributes(importer, importer->function, NULL, LLVMAttributeReturnIndex, *body);
 }
 
-static char *conventions_of(Importer *importer) {
+char *conventions_of(Importer *importer) {
     GString *text = g_string_new(NULL);
     if (LLVMGetFunctionCallConv(importer->function) != LLVMCCallConv)
         g_string_printf(text, "cc %u", LLVMGetFunctionCallConv(importer->function));
@@ -157,18 +158,31 @@ static void check_promised_pointers(Importer *importer) {
     }
 }
 
+Fields import_result(Importer *importer) {
+    Fields body;
+    return use_whole(importer, import_side(importer, &body), true);
+}
+
 static void import_whole(Importer *importer) {
     const LLVMLinkage linkage = LLVMGetLinkage(importer->function);
     if ((linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage) &&
         LLVMGetFirstUse(importer->function))
         doubt(importer, "the two differ, but perhaps not for the function's only callers");
-    Fields body;
-    const Fields result = use_whole(importer, import_side(importer, &body), true);
+    const Fields result = import_result(importer);
     for (uint32_t i = 0; i < result.count; i++) {
         g_autofree char *label = field_name("the result", i, result.count);
         observe(importer, label, result.count == 1 ? NULL : label, importer->place.is_reached,
                 result.at[i]);
     }
+}
+
+void import_finish(Importer *source, Importer *target) {
+    const Interface *interface = source->interface;
+    observe_memory(source, target);
+    for (guint i = 0; i < interface->assumed->len; i++)
+        program_require(source->graph, &source->program, id_at(interface->assumed, i));
+    interface->pair->defined[SIDE_SOURCE] = source->program.defined;
+    interface->pair->defined[SIDE_TARGET] = target->program.defined;
 }
 
 Pair *import_pair(Function *source, Function *target) {
@@ -187,11 +201,7 @@ Pair *import_pair(Function *source, Function *target) {
         import_whole(&after);
     if (pair->unsupported)
         return pair;
-    observe_memory(&before, &after);
-    for (guint i = 0; i < interface.assumed->len; i++)
-        program_require(pair->graph, &before.program, id_at(interface.assumed, i));
-    pair->defined[SIDE_SOURCE] = before.program.defined;
-    pair->defined[SIDE_TARGET] = after.program.defined;
+    import_finish(&before, &after);
     check_licences(&after);
     check_promised_pointers(&after);
     return pair;

@@ -93,6 +93,20 @@ static guint object_index(Importer *importer, TermId root, const char *name, boo
     return objects->len - 1;
 }
 
+TermId objects_are_at(Importer *importer, uint64_t start, uint64_t size) {
+    Value all = {importer->graph, truth(importer, true)};
+    for (guint i = 0; i < importer->interface->objects->len; i++) {
+        all = bit_and(all, bit_not(is_zero(provenance_at(importer, i))));
+        for (Field field = FIELD_START; field <= FIELD_CONSTANT; field++) {
+            const Value own = own_field(importer, i, field, 0);
+            all = bit_and(all, equal(own, like(own, field == FIELD_START  ? start
+                                                    : field == FIELD_SIZE ? size
+                                                                          : 0)));
+        }
+    }
+    return all.id;
+}
+
 Region *region_at(const Importer *importer, Location at) {
     return g_hash_table_lookup(importer->regions, GUINT_TO_POINTER(at.root));
 }

@@ -164,6 +164,24 @@ static void advance(Importer *importer, Location *at, TermId offset) {
         at->offset + base.constant, 0};
 }
 
+// `at` is where that leads.
+static TermId add_to_pointer(Importer *importer, TermId pointer, TermId offset, Location at) {
+    Graph *graph = importer->graph;
+    const TermId halves = halves_of(importer, pointer);
+    const TermId step =
+        graph_insert(graph, graph_const(graph, graph_type(graph, halves), 0), offset, 0);
+    const TermId moved = pointer_of_halves(importer, graph_binary(graph, OP_ADD, halves, step));
+    g_hash_table_insert(importer->interface->locations, GUINT_TO_POINTER(moved),
+                        g_memdup2(&at, sizeof at));
+    return moved;
+}
+
+TermId pointer_moved(Importer *importer, TermId pointer, TermId offset) {
+    Location at = locate(importer, pointer);
+    advance(importer, &at, offset);
+    return add_to_pointer(importer, pointer, offset, at);
+}
+
 // The checks name an operand several times, but are of one use of it.
 static TermId used_once(Importer *importer, TermId value) {
     if (value == NO_TERM)
@@ -243,12 +261,7 @@ TermId import_gep(Importer *importer, LLVMValueRef gep) {
         advance(importer, &at, offset.id);
         total = i ? plus(total, offset) : offset;
     }
-    const TermId halves = halves_of(importer, pointer);
-    const TermId step =
-        graph_insert(graph, graph_const(graph, graph_type(graph, halves), 0), total.id, 0);
-    const TermId moved = pointer_of_halves(importer, graph_binary(graph, OP_ADD, halves, step));
-    g_hash_table_insert(importer->interface->locations, GUINT_TO_POINTER(moved),
-                        g_memdup2(&at, sizeof at));
+    const TermId moved = add_to_pointer(importer, pointer, total.id, at);
     if (!LLVMGEPGetNoWrapFlags(gep))
         return moved;
     return when(importer, bit_not(keeps_promises(importer, gep, steps)).id,

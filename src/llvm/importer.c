@@ -90,7 +90,8 @@ TermId shared_input(Importer *importer, const char *key, const char *name, Type 
         return type_equal(graph_type(importer->graph, GPOINTER_TO_UINT(known)), type)
                    ? GPOINTER_TO_UINT(known)
                    : refuse(importer, "a change of the type of %s", name);
-    const TermId input = graph_input(importer->graph, type, g_hash_table_size(inputs), flags);
+    const TermId input = graph_input(importer->graph, type, g_hash_table_size(inputs),
+                                     flags | (importer->interface->is_concrete ? FLAG_NOUNDEF : 0));
     if (name)
         graph_set_name(importer->graph, input, name);
     g_hash_table_insert(inputs, g_strdup(key), GUINT_TO_POINTER(input));

@@ -36,6 +36,7 @@ typedef struct {
     bool shows_frozen_aggregate;      // in the source
     // For a search, which knows no settled terms, the machine whose intrinsics stay calls.
     const Target *machine;
+    bool is_concrete; // whether no input is undef or poison, as none of machine code is
 
     // For memory.h:
     GHashTable *locations;    // of the results of getelementptr
@@ -46,6 +47,7 @@ typedef struct {
     GArray *stretches_read;
     GArray *stretches_written;
     GArray *stretches_aligned; // by the source
+    const GArray *source_log;  // when the target is machine code
     GStringChunk *names;
     bool writes_pointers;
 } Interface;
@@ -76,6 +78,24 @@ typedef struct {
     bool licenses; // whether a compiler may change what a function shows on the strength of it
     bool is_callers;
 } Promise;
+
+// ---- import.c
+
+Interface interface_new(Pair *pair);
+void interface_clear(Interface *interface);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Interface, interface_clear)
+Importer importer_new(Interface *interface, Side side, Function *function);
+void importer_clear(Importer *importer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Importer, importer_clear)
+
+// One field of a parameter as the caller gives it, before any attribute applies.
+TermId parameter_input(Importer *importer, unsigned position, uint32_t field, const Fields *shape);
+// The result as the caller sees it.
+Fields import_result(Importer *importer);
+// The attributes that change the function's meaning or how it is called, as a list in words.
+char *conventions_of(Importer *importer);
+// Once both sides are in: fills in the rest of the pair.
+void import_finish(Importer *source, Importer *target);
 
 // ---- importer.c
 

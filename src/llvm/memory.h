@@ -41,6 +41,7 @@ typedef struct {
     Location at;
     uint32_t size;
     TermId enabled; // for each byte, where it is reached. A scalar for a call
+    TermId is_reached;
     TermId planes[PLANE_COUNT];
     bool writes;
     LLVMValueRef tag;
@@ -52,7 +53,8 @@ typedef struct {
 
 // What an instruction asks for.
 typedef struct {
-    LLVMValueRef instruction;
+    LLVMValueRef instruction; // NULL for one of machine code, which has a name instead
+    const char *name;
     LLVMValueRef pointer;
     TermId address; // the pointer's term, with any attributes applied
     uint32_t size;
@@ -60,6 +62,10 @@ typedef struct {
     uint64_t alignment;
     bool rounds_down; // whether the address is made aligned, rather than required to be
     bool is_volatile;
+    // Of machine code: the aligned vector, if any, within which it may read what the source does
+    // not.
+    uint32_t stray_size;
+    bool strays_by_mask; // whether it then has to hold a byte that the source has enabled
 } Request;
 
 // ---- import_pointer.c
@@ -71,11 +77,15 @@ Location locate(Importer *importer, TermId pointer);
 TermId distance_from(Importer *importer, Location from, Location to);
 TermId pointer_from(Importer *importer, TermId address, TermId provenance);
 TermId provenance_of(Importer *importer, TermId pointer);
+// As a getelementptr without flags does.
+TermId pointer_moved(Importer *importer, TermId pointer, TermId offset);
 
 // ---- import_object.c
 
 // `name` is the pointer's. Whether it is dead is as of now.
 Object object_at(Importer *importer, Location at, const char *name);
+// Whether every object is live, can be written, and is just that stretch.
+TermId objects_are_at(Importer *importer, uint64_t start, uint64_t size);
 // NULL for memory that any pointer may reach.
 Region *region_at(const Importer *importer, Location at);
 // For each byte, whether it is in the object.
@@ -88,6 +98,10 @@ void suppose(Importer *importer, TermId condition, const char *reason);
 // Requires all that the access needs to be defined.
 Entry access_begin(Importer *importer, const Request *request, bool writes);
 TermId access_read(Importer *importer, const Entry *access, Plane plane);
+// What the caller left there.
+TermId stretch_on_entry(Importer *importer, const Entry *stretch);
+// The place among the pair's observations of what the caller finds in that written stretch.
+guint stretch_observation(const Interface *interface, guint index);
 // With NO_TERM for the provenance of bytes that have none.
 void access_write(Importer *importer, Entry access, TermId bytes, TermId provenance);
 // Where the two share an enabled byte, behaviour is undefined, unless `is_excused`.

@@ -206,6 +206,15 @@ GString *module_take_plain_text(Module *module) {
     return g_string_new(g_strchug(text));
 }
 
+GString *function_plain_module(Function *function) {
+    LLVMModuleRef whole = LLVMGetGlobalParent(function);
+    Module copy = {.context = LLVMGetModuleContext(whole), .module = LLVMCloneModule(whole)};
+    module_isolate(&copy, module_function_named(&copy, function_name(function)));
+    GString *text = module_take_plain_text(&copy);
+    LLVMDisposeModule(copy.module);
+    return text;
+}
+
 static const char *const SIDES[] = {"src", "tgt"};
 
 static void claim_name(LLVMModuleRef module, LLVMValueRef function, const char *name) {
@@ -235,16 +244,24 @@ GString *modules_take_pair_text(Module *before, Module *after, const char *name)
     return module_take_plain_text(before);
 }
 
-GString *pair_texts_join(const GPtrArray *texts) {
+static GString *join_texts(const GPtrArray *texts, bool numbers_pairs) {
     g_autoptr(Module) all = module_new(target_named("generic", NULL));
     for (guint i = 0; i < texts->len; i++) {
         g_autoptr(GString) text = g_string_new(texts->pdata[i]);
         g_autoptr(Module) one = module_parse("a reproducer", text, NULL, NULL);
-        for (size_t side = 0; i > 0 && side < G_N_ELEMENTS(SIDES); side++) {
+        for (size_t side = 0; numbers_pairs && i > 0 && side < G_N_ELEMENTS(SIDES); side++) {
             g_autofree char *name = g_strdup_printf("%s_%u", SIDES[side], i + 1);
             rename_value(module_function_named(one, SIDES[side]), name);
         }
         link_copy(all, one);
     }
     return module_take_plain_text(all);
+}
+
+GString *module_texts_join(const GPtrArray *texts) {
+    return join_texts(texts, false);
+}
+
+GString *pair_texts_join(const GPtrArray *texts) {
+    return join_texts(texts, true);
 }

@@ -15,7 +15,11 @@ EditOutcome module_edit(Module *module, Function *function, uint32_t number);
 // Text without what an older LLVM would trip over and a reader does not need. The module is
 // then good only for being freed.
 GString *module_take_plain_text(Module *module);
+// The same, of a copy of its module in which the function is isolated.
+GString *function_plain_module(Function *function);
 // The two functions as `@src` and `@tgt`. It uses up both modules, as module_take_plain_text does.
 GString *modules_take_pair_text(Module *before, Module *after, const char *name);
-// One module of all these texts. Past the first, each pair has a number, as in `@src_2`.
+// One module of all these texts, whose functions have different names.
+GString *module_texts_join(const GPtrArray *texts);
+// The same for pairs. Past the first, each pair has a number, as in `@src_2`.
 GString *pair_texts_join(const GPtrArray *texts);

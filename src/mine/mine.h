@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "mine/improve.h"
 #include "report/report.h"
+#include "synth/vet.h"
 
 typedef struct {
     SliceLimits limits;
@@ -32,6 +33,7 @@ typedef struct {
     uint64_t candidates;
     size_t timeout_count;
     size_t failure_count; // searches and trials that ran out of memory, or that the back end failed
+    Vetting vetting;
 } MineResult;
 
 bool mine_run(const MineOptions *options, MineResult *result, GError **error);

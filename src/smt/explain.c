@@ -195,6 +195,7 @@ bool witness_replay(const Lowered *lowered, const Goal *goal, TermId holds, Witn
     found->failure = !bad                                               ? FAILURE_UNDEFINED
                      : witness->values[bad->values[SIDE_TARGET]].poison ? FAILURE_POISON
                                                                         : FAILURE_VALUE;
+    found->observation = bad ? bad->observation : 0;
     found->is_of_pointer =
         bad && graph_type(lowered->claim->graph,
                           claim_observation(lowered->claim, bad->observation).values[SIDE_SOURCE])

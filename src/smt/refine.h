@@ -42,8 +42,9 @@ typedef struct {
 
 typedef struct {
     Failure failure;
-    bool is_of_pointer; // whether the values that differ are pointers
-    GArray *inputs;     // of InputValue; a lane that is missing does not matter
+    bool is_of_pointer;   // whether the values that differ are pointers
+    uint32_t observation; // that differs, unless the failure is undefinedness
+    GArray *inputs;       // of InputValue; a lane that is missing does not matter
     // The rest is there if the claim `explains`; the first five unless the failure is
     // undefinedness.
     char *label; // of the observation, if it is not the result

@@ -2,7 +2,6 @@
 
 #include "ir/cell.h"
 #include "ir/copy.h"
-#include "target/intrinsic.h"
 #include "llvm/codegen.h"
 #include "llvm/export.h"
 
@@ -97,40 +96,7 @@ static const Cost *cost_of_count(uint32_t count) {
     return &COUNTS[MIN(count, G_N_ELEMENTS(COUNTS) - 1)];
 }
 
-// No register passes a predicate, so each that is an input becomes a compare with a spare input.
-static TermId copy_with_compares(const Graph *graph, TermId root, Type t, uint32_t spare,
-                                 Graph *whole) {
-    g_autoptr(Copier) copier = copier_new(graph, whole);
-    for (TermId id = 0; id < graph->count; id++) {
-        const Term *term = &graph->terms[id];
-        if (term->op == OP_INPUT && term->type.bits == 1)
-            copier_bind(copier, id,
-                        graph_binary(whole, OP_SGT, graph_input(whole, t, (uint32_t)term->imm, 0),
-                                     graph_input(whole, t, spare, 0)));
-    }
-    return copier_copy(copier, root);
-}
-
-static const Cost *request_with_compares(Meter *meter, const Graph *graph, TermId root, Type t,
-                                         uint32_t spare, bool branches) {
-    g_autoptr(Graph) whole = graph_new();
-    return request_one(meter, whole, copy_with_compares(graph, root, t, spare, whole), t, branches);
-}
-
-static Price request_in_intrinsics(Meter *meter, const Graph *graph, TermId root, Type t,
-                                   uint32_t input_count) {
-    g_autoptr(Graph) written = graph_new();
-    intrinsics_write(meter->machine.target, graph, written, t, &root, 1, NULL);
-    const Type type = graph_type(written, root);
-    if (type.bits == 1)
-        root = graph_select(written, root,
-                            graph_input(written, type_with_bits(type, 8), input_count, 0),
-                            graph_input(written, type_with_bits(type, 8), input_count + 1, 0));
-    return (Price){{request_with_compares(meter, written, root, t, input_count + 2, false)}, 1};
-}
-
-static Price request_on_memory(Meter *meter, const Graph *graph, TermId root, Type t,
-                               uint32_t input_count) {
+static uint32_t weight_on_memory(const Graph *graph, TermId root) {
     g_autoptr(GArray) order = graph_order(graph, &root, 1);
     uint32_t weight = 0;
     for (guint i = 0; i < order->len; i++) {
@@ -139,32 +105,23 @@ static Price request_on_memory(Meter *meter, const Graph *graph, TermId root, Ty
         weight += (is_machine_store ? MASKED_WEIGHT : cell_weight(term)) +
                   (op_is_lanewise(term->op) && !term->is_compile_time);
     }
-    if (target_is_generic(meter->machine.target))
-        return (Price){{cost_of_count(weight)}, 1};
-    return (Price){
-        {request_with_compares(meter, graph, root, t, input_count, false), cost_of_count(weight)},
-        2};
+    return weight;
 }
 
 Price meter_request(Meter *meter, Graph *graph, TermId root, Type t, uint32_t input_count) {
+    const Target *target = meter->machine.target;
+    Price price = {0};
+    if (!target_is_generic(target)) {
+        g_auto(Consumers) consumers =
+            consumers_of(target, meter->writing, graph, root, t, input_count);
+        for (const Consumed *one = consumers.at; one < consumers.at + consumers.count; one++)
+            price.costs[price.count++] =
+                request_one(meter, one->graph, one->root, t, one->branches);
+    }
     if (cell_memory_of(graph, root) != NO_TERM)
-        return request_on_memory(meter, graph, root, t, input_count);
-    if (target_is_generic(meter->machine.target))
-        return (Price){{cost_of_count(graph_instruction_count(graph, root))}, 1};
-    if (meter->writing == WRITE_INTRINSICS)
-        return request_in_intrinsics(meter, graph, root, t, input_count);
-    if (graph_type(graph, root).bits != 1)
-        return (Price){{request_with_compares(meter, graph, root, t, input_count, false)}, 1};
-    const uint32_t spare = input_count + 2;
-    const TermId if_true = graph_input(graph, t, input_count, 0);
-    const TermId selected =
-        graph_select(graph, root, if_true, graph_input(graph, t, input_count + 1, 0));
-    const TermId extended = graph_unary(graph, t.lanes ? OP_SEXT : OP_ZEXT, t, root);
-    Price price = {{request_with_compares(meter, graph, selected, t, spare, false),
-                    request_with_compares(meter, graph, extended, t, spare, false)},
-                   2};
-    if (t.lanes == 0)
-        price.costs[price.count++] = request_with_compares(meter, graph, root, t, spare, true);
+        price.costs[price.count++] = cost_of_count(weight_on_memory(graph, root));
+    else if (target_is_generic(target))
+        price.costs[price.count++] = cost_of_count(graph_instruction_count(graph, root));
     return price;
 }
 

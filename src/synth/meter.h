@@ -4,23 +4,18 @@
 
 #include "base/parallel.h"
 #include "target/assembly.h"
+#include "target/consumers.h"
 #include "llvm/module.h"
 
-enum { MAX_CONSUMERS = 3 };
-
-// A condition is priced with each of its typical consumers: a select, an extension and, if it is
-// a scalar, a branch. In intrinsics it has only the select. Code on memory is priced by its weight
-// too, so that of two forms that compile alike the one with fewer masked accesses wins. The costs
-// may be read once the meter has settled.
+// A cost for each consumer. Code on memory is priced by its weight too, so that of two forms that
+// compile alike the one with fewer masked accesses wins. The costs may be read once the meter has
+// settled.
 typedef struct {
     const Cost *costs[MAX_CONSUMERS];
     uint32_t count;
 } Price;
 
 typedef struct Meter Meter;
-
-// How the calls in a term are written for the back end.
-typedef enum { WRITE_SPELLINGS, WRITE_INTRINSICS } Writing;
 
 Meter *meter_new(const Machine *machine, Writing writing, uint32_t threads);
 void meter_free(Meter *meter);

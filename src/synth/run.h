@@ -39,10 +39,6 @@ typedef struct {
     atomic_size_t timeout_count;
 } Run;
 
-static inline uint32_t pattern_input_count(const Pattern *pattern) {
-    return pattern->variable_count + pattern->symbol_count;
-}
-
 // Rewrites a case with the rules so far, but for `without`, and asks for its price.
 Price case_rewrite(const Run *run, const Instance *instance, uint32_t type, const Rule *without,
                    Rewritten *rewritten);

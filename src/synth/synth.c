@@ -141,16 +141,19 @@ static void sort_types(Rule *rule, const TypeList *order) {
     rule->types = sorted;
 }
 
-static GPtrArray *take_rules(Run *run) {
+static GPtrArray *take_rules(Run *run, Vetting *vetting) {
+    const SynthOptions *options = run->options;
     GPtrArray *rules = rule_list_new();
     // Those that are left with no type stay in the run, as the book still points to them.
     for (guint i = run->rules->len; i-- > 0;)
         if (((const Rule *)run->rules->pdata[i])->types.count > 0)
             g_ptr_array_add(rules, g_ptr_array_steal_index(run->rules, i));
+    *vetting =
+        rules_vet(rules, &options->machine, options->threads, options->seconds, options->report);
     rules_sort(rules);
     rules_name(rules);
     for (guint i = 0; i < rules->len; i++)
-        sort_types(rules->pdata[i], &run->options->types);
+        sort_types(rules->pdata[i], &options->types);
     run_extend_to_modes(run, rules);
     return rules;
 }
@@ -170,7 +173,7 @@ static SynthResult sum_up(Run *run) {
             result.after = cost_add(result.after, *one->current.costs[0]);
         }
     }
-    result.rules = take_rules(run);
+    result.rules = take_rules(run, &result.vetting);
     return result;
 }
 

@@ -7,6 +7,7 @@
 #include "report/report.h"
 #include "rules/rule.h"
 #include "synth/meter.h"
+#include "synth/vet.h"
 
 typedef struct {
     Machine machine;
@@ -29,6 +30,7 @@ typedef struct {
     uint64_t candidates;
     size_t timeout_count;
     bool ran_out_of_memory;
+    Vetting vetting;
 } SynthResult;
 
 SynthResult synth_run(const SynthOptions *options);

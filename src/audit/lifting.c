@@ -1,0 +1,74 @@
+#include "audit/lifting.h"
+
+#include "lift/convention.h"
+#include "llvm/reduce.h"
+
+// LLVM's objects are for one thread at a time.
+static GMutex importing;
+
+char *code_source_text(Function *function) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&importing);
+    return g_string_free(function_plain_module(function), FALSE);
+}
+
+// A counterexample shows each input that has a name.
+static void name_unknowns_in_use(const Lifting *lifting) {
+    const Pair *pair = lifting->source.pair;
+    g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(TermId));
+    g_array_append_vals(roots, &pair->defined[SIDE_TARGET], 1);
+    for (guint i = 0; i < pair->observations->len; i++) {
+        const TermId *values = g_array_index(pair->observations, Observation, i).values;
+        g_array_append_vals(roots, values,
+                            values[SIDE_SOURCE] == values[SIDE_TARGET] ? 0 : SIDE_COUNT);
+    }
+    g_autoptr(GArray) order =
+        graph_order(pair->graph, &g_array_index(roots, TermId, 0), roots->len);
+    g_autofree bool *is_used = g_new0(bool, pair->graph->count);
+    for (guint i = 0; i < order->len; i++)
+        is_used[id_at(order, i)] = true;
+    for (guint i = 0; i < lifting->lifted.unknowns->len; i++) {
+        const Unknown *unknown = &g_array_index(lifting->lifted.unknowns, Unknown, i);
+        if (is_used[unknown->value])
+            graph_set_name(pair->graph, unknown->value, unknown->name);
+    }
+}
+
+static void lift(Lifting *lifting) {
+    Lifted *lifted = &lifting->lifted;
+    CodePair *source = &lifting->source;
+    convention_pass(lifted, source->arguments);
+    if (!lifted->unsupported)
+        lift_function(lifted, lifting->code->machine.target, lifting->code->listing, lifting->start,
+                      (World){source->import, code_address_of, code_access});
+    g_autoptr(GArray) seen = convention_observe(lifted, source->results, lifted->exit);
+    g_array_append_vals(source->pair->observations, seen->data, seen->len);
+    lifting->register_count = seen->len;
+    if (!source->pair->unsupported)
+        source->pair->unsupported = g_strdup(lifted->unsupported);
+    if (source->pair->unsupported)
+        return;
+    code_pair_finish(source, lifted->defined);
+    name_unknowns_in_use(lifting);
+}
+
+Lifting lifting_new(const Code *code, Function *function, Straying straying) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&importing);
+    const Target *target = code->machine.target;
+    g_autofree char *features = function_features(function, &code->machine);
+    Lifting lifting = {.code = code,
+                       .source =
+                           code_pair_begin(function, straying, isa_vector_size(isa_of(target)))};
+    Pair *pair = lifting.source.pair;
+    lifting.lifted = lifted_new(target, features, pair->graph);
+    if (!pair->unsupported &&
+        !listing_find_function(code->listing, function_name(function), &lifting.start))
+        pair->unsupported = g_strdup("a function that the assembly does not have");
+    if (!pair->unsupported)
+        lift(&lifting);
+    return lifting;
+}
+
+void lifting_clear(Lifting *lifting) {
+    lifted_clear(&lifting->lifted);
+    code_pair_clear(&lifting->source);
+}

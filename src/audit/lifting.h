@@ -1,0 +1,22 @@
+// One function and its machine code as a pair, which checking and replaying share.
+#pragma once
+
+#include "audit/code.h"
+#include "lift/lift.h"
+
+typedef struct {
+    const Code *code;
+    uint32_t start; // of the function, among the listing's packets
+    CodePair source;
+    Lifted lifted;
+    uint32_t register_count; // the first observations are those of the calling convention
+} Lifting;
+
+// The pair says if either side is unsupported.
+Lifting lifting_new(const Code *code, Function *function, Straying straying);
+void lifting_clear(Lifting *lifting);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lifting, lifting_clear)
+
+// Looks for a counterexample that QEMU can run, and runs it. The verdict, which is a refutation,
+// then has that one.
+void lifting_replay(Lifting *lifting, Solver *solver, double seconds, CodeVerdict *verdict);

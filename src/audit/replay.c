@@ -1,0 +1,140 @@
+// Runs a counterexample under QEMU. It is sought anew among those whose only memory is the
+// emulator's window, so that it runs as it stands, and an access outside the objects is one that
+// faults.
+#include "audit/lifting.h"
+
+#include "ir/lane.h"
+#include "ir/scalarize.h"
+#include "ir/value.h"
+#include "lift/convention.h"
+#include "lift/emulator.h"
+#include "lift/pieces.h"
+
+#include <string.h>
+
+static const char ENTRY[] = "foldry.subject";
+
+typedef struct {
+    Lifting *lifting;
+    Graph *graph;
+    const Counterexample *found;
+    GArray *stretches;
+} Rerun;
+
+static void G_GNUC_PRINTF(3, 4)
+    conclude(CodeVerdict *verdict, Replay replay, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    verdict->replay = replay;
+    verdict->replay_note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+static Proof refute_in_window(const Lifting *lifting, Solver *solver, double seconds) {
+    Pair *pair = lifting->source.pair;
+    const Value stack = {pair->graph, lifting->lifted.entry[lifting->lifted.isa->stack_pointer]};
+    Program source = {NO_TERM, pair->defined[SIDE_SOURCE]};
+    program_require(pair->graph, &source, equal(stack, like(stack, STACK_TOP)).id);
+    program_require(pair->graph, &source,
+                    code_pair_confinement(&lifting->source, WINDOW_START, WINDOW_SIZE_MOST));
+    pair->defined[SIDE_SOURCE] = source.defined;
+    return refine_prove_pair(solver, pair, UNDEF_NEVER, deadline_in(seconds));
+}
+
+// It wraps if the stretch begins before the window.
+static uint64_t offset_in_window(const Rerun *rerun, const Stretch *stretch) {
+    g_autoptr(GByteArray) bytes = bytes_under(rerun->graph, stretch->address, rerun->found->inputs);
+    uint64_t address = 0;
+    memcpy(&address, bytes->data, bytes->len);
+    return GUINT64_FROM_LE(address) - WINDOW_START;
+}
+
+static Snapshot snapshot_before(const Rerun *rerun) {
+    Snapshot snapshot = snapshot_new(rerun->lifting->lifted.isa, 0, WINDOW_SIZE_MOST);
+    snapshot_enter(&snapshot, &rerun->lifting->lifted, rerun->found->inputs);
+    for (guint i = 0; i < rerun->stretches->len; i++) {
+        const Stretch *stretch = &g_array_index(rerun->stretches, Stretch, i);
+        const uint64_t offset = offset_in_window(rerun, stretch);
+        g_autoptr(GByteArray) bytes =
+            bytes_under(rerun->graph, stretch->on_entry, rerun->found->inputs);
+        for (guint k = 0; k < bytes->len; k++)
+            if (offset + k < WINDOW_SIZE_MOST)
+                snapshot_window(&snapshot)[offset + k] = bytes->data[k];
+    }
+    return snapshot;
+}
+
+static TermId seen_in_registers(const Rerun *rerun, const Snapshot *after) {
+    Lifted *lifted = &rerun->lifting->lifted;
+    TermId registers[MAX_REGISTERS];
+    for (Register index = 0; index < isa_register_count(lifted->isa); index++)
+        registers[index] = piece_from_bytes(rerun->graph, snapshot_register(after, index),
+                                            isa_vector_size(lifted->isa));
+    g_autoptr(GArray) seen = convention_observe(lifted, rerun->lifting->source.results, registers);
+    for (guint i = 0; i < seen->len; i++)
+        g_free(g_array_index(seen, Observation, i).label);
+    return g_array_index(seen, Observation, rerun->found->observation).values[SIDE_TARGET];
+}
+
+// The lane that differs, as QEMU left it. NULL if a run does not show it.
+static char *seen_after(const Rerun *rerun, const Snapshot *after) {
+    const Counterexample *found = rerun->found;
+    GString *text = g_string_new(NULL);
+    if (found->observation < rerun->lifting->register_count) {
+        const TermId value = seen_in_registers(rerun, after);
+        g_autoptr(GArray) lanes = scalarize_constant(rerun->graph, value);
+        lane_print(text, &g_array_index(lanes, Lane, found->lane), graph_type(rerun->graph, value));
+    }
+    for (guint i = 0; i < rerun->stretches->len; i++) {
+        const Stretch *stretch = &g_array_index(rerun->stretches, Stretch, i);
+        const uint64_t offset = offset_in_window(rerun, stretch) + found->lane;
+        if (stretch->observation == found->observation && offset < WINDOW_SIZE_MOST)
+            lane_print(text, &(Lane){snapshot_window(after)[offset], false}, type_int(CHAR_BIT));
+    }
+    return g_string_free(text, text->len == 0);
+}
+
+static void judge(const Rerun *rerun, const Snapshot *after, int ending_signal,
+                  CodeVerdict *verdict) {
+    const Counterexample *found = rerun->found;
+    const bool is_undefined = found->failure == FAILURE_UNDEFINED;
+    g_autofree char *seen = after && !is_undefined ? seen_after(rerun, after) : NULL;
+    if (!after)
+        conclude(verdict, is_undefined ? REPLAY_CONFIRMED : REPLAY_DIFFERS, "it crashes (%s)",
+                 g_strsignal(ending_signal));
+    else if (!seen)
+        conclude(verdict, REPLAY_IMPOSSIBLE,
+                 is_undefined ? "QEMU does not trap on this"
+                              : "a run does not show which bytes are written");
+    else
+        conclude(verdict, g_str_equal(seen, found->target) ? REPLAY_CONFIRMED : REPLAY_DIFFERS,
+                 "it gives %s", seen);
+}
+
+void lifting_replay(Lifting *lifting, Solver *solver, double seconds, CodeVerdict *verdict) {
+    g_auto(Proof) confined = refute_in_window(lifting, solver, seconds);
+    if (confined.verdict != VERDICT_REFUTED) {
+        conclude(verdict, REPLAY_IMPOSSIBLE,
+                 "no counterexample was found whose memory is whole pages");
+        return;
+    }
+    const Proof first = verdict->proof;
+    verdict->proof = confined;
+    confined = first;
+
+    g_autoptr(GArray) stretches = code_pair_stretches(&lifting->source);
+    const Rerun rerun = {lifting, lifting->source.pair->graph, &verdict->proof.counterexample,
+                         stretches};
+    g_autofree char *excerpt = listing_excerpt(lifting->code->listing, lifting->start);
+    g_autofree char *assembly = g_strconcat(ENTRY, ":\n", excerpt, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Emulator) emulator = emulator_new(lifting->code->machine.target, assembly,
+                                                (const char *const[]){ENTRY, NULL}, &error);
+    g_auto(Snapshot) snapshot = snapshot_before(&rerun);
+    size_t done = 0;
+    int ending_signal = 0;
+    if (!emulator || !emulator_run(emulator, &snapshot, 1, &done, &ending_signal, &error))
+        conclude(verdict, REPLAY_IMPOSSIBLE, "%s", error->message);
+    else
+        judge(&rerun, done ? &snapshot : NULL, ending_signal, verdict);
+}

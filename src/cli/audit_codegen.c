@@ -1,0 +1,167 @@
+#include "cli/audit.h"
+
+#include "audit/family.h"
+#include "cli/audit_report.h"
+#include "cli/batch.h"
+#include "lift/emulator.h"
+#include "llvm/reduce.h"
+
+#include <string.h>
+
+// What the outcomes point into: a file and its code, or else a sweep.
+typedef struct {
+    Source source;
+    Code *code;
+    Sweep sweep;
+} Subject;
+
+static void subject_clear(Subject *subject) {
+    source_clear(&subject->source);
+    g_clear_pointer(&subject->code, code_free);
+    sweep_clear(&subject->sweep);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
+
+// The forms do not say which immediates and packets exist, so the assembler is asked.
+static GBytes *read_assembly(const char *path, const Machine *machine, GError **error) {
+    g_autoptr(GString) text = file_read(path, error);
+    if (text && strlen(text->str) != text->len) {
+        fail(error, "%s: not assembly as UTF-8 text", file_label(path));
+        return NULL;
+    }
+    g_autofree char *errors =
+        text ? assembler_errors(machine->target, machine->cpu, machine->features, text->str, error)
+             : NULL;
+    if (!errors)
+        return NULL;
+    const char *first =
+        strstr(errors, "<stdin>:") ? strstr(errors, "<stdin>:") + strlen("<stdin>") : errors;
+    if (!*errors)
+        return g_string_free_to_bytes(g_steal_pointer(&text));
+    fail(error, "%s%s%.*s", file_label(path), first == errors ? ": " : "",
+         (int)strcspn(first, "\n"), first);
+    return NULL;
+}
+
+static GArray *open_file(Subject *subject, const Options *options, const AuditRequest *request,
+                         GError **error) {
+    Source *source = &subject->source;
+    if (!source_open(source, options, error) || !source_require_machine(source, options, error))
+        return NULL;
+    g_autoptr(GBytes) assembly =
+        request->assembly ? read_assembly(request->assembly, &source->machine, error)
+        : request->llc    ? codegen_run_program(request->llc, source->module, source->bytes,
+                                                &source->machine, error)
+                          : codegen_run(source->module, &source->machine, OUTPUT_ASSEMBLY, error);
+    if (!assembly)
+        return NULL;
+    subject->code = code_new(&source->machine, g_bytes_get_data(assembly, NULL));
+    g_autoptr(GArray) outcomes = outcome_list_of_code(source->module, subject->code);
+    if (outcomes->len > 0)
+        return g_steal_pointer(&outcomes);
+    fail(error, "%s: no function has a body", module_label(source->module));
+    return NULL;
+}
+
+static Outcome item_for(const Probe *probe, const char *family) {
+    Outcome item = {.name = g_strdup(probe->name),
+                    .origin = family,
+                    .function = probe->function,
+                    .code = probe->code,
+                    .text = probe->text,
+                    .cheaper_code = probe->rewritten};
+    if (!probe->code) {
+        item.pair = pair_new();
+        item.pair->unsupported = g_strdup(probe->failure);
+    }
+    if (probe->rewritten)
+        item.missed = (Missed){probe->cost.instructions, probe->rewritten_cost.instructions,
+                               code_excerpt(probe->rewritten, probe->name)};
+    return item;
+}
+
+// An llc that fails on anything is told apart from one that fails on a function.
+static bool check_llc(const char *program, const Machine *machine, GError **error) {
+    g_autoptr(Module) empty = module_new(machine->target);
+    g_autoptr(GString) nothing = g_string_new(NULL);
+    g_autoptr(GBytes) assembly =
+        program ? codegen_run_program(program, empty, nothing, machine, error) : NULL;
+    return (assembly || !program) && codegen_check(machine, error);
+}
+
+static GArray *open_family(Subject *subject, const Options *options, const AuditRequest *request,
+                           GError **error) {
+    if (!options->target || target_is_generic(options->target)) {
+        fail(error, "choose a machine with --target aarch64 or --target hexagon");
+        return NULL;
+    }
+    const Machine machine = subject->source.machine =
+        machine_for(options->target, options->cpu, options->features);
+    g_auto(AuditedFamily) audited = {0};
+    if (!check_llc(request->llc, &machine, error) ||
+        !audited_family_open(&audited, request, options, &machine, error))
+        return NULL;
+    subject->sweep = sweep_new(&machine, request->llc, audited.tables.words);
+    family_add_to_sweep(audited.family, &audited.types, &subject->sweep);
+    if (subject->sweep.probes->len == 0) {
+        fail(error, "%s: no pattern exists at these types", request->family);
+        return NULL;
+    }
+    sweep_run(&subject->sweep, options->threads, progress_show);
+    GArray *outcomes = outcome_list_new();
+    for (guint i = 0; i < subject->sweep.probes->len; i++) {
+        const Outcome item = item_for(sweep_probe(&subject->sweep, i), request->family);
+        g_array_append_val(outcomes, item);
+    }
+    return outcomes;
+}
+
+static void append_as_comment(GString *out, const Outcome *outcome) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    Outcome shown = *outcome;
+    shown.blame.reproducer = NULL;
+    shown.missed.program = NULL;
+    outcome_print_text(stream, &shown);
+    fclose(stream);
+    g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
+    free(text);
+    for (GStrv line = lines; *line; line++)
+        g_string_append_printf(out, "%s%s\n", **line ? "; " : "", *line);
+}
+
+// One module of the refuted functions, after a comment on each.
+static bool write_reproducers(const char *path, const GArray *outcomes, GError **error) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GPtrArray) modules = g_ptr_array_new();
+    for (guint i = 0; i < outcomes->len; i++) {
+        const Outcome *outcome = &g_array_index(outcomes, Outcome, i);
+        if (!outcome->blame.reproducer)
+            continue;
+        append_as_comment(text, outcome);
+        g_ptr_array_add(modules, outcome->blame.reproducer);
+    }
+    g_autoptr(GString) joined = module_texts_join(modules);
+    g_string_append(text, joined->str);
+    return file_write(path, text->str, text->len, error);
+}
+
+ExitStatus audit_codegen(const Options *options, const AuditRequest *request, GError **error) {
+    g_auto(Subject) subject = {0};
+    g_autoptr(GArray) outcomes =
+        (request->family ? open_family : open_file)(&subject, options, request, error);
+    if (!outcomes)
+        return EXIT_BAD_INPUT;
+    const ExitStatus status = batch_run(&(Batch){.options = options, .outcomes = outcomes});
+    if (options->output && !write_reproducers(options->output, outcomes, error))
+        return EXIT_BAD_INPUT;
+    if (!options->report)
+        return status;
+    g_autoptr(Report) report = code_report_new(subject.source.module, outcomes);
+    report_add_machine(report, &subject.source.machine);
+    report_add_fact(report, "code of",
+                    request->assembly ? file_label(request->assembly) : request->llc);
+    report_add_fact(report, "types", request->types);
+    return report_write(report, options->report, error) ? status : EXIT_BAD_INPUT;
+}

@@ -1,0 +1,220 @@
+// The memory that a function has to itself: its stack frame and its constant pools. An address in
+// either has to be a known distance from the start of an area.
+#include "lift/lifter.h"
+
+#include "ir/sum.h"
+#include "ir/value.h"
+
+// A pool, or a place on the stack: the stack pointer on entry, or one that the code has aligned.
+typedef struct {
+    TermId start;
+    uint32_t alignment;
+    const Datum *datum; // NULL on the stack
+    int64_t least;      // its distance from the stack pointer on entry
+    int64_t most;
+} Area;
+
+typedef struct {
+    const Area *area; // NULL for memory of the world
+    int64_t offset;
+    bool is_exact; // whether that is all of the offset
+} Place;
+
+typedef struct {
+    Place at;
+    TermId value;
+    Path path;
+} Spill;
+
+static const Area *add_area(const Lifter *lifter, Area area) {
+    g_ptr_array_add(lifter->areas, g_memdup2(&area, sizeof area));
+    return lifter->areas->pdata[lifter->areas->len - 1];
+}
+
+void areas_begin(Lifter *lifter) {
+    const Lifted *lifted = lifter->lifted;
+    lifter->areas = g_ptr_array_new_with_free_func(g_free);
+    lifter->spills = g_array_new(FALSE, FALSE, sizeof(Spill));
+    const Area *stack = add_area(lifter, (Area){.start = lifted->entry[lifted->isa->stack_pointer],
+                                                .alignment = lifted->isa->stack_alignment});
+    const Spill arguments = {{stack, 0, true}, lifted->stack_arguments, lifter->paths.always};
+    g_array_append_vals(lifter->spills, &arguments, arguments.value != NO_TERM);
+}
+
+void areas_end(Lifter *lifter) {
+    g_ptr_array_unref(lifter->areas);
+    g_array_unref(lifter->spills);
+}
+
+// ---- Addresses
+
+static Place locate(const Lifter *lifter, TermId address) {
+    const Type word = isa_word(lifter->lifted->isa);
+    Sum sum = {0};
+    sum_add(&sum, lifter->graph, piece_of(lifter->graph, address, 0, word), 1);
+    Place place = {NULL, (int64_t)bits_signed(sum.constant & bits_mask(word.bits), word.bits),
+                   !sum.overflowed && sum.count == 1 && sum.parts[0].factor == 1};
+    // So far off, it would wrap where it is compared.
+    place.is_exact &= place.offset > INT32_MIN / 2 && place.offset < INT32_MAX / 2;
+    for (uint32_t i = 0; i < sum.count; i++)
+        for (guint k = 0; k < lifter->areas->len; k++)
+            if (((const Area *)lifter->areas->pdata[k])->start == sum.parts[i].term)
+                place.area = lifter->areas->pdata[k];
+    return place;
+}
+
+TermId symbol_address(Lifter *lifter, const char *symbol) {
+    const TermId global = lifter->world.address_of(lifter->world.context, symbol);
+    const Datum *datum = g_hash_table_lookup(lifter->listing->data, symbol);
+    if (global != NO_TERM)
+        return global;
+    for (guint i = 0; datum && i < lifter->areas->len; i++)
+        if (((const Area *)lifter->areas->pdata[i])->datum == datum)
+            return ((const Area *)lifter->areas->pdata[i])->start;
+    const TermId start =
+        lifted_add_unknown(lifter->lifted, isa_word(lifter->lifted->isa), "%s", symbol);
+    if (datum)
+        add_area(lifter, (Area){.start = start, .alignment = datum->alignment, .datum = datum});
+    else
+        lifted_refuse(lifter->lifted, "the address of %s", symbol);
+    return start;
+}
+
+static TermId add_constant(Graph *graph, TermId value, Bits constant) {
+    const Term term = graph_term(graph, value);
+    if (term.op == OP_ADD && graph->terms[term.operands[1]].op == OP_CONST)
+        return add_constant(graph, term.operands[0], constant + graph->terms[term.operands[1]].imm);
+    const Value base = {graph, value};
+    return constant & bits_mask(term.type.bits) ? plus(base, like(base, (SignedBits)constant)).id
+                                                : value;
+}
+
+static TermId realign(Lifter *lifter, Term rounded, Place from, uint32_t alignment) {
+    const TermId start = graph_add(lifter->graph, rounded);
+    if (!locate(lifter, start).area) {
+        const uint32_t known = (uint32_t)from.offset | from.area->alignment | alignment;
+        add_area(lifter, (Area){start, alignment, NULL,
+                                from.area->least + from.offset - (alignment - (known & -known)),
+                                from.area->most + from.offset});
+    }
+    return start;
+}
+
+// LLVM adds to an aligned address with `or`.
+TermId add_address_step(Lifter *lifter, Term term) {
+    Graph *graph = lifter->graph;
+    const Term last = graph_term(graph, term.operands[term.arity - 1]);
+    if (last.op != OP_CONST || !type_equal(term.type, isa_word(lifter->lifted->isa)))
+        return graph_add_folded(graph, term);
+    if (term.op == OP_ADD || term.op == OP_SUB)
+        return add_constant(graph, term.operands[0], term.op == OP_ADD ? last.imm : -last.imm);
+    const Place from =
+        term.op == OP_OR || term.op == OP_AND ? locate(lifter, term.operands[0]) : (Place){0};
+    if (!from.area || !from.is_exact)
+        return graph_add_folded(graph, term);
+    const Bits alignment = -last.imm & bits_mask(term.type.bits);
+    if (term.op == OP_OR && last.imm < from.area->alignment)
+        return add_constant(graph, term.operands[0], last.imm & ~(Bits)from.offset);
+    if (term.op == OP_AND && !from.area->datum && alignment > 0 && alignment <= UINT16_MAX &&
+        !(alignment & (alignment - 1)))
+        return realign(lifter, term, from, (uint32_t)alignment);
+    return graph_add_folded(graph, term);
+}
+
+void check_stack_pointer(Lifter *lifter, TermId pointer) {
+    const Place at = locate(lifter, pointer);
+    const uint32_t alignment = lifter->lifted->isa->stack_alignment;
+    if (!at.area || at.area->datum || !at.is_exact || at.area->alignment < alignment ||
+        at.offset % alignment != 0)
+        lifted_refuse(lifter->lifted, "a stack pointer that is not known, or not aligned");
+}
+
+static bool is_at_or_above(Place a, Place b) {
+    return a.area == b.area ? a.offset >= b.offset
+                            : a.area->least + a.offset >= b.area->most + b.offset;
+}
+
+bool is_allocated(Lifter *lifter, TermId address, TermId pointer) {
+    const Place at = locate(lifter, address);
+    const Place top = locate(lifter, pointer);
+    return !at.area || at.area->datum || (top.area && top.is_exact && is_at_or_above(at, top));
+}
+
+// ---- Accesses
+
+static Place moved(Place at, uint32_t distance) {
+    at.offset += distance;
+    return at;
+}
+
+static TermId read_stack(Lifter *lifter, Place at, uint32_t size, Path path) {
+    Graph *graph = lifter->graph;
+    TermId bytes =
+        lifted_add_unknown(lifter->lifted, type_vector(size, 8), "what was on the stack");
+    for (guint i = 0; i < lifter->spills->len; i++) {
+        const Spill spill = g_array_index(lifter->spills, Spill, i);
+        const Place end = moved(spill.at, type_byte_count(graph_type(graph, spill.value)));
+        if (is_at_or_above(at, end) || is_at_or_above(spill.at, moved(at, size)) ||
+            path_and(&lifter->paths, path, spill.path) == lifter->paths.never)
+            continue;
+        if (spill.at.area != at.area) {
+            lifted_refuse(lifter->lifted, "slots of the stack that may or may not overlap");
+            break;
+        }
+        const int64_t first = MAX(at.offset, spill.at.offset);
+        const Type shared = type_vector((uint32_t)(MIN(at.offset + size, end.offset) - first), 8);
+        const TermId laid =
+            piece_put(graph, bytes, (uint32_t)(first - at.offset),
+                      piece_of(graph, spill.value, (uint32_t)(first - spill.at.offset), shared));
+        bytes = path_implies(&lifter->paths, path, spill.path)
+                    ? laid
+                    : piece_select(graph, spill.path, laid, bytes);
+    }
+    return bytes;
+}
+
+static const char *place_problem(const Lifter *lifter, Place at, const MachineAccess *access,
+                                 bool writes) {
+    const TermId arguments = lifter->lifted->stack_arguments;
+    if (!at.is_exact)
+        return "an access to the stack or a constant pool at a place that is not known";
+    if (at.area->alignment < access->alignment)
+        return "an access to the stack or a constant pool that may not be aligned";
+    if (at.area->datum)
+        return writes || at.offset < 0 || at.offset + access->size > at.area->datum->bytes->len
+                   ? "an access to a constant pool that is no load of its numbers"
+                   : NULL;
+    return at.area->most + at.offset + access->size >
+                   (arguments == NO_TERM ? 0
+                                         : type_byte_count(graph_type(lifter->graph, arguments)))
+               ? "an access to the caller's frame"
+               : NULL;
+}
+
+TermId access_memory(Lifter *lifter, const MachineAccess *access, TermId stored) {
+    Graph *graph = lifter->graph;
+    const Type type = type_vector(access->size, 8);
+    Place at = locate(lifter, access->address);
+    if (access->is_reached == lifter->paths.never || lifter->lifted->unsupported)
+        return graph_const(graph, type, 0);
+    if (!at.area)
+        return lifter->world.access(lifter->world.context, access, stored);
+    const uint32_t excess = (uint32_t)at.offset & (access->alignment - 1);
+    at.offset -= excess;
+    const char *problem = place_problem(lifter, at, access, stored != NO_TERM);
+    if (problem) {
+        lifted_refuse(lifter->lifted, "%s", problem);
+        return graph_const(graph, type, 0);
+    }
+    if (excess && !access->rounds_down)
+        forbid(lifter, access->is_reached);
+    if (at.area->datum)
+        return piece_from_bytes(graph, at.area->datum->bytes->data + at.offset, access->size);
+    if (stored == NO_TERM)
+        return read_stack(lifter, at, access->size, access->is_reached);
+    if (access->mask != NO_TERM)
+        stored = graph_select(graph, access->mask, piece_of(graph, stored, 0, type),
+                              read_stack(lifter, at, access->size, access->is_reached));
+    g_array_append_vals(lifter->spills, &(Spill){at, stored, access->is_reached}, 1);
+    return stored;
+}

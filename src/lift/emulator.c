@@ -1,0 +1,144 @@
+#include "lift/emulator.h"
+
+#include "base/process.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+enum { SECONDS = 60, STACK_SIZE = 0x10000 };
+
+// The program around the functions, for each machine.
+extern const EmbeddedFile HARNESS_FILES[];
+
+struct Emulator {
+    const Target *target;
+    char *folder;
+    char *object;
+    char *program;
+};
+
+static bool assemble(Process *assembler, const Target *target, const char *cpu,
+                     const char *features, const char *assembly, const char *object,
+                     GError **error) {
+    g_autofree char *all = g_strjoin(",", features, isa_of(target)->all_features, NULL);
+    const char *const arguments[] = {
+        FOLDRY_ASSEMBLER, "-triple", target->triple, "-mcpu", cpu, "-mattr", all,
+        "-filetype=obj",  "-o",      object,         NULL};
+    return process_run(assembler, arguments, assembly, strlen(assembly), 0, error);
+}
+
+char *assembler_errors(const Target *target, const char *cpu, const char *features,
+                       const char *assembly, GError **error) {
+    g_auto(Process) assembler = {0};
+    if (!assemble(&assembler, target, cpu, features, assembly, "-", error))
+        return NULL;
+    return assembler.succeeded   ? g_strdup("")
+           : *assembler.messages ? g_strdup(assembler.messages)
+                                 : process_complaint(&assembler);
+}
+
+static bool check(const Process *process, GError **error) {
+    g_autofree char *cause = process_complaint(process);
+    return process->succeeded || fail(error, "%s", cause);
+}
+
+static gboolean load_from_pool(const GMatchInfo *match, GString *code, gpointer data) {
+    GString *pool = data;
+    g_autofree char *number = g_match_info_fetch(match, 1);
+    g_string_append_printf(code, "memd(##foldry.constant%zu)", pool->len);
+    g_string_append_printf(pool, "foldry.constant%zu: .8byte %s\n", pool->len, number);
+    return FALSE;
+}
+
+// Hexagon's assembler would put these constants in small data, which lld cannot link.
+static void append_code(GString *text, const char *assembly) {
+    g_autoptr(GRegex) constant = g_regex_new("CONST64\\(#([^)]*)\\)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GString) pool = g_string_new(NULL);
+    g_autofree char *code =
+        g_regex_replace_eval(constant, assembly, -1, 0, 0, load_from_pool, pool, NULL);
+    g_string_append_printf(text, ".text\n%s\n.data\n.balign 8\n%s", code, pool->str);
+}
+
+static GString *program_text(const Target *target, const char *assembly,
+                             const char *const *functions) {
+    const Isa *isa = isa_of(target);
+    GString *text = g_string_new(NULL);
+    g_string_printf(
+        text,
+        ".set ARGUMENTS, %d\n.set STATE_SIZE, %u\n.set STACK_SIZE, %d\n.set WINDOW_SIZE, %d\n",
+        MAX_STACK_ARGUMENTS, MAX_STACK_ARGUMENTS + isa_register_count(isa) * isa_vector_size(isa),
+        STACK_SIZE, WINDOW_SIZE_MOST);
+    g_string_append(text, embedded_find(HARNESS_FILES, target->name)->text);
+    append_code(text, assembly);
+    g_string_append(text, "foldry.functions:\n");
+    for (const char *const *function = functions; *function; function++)
+        g_string_append_printf(text, ".%ubyte %s\n", type_byte_count(isa_word(isa)), *function);
+    g_string_append(
+        text,
+        ".section .window, \"aw\", @nobits\nfoldry.window:\n.space WINDOW_SIZE\n"
+        ".section .state, \"aw\", @nobits\n.space STACK_SIZE\nfoldry.state:\n.space STATE_SIZE\n");
+    return text;
+}
+
+Emulator *emulator_new(const Target *target, const char *assembly, const char *const *functions,
+                       GError **error) {
+    char *folder = g_dir_make_tmp("foldry-XXXXXX", error);
+    if (!folder)
+        return NULL;
+    g_autoptr(Emulator) emulator = g_new(Emulator, 1);
+    *emulator = (Emulator){target, folder, g_build_filename(folder, "guest.o", NULL),
+                           g_build_filename(folder, "guest", NULL)};
+    g_autoptr(GString) text = program_text(target, assembly, functions);
+    g_autofree char *window = g_strdup_printf("--section-start=.window=%#x", WINDOW_START);
+    g_autofree char *state = g_strdup_printf("--section-start=.state=%#x", STACK_TOP - STACK_SIZE);
+    const char *const link[] = {FOLDRY_LINKER,
+                                "-static",
+                                "-Ttext=0x400000",
+                                "--image-base=0x200000",
+                                "-e",
+                                "foldry.start",
+                                window,
+                                state,
+                                emulator->object,
+                                "-o",
+                                emulator->program,
+                                NULL};
+    g_auto(Process) assembler = {0};
+    g_auto(Process) linker = {0};
+    return assemble(&assembler, target, target->cpu, target->features, text->str, emulator->object,
+                    error) &&
+                   check(&assembler, error) && process_run(&linker, link, "", 0, SECONDS, error) &&
+                   check(&linker, error)
+               ? g_steal_pointer(&emulator)
+               : NULL;
+}
+
+void emulator_free(Emulator *emulator) {
+    char *const paths[] = {emulator->object, emulator->program, emulator->folder};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        g_remove(paths[i]);
+        g_free(paths[i]);
+    }
+    g_free(emulator);
+}
+
+// The program reads the size of the window that all snapshots have, and then one after another.
+bool emulator_run(const Emulator *emulator, Snapshot *snapshots, size_t count, size_t *done,
+                  int *ending_signal, GError **error) {
+    const guint size = snapshots->bytes->len;
+    const uint32_t window_size = GUINT32_TO_LE(snapshots->window_size);
+    g_autoptr(GByteArray) input = g_byte_array_new();
+    g_byte_array_append(input, (const guint8 *)&window_size, sizeof window_size);
+    for (size_t i = 0; i < count; i++)
+        g_byte_array_append(input, snapshots[i].bytes->data, size);
+    g_autofree char *qemu = g_strconcat("qemu-", emulator->target->name, NULL);
+    g_auto(Process) guest = {0};
+    if (!process_run(&guest, (const char *const[]){qemu, emulator->program, NULL}, input->data,
+                     input->len, SECONDS, error))
+        return false;
+    *done = MIN(guest.output->len / size, count);
+    *ending_signal = guest.ending_signal;
+    for (size_t i = 0; i < *done; i++)
+        memcpy(snapshots[i].bytes->data, guest.output->str + i * size, size);
+    return true;
+}

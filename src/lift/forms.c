@@ -1,0 +1,94 @@
+#include "lift/forms.h"
+
+#include <string.h>
+
+extern const EmbeddedFile FORM_FILES[];
+
+static const DocumentFormat FORMAT = {"foldry-forms", 1, (const char *const[]){"Form", NULL}};
+
+bool syntax_next(const char **syntax, Token *token) {
+    const char *at = *syntax + strspn(*syntax, "'");
+    size_t kind = 0;
+    while (g_ascii_islower(at[kind]))
+        kind++;
+    const bool is_number = at[0] == 'C' && (g_ascii_isdigit(at[1]) || at[1] == 'S' || at[1] == 'F');
+    const size_t name = is_number         ? 2
+                        : at[kind] == '%' ? 1 + strspn(at + kind + 1, G_CSET_a_2_z)
+                                          : 0;
+    *token = (Token){.literal = (char)(name ? 0 : *at)};
+    *syntax = at + (name ? kind + name : *at != 0);
+    if (name) {
+        memcpy(token->kind, at, MIN(kind, MAX_NAME - 1));
+        memcpy(token->name, at + kind, MIN(name, MAX_NAME - 1));
+    }
+    return *at;
+}
+
+static char *longest_literal(const char *syntax) {
+    g_autoptr(GString) run = g_string_new(NULL);
+    char *longest = g_strdup("");
+    for (Token token; syntax_next(&syntax, &token);) {
+        if (token.literal && token.literal != ' ')
+            g_string_append_c(run, token.literal);
+        else
+            g_string_truncate(run, 0);
+        if (run->len > strlen(longest)) {
+            g_free(longest);
+            longest = g_strdup(run->str);
+        }
+    }
+    return longest;
+}
+
+static bool read_form(const Document *document, Stanza stanza, Form *form, GError **error) {
+    static const char *const KEYS[] = {"Form", "Is", "Type", "Alignment", "Step", NULL};
+    const Line *kind = stanza_find(stanza, "Is");
+    const Line *alignment = stanza_find(stanza, "Alignment");
+    const Line *step = stanza_find(stanza, "Step");
+    const Line *type = stanza_find(stanza_find(stanza, "Type") ? stanza : document->header, "Type");
+    const Line *last_key = stanza.lines;
+    while (last_key + 1 < stanza.lines + stanza.count && last_key[1].key)
+        last_key++;
+    *form = (Form){.line = stanza.lines,
+                   .kind = kind ? kind->text : "",
+                   .alignment = !alignment                                ? ALIGNMENT_ANY
+                                : g_str_equal(alignment->text, "rounded") ? ALIGNMENT_ROUNDED
+                                                                          : ALIGNMENT_REQUIRED,
+                   .step = 1,
+                   .meaning = stanza_body_after(stanza, last_key),
+                   .keyword = longest_literal(stanza.lines->text)};
+    const char *text = type->text;
+    return stanza_check(stanza, KEYS, true, error) &&
+           (!step || line_number_value(step, MAX_LANES, &form->step, error)) &&
+           (type_scan(&text, &form->t) || line_fail(type, error, "expected a type"));
+}
+
+// The files are built in, so a fault in one is a bug.
+static gpointer read_forms(gpointer data) {
+    const Target *target = data;
+    const EmbeddedFile *file = embedded_find(FORM_FILES, target->name);
+    GError *error = NULL;
+    Forms *forms = g_new(Forms, 1);
+    *forms = (Forms){target, isa_of(target), g_array_new(FALSE, TRUE, sizeof(Form)),
+                     g_hash_table_new(g_str_hash, g_str_equal),
+                     document_parse(file->name, file->text, strlen(file->text), &FORMAT, &error)};
+    g_assert_no_error(error);
+    g_array_set_size(forms->all, (guint)forms->document->stanza_count);
+    for (guint i = 0; i < forms->all->len; i++) {
+        Form *form = &g_array_index(forms->all, Form, i);
+        read_form(forms->document, forms->document->stanzas[i], form, &error);
+        g_assert_no_error(error);
+        if (!g_hash_table_contains(forms->by_kind, form->kind))
+            g_hash_table_insert(forms->by_kind, (gpointer)form->kind, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(forms->by_kind, form->kind), form);
+    }
+    return forms;
+}
+
+const Forms *forms_of(const Target *target) {
+    static GOnce all[MAX_TARGETS];
+    size_t index = 0;
+    while (TARGETS[index] != target)
+        index++;
+    return g_once(&all[index], read_forms, (gpointer)target);
+}

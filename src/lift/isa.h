@@ -1,0 +1,61 @@
+// A machine's registers, and the roles that its C calling convention gives them.
+#pragma once
+
+#include "target/target.h"
+
+// An index among all of a machine's registers, its flags included.
+typedef uint8_t Register;
+
+enum { MAX_REGISTERS = 72, ZERO_REGISTER = MAX_REGISTERS, NO_REGISTER };
+
+// Arguments and results travel in the first two.
+typedef enum { FILE_GENERAL, FILE_VECTOR, FILE_FLAGS, FILE_MASKS, FILE_COUNT } FileKind;
+
+typedef struct {
+    const char *letters; // each of which, with a number, names a register
+    Register first;
+    uint8_t count;
+    Type type;
+    uint8_t argument_count;
+    uint8_t result_count;
+    uint32_t preserved;      // a bit for each register that a function has to leave as it was
+    uint32_t preserved_size; // in its low bytes
+} RegisterFile;
+
+typedef struct {
+    char letter; // of the operands that it may stand for
+    const char *name;
+    Register index;
+} RegisterAlias;
+
+typedef struct {
+    const char *name;
+    RegisterFile files[FILE_COUNT];
+    const RegisterAlias *aliases; // ends with a null name
+    Register stack_pointer;
+    Register link;
+    uint32_t stack_alignment;
+    const char *vector_feature; // without which its vector registers are not as described; or NULL
+    // Whether floats and all vectors travel in vector registers, rather than only the long vectors.
+    bool has_float_registers;
+    const char *all_features; // for the assembler
+} Isa;
+
+// NULL for the generic target.
+const Isa *isa_of(const Target *target);
+
+const RegisterFile *isa_file_of(const Isa *isa, Register index);
+uint32_t isa_register_count(const Isa *isa);
+char *isa_register_name(const Isa *isa, Register index);
+// Reads a register that begins with `letter`, or an alias of one, and moves past it.
+Register isa_scan_register(const Isa *isa, char letter, const char **text);
+// NO_REGISTER if it is none.
+Register isa_register_named(const Isa *isa, const char *name);
+
+static inline Type isa_word(const Isa *isa) {
+    return isa->files[FILE_GENERAL].type;
+}
+
+static inline uint32_t isa_vector_size(const Isa *isa) {
+    return isa->files[FILE_VECTOR].type.lanes;
+}

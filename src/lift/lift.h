@@ -1,0 +1,51 @@
+// Machine code as terms: what a function without loops leaves in the registers, given what they
+// held.
+//
+// The lifter keeps the function's stack frame and constant pools to itself. All other memory
+// belongs to a World. Whatever it does not know is named, never ignored.
+#pragma once
+
+#include "ir/bytes.h"
+#include "lift/isa.h"
+#include "lift/listing.h"
+
+typedef struct {
+    void *context;
+    // NO_TERM for a symbol that it does not have.
+    TermId (*address_of)(void *context, const char *symbol);
+    // Gives the bytes that are loaded, unless it is given some to store.
+    TermId (*access)(void *context, const MachineAccess *access, TermId stored);
+} World;
+
+enum { MAX_STACK_ARGUMENTS = 256 }; // in bytes
+
+// An input that stands for what the code may not rely on.
+typedef struct {
+    TermId value;
+    char *name;
+} Unknown;
+
+typedef struct {
+    const Isa *isa;
+    Graph *graph;
+    bool has_vectors;            // whether the vector registers may be used
+    TermId entry[MAX_REGISTERS]; // at first, unknowns
+    TermId stack_arguments;      // the bytes from the stack pointer up; NO_TERM if there are none
+    TermId exit[MAX_REGISTERS];
+    TermId defined;
+    GArray *unknowns;
+    char *unsupported; // if not NULL, the construct that kept the code out
+} Lifted;
+
+// `features` are the function's, as in llc's -mattr.
+Lifted lifted_new(const Target *target, const char *features, Graph *graph);
+void lifted_clear(Lifted *lifted);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lifted, lifted_clear)
+
+TermId lifted_add_unknown(Lifted *lifted, Type type, const char *format, ...) G_GNUC_PRINTF(3, 4);
+// Returns false. Only the first reason is kept.
+bool lifted_refuse(Lifted *lifted, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// Runs the code from the packet at `start` until it returns, and so fills in `exit` and `defined`.
+void lift_function(Lifted *lifted, const Target *target, const Listing *listing, uint32_t start,
+                   World world);

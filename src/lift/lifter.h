@@ -1,0 +1,75 @@
+// What the parts of the lifter share. After a refusal they go on with terms that mean nothing,
+// until the packet at hand is done.
+#pragma once
+
+#include "lift/forms.h"
+#include "lift/lift.h"
+#include "lift/paths.h"
+#include "lift/pieces.h"
+
+typedef struct {
+    Path path; // by which control gets here
+    TermId registers[MAX_REGISTERS];
+} State;
+
+typedef struct {
+    Lifted *lifted;
+    Graph *graph;
+    const Forms *forms;
+    const Listing *listing;
+    World world;
+    Paths paths;
+    GPtrArray *areas; // see areas.c
+    GArray *spills;
+} Lifter;
+
+// Behaviour is undefined if control takes this path.
+static inline void forbid(Lifter *lifter, Path path) {
+    Program program = {NO_TERM, lifter->lifted->defined};
+    if (path != lifter->paths.never)
+        program_require(lifter->graph, &program, path_not(&lifter->paths, path));
+    lifter->lifted->defined = program.defined;
+}
+
+// ---- areas.c
+
+void areas_begin(Lifter *lifter);
+void areas_end(Lifter *lifter);
+TermId symbol_address(Lifter *lifter, const char *symbol);
+// Adds a scalar term in the form in which an address is recognized.
+TermId add_address_step(Lifter *lifter, Term term);
+// As a World's `access`.
+TermId access_memory(Lifter *lifter, const MachineAccess *access, TermId stored);
+// Refuses a stack pointer that is not aligned, or not known.
+void check_stack_pointer(Lifter *lifter, TermId pointer);
+// Whether `address` is not on the stack, or is known to be at or above that stack pointer.
+bool is_allocated(Lifter *lifter, TermId address, TermId pointer);
+
+// ---- packet.c
+
+typedef struct {
+    Path path;
+    const char *label; // NULL for a return
+} Jump;
+
+// One packet while it runs.
+typedef struct Issue Issue;
+
+// Appends its jumps, and leaves `state` on the path that takes none.
+void run_packet(Lifter *lifter, const Packet *packet, Match *const *matches, State *state,
+                GArray *jumps);
+
+// What an instruction can do to the packet that it is in.
+TermId issue_read(Issue *issue, Register index, bool is_new);
+// `is_main` for the instruction's own result, rather than an address that it advances.
+void issue_write(Issue *issue, Register index, TermId value, bool is_main);
+// These hold for all that the instruction does afterwards.
+void issue_guard(Issue *issue, TermId condition);
+TermId issue_load(Issue *issue, MachineAccess access);
+void issue_store(Issue *issue, MachineAccess access, TermId value);
+void issue_jump(Issue *issue, const char *label);
+void issue_return(Issue *issue, TermId address);
+
+// ---- meaning.c
+
+void run_instruction(Lifter *lifter, Issue *issue, const Match *match);

@@ -1,0 +1,152 @@
+// Of the forms of an operand the longest match is taken, and an instruction has to match whole.
+#include "lift/forms.h"
+
+#include "lift/listing.h"
+
+#include <string.h>
+
+static Match *match_kind(const Forms *forms, const char *kind, const char **text);
+
+static bool is_word(char c) {
+    return g_ascii_isalnum(c) || c == '_' || c == '.' || c == '"';
+}
+
+static void match_clear(Match *match) {
+    for (uint8_t i = 0; i < match->count; i++) {
+        g_free(match->operands[i].symbol);
+        g_clear_pointer(&match->operands[i].inner, match_free);
+    }
+}
+
+void match_free(Match *match) {
+    match_clear(match);
+    g_free(match);
+}
+
+const Operand *match_operand(const Match *match, const char *name) {
+    for (uint8_t i = 0; i < match->count; i++)
+        if (g_str_equal(match->operands[i].name, name))
+            return &match->operands[i];
+    return NULL;
+}
+
+bool match_has(const Match *match, const char *name) {
+    const Stanza meaning = match->form->meaning;
+    for (size_t i = 0; i < meaning.count; i++)
+        if (g_str_has_prefix(meaning.lines[i].text, name) &&
+            meaning.lines[i].text[strlen(name)] == ' ')
+            return true;
+    return match_operand(match, name) != NULL;
+}
+
+static bool match_float(const char **text, Operand *operand) {
+    char *end = NULL;
+    const double value = g_ascii_strtod(*text, &end);
+    // A whole number would be taken for an encoding.
+    const bool has_point = memchr(*text, '.', (size_t)(end - *text)) != NULL;
+    memcpy(&operand->number, &value, sizeof value);
+    *text = end;
+    return has_point;
+}
+
+// Hexagon's assembler takes a negative count too, and encodes its low bits.
+static bool match_number(const Token *token, const char **text, Operand *operand) {
+    if (token->name[1] == 'F')
+        return match_float(text, operand);
+    return (**text != '-' || token->name[1] == 'S') && scan_number(text, &operand->number);
+}
+
+static bool match_symbol(const char **text, Operand *operand) {
+    operand->symbol = scan_symbol(text);
+    if (!operand->symbol || (**text != '+' && **text != '-'))
+        return operand->symbol;
+    *text += **text == '+';
+    return scan_number(text, &operand->number);
+}
+
+// A pair is written as `r1:0`.
+static bool match_registers(const Isa *isa, const char *kind, const char **text, Operand *operand) {
+    const Register high = isa_scan_register(isa, *kind, text);
+    if (high == NO_REGISTER)
+        return false;
+    if (kind[1]) {
+        uint64_t low = 0;
+        if (*(*text)++ != ':' || !scan_number(text, &low) ||
+            isa_file_of(isa, high)->first + low + 1 != high)
+            return false;
+        operand->registers[operand->register_count++] = high - 1;
+    }
+    operand->registers[operand->register_count++] = high;
+    return true;
+}
+
+static bool match_token(const Forms *forms, const Token *token, const char **text, Match *match) {
+    Operand *operand = (Operand *)match_operand(match, token->name);
+    if (!operand) {
+        operand = &match->operands[match->count++];
+        *operand = (Operand){0};
+        memcpy(operand->name, token->name, MAX_NAME);
+    }
+    if (!*token->kind)
+        return match_number(token, text, operand) && operand->number % match->form->step == 0;
+    if (strlen(token->kind) <= 2)
+        return match_registers(forms->isa, token->kind, text, operand);
+    if (g_str_equal(token->kind, "label"))
+        return (operand->symbol = scan_symbol(text)) != NULL;
+    if (g_str_equal(token->kind, "symbol"))
+        return match_symbol(text, operand);
+    return (operand->inner = match_kind(forms, token->kind, text)) != NULL;
+}
+
+// The text has a space only between two words, and never begins with one.
+static bool match_form(const Forms *forms, const char **text, Match *match) {
+    const char *start = *text;
+    const char *syntax = match->form->line->text;
+    for (Token token; syntax_next(&syntax, &token);) {
+        if (token.literal == ' ') {
+            if (*text > start && is_word((*text)[-1]) && is_word(**text))
+                return false;
+            *text += **text == ' ';
+        } else if (token.literal ? *(*text)++ != token.literal
+                                 : !match_token(forms, &token, text, match)) {
+            return false;
+        } else if (!token.literal && g_str_has_prefix(syntax, ".new")) {
+            match->operands[match->count - 1].is_new = true;
+        }
+    }
+    return true;
+}
+
+static Match *match_kind(const Forms *forms, const char *kind, const char **text) {
+    const GPtrArray *candidates = g_hash_table_lookup(forms->by_kind, kind);
+    const char *start = *text;
+    Match *best = NULL;
+    for (guint i = 0; i < candidates->len && (*kind || !best); i++) {
+        const Form *form = candidates->pdata[i];
+        if (!strstr(start, form->keyword))
+            continue;
+        const char *end = start;
+        Match match = {.form = form};
+        if (match_form(forms, &end, &match) && (*kind ? !best || end > *text : !*end)) {
+            g_clear_pointer(&best, match_free);
+            best = g_memdup2(&match, sizeof match);
+            *text = end;
+        } else {
+            match_clear(&match);
+        }
+    }
+    return best;
+}
+
+Match *forms_match(const Forms *forms, const char *instruction) {
+    g_autoptr(GString) packed = g_string_new(NULL);
+    bool is_quoted = false;
+    for (const char *at = instruction; *at; at++) {
+        is_quoted ^= *at == '"';
+        if (*at != ' ' || is_quoted ||
+            (packed->len > 0 && is_word(packed->str[packed->len - 1]) && is_word(at[1])))
+            g_string_append_c(packed, *at);
+    }
+    const char *text = packed->str;
+    return match_kind(forms, "", &text);
+}

@@ -1,0 +1,226 @@
+// Turns the meaning of a form into terms over the values of its operands.
+#include "lift/lifter.h"
+
+#include "ir/copy.h"
+#include "ir/value.h"
+#include "target/intrinsic.h"
+
+#include <string.h>
+
+typedef struct {
+    Lifter *lifter;
+    Issue *issue;
+    const Match *match;
+    Copier *copier;
+    TermId *lines;                    // of the meaning, in the copier's own graph
+    TermId inners[MAX_FORM_OPERANDS]; // each is run once, as it may advance a register
+} Run;
+
+static TermId run_form(Lifter *lifter, Issue *issue, const Match *match);
+
+// ---- Operands
+
+static TermId read_registers(const Run *run, const Operand *operand, Type type) {
+    Graph *graph = run->lifter->graph;
+    if (operand->register_count == 1)
+        return issue_read(run->issue, operand->registers[0], operand->is_new);
+    const uint32_t size = type_byte_count(type) / operand->register_count;
+    TermId whole = graph_const(graph, type, 0);
+    for (uint32_t i = 0; i < operand->register_count; i++)
+        whole = piece_put(graph, whole, i * size,
+                          piece_of(graph, issue_read(run->issue, operand->registers[i], false), 0,
+                                   type_vector(size, 8)));
+    return whole;
+}
+
+// An instruction holds only floats that are normal, and exact at every width.
+static Bits float_of_width(uint64_t bits, uint32_t width) {
+    const uint32_t fraction = float_fraction_bits(width);
+    const uint64_t magnitude = bits & (uint64_t)bits_mask(63);
+    const Bits rebias = (bits_mask(10) - bits_mask(width - fraction - 2)) << fraction;
+    return (magnitude ? (magnitude >> (float_fraction_bits(64) - fraction)) - rebias : 0) |
+           (bits == magnitude ? 0 : bits_sign(width));
+}
+
+static TermId read_operand(Run *run, const Operand *operand, Type type) {
+    Graph *graph = run->lifter->graph;
+    TermId *inner = &run->inners[operand - run->match->operands];
+    if (operand->inner && *inner == NO_TERM)
+        *inner = run_form(run->lifter, run->issue, operand->inner);
+    if (operand->inner)
+        return *inner;
+    if (operand->register_count > 0)
+        return read_registers(run, operand, type);
+    if (!operand->symbol)
+        return graph_const(graph, type,
+                           g_str_equal(operand->name, "CF")
+                               ? float_of_width(operand->number, type.bits)
+                               : operand->number);
+    const Term sum = {.op = OP_ADD,
+                      .type = type,
+                      .arity = 2,
+                      .operands = {symbol_address(run->lifter, operand->symbol),
+                                   graph_const(graph, type, operand->number)}};
+    return add_address_step(run->lifter, sum);
+}
+
+static bool defines(const Line *line, const char *name) {
+    return g_str_has_prefix(line->text, name) && line->text[strlen(name)] == ' ';
+}
+
+// Of an operand, a line or a register. What the syntax leaves out is zero.
+static TermId value_named(Run *run, const char *name, Type type) {
+    Graph *graph = run->lifter->graph;
+    const Stanza meaning = run->match->form->meaning;
+    for (size_t i = 0; i < meaning.count; i++)
+        if (defines(&meaning.lines[i], name))
+            return copier_copy(run->copier, run->lines[i]);
+    const Operand *operand = match_operand(run->match, name);
+    const Register fixed = isa_register_named(run->lifter->lifted->isa, name + 1);
+    return piece_of(graph,
+                    operand                ? read_operand(run, operand, type)
+                    : fixed != NO_REGISTER ? issue_read(run->issue, fixed, false)
+                                           : graph_const(graph, type, 0),
+                    0, type);
+}
+
+static MachineAccess access_for(Run *run, Type type) {
+    const Alignment alignment = run->match->form->alignment;
+    return (MachineAccess){.address = value_named(run, "%at", isa_word(run->lifter->lifted->isa)),
+                           .size = type_byte_count(type),
+                           .mask = match_has(run->match, "%on") ? value_named(run, "%on", TYPE_BOOL)
+                                                                : NO_TERM,
+                           .alignment = alignment == ALIGNMENT_ANY ? 1 : type_byte_count(type),
+                           .rounds_down = alignment == ALIGNMENT_ROUNDED};
+}
+
+// ---- Terms
+
+static TermId add_simplified(Lifter *lifter, Term term) {
+    Graph *graph = lifter->graph;
+    const Type first = graph_type(graph, term.operands[0]);
+    const Term last = graph_term(graph, term.operands[term.arity - 1]);
+    const bool moves_bytes = term.type.bits % CHAR_BIT == 0 && first.bits % CHAR_BIT == 0;
+    const bool ignores_zero = term.op == OP_ADD || term.op == OP_OR || term.op == OP_XOR;
+    if (OPS[term.op].shape == SHAPE_CAST && type_equal(first, term.type))
+        return term.operands[0];
+    if (moves_bytes && term.op == OP_BITCAST)
+        return piece_of(graph, term.operands[0], 0, term.type);
+    const bool names_lane =
+        moves_bytes && last.op == OP_CONST && last.type.lanes == 0 && last.imm < first.lanes;
+    const uint32_t offset = (uint32_t)last.imm * first.bits / CHAR_BIT;
+    if (names_lane && term.op == OP_LOOKUP)
+        return piece_of(graph, term.operands[0], offset, term.type);
+    if (names_lane && term.op == OP_INSERT_AT)
+        return piece_of(graph, piece_put(graph, term.operands[0], offset, term.operands[1]), 0,
+                        term.type);
+    if ((ignores_zero || term.op == OP_SUB || op_has(term.op, TRAIT_SHIFTS)) &&
+        graph_is_const(graph, term.operands[1], 0))
+        return term.operands[0];
+    if (ignores_zero && graph_is_const(graph, term.operands[0], 0))
+        return term.operands[1];
+    if (term.op >= OP_FREEZE)
+        return graph_add(graph, term);
+    return term.type.lanes ? graph_add_folded(graph, term) : add_address_step(lifter, term);
+}
+
+static TermId copy_of_record(Copier *copier, TermId original, Term term) {
+    (void)original;
+    return term.arity ? add_simplified(copier->context, term) : NO_TERM;
+}
+
+// A record on words has a bit of a predicate for each byte, as the registers do.
+static TermId call_record(const Run *run, Term call) {
+    Graph *graph = run->lifter->graph;
+    const Record *record = target_callee(run->lifter->forms->target, &call);
+    const Type t = run->match->form->t;
+    for (uint8_t i = 0; i < call.arity && record->has_words; i++)
+        call.operands[i] = piece_of(graph, call.operands[i], 0, intrinsic_type(record, t, i));
+    if (record->has_words)
+        return intrinsic_meaning(record, t, graph, call.operands);
+    g_autoptr(Copier) copier = copier_new(record->graph, graph);
+    copier->t = t;
+    copier->hook = copy_of_record;
+    copier->context = run->lifter;
+    copier_bind_inputs(copier, call.operands, call.arity);
+    return copier_copy(copier, record->meaning);
+}
+
+static TermId copy_term(Copier *copier, TermId original, Term term) {
+    Run *run = copier->context;
+    if (term.op == OP_CALL)
+        return call_record(run, term);
+    if (term.op != OP_INPUT)
+        return term.arity ? add_simplified(run->lifter, term) : NO_TERM;
+    const char *name = graph_name(copier->from, original);
+    return g_str_equal(name, "%loaded")
+               ? piece_of(copier->to, issue_load(run->issue, access_for(run, term.type)), 0,
+                          term.type)
+               : value_named(run, name, term.type);
+}
+
+// ---- Effects
+
+static void write_named(const Run *run, const char *name, TermId value) {
+    Graph *graph = run->lifter->graph;
+    const Operand *operand = match_operand(run->match, name);
+    const Register fixed = isa_register_named(run->lifter->lifted->isa, name + 1);
+    if (!operand && fixed != NO_REGISTER)
+        issue_write(run->issue, fixed, value, false);
+    for (uint32_t i = 0; operand && i < operand->register_count; i++) {
+        const uint32_t size = type_byte_count(graph_type(graph, value)) / operand->register_count;
+        issue_write(run->issue, operand->registers[i],
+                    operand->register_count == 1
+                        ? value
+                        : piece_of(graph, value, i * size, type_vector(size, 8)),
+                    !*run->match->form->kind);
+    }
+}
+
+static TermId run_line(Run *run, size_t index) {
+    const Line *line = &run->match->form->meaning.lines[index];
+    const TermId value = copier_copy(run->copier, run->lines[index]);
+    g_autofree char *name = g_strndup(line->text, strcspn(line->text, " "));
+    if (g_str_has_suffix(name, ".out")) {
+        name[strlen(name) - strlen(".out")] = '\0';
+        write_named(run, name, value);
+    } else if (g_str_equal(name, "%stored")) {
+        issue_store(run->issue, access_for(run, graph_type(run->lifter->graph, value)), value);
+    }
+    return value;
+}
+
+// Returns the value of the last line. The forms are built in, so a fault in one is a bug.
+static TermId run_form(Lifter *lifter, Issue *issue, const Match *match) {
+    const Stanza meaning = match->form->meaning;
+    g_autoptr(Graph) own = graph_new();
+    g_autoptr(TermParser) parser = term_parser_new(own, lifter->forms->target->callees);
+    g_autofree TermId *lines = g_new(TermId, meaning.count);
+    for (size_t i = 0; i < meaning.count; i++) {
+        GError *error = NULL;
+        lines[i] =
+            term_parser_block(parser, (Stanza){&meaning.lines[i], 1}, match->form->line, &error);
+        g_assert_no_error(error);
+    }
+    g_autoptr(Copier) copier = copier_new(own, lifter->graph);
+    Run run = {lifter, issue, match, copier, lines, {0}};
+    memset(run.inners, 0xFF, sizeof run.inners);
+    copier->t = match->form->t;
+    copier->hook = copy_term;
+    copier->context = &run;
+    if (match_has(match, "%if"))
+        issue_guard(issue, value_named(&run, "%if", TYPE_BOOL));
+    TermId value = NO_TERM;
+    for (size_t i = 0; i < meaning.count; i++)
+        value = run_line(&run, i);
+    const Operand *to = match_operand(match, "%to");
+    if (to && to->symbol)
+        issue_jump(issue, to->symbol);
+    else if (match_has(match, "%to"))
+        issue_return(issue, value_named(&run, "%to", isa_word(lifter->lifted->isa)));
+    return value;
+}
+
+void run_instruction(Lifter *lifter, Issue *issue, const Match *match) {
+    run_form(lifter, issue, match);
+}

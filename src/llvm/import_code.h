@@ -1,0 +1,48 @@
+// A function as the source of a pair whose target is its machine code. The caller runs that code,
+// with the memory that is offered here, and adds what is seen in registers.
+//
+// No input is undef or poison. Machine code gets some value in place of one that is, and on that
+// value the function refines itself.
+#pragma once
+
+#include "ir/bytes.h"
+#include "ir/pair.h"
+#include "llvm/module.h"
+
+// What machine code may read beyond the source's objects.
+typedef enum {
+    STRAY_NEVER,
+    STRAY_BESIDE_ENABLED, // within an aligned vector of which the source accesses a byte
+    STRAY_BESIDE_ANY,     // the same, were all its masks true
+} Straying;
+
+// Memory that the code or the source accesses.
+typedef struct {
+    TermId address;
+    TermId on_entry;
+    uint32_t observation; // of what it holds afterwards, among the pair's; UINT32_MAX if none
+} Stretch;
+
+typedef struct CodeImport CodeImport;
+
+typedef struct {
+    Pair *pair;
+    GArray *arguments; // of Passed
+    GArray *results;   // the same, for each field
+    CodeImport *import;
+} CodePair;
+
+CodePair code_pair_begin(Function *function, Straying straying, uint32_t vector_size);
+void code_pair_clear(CodePair *code);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CodePair, code_pair_clear)
+
+// These two take the `import`, and do as those of a World do.
+TermId code_address_of(void *import, const char *symbol);
+TermId code_access(void *import, const MachineAccess *access, TermId stored);
+
+// The code is undefined unless `defined`.
+void code_pair_finish(CodePair *code, TermId defined);
+// Afterwards: an array of Stretch.
+GArray *code_pair_stretches(const CodePair *code);
+// Whether the only memory is one object, at this place.
+TermId code_pair_confinement(const CodePair *code, uint64_t start, uint64_t size);

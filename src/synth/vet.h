@@ -1,0 +1,19 @@
+// Proves the machine code of each rule's replacement, so that no rule owes its price to a bug of
+// the back end.
+#pragma once
+
+#include "base/parallel.h"
+#include "rules/rule.h"
+#include "llvm/module.h"
+
+// In functions: one for each rule, type and consumer, with one sample of the rule's constants.
+typedef struct {
+    size_t proved;
+    size_t refuted;
+    size_t undecided;
+} Vetting;
+
+// A rule loses each type at which its code is refuted, and is removed if it has none left. The
+// generic target has no code, nor has a type whose registers the machine lacks.
+Vetting rules_vet(GPtrArray *rules, const Machine *machine, uint32_t threads, double seconds,
+                  ProgressReport report);
