@@ -36,7 +36,7 @@ static void name_unknowns_in_use(const Lifting *lifting) {
 static void lift(Lifting *lifting) {
     Lifted *lifted = &lifting->lifted;
     CodePair *source = &lifting->source;
-    convention_pass(lifted, source->arguments);
+    convention_pass(lifted, source->arguments, source->results);
     if (!lifted->unsupported)
         lift_function(lifted, lifting->code->machine.target, lifting->code->listing, lifting->start,
                       (World){source->import, code_address_of, code_access});

@@ -48,9 +48,13 @@ static Carriage carriage_of_vector(const Lifted *lifted, Type type) {
         return carriage_in(
             isa, FILE_VECTOR,
             type_with_bits(type, MAX((uint32_t)SHORTEST_VECTOR_BITS / type.lanes, 8)), 1);
-    if (type.bits > 1 && (bits == 32 || bits == 64))
+    if (type.bits == 1)
+        return type.lanes == isa_vector_size(isa)
+                   ? carriage_of_vector(lifted, type_with_bits(type, 8))
+                   : (Carriage){0};
+    if (bits == 32 || bits == 64)
         return carriage_in(isa, FILE_GENERAL, type, 2);
-    return type.bits > 1 && lifted->has_vectors && bits >= isa_vector_size(isa) * CHAR_BIT
+    return lifted->has_vectors && 2 * bits >= isa_vector_size(isa) * CHAR_BIT
                ? carriage_in(isa, FILE_VECTOR, type, 2)
                : (Carriage){0};
 }
@@ -133,8 +137,21 @@ static void pass_on_stack(Lifted *lifted, Allocation *allocation, TermId part, u
     lifted->stack_arguments = piece_put(lifted->graph, earlier, offset, part);
 }
 
-void convention_pass(Lifted *lifted, const GArray *arguments) {
+static void check_results(Lifted *lifted, const GArray *results) {
+    Allocation allocation = {0};
+    for (guint i = 0; i < results->len; i++) {
+        const Carriage carriage =
+            carriage_of(lifted, graph_type(lifted->graph, g_array_index(results, Passed, i).value));
+        for (uint32_t part = 0; part < carriage.part_count; part++)
+            if (take(lifted->isa, &allocation, &carriage,
+                     lifted->isa->files[carriage.file].result_count) == NO_REGISTER)
+                lifted_refuse(lifted, "a result that is returned in memory");
+    }
+}
+
+void convention_pass(Lifted *lifted, const GArray *arguments, const GArray *results) {
     Graph *graph = lifted->graph;
+    check_results(lifted, results);
     Allocation allocation = {0};
     for (guint i = 0; i < arguments->len; i++) {
         const Passed passed = g_array_index(arguments, Passed, i);
@@ -172,9 +189,7 @@ static Observation observe_result(Lifted *lifted, Allocation *allocation, Passed
     for (uint32_t part = 0; part < carriage.part_count; part++) {
         const Register first = take(lifted->isa, allocation, &carriage,
                                     lifted->isa->files[carriage.file].result_count);
-        if (first == NO_REGISTER)
-            lifted_refuse(lifted, "a result that is returned in memory");
-        for (uint32_t k = 0; first != NO_REGISTER && k < carriage.span; k++)
+        for (uint32_t k = 0; k < carriage.span; k++)
             whole = piece_put(graph, whole, part * carriage.part_size + k * unit.lanes,
                               piece_of(graph, registers[first + k], 0, unit));
     }

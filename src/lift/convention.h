@@ -6,7 +6,7 @@
 
 // Puts an array of Passed in the entry's registers and on the stack. Bits that the convention
 // leaves open stay unknown.
-void convention_pass(Lifted *lifted, const GArray *arguments);
+void convention_pass(Lifted *lifted, const GArray *arguments, const GArray *results);
 
 // The Observations of a call that ends with `registers`: each of `results`, an array of Passed, and
 // then each register that has to be preserved. Their labels are the caller's to free.

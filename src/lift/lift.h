@@ -17,7 +17,7 @@ typedef struct {
     TermId (*access)(void *context, const MachineAccess *access, TermId stored);
 } World;
 
-enum { MAX_STACK_ARGUMENTS = 256 }; // in bytes
+enum { MAX_STACK_ARGUMENTS = 512 }; // in bytes
 
 // An input that stands for what the code may not rely on.
 typedef struct {

@@ -1,20 +1,12 @@
 // Writes instances of every form, keeps those that the assembler takes, and runs each under QEMU
 // against what the lifter makes of it. All registers and the memory are compared.
 #include "ir/value.h"
-#include "lift/emulator.h"
 #include "lift/forms.h"
 #include "lift/pieces.h"
+#include "support/machine.h"
 #include "support/support.h"
 
-enum {
-    WINDOW = 1024,
-    BASE = 20,
-    INDEX = 21,
-    INSTANCES = 4,
-    TRIES = 12,
-    MAX_PASSES = 40,
-    ROUNDS = 3
-};
+enum { BASE = 20, INDEX = 21, INSTANCES = 4, TRIES = 12, MAX_PASSES = 40, ROUNDS = 3 };
 
 typedef struct {
     const Forms *forms;
@@ -119,20 +111,6 @@ static char *assembly_of(const GPtrArray *lines) {
     return g_string_free(text, FALSE);
 }
 
-// The numbers of the lines, from 0, as keys.
-static GHashTable *refused_lines(const Target *target, const GPtrArray *lines) {
-    g_autofree char *assembly = assembly_of(lines);
-    g_autofree char *errors =
-        assembler_errors(target, target->cpu, target->features, assembly, NULL);
-    GHashTable *refused = g_hash_table_new(NULL, NULL);
-    cr_assert_null(strstr(errors, "Stack dump"), "%s", strstr(errors, "Stack dump"));
-    for (const char *at = errors; (at = strstr(at, "<stdin>:")); at++)
-        g_hash_table_add(
-            refused,
-            GUINT_TO_POINTER((guint)g_ascii_strtoull(at + strlen("<stdin>:"), NULL, 10) - 1));
-    return refused;
-}
-
 static bool moves_the_stack(const Form *form) {
     return match_has(&(Match){.form = form}, "%sp.out");
 }
@@ -164,7 +142,8 @@ static void add_instances(const Forms *forms, GPtrArray *accepted) {
         }
         if (lines->len == 0)
             return;
-        g_autoptr(GHashTable) refused = refused_lines(forms->target, lines);
+        g_autofree char *assembly = assembly_of(lines);
+        g_autoptr(GHashTable) refused = refused_lines(forms->target, assembly);
         for (guint i = 0; i < lines->len; i++)
             if (!g_hash_table_contains(refused, GUINT_TO_POINTER(i)) &&
                 counts[g_array_index(owners, guint, i)]++ <
@@ -199,7 +178,7 @@ static TermId access_window(void *model, const MachineAccess *access, TermId sto
     const Type flags = type_vector(access->size, 1);
     if (stored == NO_TERM)
         return bytes_overlay(graph, graph_const(graph, type_vector(access->size, 8), 0),
-                             self->memory, graph_const(graph, type_vector(WINDOW, 1), 1),
+                             self->memory, graph_const(graph, type_vector(TEST_WINDOW, 1), 1),
                              offset.id);
     const TermId mask = access->mask == NO_TERM ? graph_const(graph, flags, 1) : access->mask;
     self->memory =
@@ -209,14 +188,11 @@ static TermId access_window(void *model, const MachineAccess *access, TermId sto
     return stored;
 }
 
-static void model_lift(Model *model, const Target *target, const Listing *listing,
-                       const char *name) {
+static void model_lift(Model *model, const Target *target, const Listing *listing, uint32_t start) {
     model->graph = graph_new();
     model->lifted = lifted_new(target, target->features, model->graph);
     model->memory = model->memory_before =
-        lifted_add_unknown(&model->lifted, type_vector(WINDOW, 8), "memory");
-    uint32_t start = 0;
-    cr_assert(listing_find_label(listing, name, &start));
+        lifted_add_unknown(&model->lifted, type_vector(TEST_WINDOW, 8), "memory");
     lift_function(&model->lifted, target, listing, start,
                   (World){model, window_address, access_window});
 }
@@ -227,45 +203,7 @@ static void model_clear(Model *model) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Model, model_clear)
 
-// ---- States
-
-static Bits random_lane(Random *random, uint32_t width) {
-    const Bits infinity = bits_mask(width - 1) & ~bits_mask(float_fraction_bits(width));
-    const Bits special[] = {0, infinity, infinity + 1 + random_below(random, 2),
-                            infinity | infinity >> 1};
-    return width == 8 || random_below(random, 3)
-               ? bits_random(random, width)
-               : special[random_below(random, 4)] | random_below(random, 2) * bits_sign(width);
-}
-
-static Snapshot random_snapshot(Random *random, const Isa *isa, uint32_t function,
-                                uint32_t lane_size) {
-    const Snapshot snapshot = snapshot_new(isa, function, WINDOW);
-    for (Register index = 0; index < isa_register_count(isa); index++) {
-        const Type type = isa_file_of(isa, index)->type;
-        const uint32_t size = type.bits == 1 ? type_lane_count(type) : type_byte_count(type);
-        const uint32_t chosen = random_below(random, 4) ? lane_size : 1U << random_below(random, 4);
-        const uint32_t step = type.bits == 1 ? 1 : MIN(chosen, size);
-        uint8_t *bytes = snapshot_register(&snapshot, index);
-        for (uint32_t at = 0; at < size && index != isa->link; at += step) {
-            const Bits lane =
-                type.bits == 1 ? random_below(random, 2) : random_lane(random, step * CHAR_BIT);
-            const bool repeats =
-                index > isa_file_of(isa, index)->first && random_below(random, 4) == 0;
-            memcpy(bytes + at, repeats ? (const void *)(bytes + at - isa_vector_size(isa)) : &lane,
-                   step);
-        }
-    }
-    const uint64_t fixed[][2] = {{BASE, WINDOW_START + WINDOW / 2 + random_below(random, 16)},
-                                 {INDEX, random_below(random, 16)},
-                                 {isa->stack_pointer, STACK_TOP}};
-    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
-        memcpy(snapshot_register(&snapshot, (Register)fixed[i][0]), &fixed[i][1],
-               type_byte_count(isa_word(isa)));
-    for (uint32_t i = 0; i < WINDOW; i++)
-        snapshot_window(&snapshot)[i] = (uint8_t)random_below(random, 256);
-    return snapshot;
-}
+// ---- Comparing
 
 static void add_input(GArray *inputs, const Graph *graph, const bool *is_used, TermId input,
                       const uint8_t *bytes) {
@@ -301,7 +239,7 @@ static void predict(const Model *model, const Snapshot *before, TermId term, uin
 static char *difference(const Model *model, const Snapshot *before, const Snapshot *after) {
     const Lifted *lifted = &model->lifted;
     const uint32_t slot = isa_vector_size(lifted->isa);
-    uint8_t expected[WINDOW];
+    uint8_t expected[TEST_WINDOW];
     predict(model, before, lifted->defined, expected, 1);
     if (!expected[0])
         return g_strdup("being defined");
@@ -313,10 +251,10 @@ static char *difference(const Model *model, const Snapshot *before, const Snapsh
             memcmp(expected, snapshot_register(after, index), slot) != 0)
             return isa_register_name(lifted->isa, index);
     }
-    memcpy(expected, snapshot_window(before), WINDOW);
+    memcpy(expected, snapshot_window(before), TEST_WINDOW);
     if (model->memory != model->memory_before)
-        predict(model, before, model->memory, expected, WINDOW);
-    return memcmp(expected, snapshot_window(after), WINDOW) == 0 ? NULL : g_strdup("memory");
+        predict(model, before, model->memory, expected, TEST_WINDOW);
+    return memcmp(expected, snapshot_window(after), TEST_WINDOW) == 0 ? NULL : g_strdup("memory");
 }
 
 // ---- The whole
@@ -329,12 +267,17 @@ static void note_forms(const Match *match, GHashTable *seen, uint32_t *lane_size
             note_forms(match->operands[i].inner, seen, lane_size);
 }
 
+static uint32_t start_of(const Listing *listing, guint function) {
+    g_autofree char *name = g_strdup_printf("f%u", function);
+    uint32_t start = 0;
+    cr_assert(listing_find_label(listing, name, &start));
+    return start;
+}
+
 // Returns the size of the lanes of its first instruction.
-static uint32_t note_function(const Forms *forms, const Listing *listing, const char *name,
+static uint32_t note_function(const Forms *forms, const Listing *listing, uint32_t place,
                               GHashTable *seen) {
-    uint32_t place = 0;
     uint32_t lane_size = 0;
-    listing_find_label(listing, name, &place);
     for (const Packet *packet = listing_packet(listing, place); !packet->is_end; packet++) {
         if (packet != listing_packet(listing, place) && *packet->text->str == 'f')
             break;
@@ -351,33 +294,27 @@ static uint32_t note_function(const Forms *forms, const Listing *listing, const 
 static void check_functions(const Forms *forms, const GPtrArray *lines, GHashTable *seen) {
     g_autofree char *assembly = assembly_of(lines);
     g_autoptr(Listing) listing = listing_parse(forms->target, assembly);
-    g_auto(GStrv) names = g_new0(char *, lines->len + 1);
     const size_t count = (size_t)lines->len * ROUNDS;
     g_autofree Snapshot *before = g_new(Snapshot, count);
     g_autofree Snapshot *after = g_new(Snapshot, count);
     Random random = {5};
     for (guint i = 0; i < lines->len; i++) {
-        names[i] = g_strdup_printf("f%u", i);
-        const uint32_t lane_size = note_function(forms, listing, names[i], seen);
+        const uint32_t lane_size = note_function(forms, listing, start_of(listing, i), seen);
         for (size_t k = (size_t)i * ROUNDS; k < (size_t)(i + 1) * ROUNDS; k++) {
             before[k] = random_snapshot(&random, forms->isa, i, lane_size);
-            after[k] = snapshot_new(forms->isa, i, WINDOW);
-            memcpy(after[k].bytes->data, before[k].bytes->data, before[k].bytes->len);
+            set_register(&before[k], BASE,
+                         WINDOW_START + TEST_WINDOW / 2 + random_below(&random, 16));
+            set_register(&before[k], INDEX, random_below(&random, 16));
+            after[k] = snapshot_for(&before[k], i);
         }
     }
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Emulator) emulator =
-        emulator_new(forms->target, assembly, (const char *const *)names, &error);
-    assert_no_error(error);
-    for (size_t first = 0, done = 0; first < count;
-         first += done + ROUNDS - (first + done) % ROUNDS) {
-        cr_assert(emulator_run(emulator, after + first, count - first, &done, &(int){0}, NULL));
-        cr_expect_eq(first + done, count, "QEMU stops in %s",
-                     (char *)lines->pdata[MIN(first + done, count - 1) / ROUNDS]);
-    }
+    g_autoptr(GHashTable) crashed =
+        run_functions(forms->target, assembly, after, lines->len, ROUNDS);
     for (guint i = 0; i < lines->len; i++) {
+        cr_expect_not(g_hash_table_contains(crashed, GUINT_TO_POINTER(i)), "%s crashes",
+                      (char *)lines->pdata[i]);
         g_auto(Model) model;
-        model_lift(&model, forms->target, listing, names[i]);
+        model_lift(&model, forms->target, listing, start_of(listing, i));
         g_autofree char *problem = g_strdup(model.lifted.unsupported);
         for (size_t k = (size_t)i * ROUNDS; k < (size_t)(i + 1) * ROUNDS; k++) {
             problem = problem ? problem : difference(&model, &before[k], &after[k]);
