@@ -28,7 +28,10 @@ void code_verdict_clear(CodeVerdict *verdict) {
     g_clear_pointer(&verdict->replay_note, g_free);
 }
 
-static bool may_be_undefined(const Pair *pair, Solver *solver, Deadline deadline) {
+// Where the code is proved to be defined, the pair is spared proving that again.
+static bool may_be_undefined(Pair *pair, Solver *solver, Deadline deadline) {
+    if (pair->unsupported || graph_is_const(pair->graph, pair->defined[SIDE_TARGET], 1))
+        return false;
     const TermId nothing = graph_const(pair->graph, TYPE_BOOL, 0);
     const Claim claim = {pair->graph,
                          {nothing, pair->defined[SIDE_SOURCE]},
@@ -38,6 +41,8 @@ static bool may_be_undefined(const Pair *pair, Solver *solver, Deadline deadline
                          NULL,
                          false};
     g_auto(Proof) proof = refine_prove(solver, &claim);
+    if (proof.verdict == VERDICT_PROVED)
+        pair->defined[SIDE_TARGET] = graph_const(pair->graph, TYPE_BOOL, 1);
     return proof.verdict == VERDICT_REFUTED;
 }
 
@@ -46,29 +51,59 @@ static void leave_undecided(CodeVerdict *verdict, const char *reason) {
     verdict->proof = (Proof){.verdict = VERDICT_UNKNOWN, .reason = reason};
 }
 
-// Each leave to stray is given only if the code is undefined without it.
+typedef struct {
+    const Code *code;
+    Function *function;
+    Solver *solver;
+    double seconds;
+    Deadline deadline;
+    bool replays;
+} Inspection;
+
+static CodeVerdict decide(const Inspection *inspection, Lifting *lifting, Straying straying) {
+    CodeVerdict verdict = {.proof = refine_prove_pair(inspection->solver, lifting->source.pair,
+                                                      UNDEF_NEVER, inspection->deadline)};
+    Proof *proof = &verdict.proof;
+    if (proof->verdict == VERDICT_REFUTED && proof->counterexample.failure == FAILURE_POISON)
+        leave_undecided(&verdict,
+                        "an instruction has an operand for which its meaning is not known");
+    if (proof->verdict == VERDICT_PROVED && straying != STRAY_NEVER) {
+        verdict.straying = straying;
+        proof->reason = STRAY_NOTES[straying];
+    }
+    if (proof->verdict == VERDICT_REFUTED && inspection->replays)
+        lifting_replay(lifting, inspection->solver, inspection->seconds, &verdict);
+    proof->reason = verdict.reason = g_strdup(proof->reason);
+    return verdict;
+}
+
+// Each leave to stray is given only if the code is undefined without it, and then stays. So does a
+// split.
+static CodeVerdict check_case(const Inspection *inspection, CodeCase *chosen) {
+    for (;;) {
+        g_auto(Lifting) lifting = lifting_new(inspection->code, inspection->function, *chosen);
+        if (chosen->split < 0 && lifting.rounded_argument >= 0) {
+            chosen->split = lifting.rounded_argument;
+            continue;
+        }
+        lifting_restate_branches(&lifting, inspection->solver,
+                                 deadline_share(inspection->deadline, 0.5));
+        if (chosen->straying == STRAY_BESIDE_ANY ||
+            !may_be_undefined(lifting.source.pair, inspection->solver, inspection->deadline))
+            return decide(inspection, &lifting, chosen->straying);
+        chosen->straying++;
+    }
+}
+
 CodeVerdict code_check(const Code *code, Function *function, Solver *solver, double seconds,
                        bool replays) {
-    const Deadline deadline = deadline_in(seconds);
-    for (Straying straying = STRAY_NEVER;; straying++) {
-        g_auto(Lifting) lifting = lifting_new(code, function, straying);
-        const Pair *pair = lifting.source.pair;
-        if (!pair->unsupported && straying < STRAY_BESIDE_ANY &&
-            !graph_is_const(pair->graph, pair->defined[SIDE_TARGET], 1) &&
-            may_be_undefined(pair, solver, deadline))
-            continue;
-        CodeVerdict verdict = {.proof = refine_prove_pair(solver, pair, UNDEF_NEVER, deadline)};
-        if (verdict.proof.verdict == VERDICT_REFUTED &&
-            verdict.proof.counterexample.failure == FAILURE_POISON)
-            leave_undecided(&verdict,
-                            "an instruction has an operand for which its meaning is not known");
-        if (verdict.proof.verdict == VERDICT_PROVED && straying != STRAY_NEVER) {
-            verdict.straying = straying;
-            verdict.proof.reason = STRAY_NOTES[straying];
-        }
-        if (verdict.proof.verdict == VERDICT_REFUTED && replays)
-            lifting_replay(&lifting, solver, seconds, &verdict);
-        verdict.proof.reason = verdict.reason = g_strdup(verdict.proof.reason);
-        return verdict;
+    const Inspection inspection = {code, function, solver, seconds, deadline_in(seconds), replays};
+    CodeCase chosen = {isa_vector_size(isa_of(code->machine.target)), STRAY_NEVER, -1, 0};
+    CodeVerdict verdict = check_case(&inspection, &chosen);
+    while (verdict.proof.verdict == VERDICT_PROVED && chosen.split >= 0 &&
+           ++chosen.residue < chosen.vector_size) {
+        code_verdict_clear(&verdict);
+        verdict = check_case(&inspection, &chosen);
     }
+    return verdict;
 }

@@ -48,18 +48,20 @@ static void lift(Lifting *lifting) {
     if (source->pair->unsupported)
         return;
     code_pair_finish(source, lifted->defined);
+    lifting->rounded_argument = code_pair_rounded_argument(source);
     name_unknowns_in_use(lifting);
 }
 
-Lifting lifting_new(const Code *code, Function *function, Straying straying) {
+Lifting lifting_new(const Code *code, Function *function, CodeCase chosen) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&importing);
     const Target *target = code->machine.target;
     g_autofree char *features = function_features(function, &code->machine);
-    Lifting lifting = {.code = code,
-                       .source =
-                           code_pair_begin(function, straying, isa_vector_size(isa_of(target)))};
+    Lifting lifting = {
+        .code = code, .source = code_pair_begin(function, chosen), .rounded_argument = -1};
     Pair *pair = lifting.source.pair;
+    lifting.source_end = pair->graph->count;
     lifting.lifted = lifted_new(target, features, pair->graph);
+    lifting.lifted.aligned = lifting.source.aligned;
     if (!pair->unsupported &&
         !listing_find_function(code->listing, function_name(function), &lifting.start))
         pair->unsupported = g_strdup("a function that the assembly does not have");

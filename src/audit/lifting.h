@@ -9,14 +9,20 @@ typedef struct {
     uint32_t start; // of the function, among the listing's packets
     CodePair source;
     Lifted lifted;
+    TermId source_end; // the terms below it are the source's
+    int32_t rounded_argument;
     uint32_t register_count; // the first observations are those of the calling convention
 } Lifting;
 
 // The pair says if either side is unsupported.
-Lifting lifting_new(const Code *code, Function *function, Straying straying);
+Lifting lifting_new(const Code *code, Function *function, CodeCase chosen);
 void lifting_clear(Lifting *lifting);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lifting, lifting_clear)
 
+// Where a branch is proved to test a lane of a mask of the source, puts that lane in its place. A
+// back end that scalarizes an access gathers the mask into a word, which would tie all lanes
+// together.
+void lifting_restate_branches(const Lifting *lifting, Solver *solver, Deadline deadline);
 // Looks for a counterexample that QEMU can run, and runs it. The verdict, which is a refutation,
 // then has that one.
 void lifting_replay(Lifting *lifting, Solver *solver, double seconds, CodeVerdict *verdict);

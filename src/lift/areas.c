@@ -100,6 +100,22 @@ static TermId realign(Lifter *lifter, Term rounded, Place from, uint32_t alignme
     return start;
 }
 
+// NO_TERM unless the mask keeps just low bits of the aligned address plus a constant, or all the
+// rest.
+static TermId mask_aligned(const Lifter *lifter, TermId address, Bits mask) {
+    Graph *graph = lifter->graph;
+    const Term sum = graph_term(graph, address);
+    const bool adds = sum.op == OP_ADD && graph->terms[sum.operands[1]].op == OP_CONST;
+    const Bits low = isa_vector_size(lifter->lifted->isa) - 1;
+    const Bits kept = adds ? graph->terms[sum.operands[1]].imm & mask : 0;
+    if ((adds ? sum.operands[0] : address) != lifter->lifted->aligned)
+        return NO_TERM;
+    return mask <= low ? graph_const(graph, sum.type, kept)
+           : (mask | low) == bits_mask(sum.type.bits)
+               ? add_constant(graph, lifter->lifted->aligned, kept)
+               : NO_TERM;
+}
+
 // LLVM adds to an aligned address with `or`.
 TermId add_address_step(Lifter *lifter, Term term) {
     Graph *graph = lifter->graph;
@@ -108,6 +124,8 @@ TermId add_address_step(Lifter *lifter, Term term) {
         return graph_add_folded(graph, term);
     if (term.op == OP_ADD || term.op == OP_SUB)
         return add_constant(graph, term.operands[0], term.op == OP_ADD ? last.imm : -last.imm);
+    if (term.op == OP_AND && mask_aligned(lifter, term.operands[0], last.imm) != NO_TERM)
+        return mask_aligned(lifter, term.operands[0], last.imm);
     const Place from =
         term.op == OP_OR || term.op == OP_AND ? locate(lifter, term.operands[0]) : (Place){0};
     if (!from.area || !from.is_exact)

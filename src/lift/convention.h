@@ -5,7 +5,8 @@
 #include "lift/lift.h"
 
 // Puts an array of Passed in the entry's registers and on the stack. Bits that the convention
-// leaves open stay unknown.
+// leaves open stay unknown. Refuses `results` that would move the arguments, by being returned in
+// memory.
 void convention_pass(Lifted *lifted, const GArray *arguments, const GArray *results);
 
 // The Observations of a call that ends with `registers`: each of `results`, an array of Passed, and

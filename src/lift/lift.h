@@ -31,7 +31,9 @@ typedef struct {
     bool has_vectors;            // whether the vector registers may be used
     TermId entry[MAX_REGISTERS]; // at first, unknowns
     TermId stack_arguments;      // the bytes from the stack pointer up; NO_TERM if there are none
+    TermId aligned; // an address that is a multiple of the size of a vector, or NO_TERM
     TermId exit[MAX_REGISTERS];
+    GArray *tests; // the conditions on which it branches
     TermId defined;
     GArray *unknowns;
     char *unsupported; // if not NULL, the construct that kept the code out

@@ -13,6 +13,8 @@ Lifted lifted_new(const Target *target, const char *features, Graph *graph) {
             !isa->vector_feature ||
             class_is_enabled(&(RegisterClass){.features = isa->vector_feature}, features),
         .stack_arguments = NO_TERM,
+        .aligned = NO_TERM,
+        .tests = g_array_new(FALSE, FALSE, sizeof(TermId)),
         .defined = graph_const(graph, TYPE_BOOL, 1),
         .unknowns = g_array_new(FALSE, FALSE, sizeof(Unknown))};
     g_array_set_clear_func(lifted.unknowns, unknown_clear);
@@ -25,6 +27,7 @@ Lifted lifted_new(const Target *target, const char *features, Graph *graph) {
 }
 
 void lifted_clear(Lifted *lifted) {
+    g_clear_pointer(&lifted->tests, g_array_unref);
     g_clear_pointer(&lifted->unknowns, g_array_unref);
     g_clear_pointer(&lifted->unsupported, g_free);
 }

@@ -129,21 +129,26 @@ static TermId copy_of_record(Copier *copier, TermId original, Term term) {
     return term.arity ? add_simplified(copier->context, term) : NO_TERM;
 }
 
-// A record on words has a bit of a predicate for each byte, as the registers do.
+// A record on words has a bit of a predicate for each byte, as the registers do. The casts to words
+// and back drop out as it is copied.
 static TermId call_record(const Run *run, Term call) {
     Graph *graph = run->lifter->graph;
     const Record *record = target_callee(run->lifter->forms->target, &call);
     const Type t = run->match->form->t;
-    for (uint8_t i = 0; i < call.arity && record->has_words; i++)
+    g_autoptr(Graph) on_words = graph_new();
+    TermId inputs[MAX_OPERANDS] = {0};
+    for (uint8_t i = 0; i < call.arity && record->has_words; i++) {
+        inputs[i] = graph_input(on_words, intrinsic_type(record, t, i), i, 0);
         call.operands[i] = piece_of(graph, call.operands[i], 0, intrinsic_type(record, t, i));
-    if (record->has_words)
-        return intrinsic_meaning(record, t, graph, call.operands);
-    g_autoptr(Copier) copier = copier_new(record->graph, graph);
+    }
+    const TermId meaning =
+        record->has_words ? intrinsic_meaning(record, t, on_words, inputs) : record->meaning;
+    g_autoptr(Copier) copier = copier_new(record->has_words ? on_words : record->graph, graph);
     copier->t = t;
     copier->hook = copy_of_record;
     copier->context = run->lifter;
     copier_bind_inputs(copier, call.operands, call.arity);
-    return copier_copy(copier, record->meaning);
+    return copier_copy(copier, meaning);
 }
 
 static TermId copy_term(Copier *copier, TermId original, Term term) {

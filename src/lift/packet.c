@@ -111,6 +111,8 @@ void issue_store(Issue *issue, MachineAccess access, TermId value) {
 }
 
 void issue_jump(Issue *issue, const char *label) {
+    const Term guard = graph_term(issue->lifter->graph, issue->guard);
+    g_array_append_vals(issue->lifter->lifted->tests, guard.operands, guard.op == OP_SELECT);
     issue->deferred->jump = (Jump){issue->guard, label};
 }
 

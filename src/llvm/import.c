@@ -69,8 +69,12 @@ void importer_clear(Importer *importer) {
     g_hash_table_unref(importer->regions);
 }
 
+char *parameter_key(unsigned position, uint32_t field) {
+    return g_strdup_printf("%u.%u", position, field);
+}
+
 TermId parameter_input(Importer *importer, unsigned position, uint32_t field, const Fields *shape) {
-    g_autofree char *key = g_strdup_printf("%u.%u", position, field);
+    g_autofree char *key = parameter_key(position, field);
     g_autofree char *name = field_name(
         name_of(importer, LLVMGetParam(importer->function, position)), field, shape->count);
     return shared_input(importer, key, name, graph_type(importer->graph, shape->at[field]),

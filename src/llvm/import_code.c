@@ -11,8 +11,8 @@ struct CodeImport {
     Importer source;
     Importer code;
     GArray *pointers; // the arguments and globals from which an address may be computed
-    Straying straying;
-    uint32_t vector_size;
+    CodeCase chosen;
+    TermId rounded; // the last of those whose address is rounded at run time, or NO_TERM
 };
 
 // The fast convention passes all that is supported here as C does.
@@ -47,26 +47,54 @@ static void list_arguments(const CodePair *code) {
         }
         const Fields shape = fields_filled(source, type, OP_POISON);
         const TermId input = parameter_input(source, i, 0, &shape);
-        add_passed(source, code->arguments, input, i + 1);
-        g_array_append_vals(code->import->pointers, &input,
-                            LLVMGetTypeKind(type) == LLVMPointerTypeKind);
+        if (LLVMGetTypeKind(type) != LLVMPointerTypeKind) {
+            add_passed(source, code->arguments, input, i + 1);
+            continue;
+        }
+        const Location at = locate(source, input);
+        const Value base = {source->graph, address_of(source, at.root)};
+        add_passed(source, code->arguments,
+                   at.offset ? plus(base, like(base, at.offset)).id : base.id, i + 1);
+        g_array_append_val(code->import->pointers, at.root);
     }
 }
 
-CodePair code_pair_begin(Function *function, Straying straying, uint32_t vector_size) {
+// The parameter becomes an aligned pointer plus the residue. Returns the address of that pointer.
+static TermId split_parameter(Importer *source, CodeCase chosen) {
+    Interface *interface = source->interface;
+    LLVMValueRef parameter = LLVMGetParam(source->function, (unsigned)chosen.split);
+    g_autofree char *name = g_strdup_printf(chosen.residue ? "%s - %u" : "%s",
+                                            name_of(source, parameter), chosen.residue);
+    const TermId root =
+        shared_input(source, "aligned", name, import_type(source, LLVMTypeOf(parameter)), 0);
+    const Value address = {source->graph, address_of(source, root)};
+    Location at = locate(source, root);
+    at.zeros = chosen.vector_size - 1;
+    g_hash_table_insert(interface->locations, GUINT_TO_POINTER(root), g_memdup2(&at, sizeof at));
+    g_array_append_vals(interface->assumed,
+                        &(TermId){is_zero(bit_and(address, like(address, at.zeros))).id}, 1);
+    g_hash_table_insert(
+        interface->inputs, parameter_key((unsigned)chosen.split, 0),
+        GUINT_TO_POINTER(pointer_moved(source, root, like(address, chosen.residue).id)));
+    return address.id;
+}
+
+CodePair code_pair_begin(Function *function, CodeCase chosen) {
     CodeImport *import = g_new(CodeImport, 1);
-    const CodePair code = {pair_new(), g_array_new(FALSE, FALSE, sizeof(Passed)),
-                           g_array_new(FALSE, FALSE, sizeof(Passed)), import};
+    CodePair code = {pair_new(), g_array_new(FALSE, FALSE, sizeof(Passed)),
+                     g_array_new(FALSE, FALSE, sizeof(Passed)), NO_TERM, import};
     *import = (CodeImport){.interface = interface_new(code.pair),
                            .pointers = g_array_new(FALSE, FALSE, sizeof(TermId)),
-                           .straying = straying,
-                           .vector_size = vector_size};
+                           .chosen = chosen,
+                           .rounded = NO_TERM};
     import->interface.is_concrete = true;
     import->source = importer_new(&import->interface, SIDE_SOURCE, function);
     import->code = importer_new(&import->interface, SIDE_TARGET, function);
     import->interface.source_log = import->source.log;
     Importer *source = &import->source;
     check_convention(source);
+    if (chosen.split >= 0)
+        code.aligned = split_parameter(source, chosen);
     const Fields result = import_result(source);
     if (source->place.most_calls > 0)
         refuse(source, "a call of an unknown function, or a volatile access");
@@ -156,13 +184,16 @@ TermId code_access(void *import, const MachineAccess *access, TermId stored) {
         .mask = access->mask,
         .alignment = access->alignment,
         .rounds_down = access->rounds_down,
-        .stray_size = self->straying == STRAY_NEVER ? 0 : self->vector_size,
-        .strays_by_mask = self->straying == STRAY_BESIDE_ENABLED};
+        .stray_size = self->chosen.straying == STRAY_NEVER ? 0 : self->chosen.vector_size,
+        .strays_by_mask = self->chosen.straying == STRAY_BESIDE_ENABLED};
     code->place.is_reached = access->is_reached;
-    if (stored == NO_TERM)
-        return load_value(code, &request, bytes);
-    store_value(code, &request, bytes_of(code->graph, stored));
-    return stored;
+    if (stored != NO_TERM)
+        store_value(code, &request, bytes_of(code->graph, stored));
+    const TermId value = stored == NO_TERM ? load_value(code, &request, bytes) : stored;
+    if (offset.count == 0 &&
+        g_array_index(code->log, Entry, code->log->len - 1).at.base != locate(code, pointer).base)
+        self->rounded = pointer;
+    return value;
 }
 
 // A machine's memory holds no provenance.
@@ -172,6 +203,15 @@ void code_pair_finish(CodePair *code, TermId defined) {
     require(&import->code, defined);
     import->interface.writes_pointers = false;
     import_finish(&import->source, &import->code);
+}
+
+int32_t code_pair_rounded_argument(const CodePair *code) {
+    CodeImport *import = code->import;
+    for (guint i = 0; import->rounded != NO_TERM && i < code->arguments->len; i++)
+        if (g_array_index(code->arguments, Passed, i).value ==
+            address_of(&import->code, import->rounded))
+            return (int32_t)i;
+    return -1;
 }
 
 GArray *code_pair_stretches(const CodePair *code) {

@@ -23,16 +23,26 @@ typedef struct {
     uint32_t observation; // of what it holds afterwards, among the pair's; UINT32_MAX if none
 } Stretch;
 
+// One case of a proof. Where the code rounds an address, each distance from a multiple of the size
+// of a vector is a case of its own, in which all accesses are a known distance apart.
+typedef struct {
+    uint32_t vector_size;
+    Straying straying;
+    int32_t split; // the position of that pointer among the arguments, or -1
+    uint32_t residue;
+} CodeCase;
+
 typedef struct CodeImport CodeImport;
 
 typedef struct {
     Pair *pair;
     GArray *arguments; // of Passed
     GArray *results;   // the same, for each field
+    TermId aligned;    // the address of the split pointer, less its residue; or NO_TERM
     CodeImport *import;
 } CodePair;
 
-CodePair code_pair_begin(Function *function, Straying straying, uint32_t vector_size);
+CodePair code_pair_begin(Function *function, CodeCase chosen);
 void code_pair_clear(CodePair *code);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CodePair, code_pair_clear)
 
@@ -42,7 +52,9 @@ TermId code_access(void *import, const MachineAccess *access, TermId stored);
 
 // The code is undefined unless `defined`.
 void code_pair_finish(CodePair *code, TermId defined);
-// Afterwards: an array of Stretch.
+// Afterwards: the argument whose address the code rounds though it may not be aligned, or -1.
+int32_t code_pair_rounded_argument(const CodePair *code);
+// An array of Stretch.
 GArray *code_pair_stretches(const CodePair *code);
 // Whether the only memory is one object, at this place.
 TermId code_pair_confinement(const CodePair *code, uint64_t start, uint64_t size);

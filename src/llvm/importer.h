@@ -88,6 +88,7 @@ Importer importer_new(Interface *interface, Side side, Function *function);
 void importer_clear(Importer *importer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Importer, importer_clear)
 
+char *parameter_key(unsigned position, uint32_t field);
 // One field of a parameter as the caller gives it, before any attribute applies.
 TermId parameter_input(Importer *importer, unsigned position, uint32_t field, const Fields *shape);
 // The result as the caller sees it.

@@ -62,10 +62,12 @@ TermId goal_forget(const Lowered *lowered, const Goal *goal, TermId holds, GArra
 
 TermId goal_cut(const Lowered *lowered, const Goal *goal, TermId holds, GArray *wishes) {
     Graph *graph = lowered->graph;
+    g_autoptr(GArray) order = graph_order(graph, &holds, 1);
+    if (order->len < LARGE_SIZE)
+        return holds;
     g_autofree Mark *marks = g_new0(Mark, graph->count);
     for (Side side = 0; side < SIDE_COUNT; side++)
         mark_side(lowered, goal, side, marks);
-    g_autoptr(GArray) order = graph_order(graph, &holds, 1);
     g_autoptr(Copier) copier = copier_new(graph, graph);
     for (guint i = 0; i < order->len; i++) {
         const TermId id = id_at(order, i);
