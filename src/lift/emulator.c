@@ -73,9 +73,11 @@ static GString *program_text(const Target *target, const char *assembly,
     g_string_append(text, "foldry.functions:\n");
     for (const char *const *function = functions; *function; function++)
         g_string_append_printf(text, ".%ubyte %s\n", type_byte_count(isa_word(isa)), *function);
+    // Its flags give the window a segment of its own, and so nothing on either side.
     g_string_append(
         text,
-        ".section .window, \"aw\", @nobits\nfoldry.window:\n.space WINDOW_SIZE\n"
+        ".section .window, \"awx\", @nobits\n.globl foldry.window\nfoldry.window:\n.space "
+        "WINDOW_SIZE\n"
         ".section .state, \"aw\", @nobits\n.space STACK_SIZE\nfoldry.state:\n.space STATE_SIZE\n");
     return text;
 }
@@ -91,18 +93,8 @@ Emulator *emulator_new(const Target *target, const char *assembly, const char *c
     g_autoptr(GString) text = program_text(target, assembly, functions);
     g_autofree char *window = g_strdup_printf("--section-start=.window=%#x", WINDOW_START);
     g_autofree char *state = g_strdup_printf("--section-start=.state=%#x", STACK_TOP - STACK_SIZE);
-    const char *const link[] = {FOLDRY_LINKER,
-                                "-static",
-                                "-Ttext=0x400000",
-                                "--image-base=0x200000",
-                                "-e",
-                                "foldry.start",
-                                window,
-                                state,
-                                emulator->object,
-                                "-o",
-                                emulator->program,
-                                NULL};
+    const char *const link[] = {FOLDRY_LINKER,    "-static", "--entry=foldry.start", window, state,
+                                emulator->object, "-o",      emulator->program,      NULL};
     g_auto(Process) assembler = {0};
     g_auto(Process) linker = {0};
     return assemble(&assembler, target, target->cpu, target->features, text->str, emulator->object,

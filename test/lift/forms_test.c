@@ -111,8 +111,8 @@ static char *assembly_of(const GPtrArray *lines) {
     return g_string_free(text, FALSE);
 }
 
-static bool moves_the_stack(const Form *form) {
-    return match_has(&(Match){.form = form}, "%sp.out");
+static bool needs_company(const Form *form) {
+    return match_has(&(Match){.form = form}, "%sp.out") || strstr(form->line->text, ":got");
 }
 
 // FOLDRY_INSTANCES asks for a longer run.
@@ -134,7 +134,7 @@ static void add_instances(const Forms *forms, GPtrArray *accepted) {
         for (guint i = 0; i < forms->all->len; i++) {
             const Form *form = &g_array_index(forms->all, Form, i);
             const bool is_wanted =
-                !*form->kind && !moves_the_stack(form) && counts[i] < instances_wanted(form);
+                !*form->kind && !needs_company(form) && counts[i] < instances_wanted(form);
             for (uint32_t try = 0; is_wanted && try < TRIES; try++) {
                 g_ptr_array_add(lines, write_instance(&writer, form));
                 g_array_append_val(owners, i);
@@ -354,7 +354,8 @@ Test(forms, of_aarch64_do_what_qemu_does) {
              "mov x29, sp; sub x9, sp, #96; and sp, x9, #0xffffffffffffffe0; str q0, [sp, #32]; "
              "stur x1, [x29, #-8]; ldr d1, [sp, #40]; ldur x2, [x29, #-8]; mov sp, x29; ret",
              "adrp x8, foldry.window+512; ldr q0, [x8, :lo12:foldry.window+512]; "
-             "add x8, x8, :lo12:foldry.window+512; ret"));
+             "add x8, x8, :lo12:foldry.window+512; ret",
+             "adrp x8, :got:foldry.window; ldr x8, [x8, :got_lo12:foldry.window]; ret"));
 }
 
 Test(forms, of_hexagon_do_what_qemu_does) {

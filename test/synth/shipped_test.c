@@ -1,5 +1,6 @@
 // What the built-in tables and `superopt` achieve on the machines.
 #include "support/support.h"
+#include "synth/vet.h"
 
 TestSuite(shipped, .init = enter_scratch, .fini = leave_scratch);
 
@@ -102,4 +103,28 @@ Test(shipped, superopt_counts_the_casts_that_floats_need) {
     assert_contains(output.out, "improved, cost 5 -> 3");
     g_autofree char *text = get_file("b.ll");
     assert_lacks(text, "bitcast");
+}
+
+// FOLDRY_ALL_QUERIES asks for every rule.
+static void vet_shipped(const char *name) {
+    const Machine machine = machine_for(target_named(name, NULL), NULL, NULL);
+    g_autoptr(GPtrArray) rules = rule_list_new();
+    cr_assert(rules_load(SOURCE_DIR "/rules", rules, NULL));
+    const bool takes_all = g_getenv("FOLDRY_ALL_QUERIES");
+    for (guint i = rules->len; i-- > 0;)
+        if (((Rule *)rules->pdata[i])->target != machine.target || (!takes_all && i % 37))
+            g_ptr_array_remove_index(rules, i);
+    const Vetting vetting = rules_vet(rules, &machine, takes_all ? 2 : 1, 20, NULL);
+    cr_log_info("%s: %zu proved, %zu refuted, %zu undecided", name, vetting.proved, vetting.refuted,
+                vetting.undecided);
+    cr_expect_eq(vetting.refuted, 0);
+    cr_expect_gt(vetting.proved, 20 * vetting.undecided + 50);
+}
+
+Test(shipped, the_aarch64_code_of_rules_is_proved) {
+    vet_shipped("aarch64");
+}
+
+Test(shipped, the_hexagon_code_of_rules_is_proved) {
+    vet_shipped("hexagon");
 }

@@ -1,0 +1,306 @@
+// `audit --codegen`, `compile --check` and the check of rules, as a user runs them.
+#include "support/support.h"
+#include "synth/vet.h"
+
+TestSuite(code, .init = enter_scratch, .fini = leave_scratch);
+
+#define AARCH64 "target triple = \"aarch64-unknown-linux-gnu\"\n"
+#define HEXAGON "target triple = \"hexagon-unknown-linux-musl\"\n"
+#define REFUTED SOURCE_DIR "/test/cases/refuted/"
+
+// The verdict, and after it any reason, stray read and word from QEMU.
+static char *summary_of(const json_t *line) {
+    static const char *const KEYS[] = {"verdict", "reason", "stray_read", "qemu"};
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++)
+        if (json_object_get(line, KEYS[i]))
+            g_string_append_printf(text, "%s; ", json_string_value(json_object_get(line, KEYS[i])));
+    return g_string_free(text, FALSE);
+}
+
+static void expect_summary(Output output, const char *about, const char *expected) {
+    g_autoptr(json_t) lines = json_lines(output.out);
+    g_autofree char *summary = summary_of(json_array_get(lines, 0));
+    cr_expect(g_pattern_match_simple(expected, summary), "%s\nis '%s', not '%s'\n%s", about,
+              summary, expected, output.err);
+    output_clear(&output);
+}
+
+// Each case is a function `@f` in shorthand, its assembly or NULL for llc's, and a pattern for the
+// summary.
+static void check_cases(const char *triple, const char *const cases[][3], size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(GString) text = g_string_prepend(spelled_out(cases[i][0]), triple);
+        g_autofree char *assembly = g_strconcat("f:\n", cases[i][1], "\n", NULL);
+        put_file("a.ll", text->str);
+        put_file("a.s", assembly);
+        expect_summary(
+            FOLDRY("audit", "--codegen", "--json", "a.ll", cases[i][1] ? "--asm=a.s" : NULL),
+            cases[i][1] ? cases[i][1] : cases[i][0], cases[i][2]);
+    }
+}
+
+#define WRONG "refuted; confirmed; "
+#define PROVED "proved; "
+#define IDENTITY "define i32 @f(i32 %a) {;ret i32 %a;};"
+
+Test(code, the_known_miscompilations_are_refuted_and_confirmed) {
+    expect_summary(
+        FOLDRY("audit", "--codegen", "--json", SOURCE_DIR "/examples/findings/hvx-trunc.ll"),
+        "trunc", WRONG);
+    expect_summary(
+        FOLDRY("audit", "--codegen", "--json", REFUTED "aarch64-or-of-compares-via-fminnm.ll"),
+        "fminnm", WRONG);
+    const char *maximum = REFUTED "aarch64-compare-select-via-fmaxnm.ll";
+    expect_summary(FOLDRY("audit", "--codegen", "--json", "--llc", "llc-19", maximum), "llc-19",
+                   WRONG);
+    expect_summary(FOLDRY("audit", "--codegen", "--json", maximum), "llc-22", PROVED);
+}
+
+Test(code, aarch64_is_held_to_its_calling_convention) {
+    const char *const cases[][3] = {
+        {"define i32 @f(i8 %a) {;%r = zext i8 %a to i32;ret i32 %r;};", "ret", WRONG},
+        {"define i32 @f(i8 zeroext %a) {;%r = zext i8 %a to i32;ret i32 %r;};", "ret", PROVED},
+        {"define i64 @f(i8 zeroext %a) {;%r = zext i8 %a to i64;ret i64 %r;};", "ret", WRONG},
+        {"define i8 @f(i32 %a) {;%r = trunc i32 %a to i8;ret i8 %r;};", "ret", PROVED},
+        {"define signext i8 @f(i32 %a) {;%r = trunc i32 %a to i8;ret i8 %r;};", "ret", WRONG},
+        {"define <4 x i16> @f(<4 x i8> %a) {;%r = zext <4 x i8> %a to <4 x i16>;ret <4 x i16> "
+         "%r;};",
+         "ret", WRONG},
+        {"define i128 @f(i32 %a, i128 %b) {;ret i128 %b;};", "mov x0, x2; mov x1, x3; ret", PROVED},
+        {"define {i1, <8 x i32>, ptr} @f(ptr %p, <8 x i32> %a, <4 x i1> %m) {;%c = extractelement "
+         "<4 x i1> %m, i32 2;"
+         "%x = insertvalue {i1, <8 x i32>, ptr} poison, i1 %c, 0;%y = insertvalue {i1, <8 x i32>, "
+         "ptr} %x, <8 x i32> %a, 1;"
+         "%r = insertvalue {i1, <8 x i32>, ptr} %y, ptr %p, 2;ret {i1, <8 x i32>, ptr} %r;};",
+         NULL, PROVED},
+        {IDENTITY, "mov x19, #1; ret", WRONG},
+        {IDENTITY, "movi v8.2d, #0; ret", WRONG},
+        {IDENTITY, "mov v8.d[1], x0; mov x9, #1; ret", PROVED},
+        {IDENTITY, "str x19, [sp, #-16]!; mov x19, #1; ldr x19, [sp], #16; ret", PROVED},
+        {IDENTITY, "sub sp, sp, #16; ret", WRONG},
+        {IDENTITY, "str w0, [sp, #-16]; ldr w0, [sp, #-16]; ret",
+         "unsupported; *below the stack pointer*"},
+        {IDENTITY, "str w0, [sp]; ret", "unsupported; *caller's frame*"},
+        {IDENTITY, "mov x30, x1; ret", "unsupported; *return address*"},
+        {IDENTITY, "nop", "refuted; *"},
+    };
+    check_cases(AARCH64, cases, G_N_ELEMENTS(cases));
+}
+
+#define DIFFERENCE "define i32 @f(i32 %a, i32 %b) {;%r = sub i32 %b, %a;ret i32 %r;};"
+#define LESSER                                                                                     \
+    "define i32 @f(i32 %a, i32 %b) {;%r = call i32 @llvm.smin(i32 %a, i32 %b);ret i32 %r;};"
+
+Test(code, a_packet_reads_before_it_writes) {
+    const char *const cases[][3] = {
+        {DIFFERENCE, "{ r0 = r1; r1 = r0 }; { r0 = sub(r0,r1); jumpr r31 }", PROVED},
+        {DIFFERENCE, "r0 = r1; r1 = r0; { r0 = sub(r0,r1); jumpr r31 }", WRONG},
+        {LESSER, "{ if (p0.new) r0 = add(r1,#0); p0 = cmp.gt(r0,r1); jumpr r31 }", PROVED},
+        {LESSER, "{ if (p0) r0 = add(r1,#0); p0 = cmp.gt(r0,r1); jumpr r31 }", WRONG},
+        {"define i64 @f(i32 %a, i64 %b) {;ret i64 %b;};", "{ r1:0 = combine(r3,r2); jumpr r31 }",
+         PROVED},
+        {"define V @f(V %a, P %b, V %c) {;ret V %c;};", NULL, PROVED},
+        {"define P @f(V %a, P %b) {;ret P %b;};", "{ v1:0 = vcombine(v2,v3); jumpr r31 }", WRONG},
+        {IDENTITY, "{ r16 = #0; jumpr r31 }", WRONG},
+        {"define i32 @f(V %a, V %b) {;%s = add V %a, %b;%x = alloca V, align 128;store V %s, ptr "
+         "%x;"
+         "%p = getelementptr i32, ptr %x, i32 5;%r = load i32, ptr %p;ret i32 %r;};",
+         "allocframe(#256); r29 = and(r29,#-128); { v0.w = vadd(v0.w,v1.w); vmem(r29+#0) = v0.new "
+         "}; "
+         "r0 = memw(r29+#20); dealloc_return",
+         PROVED},
+        {"define <16 x i32> @f(<16 x i32> %a) \"target-features\"=\"+hvxv66,+hvx-length64b\" {;ret "
+         "<16 x i32> %a;};",
+         NULL, "unsupported; the calling convention*"},
+    };
+    check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
+}
+
+#define MASKED_LOAD(alignment, mask)                                                               \
+    "define V @f(ptr %p, V %a, V %b) {;%m = " mask ";"                                             \
+    "%r = call V @llvm.masked.load(ptr align " alignment " %p, <32 x i1> %m, V %a);ret V %r;};"
+#define SECOND_WORD                                                                                \
+    "define void @f(ptr %p, i32 %a) {;%q = getelementptr i8, ptr %p, i32 4;store i32 %a, ptr "     \
+    "%q;ret void;};"
+#define WORD(alignment)                                                                            \
+    "define i32 @f(ptr %p) {;%r = load i32, ptr %p, align " alignment ";ret i32 %r;};"
+
+Test(code, a_read_may_stray_only_within_an_aligned_vector_and_a_write_never) {
+    const char *const on_hexagon[][3] = {
+        {MASKED_LOAD("128", "insertelement <32 x i1> zeroinitializer, i1 true, i32 3"),
+         "r1 = #12; v1 = vmem(r0+#0); q0 = vsetq(r1); r1 = #16; q1 = vsetq(r1); q0 = xor(q0,q1); "
+         "v0 = vmux(q0,v1,v0); jumpr r31",
+         "proved; *; beside-enabled; "},
+        {MASKED_LOAD("128", "icmp sgt V %a, %b"), NULL, "proved; *; beside-any; "},
+        {MASKED_LOAD("4", "icmp sgt V %a, %b"), NULL, WRONG},
+        {"define V @f(ptr %p) {;%r = load V, ptr %p, align 128;ret V %r;};",
+         "v1 = vmem(r0+#1); v0 = vmem(r0+#0); jumpr r31", WRONG},
+        {"define V @f(ptr %p) {;%r = load V, ptr %p, align 64;ret V %r;};",
+         "v0 = vmem(r0+#0); jumpr r31", WRONG},
+        {WORD("1"), "r0 = memw(r0+#0); jumpr r31", "refuted; *"},
+    };
+    check_cases(HEXAGON, on_hexagon, G_N_ELEMENTS(on_hexagon));
+    const char *const on_aarch64[][3] = {
+        {WORD("16"), "ldr q0, [x0]; fmov w0, s0; ret", "proved; *; beside-enabled; "},
+        {WORD("4"), "ldr q0, [x0]; fmov w0, s0; ret", WRONG},
+        {SECOND_WORD, "str w1, [x0, #4]; ret", PROVED},
+        {SECOND_WORD, "strh w1, [x0, #4]; ret", WRONG},
+        {"define void @f(ptr %p) {;%a = load i32, ptr %p;ret void;};",
+         "ldr w1, [x0]; str w1, [x0]; ret", "refuted; impossible; "},
+        {"@table = constant [4 x i8] c\"abcd\";define i8 @f(i64 %a) {;%i = and i64 %a, 3;"
+         "%p = getelementptr i8, ptr @table, i64 %i;%r = load i8, ptr %p;ret i8 %r;};",
+         NULL, PROVED},
+        {"define i32 @f(ptr %p, i32 %i) {;%q = getelementptr i32, ptr %p, i32 %i;%r = load i32, "
+         "ptr %q;ret i32 %r;};",
+         NULL, PROVED},
+    };
+    check_cases(AARCH64, on_aarch64, G_N_ELEMENTS(on_aarch64));
+}
+
+#define UNALIGNED_STORE                                                                            \
+    "define void @f(ptr %p, V %a) {;call void @llvm.masked.store(V %a, ptr align 1 %p, <32 x i1> " \
+    "splat (i1 true));ret void;};"
+#define IN_TWO_STORES(count)                                                                       \
+    "q0 = " count                                                                                  \
+    "(r0); v0 = vlalign(v0,v0,r0); if (!q0) vmem(r0+#0) = v0; if (q0) vmem(r0+#1) = v0; jumpr r31"
+
+Test(code, an_address_that_is_rounded_is_tried_at_every_residue) {
+    const char *const cases[][3] = {{UNALIGNED_STORE, IN_TWO_STORES("vsetq"), PROVED},
+                                    {UNALIGNED_STORE,
+                                     "r1 = and(r0,#127); p0 = cmp.eq(r1,#127); "
+                                     "if (p0) v0 = v1; " IN_TWO_STORES("vsetq"),
+                                     WRONG}};
+    check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
+}
+
+Test(code, what_is_not_modelled_is_named) {
+    const char *const cases[][3] = {
+        {"define float @f(float %a) {;%r = fadd float %a, %a;ret float %r;};", NULL,
+         "unsupported; the instruction 'fadd s0, s0, s0'; "},
+        {IDENTITY, "again: cbnz w1, again; ret", "unsupported; a loop*"},
+        {IDENTITY, ".inst 0x52800000; ret", "unsupported; the instruction '.inst*"},
+        {IDENTITY, "ret\n.macro ret\n.endm", "unsupported; the directive .macro; "},
+        {IDENTITY, "b elsewhere", "unsupported; a jump to elsewhere*"},
+        {"define i32 @g(i32 %a) {;ret i32 %a;};", "ret",
+         "unsupported; a function that the assembly does not have; "},
+        {"declare void @g();define void @f() {;call void @g();ret void;};", NULL,
+         "unsupported; a call*"},
+        {"define ghccc i32 @f(i32 %a) {;ret i32 %a;};", "ret",
+         "unsupported; the calling convention*"},
+        {"define i32 @f(i32 %a) {;ret i32 7;};",
+         "adrp x8, seven; ldr w0, [x8, :lo12:seven]; ret\n.data\nseven: .word 7",
+         "unsupported; the address of seven; "},
+        {"define i32 @f(i32 %a) {;ret i32 7;};",
+         "adrp x8, seven; ldr w0, [x8, :lo12:seven]; ret\n.section .rodata\n.p2align 2\nseven: "
+         ".word 7",
+         PROVED},
+        {IDENTITY, "\t/* mov w0, #1 */ nop // mov w0, #2\r\n# mov w0, #3\r\n\tret\r", PROVED},
+    };
+    check_cases(AARCH64, cases, G_N_ELEMENTS(cases));
+}
+
+Test(code, bad_input_gets_a_cause) {
+    put_file("a.ll", AARCH64 "define void @f() {\nret void\n}\n");
+    put_file("plain.ll", "define void @f() {\nret void\n}\n");
+    put_file("a.s", "f:\n\tlsl w0, w0, #77\n");
+    const char *const cases[][4] = {
+        {"a.s:2:14: error: ", "a.ll", "--asm=a.s"},
+        {"none.s: cannot read", "a.ll", "--asm=none.s"},
+        {"cannot run llc", "a.ll", "--llc=./none"},
+        {"cannot run llc", "--family=hvx-pairs", "--target=hexagon", "--llc=./none"},
+        {"choose a machine", "plain.ll"},
+        {"choose a machine", "--family=icmp-or"},
+        {"either --llc", "a.ll", "--llc=llc", "--asm=a.s"},
+        {"would replace the input", "a.ll", "--output=a.ll"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Output) output = FOLDRY("audit", "--codegen", cases[i][1], cases[i][2], cases[i][3]);
+        cr_expect_eq(output.status, 2);
+        assert_contains(output.err, cases[i][0]);
+    }
+}
+
+Test(code, a_reproducer_is_refuted_again) {
+    g_auto(Output) first =
+        FOLDRY("audit", "--codegen", REFUTED "aarch64-or-of-compares-via-fminnm.ll", "-o", "a.ll",
+               "--report", "a.html");
+    cr_assert_eq(first.status, 1);
+    g_autofree char *text = get_file("a.ll");
+    assert_contains(text, "= snan");
+    assert_contains(text, "the result: source 1, target 0\n");
+    assert_contains(text, "confirmed under QEMU: it gives 0\n");
+    assert_lacks(text, "@tgt");
+    expect_summary(FOLDRY("audit", "--codegen", "--json", "a.ll"), text, WRONG);
+    g_autofree char *page = get_file("a.html");
+    assert_contains(page, "fminnm");
+}
+
+Test(code, a_family_is_swept_for_wrong_and_missed_folds) {
+    put_file("a.family", "Format: foldry-family 1\nFamily: a\nTypes hexagon: <32 x i32>\n"
+                         "Pattern: truncated\n%p = trunc %a to i1\n%r = select %p, %b, %c\n"
+                         "Pattern: negated\n%p = icmp ne %a, %b\n%r = sext %p\n"
+                         "Pattern: plain\n%r = add %a, %b\n");
+    g_auto(Output) output =
+        FOLDRY("audit", "--codegen", "--json", "--family", "a.family", "--target", "hexagon",
+               "--rules", SOURCE_DIR "/rules/sext-cmp.hexagon.rules");
+    cr_assert_eq(output.status, 1, "%s", output.err);
+    g_autoptr(json_t) lines = json_lines(output.out);
+    cr_assert_eq(json_array_size(lines), 3);
+    cr_expect_str_eq(json_field(lines, 0, "qemu"), "confirmed");
+    cr_expect(json_object_get(json_array_get(lines, 1), "missed"));
+    cr_expect_str_eq(json_field(lines, 2, "verdict"), "proved");
+    cr_expect_null(json_object_get(json_array_get(lines, 2), "missed"));
+}
+
+Test(code, the_patterns_are_proved_as_foldry_compiles_them) {
+    const char *const names[] = {"aarch64-sext-cmp", "hexagon-hvx-intrinsics"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_strdup_printf(SOURCE_DIR "/bench/cases/%s.ll", names[i]);
+        g_auto(Output) output = FOLDRY("compile", "--check", path, "-o", "a.s");
+        cr_expect_eq(output.status, 0, "%s", output.err);
+        assert_contains(output.err, " proved\n");
+    }
+}
+
+// The rule is right, but LLVM 22 miscompiles its replacement.
+static const char LOW_BIT[] = RULES_HEADER(
+    "hexagon") "Name: low-bit\nTypes: <128 x i8>, <32 x i32>\n%t = and %a, 1\n%p = icmp ne %t, 0\n"
+               "%r = select %p, %b, %c\n=>\n%q = trunc %a to i1\n%r = select %q, %b, %c\n";
+
+Test(code, compile_gives_up_a_rewrite_whose_code_is_refuted) {
+    put_file("a.rules", LOW_BIT);
+    g_autoptr(GString) text = spelled_out(
+        "define V @f(V %a, V %b, V %c) {;%t = and V %a, splat (i32 1);"
+        "%p = icmp ne V %t, zeroinitializer;%r = select <32 x i1> %p, V %b, V %c;ret V %r;};");
+    put_file("a.ll", g_string_prepend(text, HEXAGON)->str);
+    run_successfully(ARGS(FOLDRY_PROGRAM, "verify", "a.rules"));
+    run_successfully(
+        ARGS(FOLDRY_PROGRAM, "compile", "a.ll", "--rules", "a.rules", "-o", "wrong.s"));
+    expect_summary(FOLDRY("audit", "--codegen", "--json", "a.ll", "--asm", "wrong.s"), "unchecked",
+                   WRONG);
+
+    g_auto(Output) output =
+        FOLDRY("compile", "a.ll", "--rules", "a.rules", "--check", "--json", "-o", "right.s");
+    cr_assert_eq(output.status, 0, "%s", output.err);
+    g_autoptr(json_t) lines = json_lines(output.out);
+    g_autofree char *rejected = summary_of(json_object_get(json_array_get(lines, 0), "rejected"));
+    cr_expect_str_eq(rejected, WRONG);
+    expect_summary(FOLDRY("audit", "--codegen", "--json", "a.ll", "--asm", "right.s"), "checked",
+                   PROVED);
+    g_auto(Output) object =
+        FOLDRY("compile", "a.ll", "--rules", "a.rules", "--check", "-o", "right.o");
+    assert_contains(object.err, "0 rewrites");
+    assert_contains(object.err, "so it is compiled without the rules\n1 proved\n");
+    g_auto(Output) hopeless =
+        FOLDRY("compile", SOURCE_DIR "/examples/findings/hvx-trunc.ll", "--check", "-o", "a.s");
+    cr_expect_eq(hopeless.status, 1);
+}
+
+Test(code, a_rule_loses_the_types_at_which_its_code_is_refuted) {
+    const Machine machine = machine_for(target_named("hexagon", NULL), NULL, NULL);
+    g_autoptr(GPtrArray) rules = parse_rules(LOW_BIT);
+    const Vetting vetting = rules_vet(rules, &machine, 1, 20, NULL);
+    cr_expect(vetting.proved == 1 && vetting.refuted == 1 && vetting.undecided == 0);
+    const TypeList *types = &((const Rule *)rules->pdata[0])->types;
+    cr_expect(types->count == 1 && types->types[0].bits == 8);
+}
