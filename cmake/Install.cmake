@@ -42,4 +42,5 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "llvm-22, libc6, libstdc++6, libz3-4, libglib2.0-0 (>= 2.74), libjansson4, libgmp10, libsqlite3-0")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "lld-22, qemu-user")
 include(CPack)

@@ -6,6 +6,7 @@
 enum { LANES_FOR_ANY = 4 };
 
 typedef struct {
+    const Target *target;
     const Family *family;
     const Pattern *pattern;
     const char *name;
@@ -31,30 +32,34 @@ static void each_member(const Family *family, const TypeList *types, const Targe
                 pattern, g_array_index(pattern->samples, Sample, sample), t, graph);
             g_autofree char *name = g_strdup_printf("p%u.s%u.%s%.0ui%u", i, sample,
                                                     t.lanes ? "v" : "", t.lanes, t.bits);
-            visit(context, &(Member){family, pattern, name, graph, root, t});
+            visit(context, &(Member){target, family, pattern, name, graph, root, t});
         }
     }
 }
 
-static void export_member(void *module, const Member *member) {
-    export_function(
-        module, member->name,
-        &(Export){target_named("generic", NULL), member->graph, member->root, member->t}, false);
+static Consumers consumers_of_member(const Member *member) {
+    return consumers_of(
+        member->target, member->family->is_in_intrinsics ? WRITE_INTRINSICS : WRITE_SPELLINGS,
+        member->graph, member->root, member->t, pattern_input_count(member->pattern));
 }
 
-GString *family_as_module(const Family *family, const TypeList *types) {
-    const Target *generic = target_named("generic", NULL);
-    g_autoptr(Module) module = module_new(generic);
-    each_member(family, types, generic, export_member, module);
+static void export_member(void *module, const Member *member) {
+    g_auto(Consumers) consumers =
+        member->family->is_in_intrinsics ? consumers_of_member(member) : (Consumers){0};
+    const Consumed own = consumers.count ? consumers.at[0]
+                                         : (Consumed){.graph = member->graph, .root = member->root};
+    export_function(module, member->name, &(Export){member->target, own.graph, own.root, member->t},
+                    false);
+}
+
+GString *family_as_module(const Family *family, const TypeList *types, const Target *target) {
+    g_autoptr(Module) module = module_new(target);
+    each_member(family, types, target, export_member, module);
     return module_take_plain_text(module);
 }
 
-static void sweep_member(void *context, const Member *member) {
-    Sweep *sweep = context;
-    g_auto(Consumers) consumers =
-        consumers_of(sweep->machine.target,
-                     member->family->is_in_intrinsics ? WRITE_INTRINSICS : WRITE_SPELLINGS,
-                     member->graph, member->root, member->t, pattern_input_count(member->pattern));
+static void sweep_member(void *sweep, const Member *member) {
+    g_auto(Consumers) consumers = consumers_of_member(member);
     sweep_add(sweep, member->name, 0, member->t, &consumers);
 }
 

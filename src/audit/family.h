@@ -5,6 +5,6 @@
 #include "audit/sweep.h"
 #include "enum/family.h"
 
-GString *family_as_module(const Family *family, const TypeList *types);
+GString *family_as_module(const Family *family, const TypeList *types, const Target *target);
 // For a machine, so with a function for each consumer, as in `p12.s0.v4i32.select`.
 void family_add_to_sweep(const Family *family, const TypeList *types, Sweep *sweep);

@@ -7,9 +7,10 @@ static bool check_usage(const Options *options, GError **error) {
         return fail(error, "give either --passes PIPELINE or --after FILE or --codegen");
     if (request.opt && !request.passes)
         return fail(error, "--opt goes with --passes");
-    if (!request.codegen &&
-        (request.llc || request.assembly || options->target || options->cpu || options->features))
-        return fail(error, "--llc, --asm, --target, --cpu and --features go with --codegen");
+    if (!request.codegen && (request.llc || request.assembly || options->cpu || options->features))
+        return fail(error, "--llc, --asm, --cpu and --features go with --codegen");
+    if (options->target && !request.codegen && !request.family)
+        return fail(error, "--target goes with --codegen or --family");
     if (request.llc && request.assembly)
         return fail(error, "give either --llc PROGRAM or --asm FILE.s");
     if (request.family && (request.after || request.assembly))

@@ -30,14 +30,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
 
 static bool open_family(Subject *subject, const Options *options, const AuditRequest *request,
                         GError **error) {
-    const Machine generic = machine_for(target_named("generic", NULL), NULL, NULL);
+    const Target *target = options->target ? options->target : target_named("generic", NULL);
+    const Machine machine = machine_for(target, NULL, NULL);
     g_auto(AuditedFamily) audited = {0};
-    if (!audited_family_open(&audited, request, options, &generic, error))
+    if (!audited_family_open(&audited, request, options, &machine, error))
         return false;
-    subject->before.bytes = family_as_module(audited.family, &audited.types);
+    subject->before.bytes = family_as_module(audited.family, &audited.types, target);
     subject->before.module = module_parse(request->family, subject->before.bytes, NULL, NULL);
     subject->best = module_parse(request->family, subject->before.bytes, NULL, NULL);
-    g_array_unref(module_rewrite(subject->best, &generic, audited.tables.words));
+    g_array_unref(module_rewrite(subject->best, &machine, audited.tables.words));
     subject->texts = module_function_texts(subject->before.module);
     subject->best_texts = module_function_texts(subject->best);
     return true;

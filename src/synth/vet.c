@@ -42,8 +42,6 @@ static void check_probe(void *context, size_t index, uint32_t worker) {
         verdict = code_check(probe->code, probe->function, checks->solvers->pdata[worker],
                              checks->seconds, false);
     checks->verdicts[index] = verdict.proof.verdict;
-    if (verdict.proof.verdict != VERDICT_PROVED)
-        g_debug("%s %d %s\n%s", probe->name, verdict.proof.verdict, verdict.reason, probe->text);
 }
 
 static void remove_type(TypeList *types, Type t) {

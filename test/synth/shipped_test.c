@@ -1,4 +1,5 @@
 // What the built-in tables and `superopt` achieve on the machines.
+#include "rules/format.h"
 #include "support/support.h"
 #include "synth/vet.h"
 
