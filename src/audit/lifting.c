@@ -37,6 +37,7 @@ static void lift(Lifting *lifting) {
     Lifted *lifted = &lifting->lifted;
     CodePair *source = &lifting->source;
     convention_pass(lifted, source->arguments, source->results);
+    lifting->unknowns_on_entry = lifted->unknowns->len;
     if (!lifted->unsupported)
         lift_function(lifted, lifting->code->machine.target, lifting->code->listing, lifting->start,
                       (World){source->import, code_address_of, code_access});

@@ -11,6 +11,7 @@ typedef struct {
     Lifted lifted;
     TermId source_end; // the terms below it are the source's
     int32_t rounded_argument;
+    uint32_t unknowns_on_entry;
     uint32_t register_count; // the first observations are those of the calling convention
 } Lifting;
 

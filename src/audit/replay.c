@@ -94,6 +94,15 @@ static char *seen_after(const Rerun *rerun, const Snapshot *after) {
     return g_string_free(text, text->len == 0);
 }
 
+// Whether the code uses an unknown that no snapshot sets, such as an old slot of the stack.
+static bool rests_on_chance(const Rerun *rerun) {
+    const Lifted *lifted = &rerun->lifting->lifted;
+    for (guint i = rerun->lifting->unknowns_on_entry; i < lifted->unknowns->len; i++)
+        if (graph_name(rerun->graph, g_array_index(lifted->unknowns, Unknown, i).value))
+            return true;
+    return graph_name(rerun->graph, lifted->entry[lifted->isa->link]);
+}
+
 static void judge(const Rerun *rerun, const Snapshot *after, int ending_signal,
                   CodeVerdict *verdict) {
     const Counterexample *found = rerun->found;
@@ -107,7 +116,10 @@ static void judge(const Rerun *rerun, const Snapshot *after, int ending_signal,
                  is_undefined ? "QEMU does not trap on this"
                               : "a run does not show which bytes are written");
     else
-        conclude(verdict, g_str_equal(seen, found->target) ? REPLAY_CONFIRMED : REPLAY_DIFFERS,
+        conclude(verdict,
+                 g_str_equal(seen, found->target) ? REPLAY_CONFIRMED
+                 : rests_on_chance(rerun)         ? REPLAY_IMPOSSIBLE
+                                                  : REPLAY_DIFFERS,
                  "it gives %s", seen);
 }
 

@@ -94,3 +94,8 @@ void process_clear(Process *process) {
     g_free(process->messages);
     *process = (Process){0};
 }
+
+bool process_check(const Process *process, GError **error) {
+    g_autofree char *cause = process_complaint(process);
+    return process->succeeded || fail(error, "%s", cause);
+}

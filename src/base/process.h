@@ -18,5 +18,7 @@ bool process_run(Process *process, const char *const *arguments, const void *inp
                  uint32_t seconds, GError **error);
 // Why it failed, in one line.
 char *process_complaint(const Process *process);
+// Fails with that complaint, unless it succeeded.
+bool process_check(const Process *process, GError **error);
 void process_clear(Process *process);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Process, process_clear)

@@ -3,7 +3,7 @@
 #include "audit/family.h"
 #include "cli/audit_report.h"
 #include "cli/batch.h"
-#include "lift/emulator.h"
+#include "lift/assembler.h"
 #include "llvm/reduce.h"
 
 #include <string.h>
@@ -23,10 +23,12 @@ static void subject_clear(Subject *subject) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
 
 // The forms do not say which immediates and packets exist, so the assembler is asked.
+// What it then prints is what is read.
 static GBytes *read_assembly(const char *path, const Machine *machine, GError **error) {
     g_autoptr(GString) text = file_read(path, error);
-    if (text && strlen(text->str) != text->len) {
-        fail(error, "%s: not assembly as UTF-8 text", file_label(path));
+    if (text && (text->len == 0 || strlen(text->str) != text->len)) {
+        fail(error, "%s: %s", file_label(path),
+             text->len ? "not assembly as UTF-8 text" : "the file is empty");
         return NULL;
     }
     g_autofree char *errors =
@@ -36,8 +38,11 @@ static GBytes *read_assembly(const char *path, const Machine *machine, GError **
         return NULL;
     const char *first =
         strstr(errors, "<stdin>:") ? strstr(errors, "<stdin>:") + strlen("<stdin>") : errors;
-    if (!*errors)
-        return g_string_free_to_bytes(g_steal_pointer(&text));
+    if (!*errors) {
+        char *plain =
+            assembler_reprint(machine->target, machine->cpu, machine->features, text->str, error);
+        return plain ? g_bytes_new_take(plain, strlen(plain) + 1) : NULL;
+    }
     fail(error, "%s%s%.*s", file_label(path), first == errors ? ": " : "",
          (int)strcspn(first, "\n"), first);
     return NULL;

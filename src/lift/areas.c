@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     Place at;
-    TermId value;
+    TermId value; // NO_TERM where all below the place was released
     Path path;
 } Spill;
 
@@ -152,10 +152,55 @@ static bool is_at_or_above(Place a, Place b) {
                             : a.area->least + a.offset >= b.area->most + b.offset;
 }
 
-bool is_allocated(Lifter *lifter, TermId address, TermId pointer) {
+// An address that is a select of two, perhaps plus a constant.
+typedef struct {
+    TermId condition; // NO_TERM if it is not
+    TermId arms[2];
+} Choice;
+
+static Choice choice_of(Graph *graph, TermId address) {
+    const Term sum = graph_term(graph, address);
+    const bool adds = sum.op == OP_ADD && graph->terms[sum.operands[1]].op == OP_CONST;
+    const Bits offset = adds ? graph->terms[sum.operands[1]].imm : 0;
+    const Term select = adds ? graph_term(graph, sum.operands[0]) : sum;
+    Choice choice = {select.op == OP_SELECT ? select.operands[0] : NO_TERM, {0}};
+    for (size_t i = 0; i < 2 && choice.condition != NO_TERM; i++) {
+        choice.arms[i] = add_constant(graph, select.operands[1 + i], offset);
+    }
+    return choice;
+}
+
+static bool is_plainly_allocated(const Lifter *lifter, TermId address, TermId pointer) {
     const Place at = locate(lifter, address);
     const Place top = locate(lifter, pointer);
     return !at.area || at.area->datum || (top.area && top.is_exact && is_at_or_above(at, top));
+}
+
+bool is_allocated(Lifter *lifter, TermId address, TermId pointer) {
+    const Choice choice = choice_of(lifter->graph, address);
+    return choice.condition == NO_TERM ? is_plainly_allocated(lifter, address, pointer)
+                                       : is_plainly_allocated(lifter, choice.arms[0], pointer) &&
+                                             is_plainly_allocated(lifter, choice.arms[1], pointer);
+}
+
+void release_below(Lifter *lifter, TermId pointer, Path path) {
+    const Spill release = {locate(lifter, pointer), NO_TERM, path};
+    g_array_append_vals(lifter->spills, &release, release.at.area && release.at.is_exact);
+}
+
+bool are_apart(const Lifter *lifter, const MachineAccess *a, const MachineAccess *b) {
+    const bool is_chosen = choice_of(lifter->graph, a->address).condition != NO_TERM ||
+                           choice_of(lifter->graph, b->address).condition != NO_TERM;
+    if (!is_chosen && !locate(lifter, a->address).area != !locate(lifter, b->address).area)
+        return true;
+    const uint32_t bits = isa_word(lifter->lifted->isa).bits;
+    Sum gap = {0};
+    sum_add(&gap, lifter->graph, b->address, 1);
+    sum_add(&gap, lifter->graph, a->address, UINT64_MAX);
+    const SignedBits distance = bits_signed(gap.constant & bits_mask(bits), bits);
+    const uint32_t slack = a->rounds_down != b->rounds_down ? MAX(a->size, b->size) : 0;
+    return !gap.overflowed && gap.count == 0 &&
+           (distance >= a->size + slack || -distance >= b->size + slack);
 }
 
 // ---- Accesses
@@ -167,10 +212,16 @@ static Place moved(Place at, uint32_t distance) {
 
 static TermId read_stack(Lifter *lifter, Place at, uint32_t size, Path path) {
     Graph *graph = lifter->graph;
-    TermId bytes =
+    const TermId unknown =
         lifted_add_unknown(lifter->lifted, type_vector(size, 8), "what was on the stack");
+    TermId bytes = unknown;
     for (guint i = 0; i < lifter->spills->len; i++) {
         const Spill spill = g_array_index(lifter->spills, Spill, i);
+        if (spill.value == NO_TERM) {
+            bytes = is_at_or_above(at, spill.at) ? bytes
+                                                 : piece_select(graph, spill.path, unknown, bytes);
+            continue;
+        }
         const Place end = moved(spill.at, type_byte_count(graph_type(graph, spill.value)));
         if (is_at_or_above(at, end) || is_at_or_above(spill.at, moved(at, size)) ||
             path_and(&lifter->paths, path, spill.path) == lifter->paths.never)
@@ -209,7 +260,7 @@ static const char *place_problem(const Lifter *lifter, Place at, const MachineAc
                : NULL;
 }
 
-TermId access_memory(Lifter *lifter, const MachineAccess *access, TermId stored) {
+static TermId access_at(Lifter *lifter, const MachineAccess *access, TermId stored) {
     Graph *graph = lifter->graph;
     const Type type = type_vector(access->size, 8);
     Place at = locate(lifter, access->address);
@@ -235,4 +286,21 @@ TermId access_memory(Lifter *lifter, const MachineAccess *access, TermId stored)
                               read_stack(lifter, at, access->size, access->is_reached));
     g_array_append_vals(lifter->spills, &(Spill){at, stored, access->is_reached}, 1);
     return stored;
+}
+
+// Only one choice is followed, as a chain of them would double the accesses at each link.
+TermId access_memory(Lifter *lifter, const MachineAccess *access, TermId stored) {
+    const Choice choice = choice_of(lifter->graph, access->address);
+    if (choice.condition == NO_TERM)
+        return access_at(lifter, access, stored);
+    const Path first = path_where(&lifter->paths, choice.condition);
+    TermId values[2];
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
+        MachineAccess arm = *access;
+        arm.address = choice.arms[i];
+        arm.is_reached = path_and(&lifter->paths, access->is_reached,
+                                  i ? path_not(&lifter->paths, first) : first);
+        values[i] = access_at(lifter, &arm, stored);
+    }
+    return piece_select(lifter->graph, first, values[0], values[1]);
 }

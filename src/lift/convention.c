@@ -121,6 +121,15 @@ static TermId fill_holder(Lifted *lifted, Passed passed, Type holder, guint numb
         graph_binary(graph, OP_AND, rest, graph_const(graph, holder, ~bits_mask(type.bits))));
 }
 
+// On AArch64's stack a byte or a half is not extended.
+static uint32_t size_on_stack(const Lifted *lifted, Passed passed, const Carriage *carriage) {
+    const Type type = graph_type(lifted->graph, passed.value);
+    return lifted->isa->has_float_registers && type.lanes == 0 &&
+                   (type.bits == 1 || type.bits == 8 || type.bits == 16)
+               ? MAX(type_byte_count(type), 1)
+               : carriage->part_size;
+}
+
 static void pass_on_stack(Lifted *lifted, Allocation *allocation, TermId part, uint32_t size) {
     const uint32_t slot = MAX(size, type_byte_count(isa_word(lifted->isa)));
     const uint32_t offset = (allocation->stack_size + slot - 1) / slot * slot;
@@ -137,13 +146,23 @@ static void pass_on_stack(Lifted *lifted, Allocation *allocation, TermId part, u
     lifted->stack_arguments = piece_put(lifted->graph, earlier, offset, part);
 }
 
+// AArch64 does not align the halves of a result.
+static Carriage carriage_of_result(Lifted *lifted, Passed result) {
+    const Carriage carriage = carriage_of(lifted, graph_type(lifted->graph, result.value));
+    return carriage.span > 1 && lifted->isa->has_float_registers
+               ? carriage_in(lifted->isa, carriage.file, carriage.holder, 1)
+               : carriage;
+}
+
+// Hexagon returns one vector, or one pair.
 static void check_results(Lifted *lifted, const GArray *results) {
     Allocation allocation = {0};
     for (guint i = 0; i < results->len; i++) {
-        const Carriage carriage =
-            carriage_of(lifted, graph_type(lifted->graph, g_array_index(results, Passed, i).value));
+        const Carriage carriage = carriage_of_result(lifted, g_array_index(results, Passed, i));
         for (uint32_t part = 0; part < carriage.part_count; part++)
-            if (take(lifted->isa, &allocation, &carriage,
+            if ((carriage.file == FILE_VECTOR && !lifted->isa->has_float_registers &&
+                 allocation.taken[FILE_VECTOR]) ||
+                take(lifted->isa, &allocation, &carriage,
                      lifted->isa->files[carriage.file].result_count) == NO_REGISTER)
                 lifted_refuse(lifted, "a result that is returned in memory");
     }
@@ -166,7 +185,8 @@ void convention_pass(Lifted *lifted, const GArray *arguments, const GArray *resu
                                         lifted->isa->files[carriage.file].argument_count);
             if (first == NO_REGISTER)
                 pass_on_stack(lifted, &allocation,
-                              piece_of(graph, whole, offset, type_vector(carriage.part_size, 8)),
+                              piece_of(graph, whole, offset,
+                                       type_vector(size_on_stack(lifted, passed, &carriage), 8)),
                               carriage.part_size);
             for (uint32_t k = 0; first != NO_REGISTER && k < carriage.span; k++)
                 lifted->entry[first + k] =
@@ -181,7 +201,7 @@ void convention_pass(Lifted *lifted, const GArray *arguments, const GArray *resu
 static Observation observe_result(Lifted *lifted, Allocation *allocation, Passed result,
                                   const TermId *registers) {
     Graph *graph = lifted->graph;
-    const Carriage carriage = carriage_of(lifted, graph_type(graph, result.value));
+    const Carriage carriage = carriage_of_result(lifted, result);
     if (lifted->unsupported)
         return (Observation){NULL, {result.value, result.value}};
     const Type unit = type_vector(carriage.part_size / carriage.span, 8);

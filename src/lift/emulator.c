@@ -1,6 +1,6 @@
 #include "lift/emulator.h"
 
-#include "base/process.h"
+#include "lift/assembler.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -16,31 +16,6 @@ struct Emulator {
     char *object;
     char *program;
 };
-
-static bool assemble(Process *assembler, const Target *target, const char *cpu,
-                     const char *features, const char *assembly, const char *object,
-                     GError **error) {
-    g_autofree char *all = g_strjoin(",", features, isa_of(target)->all_features, NULL);
-    const char *const arguments[] = {
-        FOLDRY_ASSEMBLER, "-triple", target->triple, "-mcpu", cpu, "-mattr", all,
-        "-filetype=obj",  "-o",      object,         NULL};
-    return process_run(assembler, arguments, assembly, strlen(assembly), 0, error);
-}
-
-char *assembler_errors(const Target *target, const char *cpu, const char *features,
-                       const char *assembly, GError **error) {
-    g_auto(Process) assembler = {0};
-    if (!assemble(&assembler, target, cpu, features, assembly, "-", error))
-        return NULL;
-    return assembler.succeeded   ? g_strdup("")
-           : *assembler.messages ? g_strdup(assembler.messages)
-                                 : process_complaint(&assembler);
-}
-
-static bool check(const Process *process, GError **error) {
-    g_autofree char *cause = process_complaint(process);
-    return process->succeeded || fail(error, "%s", cause);
-}
 
 static gboolean load_from_pool(const GMatchInfo *match, GString *code, gpointer data) {
     GString *pool = data;
@@ -97,10 +72,11 @@ Emulator *emulator_new(const Target *target, const char *assembly, const char *c
                                 emulator->object, "-o",      emulator->program,      NULL};
     g_auto(Process) assembler = {0};
     g_auto(Process) linker = {0};
-    return assemble(&assembler, target, target->cpu, target->features, text->str, emulator->object,
-                    error) &&
-                   check(&assembler, error) && process_run(&linker, link, "", 0, SECONDS, error) &&
-                   check(&linker, error)
+    return assembler_run(&assembler, target, target->cpu, target->features, text->str,
+                         "-filetype=obj", emulator->object, error) &&
+                   process_check(&assembler, error) &&
+                   process_run(&linker, link, "", 0, SECONDS, error) &&
+                   process_check(&linker, error)
                ? g_steal_pointer(&emulator)
                : NULL;
 }

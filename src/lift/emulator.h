@@ -41,7 +41,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Emulator, emulator_free)
 // ended the program, and `*ending_signal` then says how. Fails if QEMU cannot be started.
 bool emulator_run(const Emulator *emulator, Snapshot *snapshots, size_t count, size_t *done,
                   int *ending_signal, GError **error);
-
-// What the assembler has to say of the text; empty if it takes it. NULL if it cannot be started.
-char *assembler_errors(const Target *target, const char *cpu, const char *features,
-                       const char *assembly, GError **error);

@@ -1,5 +1,7 @@
 #include "lift/lift.h"
 
+#include <string.h>
+
 static void unknown_clear(gpointer unknown) {
     g_free(((Unknown *)unknown)->name);
 }
@@ -18,6 +20,8 @@ Lifted lifted_new(const Target *target, const char *features, Graph *graph) {
         .defined = graph_const(graph, TYPE_BOOL, 1),
         .unknowns = g_array_new(FALSE, FALSE, sizeof(Unknown))};
     g_array_set_clear_func(lifted.unknowns, unknown_clear);
+    if (strstr(features, "-fp-armv8"))
+        lifted_refuse(&lifted, "the calling convention without fp-armv8");
     for (Register index = 0; index < isa_register_count(isa); index++) {
         g_autofree char *name = isa_register_name(isa, index);
         lifted.entry[index] = lifted.exit[index] =

@@ -42,6 +42,11 @@ bool scan_number(const char **text, uint64_t *number) {
     return true;
 }
 
+static void distrust(const Reader *reader, const char *what, const char *text) {
+    if (!reader->listing->unsupported)
+        reader->listing->unsupported = g_strconcat(what, " ", text, NULL);
+}
+
 // ---- Code
 
 static void close_packet(Reader *reader) {
@@ -70,6 +75,8 @@ static void read_punctuation(Reader *reader, const char *text) {
     GArray *packets = reader->listing->packets;
     if (*text == ':' && packets->len > 0) {
         Packet *last = &g_array_index(packets, Packet, packets->len - 1);
+        if (!g_regex_match_simple("^(:(mem_noshuf|endloop[01]+)\\s*)+$", text, G_REGEX_RAW, 0))
+            distrust(reader, "a packet marked", text);
         last->is_ordered |= strstr(text, "mem_noshuf") != NULL;
         last->ends_loop |= strstr(text, "endloop") != NULL;
         g_string_append_printf(g_string_truncate(last->text, MAX(last->text->len, 1) - 1), " %s\n",
@@ -164,7 +171,7 @@ static void enter_section(Reader *reader, const char *name) {
 }
 
 static void read_directive(Reader *reader, const char *text) {
-    static const char *const REWRITING[] = {".macro",    ".if",         ".rept",
+    static const char *const REWRITING[] = {".macro",    ".if",         ".rep",
                                             ".irp",      ".include",    ".pushsection",
                                             ".previous", ".subsection", NULL};
     static const char *const SECTIONS[] = {".text", ".data", ".bss", ".rodata", NULL};
@@ -174,9 +181,9 @@ static void read_directive(Reader *reader, const char *text) {
                                        ".size",   ".falign", NULL};
     static const char *const PADDING[] = {".p2align", ".align", ".balign", NULL};
     const size_t length = strcspn(text, " \t");
-    g_autofree char *name = g_strndup(text, length);
-    if (is_among(REWRITING, name) && !reader->listing->unsupported)
-        reader->listing->unsupported = g_strconcat("the directive ", name, NULL);
+    g_autofree char *name = g_ascii_strdown(text, (gssize)length);
+    if (is_among(REWRITING, name))
+        distrust(reader, "the directive", name);
     else if (g_str_equal(name, ".section") || g_strv_contains(SECTIONS, name))
         enter_section(reader, g_str_equal(name, ".section") ? text + length : name);
     else if (reader->section == SECTION_CODE && g_str_equal(name, ".size"))
@@ -190,6 +197,9 @@ static void read_directive(Reader *reader, const char *text) {
 
 static void add_label(Reader *reader, char *label, const char *spelling, int length) {
     Listing *listing = reader->listing;
+    if (g_hash_table_contains(listing->labels, label) ||
+        g_hash_table_contains(listing->data, label))
+        distrust(reader, "a second label", label);
     if (reader->section == SECTION_CODE) {
         g_hash_table_insert(listing->labels, label, GUINT_TO_POINTER(listing->packets->len));
         g_string_append_printf(reader->packet.text, "%.*s:\n", length, spelling);

@@ -119,6 +119,8 @@ static TermId add_simplified(Lifter *lifter, Term term) {
         return term.operands[0];
     if (ignores_zero && graph_is_const(graph, term.operands[0], 0))
         return term.operands[1];
+    if (term.op == OP_EQ && term.operands[0] == term.operands[1])
+        return graph_const(graph, term.type, 1);
     if (term.op >= OP_FREEZE)
         return graph_add(graph, term);
     return term.type.lanes ? graph_add_folded(graph, term) : add_address_step(lifter, term);

@@ -15,11 +15,10 @@ typedef enum {
 
 // What an instruction leaves for the end of the packet.
 typedef struct {
-    MachineAccess access;
-    TermId stored;      // NO_TERM if nothing is
-    TermId loaded_from; // likewise
+    MachineAccess access; // of no size if it makes none
+    TermId stored;        // NO_TERM if nothing is
     Jump jump;
-    bool has_run;
+    bool keeps_place; // whether the assembler leaves it in the order written, among such
 } Deferred;
 
 struct Issue {
@@ -100,7 +99,7 @@ void issue_guard(Issue *issue, TermId condition) {
 
 TermId issue_load(Issue *issue, MachineAccess access) {
     access.is_reached = path_and(&issue->lifter->paths, issue->path, issue->guard);
-    issue->deferred->loaded_from = access.address;
+    issue->deferred->access = access;
     return access_memory(issue->lifter, &access, NO_TERM);
 }
 
@@ -130,19 +129,26 @@ static void check_allocated(const Issue *issue, TermId address) {
         lifted_refuse(issue->lifter->lifted, "an access below the stack pointer");
 }
 
-static bool accesses(const Deferred *deferred) {
-    return deferred->stored != NO_TERM || deferred->loaded_from != NO_TERM;
-}
-
 // In an ordered packet each access is made at once, which is right if none comes too early.
-static void keep_order(const Issue *issue, Deferred *all, uint32_t index, uint32_t count) {
-    Deferred *own = &all[index];
-    for (uint32_t later = index + 1; later < count && accesses(own); later++)
-        if (all[later].has_run && accesses(&all[later]))
+static void keep_order(const Issue *issue, const Deferred *all, uint32_t index, uint32_t count) {
+    const Deferred *own = &all[index];
+    for (uint32_t later = index + 1; later < count; later++)
+        if (own->access.size > 0 && all[later].access.size > 0)
             lifted_refuse(issue->lifter->lifted,
                           "a :mem_noshuf packet whose first access takes a new value");
     if (own->stored != NO_TERM)
         access_memory(issue->lifter, &own->access, own->stored);
+}
+
+// The assembler gives vector accesses and frames the slots that they need, whatever is written.
+static void check_order(Lifter *lifter, const Packet *packet, const Deferred *all) {
+    for (const Deferred *a = all; a < all + packet->count; a++)
+        for (const Deferred *b = all; b < all + packet->count; b++)
+            if (a != b && a->stored != NO_TERM && b->access.size > 0 &&
+                (packet->is_ordered || b->stored != NO_TERM) &&
+                !(a->keeps_place && b->keeps_place) && !are_apart(lifter, &a->access, &b->access))
+                lifted_refuse(lifter->lifted, "accesses in one packet that may overlap, in an "
+                                              "order that the assembler chooses");
 }
 
 static void run_one(Issue *issue, const Match *match, Deferred *deferred) {
@@ -150,9 +156,10 @@ static void run_one(Issue *issue, const Match *match, Deferred *deferred) {
     issue->match = match;
     issue->guard = paths->always;
     issue->deferred = deferred;
-    *deferred = (Deferred){
-        .stored = NO_TERM, .jump.path = paths->never, .loaded_from = NO_TERM, .has_run = true};
+    *deferred = (Deferred){.stored = NO_TERM, .jump.path = paths->never};
     run_instruction(issue->lifter, issue, match);
+    deferred->keeps_place = deferred->access.size < isa_vector_size(issue->lifter->lifted->isa) &&
+                            !match_has(match, "%sp.out");
 }
 
 static void run_in_phases(Issue *issue, const Packet *packet, Match *const *matches,
@@ -178,10 +185,10 @@ void run_packet(Lifter *lifter, const Packet *packet, Match *const *matches, Sta
     }
     g_autofree Deferred *all = g_new0(Deferred, packet->count);
     run_in_phases(&issue, packet, matches, all);
+    check_order(lifter, packet, all);
+    const Register pointer = lifter->lifted->isa->stack_pointer;
     for (const Deferred *one = all; one < all + packet->count; one++) {
-        if (one->loaded_from != NO_TERM)
-            check_allocated(&issue, one->loaded_from);
-        if (one->stored != NO_TERM)
+        if (one->access.size > 0)
             check_allocated(&issue, one->access.address);
         if (one->stored != NO_TERM && !packet->is_ordered)
             access_memory(lifter, &one->access, one->stored);
@@ -190,5 +197,7 @@ void run_packet(Lifter *lifter, const Packet *packet, Match *const *matches, Sta
                             one->jump.path != paths->never);
         state->path = path_and(paths, state->path, path_not(paths, one->jump.path));
     }
+    if (issue.after[pointer] != issue.before[pointer])
+        release_below(lifter, issue.after[pointer], issue.path);
     memcpy(state->registers, issue.after, sizeof state->registers);
 }

@@ -21,6 +21,10 @@ static void check_convention(Importer *source) {
     g_autofree char *conventions = conventions_of(source);
     if (convention != LLVMCCallConv && convention != LLVMFastCallConv)
         refuse(source, "the calling convention cc %u", convention);
+    const char *triple = LLVMGetTarget(LLVMGetGlobalParent(source->function));
+    if (g_regex_match_simple("ilp32|apple|darwin|macos|ios|macho|win|coff|mingw|uefi", triple,
+                             G_REGEX_RAW, 0))
+        refuse(source, "the calling convention of %s", triple);
     if (strstr(conventions, "inreg"))
         refuse(source, "the attribute inreg");
     if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(source->function)))
@@ -165,6 +169,21 @@ static const char *name_at(const CodeImport *import, TermId pointer, const Sum *
     return g_string_chunk_insert(import->interface.names, name->str);
 }
 
+// A back end may turn `p + (q - p)` into `q`, which is the same address in another object.
+static void doubt_object(CodeImport *import, TermId pointer) {
+    bool is_own = false;
+    bool may_be_rebased = false;
+    for (guint i = 0; i < import->source.log->len; i++) {
+        const Location at = g_array_index(import->source.log, Entry, i).at;
+        is_own |= at.root == pointer;
+        may_be_rebased |=
+            at.base != NO_TERM && graph_reaches(import->source.graph, at.base, pointer);
+    }
+    if (!is_own && may_be_rebased)
+        doubt(&import->code,
+              "the two differ unless one pointer may stand for another, and that is not modelled");
+}
+
 TermId code_access(void *import, const MachineAccess *access, TermId stored) {
     CodeImport *self = import;
     Importer *code = &self->code;
@@ -176,6 +195,7 @@ TermId code_access(void *import, const MachineAccess *access, TermId stored) {
         refuse(code, "an address that is not one argument or global plus an offset");
     if (is_refused(code))
         return graph_const(code->graph, bytes, 0);
+    doubt_object(self, pointer);
     const Value variable = {code->graph, sum_term(&offset, code->graph, address_type(code))};
     const Request request = {
         .name = name_at(self, pointer, &offset),

@@ -102,6 +102,9 @@ Test(code, a_packet_reads_before_it_writes) {
          PROVED},
         {"define V @f(V %a, P %b, V %c) {;ret V %c;};", NULL, PROVED},
         {"define P @f(V %a, P %b) {;ret P %b;};", "{ v1:0 = vcombine(v2,v3); jumpr r31 }", WRONG},
+        {"define i64 @f(i64 %a, i64 %b, i64 %c, i64 %x, i64 %y) {;%p = icmp eq i64 %a, %b;%r = "
+         "select i1 %p, i64 %x, i64 %y;ret i64 %r;};",
+         NULL, PROVED},
         {IDENTITY, "{ r16 = #0; jumpr r31 }", WRONG},
         {"define i32 @f(V %a, V %b) {;%s = add V %a, %b;%x = alloca V, align 128;store V %s, ptr "
          "%x;"
@@ -180,7 +183,8 @@ Test(code, what_is_not_modelled_is_named) {
          "unsupported; the instruction 'fadd s0, s0, s0'; "},
         {IDENTITY, "again: cbnz w1, again; ret", "unsupported; a loop*"},
         {IDENTITY, ".inst 0x52800000; ret", "unsupported; the instruction '.inst*"},
-        {IDENTITY, "ret\n.macro ret\n.endm", "unsupported; the directive .macro; "},
+        {IDENTITY, ".MACRO nop\nmov w0, #1\n.endm\nnop; ret", WRONG},
+        {IDENTITY, "CBZ W1, 1f; NOP; 1: RET", PROVED},
         {IDENTITY, "b elsewhere", "unsupported; a jump to elsewhere*"},
         {"define i32 @g(i32 %a) {;ret i32 %a;};", "ret",
          "unsupported; a function that the assembly does not have; "},
@@ -206,6 +210,7 @@ Test(code, bad_input_gets_a_cause) {
     put_file("a.s", "f:\n\tlsl w0, w0, #77\n");
     const char *const cases[][4] = {
         {"a.s:2:14: error: ", "a.ll", "--asm=a.s"},
+        {"the file is empty", "a.ll", "--asm=/dev/null"},
         {"none.s: cannot read", "a.ll", "--asm=none.s"},
         {"cannot run llc", "a.ll", "--llc=./none"},
         {"cannot run llc", "--family=hvx-pairs", "--target=hexagon", "--llc=./none"},
@@ -303,4 +308,51 @@ Test(code, a_rule_loses_the_types_at_which_its_code_is_refuted) {
     cr_expect(vetting.proved == 1 && vetting.refuted == 1 && vetting.undecided == 0);
     const TypeList *types = &((const Rule *)rules->pdata[0])->types;
     cr_expect(types->count == 1 && types->types[0].bits == 8);
+}
+
+#define TWO_STORES                                                                                 \
+    "define void @f(ptr %p, i32 %a, V %v) {;store V %v, ptr %p, align 128;store i32 %a, ptr "      \
+    "%p;ret void;};"
+#define STORE_AND_LOAD                                                                             \
+    "define i32 @f(ptr %p, i32 %a) {;%r = load i32, ptr %p;store i32 %a, ptr %p;ret i32 %r;};"
+
+Test(code, text_is_taken_as_the_assembler_takes_it) {
+    const char *const cases[][3] = {
+        {TWO_STORES, "{ vmem(r0+#0) = v0; memw(r0+#0) = r1 }; jumpr r31", "unsupported; *order*"},
+        {STORE_AND_LOAD, "{ memw(r0+#0) = r1; r0 = memw(r0+#0) }; jumpr r31", PROVED},
+        {STORE_AND_LOAD, "{ memw(r0+#0) = r1; r0 = memw(r0+#0) }:MEM_NOSHUF\njumpr r31", WRONG},
+        {IDENTITY, "{ nop }:mem_noshuf r0 = #1\njumpr r31", WRONG},
+        {"define void @f(ptr %p) {;%q = getelementptr i8, ptr %p, i32 -4;store i32 1, ptr %q;ret "
+         "void;};",
+         "memw(r0+#-4) = #1; jumpr r31", "unsupported; the instruction*"},
+        {"define {V, V} @f(V %a, V %b) {;%x = insertvalue {V, V} poison, V %a, 0;%r = insertvalue "
+         "{V, V} %x, V %b, 1;ret {V, V} %r;};",
+         "jumpr r31", "unsupported; *returned in memory*"},
+    };
+    check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
+}
+
+Test(code, nothing_is_assumed_that_the_convention_does_not_promise) {
+    const char *const cases[][3] = {
+        {"define i32 @f(i128 %a, i128 %b, i128 %c, i128 %d, i8 zeroext %e) {;%r = zext i8 %e to "
+         "i32;ret i32 %r;};",
+         "ldr w0, [sp]; ret", WRONG},
+        {"define {i64, i128} @f(i64 %a, i128 %b) {;%x = insertvalue {i64, i128} poison, i64 %a, 0;"
+         "%r = insertvalue {i64, i128} %x, i128 %b, 1;ret {i64, i128} %r;};",
+         NULL, PROVED},
+        {"@g = global [2 x i64] zeroinitializer;define ptr @f() {;ret ptr getelementptr (i8, ptr "
+         "@g, i64 8);};",
+         "adrp x8, :got:g; add x8, x8, #8; ldr x0, [x8, :got_lo12:g]; ret", "un*"},
+        {IDENTITY, "str w0, [sp, #-16]!; add sp, sp, #16; sub sp, sp, #16; ldr w0, [sp], #16; ret",
+         "refuted; impossible; "},
+        {"define i32 @f(ptr %p, ptr %q) {;%a = ptrtoint ptr %p to i64;%b = ptrtoint ptr %q to "
+         "i64;%d = sub i64 %b, %a;"
+         "%at = getelementptr i8, ptr %p, i64 %d;%r = load i32, ptr %at;ret i32 %r;};",
+         NULL, "unknown; *"},
+        {"define float @f(float %a) \"target-features\"=\"-fp-armv8\" {;ret float %a;};", "ret",
+         "unsupported; *"},
+    };
+    check_cases(AARCH64, cases, G_N_ELEMENTS(cases));
+    check_cases("target triple = \"aarch64-pc-windows-msvc\"\n",
+                (const char *const[][3]){{IDENTITY, "ret", "unsupported; *windows*"}}, 1);
 }

@@ -35,7 +35,8 @@ static void write_number(Writer *writer, const Form *form, const Token *token, b
         g_string_append(writer->text, FLOATS[kind % G_N_ELEMENTS(FLOATS)]);
     else
         g_string_append_printf(writer->text, "%" G_GINT64_FORMAT,
-                               token->name[1] == 'S' || number >= 0 ? number : ~number);
+                               token->name[1] == 'S' || number >= 0 ? number
+                                                                    : -(number + form->step));
 }
 
 static void write_register(Writer *writer, const Form *form, const Token *token, const char *rest) {
@@ -73,7 +74,8 @@ static void write_form(Writer *writer, const Form *form, bool is_offset) {
         if (token.literal)
             g_string_append_c(writer->text, token.literal);
         else if (!*token.kind)
-            write_number(writer, form, &token, is_offset);
+            write_number(writer, form, &token,
+                         is_offset || form->step > 1 || strstr(form->line->text, "%base"));
         else if (choices)
             write_form(writer, choices->pdata[random_below(&writer->random, choices->len)],
                        is_offset);

@@ -1,5 +1,6 @@
 #include "support/machine.h"
 
+#include "lift/assembler.h"
 #include "support/support.h"
 
 static Bits random_lane(Random *random, uint32_t width) {
