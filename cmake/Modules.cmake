@@ -1,13 +1,14 @@
 set(FOLDRY_WARNINGS -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes
     $<$<BOOL:${FOLDRY_WERROR}>:-Werror>)
 
-# foldry_module(NAME [USES modules...] [NEEDS libraries...] [EXCLUDE files...])
+# foldry_module(NAME [USES modules...] [NEEDS libraries...] [EXCLUDE files...] [PARTS folders...])
 #
 # Builds src/NAME as a library. A module's headers are reached through a folder that holds a link
 # to that module alone, so including from a module that is not in USES does not compile.
 function(foldry_module name)
-    cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "USES;NEEDS;EXCLUDE")
-    file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.c)
+    cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "USES;NEEDS;EXCLUDE;PARTS")
+    list(TRANSFORM ARG_PARTS REPLACE ".+" "${name}/\\0/*.c")
+    file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.c ${ARG_PARTS})
     list(REMOVE_ITEM sources ${ARG_EXCLUDE})
     list(TRANSFORM ARG_USES PREPEND foldry_)
     set(door ${PROJECT_BINARY_DIR}/modules/${name})

@@ -53,7 +53,7 @@ set_target_properties(foldry_rewrite PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 foldry_module(emit USES rules rewrite EXCLUDE emit/bake.c)
 foldry_embed(foldry_emit MATCHER_FILES rewrite/*.[ch] ${PROJECT_SOURCE_DIR}/include/foldry/*.h)
 
-foldry_module(llvm USES target rewrite NEEDS LLVM::C)
+foldry_module(llvm USES target rewrite NEEDS LLVM::C PARTS host import)
 target_compile_definitions(foldry_llvm PRIVATE FOLDRY_LLC="${LLVM_bindir}/llc")
 
 foldry_module(report USES ir)

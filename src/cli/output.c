@@ -104,14 +104,15 @@ void print_changes(const Options *options, const GArray *changes, const uint32_t
 void print_vetting(Vetting vetting, json_t *summary) {
     if (summary)
         json_object_set_new(summary, "code",
-                            json_pack("{s:I, s:I, s:I}", "proved", (json_int_t)vetting.proved,
-                                      "refuted", (json_int_t)vetting.refuted, "undecided",
+                            json_pack("{s:I, s:I, s:I, s:I}", "proved", (json_int_t)vetting.proved,
+                                      "refuted", (json_int_t)vetting.refuted, "inherited",
+                                      (json_int_t)vetting.inherited, "undecided",
                                       (json_int_t)vetting.undecided));
-    else if (vetting.refuted > 0 || vetting.undecided > 0)
+    else if (vetting.refuted + vetting.inherited + vetting.undecided > 0)
         fprintf(stderr,
-                "the rules' machine code: %zu functions proved, %zu undecided, and %zu refuted and "
-                "left out\n",
-                vetting.proved, vetting.undecided, vetting.refuted);
+                "the rules' machine code: %zu functions proved, %zu undecided, %zu wrong with or "
+                "without the rule, and %zu refuted and left out\n",
+                vetting.proved, vetting.undecided, vetting.inherited, vetting.refuted);
 }
 
 // ---- The progress bar

@@ -216,8 +216,8 @@ bool job_select(const Job *job, GError **error) {
     trial_drop_idle(&selection.trial, kept);
     if (!keep_proved(job, kept, error))
         return false;
-    job->result->vetting = rules_vet(kept, &options->limits.machine, options->threads,
-                                     options->limits.seconds, options->report);
+    job->result->vetting =
+        rules_vet(kept, &options->limits.machine, options->threads, options->report);
     rules_sort(kept);
     rules_name(kept);
     for (guint i = 0; options->findings && i < kept->len; i++)

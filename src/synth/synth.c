@@ -148,8 +148,7 @@ static GPtrArray *take_rules(Run *run, Vetting *vetting) {
     for (guint i = run->rules->len; i-- > 0;)
         if (((const Rule *)run->rules->pdata[i])->types.count > 0)
             g_ptr_array_add(rules, g_ptr_array_steal_index(run->rules, i));
-    *vetting =
-        rules_vet(rules, &options->machine, options->threads, options->seconds, options->report);
+    *vetting = rules_vet(rules, &options->machine, options->threads, options->report);
     rules_sort(rules);
     rules_name(rules);
     for (guint i = 0; i < rules->len; i++)

@@ -4,44 +4,70 @@
 #include "ir/zip.h"
 #include "rules/instance.h"
 
+// Only a refutation changes the rules, and those come quickly.
+enum { SECONDS = 5 };
+
+// One side of some rules, and the verdict on each probe.
 typedef struct {
-    const Sweep *sweep;
-    GPtrArray *solvers;
-    double seconds;
+    Sweep sweep;
+    Side side;
+    const GPtrArray *solvers;
     ProgressReport report;
     Verdict *verdicts;
 } Checks;
 
+static void checks_clear(Checks *checks) {
+    sweep_clear(&checks->sweep);
+    g_free(checks->verdicts);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Checks, checks_clear)
+
 // A zip is no code of its own.
-static void add_rule(Sweep *sweep, const Rule *rule, uint32_t number, Solver *solver) {
-    for (uint32_t i = 0; i < rule->types.count && !graph_zips(rule->graph, rule->source); i++) {
-        const Type t = rule->types.types[i];
-        const RegisterClass *registers = target_class_of(rule->target, t);
-        if (registers && !class_is_enabled(registers, sweep->machine.features))
-            continue;
-        g_autoptr(Graph) graph = graph_new();
-        TermId roots[SIDE_COUNT];
-        const int32_t input_count = rule_instantiate(rule, t, solver, graph, roots);
-        if (input_count < 0)
-            continue;
-        g_auto(Consumers) consumers = consumers_of(
-            rule->target, rule_is_for_intrinsics(rule) ? WRITE_INTRINSICS : WRITE_SPELLINGS, graph,
-            roots[SIDE_TARGET], t, (uint32_t)input_count);
-        g_autofree char *name = g_strdup_printf("rule%u.type%u", number, i);
-        sweep_add(sweep, name, number, t, &consumers);
-    }
+static void add_rule(Checks *checks, const Rule *rule, uint32_t number, Type t) {
+    const RegisterClass *registers = target_class_of(rule->target, t);
+    if (graph_zips(rule->graph, rule->source) ||
+        (registers && !class_is_enabled(registers, checks->sweep.machine.features)))
+        return;
+    g_autoptr(Graph) graph = graph_new();
+    TermId roots[SIDE_COUNT];
+    const int32_t input_count = rule_instantiate(rule, t, checks->solvers->pdata[0], graph, roots);
+    if (input_count < 0)
+        return;
+    g_auto(Consumers) consumers = consumers_of(
+        rule->target, rule_is_for_intrinsics(rule) ? WRITE_INTRINSICS : WRITE_SPELLINGS, graph,
+        roots[checks->side], t, (uint32_t)input_count);
+    g_autofree char *name = g_strdup_printf("probe%u", checks->sweep.probes->len);
+    sweep_add(&checks->sweep, name, number, t, &consumers);
 }
 
+// Code on which the back end fails is no better than wrong.
 static void check_probe(void *context, size_t index, uint32_t worker) {
     const Checks *checks = context;
-    const Probe *probe = sweep_probe(checks->sweep, index);
+    const Probe *probe = sweep_probe(&checks->sweep, index);
     if (checks->report)
-        checks->report("checking", index, checks->sweep->probes->len);
+        checks->report("checking", index, checks->sweep.probes->len);
     g_auto(CodeVerdict) verdict = {.proof.verdict = VERDICT_REFUTED};
     if (probe->code)
-        verdict = code_check(probe->code, probe->function, checks->solvers->pdata[worker],
-                             checks->seconds, false);
+        verdict = code_check(probe->code, probe->function, checks->solvers->pdata[worker], SECONDS,
+                             false);
     checks->verdicts[index] = verdict.proof.verdict;
+}
+
+static void run_checks(Checks *checks) {
+    sweep_run(&checks->sweep, checks->solvers->len, checks->report);
+    checks->verdicts = g_new(Verdict, checks->sweep.probes->len);
+    parallel_for(checks->solvers->len, checks->sweep.probes->len, check_probe, checks);
+}
+
+static bool is_source_refuted(const Checks *replacements, const Rule *rule, Type t) {
+    g_auto(Checks) source = {sweep_new(&replacements->sweep.machine, NULL, NULL), SIDE_SOURCE,
+                             replacements->solvers, NULL, NULL};
+    add_rule(&source, rule, 0, t);
+    run_checks(&source);
+    bool is_refuted = true;
+    for (guint i = 0; i < source.sweep.probes->len; i++)
+        is_refuted &= source.verdicts[i] == VERDICT_REFUTED;
+    return is_refuted;
 }
 
 static void remove_type(TypeList *types, Type t) {
@@ -52,26 +78,30 @@ static void remove_type(TypeList *types, Type t) {
     *types = rest;
 }
 
-Vetting rules_vet(GPtrArray *rules, const Machine *machine, uint32_t threads, double seconds,
+Vetting rules_vet(GPtrArray *rules, const Machine *machine, uint32_t threads,
                   ProgressReport report) {
     Vetting vetting = {0};
     if (target_is_generic(machine->target))
         return vetting;
     g_autoptr(GPtrArray) solvers = solver_pool_new(threads);
-    g_auto(Sweep) sweep = sweep_new(machine, NULL, NULL);
-    for (guint i = 0; i < rules->len; i++)
-        add_rule(&sweep, rules->pdata[i], i, solvers->pdata[0]);
-    sweep_run(&sweep, threads, report);
-    g_autofree Verdict *verdicts = g_new(Verdict, sweep.probes->len);
-    parallel_for(threads, sweep.probes->len, check_probe,
-                 &(Checks){&sweep, solvers, seconds, report, verdicts});
-    for (guint i = 0; i < sweep.probes->len; i++) {
-        const Probe *probe = sweep_probe(&sweep, i);
-        vetting.proved += verdicts[i] == VERDICT_PROVED;
-        vetting.refuted += verdicts[i] == VERDICT_REFUTED;
-        vetting.undecided += verdicts[i] > VERDICT_REFUTED;
-        if (verdicts[i] == VERDICT_REFUTED)
-            remove_type(&((Rule *)rules->pdata[probe->number])->types, probe->t);
+    g_auto(Checks) checks = {sweep_new(machine, NULL, NULL), SIDE_TARGET, solvers, report, NULL};
+    for (guint i = 0; i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        for (uint32_t k = 0; k < rule->types.count; k++)
+            add_rule(&checks, rule, i, rule->types.types[k]);
+    }
+    run_checks(&checks);
+    for (guint i = 0; i < checks.sweep.probes->len; i++) {
+        const Probe *probe = sweep_probe(&checks.sweep, i);
+        Rule *rule = rules->pdata[probe->number];
+        if (checks.verdicts[i] != VERDICT_REFUTED) {
+            ++*(checks.verdicts[i] == VERDICT_PROVED ? &vetting.proved : &vetting.undecided);
+        } else if (is_source_refuted(&checks, rule, probe->t)) {
+            vetting.inherited++;
+        } else {
+            vetting.refuted++;
+            remove_type(&rule->types, probe->t);
+        }
     }
     for (guint i = rules->len; i-- > 0;)
         if (((const Rule *)rules->pdata[i])->types.count == 0)

@@ -10,10 +10,12 @@
 typedef struct {
     size_t proved;
     size_t refuted;
+    size_t inherited; // refuted, but so is the code of the rule's source
     size_t undecided;
 } Vetting;
 
-// A rule loses each type at which its code is refuted, and is removed if it has none left. The
-// generic target has no code, nor has a type whose registers the machine lacks.
-Vetting rules_vet(GPtrArray *rules, const Machine *machine, uint32_t threads, double seconds,
+// A rule loses each type at which its code is refuted and that of its source is not, and is removed
+// if it has none left. The generic target has no code, nor has a type whose registers the machine
+// lacks.
+Vetting rules_vet(GPtrArray *rules, const Machine *machine, uint32_t threads,
                   ProgressReport report);

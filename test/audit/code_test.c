@@ -304,7 +304,7 @@ Test(code, compile_gives_up_a_rewrite_whose_code_is_refuted) {
 Test(code, a_rule_loses_the_types_at_which_its_code_is_refuted) {
     const Machine machine = machine_for(target_named("hexagon", NULL), NULL, NULL);
     g_autoptr(GPtrArray) rules = parse_rules(LOW_BIT);
-    const Vetting vetting = rules_vet(rules, &machine, 1, 20, NULL);
+    const Vetting vetting = rules_vet(rules, &machine, 1, NULL);
     cr_expect(vetting.proved == 1 && vetting.refuted == 1 && vetting.undecided == 0);
     const TypeList *types = &((const Rule *)rules->pdata[0])->types;
     cr_expect(types->count == 1 && types->types[0].bits == 8);

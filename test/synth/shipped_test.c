@@ -115,9 +115,9 @@ static void vet_shipped(const char *name) {
     for (guint i = rules->len; i-- > 0;)
         if (((Rule *)rules->pdata[i])->target != machine.target || (!takes_all && i % 37))
             g_ptr_array_remove_index(rules, i);
-    const Vetting vetting = rules_vet(rules, &machine, takes_all ? 2 : 1, 20, NULL);
-    cr_log_info("%s: %zu proved, %zu refuted, %zu undecided", name, vetting.proved, vetting.refuted,
-                vetting.undecided);
+    const Vetting vetting = rules_vet(rules, &machine, takes_all ? 2 : 1, NULL);
+    cr_log_info("%s: %zu proved, %zu refuted, %zu inherited, %zu undecided", name, vetting.proved,
+                vetting.refuted, vetting.inherited, vetting.undecided);
     cr_expect_eq(vetting.refuted, 0);
     cr_expect_gt(vetting.proved, 20 * vetting.undecided + 50);
 }

@@ -1,0 +1,247 @@
+#include "llvm/import/importer.h"
+
+#include "ir/wide.h"
+
+#include <string.h>
+
+typedef enum {
+    ROLE_UNMODELLED,
+    ROLE_HINT, // does not bear on behaviour
+    ROLE_MODELLED,
+    ROLE_PROMISE,    // about memory or a callee: undefined behaviour when broken
+    ROLE_LICENCE,    // a promise on which a compiler may change what we observe
+    ROLE_CONVENTION, // means the same to both sides as long as both have it
+    ROLE_COUNT,
+} Role;
+
+static const char *const NAMES[ROLE_COUNT] = {
+    [ROLE_UNMODELLED] =
+        "byref byval elementtype inalloca initializes naked nest preallocated presplitcoroutine "
+        "returns_twice sret strictfp swiftasync swifterror swiftself",
+    [ROLE_HINT] =
+        "alignstack alwaysinline cold disable_sanitizer_instrumentation hot immarg inlinehint "
+        "jumptable minsize nobuiltin nocf_check noimplicitfloat noinline nomerge nonlazybind "
+        "noprofile noredzone nosanitize_bounds nosanitize_coverage optdebug optforfuzzing optnone "
+        "optsize safestack sanitize_address sanitize_hwaddress sanitize_memory sanitize_memtag "
+        "sanitize_thread shadowcallstack skipprofile speculative_load_hardening ssp sspreq "
+        "sspstrong uwtable vscale_range",
+    [ROLE_MODELLED] = "align dereferenceable dereferenceable_or_null nofpclass nonnull noreturn "
+                      "noundef nounwind range willreturn",
+    [ROLE_PROMISE] = "mustprogress nocallback nofree norecurse nosync",
+    [ROLE_LICENCE] = "allocalign allockind allocptr allocsize builtin captures dead_on_return "
+                     "dead_on_unwind memory noalias "
+                     "readnone readonly returned writable writeonly",
+    [ROLE_CONVENTION] = "convergent inreg nocreateundeforpoison noduplicate noext "
+                        "null_pointer_is_valid signext speculatable zeroext",
+};
+
+typedef struct {
+    Role role;
+    char name[40];
+} Kind;
+
+static const Kind *kind_of(LLVMAttributeRef attribute) {
+    static const Kind TEXTUAL = {ROLE_HINT, ""};
+    static const Kind UNKNOWN = {ROLE_UNMODELLED, "of an unknown kind"};
+    static Kind kinds[256];
+    static gsize is_ready;
+    if (g_once_init_enter(&is_ready)) {
+        g_assert(LLVMGetLastEnumAttributeKind() <= G_N_ELEMENTS(kinds));
+        for (Role role = 0; role < ROLE_COUNT; role++) {
+            g_auto(GStrv) names = g_strsplit(NAMES[role], " ", -1);
+            for (GStrv name = names; *name; name++) {
+                kinds[attribute_kind(*name)].role = role;
+                g_strlcpy(kinds[attribute_kind(*name)].name, *name, sizeof kinds->name);
+            }
+        }
+        g_once_init_leave(&is_ready, 1);
+    }
+    const Kind *kind =
+        LLVMIsStringAttribute(attribute) ? &TEXTUAL : &kinds[LLVMGetEnumAttributeKind(attribute)];
+    return kind == &TEXTUAL || *kind->name ? kind : &UNKNOWN;
+}
+
+// Ends with NULL.
+static LLVMAttributeRef *attributes_at(LLVMValueRef holder, LLVMAttributeIndex index) {
+    const bool is_call = LLVMIsAInstruction(holder);
+    const unsigned count =
+        (is_call ? LLVMGetCallSiteAttributeCount : LLVMGetAttributeCountAtIndex)(holder, index);
+    LLVMAttributeRef *list = g_new0(LLVMAttributeRef, count + 1);
+    (is_call ? LLVMGetCallSiteAttributes : LLVMGetAttributesAtIndex)(holder, index, list);
+    return list;
+}
+
+LLVMAttributeRef attribute_at(LLVMValueRef holder, LLVMAttributeIndex index, const char *name) {
+    return LLVMIsAInstruction(holder)
+               ? LLVMGetCallSiteEnumAttribute(holder, index, attribute_kind(name))
+               : function_attribute(holder, index, name);
+}
+
+// Counting from FUNCTION_INDEX wraps around to the result, and then passes the arguments.
+static LLVMAttributeIndex end_index(LLVMValueRef holder) {
+    return (LLVMIsAInstruction(holder) ? LLVMGetNumArgOperands : LLVMCountParams)(holder) + 1;
+}
+
+void check_attributes(Importer *importer, LLVMValueRef holder) {
+    for (LLVMAttributeIndex index = FUNCTION_INDEX; index != end_index(holder); index++) {
+        g_autofree LLVMAttributeRef *list = attributes_at(holder, index);
+        for (const LLVMAttributeRef *at = list; *at; at++)
+            if (kind_of(*at)->role == ROLE_UNMODELLED)
+                refuse(importer, "the attribute %s", kind_of(*at)->name);
+    }
+}
+
+void list_promises(LLVMValueRef holder, LLVMAttributeIndex index, GArray *promises) {
+    g_autofree LLVMAttributeRef *list = attributes_at(holder, index);
+    for (const LLVMAttributeRef *at = list; *at; at++) {
+        const Kind *kind = kind_of(*at);
+        if (kind->role == ROLE_PROMISE || kind->role == ROLE_LICENCE)
+            g_array_append_vals(promises,
+                                &(Promise){kind->name, LLVMGetEnumAttributeValue(*at), index,
+                                           kind->role == ROLE_LICENCE, false},
+                                1);
+    }
+}
+
+void print_conventions(LLVMValueRef holder, GString *out) {
+    for (LLVMAttributeIndex index = FUNCTION_INDEX; index != end_index(holder); index++) {
+        g_autofree LLVMAttributeRef *list = attributes_at(holder, index);
+        for (const LLVMAttributeRef *at = list; *at; at++) {
+            if (kind_of(*at)->role != ROLE_CONVENTION)
+                continue;
+            g_string_append_printf(out, "%s%s", out->len ? ", " : "", kind_of(*at)->name);
+            if (index != FUNCTION_INDEX)
+                g_string_append_printf(out, index ? " argument %u" : " result", index);
+        }
+    }
+}
+
+// ---- Attributes of values
+
+// The C API cannot read a range, so it is printed, in a module of its own as printing walks it all.
+static void read_range(Graph *graph, LLVMContextRef context, LLVMAttributeRef range, Type type,
+                       TermId bounds[2]) {
+    LLVMModuleRef scratch = LLVMModuleCreateWithNameInContext("", context);
+    LLVMValueRef carrier = LLVMAddFunction(
+        scratch, "f", LLVMFunctionType(type_to_llvm(context, type), NULL, 0, false));
+    LLVMAddAttributeAtIndex(carrier, LLVMAttributeReturnIndex, range);
+    g_autofree char *text = function_text(carrier);
+    LLVMDisposeModule(scratch);
+    g_auto(GStrv) words = g_strsplit_set(strstr(text, "range("), " ,)", -1); // range(i8 1, 9)
+    bounds[0] = graph_parse_const(graph, type, words[1]);
+    bounds[1] = graph_parse_const(graph, type, words[3]);
+}
+
+// Moves the range to the top with an add that wraps just outside it, and back. Unlike a compare
+// and a select, this reads the value once.
+static TermId limit_to_range(Graph *graph, TermId value, TermId low, TermId high) {
+    const Type type = graph_type(graph, value);
+    if (low == high)
+        return graph_leaf(graph, OP_POISON, type, 0);
+    const TermId offset =
+        graph_is_const(graph, low, 0) ? value : graph_binary(graph, OP_SUB, value, low);
+    const TermId gap =
+        type_is_wide(type)
+            ? graph_binary(graph, OP_SUB, low, high)
+            : graph_const(graph, type, graph->terms[low].imm - graph->terms[high].imm);
+    const TermId checked = graph_add(
+        graph,
+        (Term){
+            .op = OP_ADD, .type = type, .flags = FLAG_NUW, .arity = 2, .operands = {offset, gap}});
+    return graph_binary(graph, OP_ADD, checked, high);
+}
+
+// Poison if these bits of the address compare so with zero.
+static TermId poison_by_address(Importer *importer, TermId pointer, Op compare, uint64_t mask) {
+    Graph *graph = importer->graph;
+    const TermId address = address_of(importer, pointer);
+    const Type type = graph_type(graph, address);
+    const TermId bits = mask == UINT64_MAX
+                            ? address
+                            : graph_binary(graph, OP_AND, address, graph_const(graph, type, mask));
+    return graph_select(graph, graph_binary(graph, compare, bits, graph_const(graph, type, 0)),
+                        graph_leaf(graph, OP_POISON, graph_type(graph, pointer), 0), pointer);
+}
+
+static TermId poison_outside_attributes(Importer *importer, LLVMValueRef holder,
+                                        LLVMAttributeIndex index, TermId value) {
+    Graph *graph = importer->graph;
+    const Type type = graph_type(graph, value);
+    LLVMAttributeRef classes = attribute_at(holder, index, "nofpclass");
+    if (classes)
+        return graph_add(graph, (Term){.op = OP_NOFPCLASS,
+                                       .type = type,
+                                       .imm = LLVMGetEnumAttributeValue(classes),
+                                       .arity = 1,
+                                       .operands = {value}});
+    LLVMAttributeRef alignment = attribute_at(holder, index, "align");
+    if (alignment)
+        value = poison_by_address(importer, value, OP_NE, LLVMGetEnumAttributeValue(alignment) - 1);
+    if (attribute_at(holder, index, "nonnull"))
+        value = poison_by_address(importer, value, OP_EQ, UINT64_MAX);
+    LLVMAttributeRef range = attribute_at(holder, index, "range");
+    if (!range)
+        return value;
+    TermId bounds[2];
+    read_range(graph, LLVMGetTypeContext(LLVMTypeOf(holder)), range, type, bounds);
+    return limit_to_range(graph, value, bounds[0], bounds[1]);
+}
+
+static const char *const DEREFERENCEABLE[] = {"dereferenceable", "dereferenceable_or_null"};
+
+bool is_noundef_at(LLVMValueRef holder, LLVMAttributeIndex index) {
+    return attribute_at(holder, index, "noundef") ||
+           attribute_at(holder, index, DEREFERENCEABLE[0]) ||
+           attribute_at(holder, index, DEREFERENCEABLE[1]);
+}
+
+static void require_dereferenceable(Importer *importer, LLVMValueRef holder,
+                                    LLVMAttributeIndex index, TermId pointer) {
+    for (size_t i = 0; holder && i < G_N_ELEMENTS(DEREFERENCEABLE); i++)
+        if (attribute_at(holder, index, DEREFERENCEABLE[i]))
+            require_readable(
+                importer, pointer,
+                LLVMGetEnumAttributeValue(attribute_at(holder, index, DEREFERENCEABLE[i])), i > 0);
+}
+
+TermId apply_load_metadata(Importer *importer, LLVMValueRef load, TermId value) {
+    LLVMValueRef range = LLVMGetMetadata(load, metadata_kind(load, "range"));
+    LLVMValueRef alignment = LLVMGetMetadata(load, metadata_kind(load, "align"));
+    const Type type = graph_type(importer->graph, value);
+    uint64_t bounds[2] = {0};
+    if (range && (LLVMGetMDNodeNumOperands(range) > 2 ||
+                  !constant_splat(metadata_operand(range, 0), &bounds[0]) ||
+                  !constant_splat(metadata_operand(range, 1), &bounds[1])))
+        return refuse_instruction(importer, load);
+    if (range)
+        value =
+            limit_to_range(importer->graph, value, graph_const(importer->graph, type, bounds[0]),
+                           graph_const(importer->graph, type, bounds[1]));
+    if (alignment)
+        value = poison_by_address(importer, value, OP_NE,
+                                  LLVMConstIntGetZExtValue(metadata_operand(alignment, 0)) - 1);
+    if (LLVMGetMetadata(load, metadata_kind(load, "nonnull")))
+        value = poison_by_address(importer, value, OP_EQ, UINT64_MAX);
+    return LLVMGetMetadata(load, metadata_kind(load, "noundef")) ? require_settled(importer, value)
+                                                                 : value;
+}
+
+Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef callee,
+                        LLVMAttributeIndex index, Fields value) {
+    const bool is_noundef =
+        is_noundef_at(holder, index) || (callee && is_noundef_at(callee, index));
+    if (value.ties && (attribute_at(holder, index, "nofpclass") ||
+                       (callee && attribute_at(callee, index, "nofpclass"))))
+        refuse(importer, "nofpclass on a select of aggregates");
+    value.ties = is_noundef ? 0 : value.ties;
+    for (uint32_t i = 0; i < value.count && !is_refused(importer); i++) {
+        value.at[i] = poison_outside_attributes(importer, holder, index, value.at[i]);
+        if (callee)
+            value.at[i] = poison_outside_attributes(importer, callee, index, value.at[i]);
+        if (is_noundef)
+            value.at[i] = require_settled(importer, value.at[i]);
+        require_dereferenceable(importer, holder, index, value.at[i]);
+        require_dereferenceable(importer, callee, index, value.at[i]);
+    }
+    return value;
+}

@@ -1,0 +1,166 @@
+// What an access needs in order to be defined, and where it then is.
+#include "llvm/import/memory.h"
+
+#include "ir/value.h"
+
+static void require_where(Importer *importer, TermId is_on, TermId condition) {
+    const TermId always = graph_const(importer->graph, graph_type(importer->graph, condition), 1);
+    require(importer, is_on == always ? condition : when(importer, is_on, condition, always));
+}
+
+// A lane of a mask decides whether an access is made, as the condition of a branch does.
+static TermId steady_mask(Importer *importer, TermId mask) {
+    const TermId anchor = anchored(importer, mask);
+    if (anchor == NO_TERM || anchor == mask)
+        return require_settled(importer, mask);
+    require(importer, graph_binary(importer->graph, OP_EQ, anchor, mask));
+    return or_zero(importer, anchor);
+}
+
+static Value low_bits(const Importer *importer, Location at, uint64_t alignment) {
+    const Value base = {importer->graph, at.base};
+    return bit_and(plus(base, like(base, at.offset)), like(base, alignment - 1));
+}
+
+static bool is_said_to_be_aligned(const Importer *importer, const Entry *access) {
+    const GArray *aligned = importer->interface->stretches_aligned;
+    for (guint i = 0; i < aligned->len; i++) {
+        const Entry *known = &g_array_index(aligned, Entry, i);
+        if (known->at.base == access->at.base && (known->at.zeros + 1) % access->size == 0 &&
+            (known->at.offset - access->at.offset) % access->size == 0)
+            return true;
+    }
+    return false;
+}
+
+static Location rounded(const Importer *importer, Location at, uint64_t alignment) {
+    const Value excess = low_bits(importer, at, alignment);
+    return (Location){
+        at.root, minus(plus((Value){excess.graph, at.base}, like(excess, at.offset)), excess).id, 0,
+        alignment - 1};
+}
+
+// An address that is rounded is an unknown distance from all others, which makes proofs slow. So
+// where the source says that it is aligned, the target is held to that instead: false is returned.
+static bool round_down(Importer *importer, Entry *access) {
+    Location *at = &access->at;
+    if ((at->zeros + 1) % access->size == 0) {
+        at->offset -= at->offset % access->size;
+        return true;
+    }
+    if (importer->side == SIDE_TARGET && is_said_to_be_aligned(importer, access)) {
+        suppose(
+            importer, is_zero(low_bits(importer, *at, access->size)).id,
+            "the two differ only where an HVX access rounds its address, and that was not tried");
+        return false;
+    }
+    *at = rounded(importer, *at, access->size);
+    return true;
+}
+
+static TermId is_any_on(const Importer *importer, TermId mask) {
+    const Term any = {
+        .op = OP_REDUCE, .imm = OP_OR, .type = TYPE_BOOL, .arity = 1, .operands = {mask}};
+    return graph_is_const(importer->graph, mask, 1)
+               ? truth(importer, true)
+               : graph_unary(importer->graph, OP_FACT, TYPE_BOOL, graph_add(importer->graph, any));
+}
+
+// Whether the read keeps within an aligned vector in which the source has an access too.
+static TermId may_stray(Importer *importer, const Request *request, const Entry *access) {
+    const uint32_t size = request->stray_size;
+    const bool is_whole = request->rounds_down && access->size == size;
+    const Entry vector = {.at = is_whole ? access->at : rounded(importer, access->at, size),
+                          .size = size};
+    TermId is_shared = all_of(importer, size, false);
+    for (guint i = 0; i < importer->interface->source_log->len; i++) {
+        Entry other = g_array_index(importer->interface->source_log, Entry, i);
+        if (other.size == 0 || other.at.root != access->at.root)
+            continue;
+        if (!request->strays_by_mask)
+            other.enabled = when(importer, other.is_reached, all_of(importer, other.size, true),
+                                 all_of(importer, other.size, false));
+        is_shared =
+            lay_over(importer, is_shared, &vector, &other, all_of(importer, other.size, true));
+    }
+    const Value start = low_bits(importer, access->at, size);
+    const Value fits = is_whole
+                           ? sized(start, 1, 1)
+                           : below(plus(start, like(start, access->size - 1)), like(start, size));
+    return when(importer, fits.id, is_any_on(importer, is_shared), truth(importer, false));
+}
+
+static void require_valid(Importer *importer, const Request *request, const Entry *access,
+                          TermId mask, uint64_t alignment) {
+    Graph *graph = importer->graph;
+    const TermId anchor =
+        graph_unary(graph, OP_ANCHOR, graph_type(graph, request->address), request->address);
+    Value is_valid = {graph, graph_binary(graph, OP_EQ, anchor, request->address)};
+    if (alignment > 1)
+        is_valid = bit_and(is_valid, is_zero(low_bits(importer, access->at, alignment)));
+    // A volatile access may be to an address that is in no object.
+    if (!request->is_volatile) {
+        Object object = object_at(importer, access->at, access->name);
+        const TermId strays = request->stray_size && !access->writes
+                                  ? may_stray(importer, request, access)
+                                  : truth(importer, false);
+        object.is_dead = when(importer, strays, truth(importer, false), object.is_dead);
+        if (access->writes || !region_at(importer, access->at))
+            is_valid = bit_and(is_valid, bit_not((Value){graph, object.is_dead}));
+        if (access->writes)
+            is_valid = bit_and(is_valid, bit_not((Value){graph, object.is_constant}));
+        require_where(importer, bytes_enabled(graph, mask, access->size),
+                      when(importer, strays, all_of(importer, access->size, true),
+                           bytes_inside(importer, object, access->at, access->size)));
+    }
+    require_where(importer, is_any_on(importer, mask), is_valid.id);
+}
+
+void require_apart(Importer *importer, const Entry *a, const Entry *b, TermId is_excused) {
+    if (region_at(importer, a->at) != region_at(importer, b->at))
+        return;
+    const TermId is_free =
+        lay_over(importer, all_of(importer, a->size, true), a, b, all_of(importer, b->size, false));
+    require_where(importer, a->enabled,
+                  when(importer, is_excused, all_of(importer, a->size, true), is_free));
+}
+
+static void note_alignment(const Importer *importer, const Entry *access, uint64_t stated) {
+    const Location at = access->at;
+    const bool is_stated = stated > at.zeros + 1;
+    const Entry aligned = {
+        .at = {NO_TERM, at.base, is_stated ? at.offset : 0, is_stated ? stated - 1 : at.zeros}};
+    g_array_append_vals(importer->interface->stretches_aligned, &aligned, aligned.at.zeros > 0);
+}
+
+Entry access_begin(Importer *importer, const Request *request, bool writes) {
+    Graph *graph = importer->graph;
+    Entry access = {.at = locate(importer, request->address),
+                    .size = request->size,
+                    .is_reached = importer->place.is_reached,
+                    .writes = writes,
+                    .name = request->name ? request->name : name_of(importer, request->pointer)};
+    if (access.at.base == NO_TERM || anchored(importer, request->address) == NO_TERM) {
+        refuse(importer, "an address that depends on a freeze or a NaN");
+        access.at.base = graph_const(graph, address_type(importer), 0);
+    }
+    const bool must_align = !request->rounds_down || !round_down(importer, &access);
+    if (importer->side == SIDE_SOURCE)
+        note_alignment(importer, &access, request->rounds_down ? 1 : request->alignment);
+    const TermId mask =
+        request->mask == NO_TERM ? all_of(importer, 1, true) : steady_mask(importer, request->mask);
+    access.enabled =
+        when(importer, importer->place.is_reached, bytes_enabled(graph, mask, access.size),
+             all_of(importer, access.size, false));
+    require_valid(importer, request, &access, mask, must_align ? request->alignment : 1);
+    if (request->instruction)
+        check_limits(importer, request, &access);
+    for (guint i = 0; i < importer->log->len; i++) {
+        const Entry *earlier = &g_array_index(importer->log, Entry, i);
+        if (earlier->size > 0 && (writes || earlier->writes) && entries_are_apart(earlier, &access))
+            require_apart(importer, &access, earlier, truth(importer, false));
+    }
+    if (!writes)
+        g_array_append_val(importer->log, access);
+    return access;
+}

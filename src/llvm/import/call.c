@@ -1,0 +1,268 @@
+// Calls of unknown functions. The n-th call that the target makes has to be the source's n-th, with
+// arguments that refine the source's. What that call does in return is an input that both share.
+#include "llvm/import/importer.h"
+
+#include "llvm/passes.h"
+
+// The number of calls that may have come before one call.
+enum { MAX_CALL_SPREAD = 64 };
+
+typedef struct {
+    Importer *importer;
+    LLVMValueRef instruction; // NULL for a volatile access
+    LLVMValueRef callee;      // NULL for assembly too
+    const char *name;
+    const char *conventions;
+    const char *key; // the callee, and all that says how it is called
+} CallSite;
+
+// Whether the call here is the one with this number, counting from 1.
+static TermId has_number(const Importer *importer, uint32_t number) {
+    const Place *place = &importer->place;
+    return place->fewest_calls == place->most_calls
+               ? truth(importer, true)
+               : graph_binary(importer->graph, OP_EQ, place->call_count,
+                              graph_const(importer->graph,
+                                          graph_type(importer->graph, place->call_count),
+                                          number - 1));
+}
+
+static TermId is_made_as(const Importer *importer, uint32_t number) {
+    return when(importer, importer->place.is_reached, has_number(importer, number),
+                truth(importer, false));
+}
+
+static TermId outcome_of(const CallSite *call, const char *what, Type type, uint16_t flags) {
+    Importer *importer = call->importer;
+    TermId value = NO_TERM;
+    for (uint32_t number = importer->place.fewest_calls + 1;
+         number <= importer->place.most_calls + 1; number++) {
+        g_autofree char *name = g_strdup_printf("call %u, of %s, %s", number, call->name, what);
+        g_autofree char *key = g_strconcat(name, call->key, NULL);
+        const TermId input = shared_input(importer, key, name, type, flags);
+        value =
+            value == NO_TERM ? input : when(importer, has_number(importer, number), input, value);
+    }
+    return value;
+}
+
+static TermId happens(const CallSite *call, const char *what) {
+    return outcome_of(call, what, TYPE_BOOL, FLAG_NOUNDEF | FLAG_EVENT);
+}
+
+static void observe_at_call(const CallSite *call, const char *what, TermId value) {
+    Importer *importer = call->importer;
+    for (uint32_t number = importer->place.fewest_calls + 1;
+         number <= importer->place.most_calls + 1; number++) {
+        g_autofree char *label =
+            what ? g_strdup_printf("%s of call %u, of %s", what, number, call->name)
+                 : g_strdup_printf("whether call %u is of %s%s%s", number, call->name,
+                                   *call->conventions ? " with " : "", call->conventions);
+        g_autofree char *key = g_strconcat(label, call->key, NULL);
+        observe(importer, key, label, is_made_as(importer, number), value);
+    }
+}
+
+// ---- Promises
+
+// With no call, the promise is about a parameter or the result of the function.
+static void require_kept(Importer *importer, const CallSite *call, const Promise *promise) {
+    const guint known = g_hash_table_size(importer->interface->inputs);
+    g_autofree char *key =
+        g_strdup_printf("breaks %s(%" G_GUINT64_FORMAT ") %d %d", promise->name, promise->value,
+                        (int)promise->index, promise->is_callers);
+    require(importer, negation(importer, call ? happens(call, key)
+                                              : shared_input(importer, key, key, TYPE_BOOL,
+                                                             FLAG_NOUNDEF | FLAG_EVENT)));
+    const bool is_new =
+        importer->side == SIDE_TARGET && g_hash_table_size(importer->interface->inputs) > known;
+    if (is_new || promise->licenses)
+        doubt(importer,
+              "the two differ unless the attribute %s allows it, and that is not modelled",
+              promise->name);
+}
+
+void require_promise(Importer *importer, const Promise *promise) {
+    require_kept(importer, NULL, promise);
+}
+
+static void require_promises(const CallSite *call) {
+    Importer *importer = call->importer;
+    g_autoptr(GArray) promises = g_array_new(FALSE, FALSE, sizeof(Promise));
+    list_promises(importer->function, FUNCTION_INDEX, promises);
+    // Only these two say the same of a function as of the calls that it makes.
+    for (guint i = 0; i < promises->len; i++) {
+        Promise *own = &g_array_index(promises, Promise, i);
+        own->is_callers = !g_str_equal(own->name, "nofree") && !g_str_equal(own->name, "nosync");
+    }
+    for (LLVMAttributeIndex index = FUNCTION_INDEX;
+         call->instruction && index != LLVMGetNumArgOperands(call->instruction) + 1; index++) {
+        list_promises(call->instruction, index, promises);
+        if (call->callee)
+            list_promises(call->callee, index, promises);
+    }
+    for (uint32_t flag = 1; call->instruction && flag <= LLVMFastMathAll; flag <<= 1)
+        if (fast_math_of(call->instruction) & flag)
+            g_array_append_vals(promises,
+                                &(Promise){"fast-math", flag, FUNCTION_INDEX, true, false}, 1);
+    for (guint i = 0; i < promises->len; i++)
+        require_kept(importer, call, &g_array_index(promises, Promise, i));
+}
+
+static bool is_marked(const CallSite *call, const char *attribute) {
+    return attribute_at(call->instruction, FUNCTION_INDEX, attribute) ||
+           (call->callee && attribute_at(call->callee, FUNCTION_INDEX, attribute));
+}
+
+// What follows a call that does not return is not run, and so may not be undefined too soon.
+static void stop_if(Importer *importer, TermId stops) {
+    Place *place = &importer->place;
+    importer->has_stopped =
+        either_of(importer, importer->has_stopped,
+                  when(importer, place->is_reached, stops, truth(importer, false)));
+    place->is_reached = when(importer, stops, truth(importer, false), place->is_reached);
+}
+
+static void leave_call(const CallSite *call) {
+    Importer *importer = call->importer;
+    const TermId hangs = happens(call, "never returns");
+    const TermId unwinds = happens(call, "unwinds");
+    if (is_marked(call, "willreturn") ||
+        attribute_at(importer->function, FUNCTION_INDEX, "willreturn"))
+        require(importer, negation(importer, hangs));
+    if (is_marked(call, "nounwind") || attribute_at(importer->function, FUNCTION_INDEX, "nounwind"))
+        require(importer, negation(importer, unwinds));
+    const TermId stops = either_of(importer, hangs, unwinds);
+    if (is_marked(call, "noreturn"))
+        require(importer, stops);
+    stop_if(importer, stops);
+}
+
+// It may change any memory, whatever its attributes say. They are promises.
+static void log_barrier(const CallSite *call) {
+    Importer *importer = call->importer;
+    for (uint32_t number = importer->place.fewest_calls + 1;
+         number <= importer->place.most_calls + 1; number++)
+        log_call(importer, number, is_made_as(importer, number),
+                 !is_marked(call, "nofree") || !is_marked(call, "nosync"));
+}
+
+static void count_call(Importer *importer) {
+    Place *place = &importer->place;
+    const Type type = graph_type(importer->graph, place->call_count);
+    place->call_count = ++place->fewest_calls == ++place->most_calls
+                            ? graph_const(importer->graph, type, place->most_calls)
+                            : graph_binary(importer->graph, OP_ADD, place->call_count,
+                                           graph_const(importer->graph, type, 1));
+}
+
+// ---- The call
+
+static char *key_of(LLVMValueRef instruction, const char *conventions) {
+    GString *key = g_string_new(conventions);
+    g_string_append_printf(key, " %u", LLVMGetInstructionCallConv(instruction));
+    for (unsigned i = 0; i <= LLVMGetNumArgOperands(instruction); i++) {
+        g_autofree char *type = take_message(LLVMPrintTypeToString(
+            LLVMTypeOf(i ? LLVMGetOperand(instruction, i - 1) : instruction)));
+        g_string_append_printf(key, " %s", type);
+    }
+    return g_string_free(key, FALSE);
+}
+
+static Fields import_unknown(const CallSite *call) {
+    Importer *importer = call->importer;
+    LLVMValueRef instruction = call->instruction;
+    Fields result = fields_filled(importer, LLVMTypeOf(instruction), OP_POISON);
+    if ((is_marked(call, "convergent") || is_marked(call, "noduplicate")) &&
+        LLVMCountBasicBlocks(importer->function) > 1)
+        refuse(importer, "a convergent or noduplicate call among branches");
+    if (is_marked(call, "speculatable"))
+        doubt(
+            importer,
+            "the two differ unless the attribute speculatable allows it, and that is not modelled");
+    observe_at_call(call, NULL, truth(importer, true));
+    for (unsigned i = 1; i <= LLVMGetNumArgOperands(instruction); i++) {
+        const Fields argument =
+            use_whole(importer,
+                      apply_attributes(importer, instruction, call->callee, i,
+                                       import_fields(importer, LLVMGetOperand(instruction, i - 1))),
+                      true);
+        g_autofree char *name = g_strdup_printf("argument %u", i);
+        for (uint32_t field = 0; field < argument.count; field++) {
+            g_autofree char *what = field_name(name, field, argument.count);
+            observe_at_call(call, what, argument.at[field]);
+        }
+    }
+    require_promises(call);
+    for (uint32_t field = 0; field < result.count; field++) {
+        g_autofree char *what = field_name("gives", field, result.count);
+        result.at[field] = outcome_of(call, what, graph_type(importer->graph, result.at[field]), 0);
+    }
+    log_barrier(call);
+    leave_call(call);
+    count_call(importer);
+    return apply_attributes(importer, instruction, call->callee, LLVMAttributeReturnIndex,
+                            apply_fast_math(importer, instruction, result));
+}
+
+static void check_call_spread(Importer *importer) {
+    if (importer->place.most_calls - importer->place.fewest_calls > MAX_CALL_SPREAD)
+        refuse(importer, "more than %d calls that may or may not be made", MAX_CALL_SPREAD);
+}
+
+TermId import_volatile(Importer *importer, TermId pointer, TermId shown, const Type *type) {
+    g_autoptr(GString) name = g_string_new(type ? "a volatile load of " : "a volatile store of ");
+    type_print(name, type ? *type : graph_type(importer->graph, shown));
+    const CallSite event = {.importer = importer, .name = name->str, .conventions = "", .key = ""};
+    check_call_spread(importer);
+    observe_at_call(&event, NULL, truth(importer, true));
+    observe_at_call(&event, "the address", pointer);
+    observe_at_call(&event, type ? "the memory" : "the value", shown);
+    const TermId result = type ? outcome_of(&event, "gives", *type, 0) : NO_TERM;
+    require_promises(&event);
+    if (!type && attribute_at(importer->function, FUNCTION_INDEX, "willreturn"))
+        require(importer, negation(importer, happens(&event, "never returns")));
+    if (!type)
+        stop_if(importer, happens(&event, "never returns"));
+    count_call(importer);
+    return result;
+}
+
+// NULL for the callee of assembly.
+static Fields import_opaque(Importer *importer, LLVMValueRef instruction, LLVMValueRef callee) {
+    g_autoptr(GString) conventions = g_string_new(NULL);
+    check_attributes(importer, instruction);
+    print_conventions(instruction, conventions);
+    if (callee) {
+        check_attributes(importer, callee);
+        print_conventions(callee, conventions);
+    }
+    check_call_spread(importer);
+    g_autofree char *key = key_of(instruction, conventions->str);
+    const char *name = name_of(importer, LLVMGetCalledValue(instruction));
+    return is_refused(importer) ? (Fields){0}
+                                : import_unknown(&(CallSite){importer, instruction, callee, name,
+                                                             conventions->str, key});
+}
+
+Fields import_call(Importer *importer, LLVMValueRef instruction) {
+    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(instruction));
+    Fields result = {0};
+    if (LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)) &&
+        LLVMGetInlineAsmHasSideEffects(LLVMGetCalledValue(instruction)) &&
+        LLVMGetNumOperandBundles(instruction) == 0)
+        return import_opaque(importer, instruction, NULL);
+    if (!callee || LLVMGetNumOperandBundles(instruction) > 0 ||
+        LLVMGetCalledFunctionType(instruction) != LLVMGlobalGetValueType(callee) ||
+        LLVMGetInstructionCallConv(instruction) != LLVMGetFunctionCallConv(callee) ||
+        !*function_name(callee))
+        return one_field(refuse_instruction(importer, instruction));
+    if (import_intrinsic(importer, instruction, &result)) {
+        check_attributes(importer, instruction);
+        return result;
+    }
+    if (!LLVMIsDeclaration(callee) || function_is_in_library(callee))
+        doubt(importer, "the two differ unless what @%s does allows it, and that is not modelled",
+              function_name(callee));
+    return import_opaque(importer, instruction, callee);
+}

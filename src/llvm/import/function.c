@@ -1,0 +1,275 @@
+#include "llvm/import.h"
+
+#include "llvm/import/memory.h"
+
+#include <string.h>
+
+enum { CALL_COUNT_BITS = 16 };
+
+// They let the optimizer take every operation for one with a fast-math flag.
+static const char *const FLOAT_MODES[] = {"no-nans-fp-math", "no-infs-fp-math",
+                                          "no-signed-zeros-fp-math", "unsafe-fp-math",
+                                          "approx-func-fp-math"};
+
+Interface interface_new(Pair *pair) {
+    return (Interface){.pair = pair,
+                       .inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       .observations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       .licences = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)},
+                       .locations = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                       .holds_choice = g_byte_array_new(),
+                       .objects = named_values_new(),
+                       .globals = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                       .assumed = g_array_new(FALSE, FALSE, sizeof(TermId)),
+                       .stretches_read = g_array_new(FALSE, FALSE, sizeof(Entry)),
+                       .stretches_written = g_array_new(FALSE, FALSE, sizeof(Entry)),
+                       .stretches_aligned = g_array_new(FALSE, FALSE, sizeof(Entry)),
+                       .names = g_string_chunk_new(64)};
+}
+
+void interface_clear(Interface *interface) {
+    g_hash_table_unref(interface->inputs);
+    g_hash_table_unref(interface->observations);
+    g_hash_table_unref(interface->licences[SIDE_SOURCE]);
+    g_hash_table_unref(interface->licences[SIDE_TARGET]);
+    g_hash_table_unref(interface->locations);
+    g_byte_array_unref(interface->holds_choice);
+    g_array_unref(interface->objects);
+    g_array_unref(interface->assumed);
+    g_hash_table_unref(interface->globals);
+    g_array_unref(interface->stretches_read);
+    g_array_unref(interface->stretches_written);
+    g_array_unref(interface->stretches_aligned);
+    g_string_chunk_free(interface->names);
+}
+
+Importer importer_new(Interface *interface, Side side, Function *function) {
+    Graph *graph = interface->pair->graph;
+    const Program program = program_total(graph, NO_TERM);
+    return (Importer){.interface = interface,
+                      .graph = graph,
+                      .side = side,
+                      .function = function,
+                      .values = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                      .choosers = g_hash_table_new(NULL, NULL),
+                      .place = {.is_reached = program.defined,
+                                .call_count = graph_const(graph, type_int(CALL_COUNT_BITS), 0)},
+                      .program = program,
+                      .has_stopped = graph_const(graph, TYPE_BOOL, 0),
+                      .names = value_names(function),
+                      .log = g_array_new(FALSE, FALSE, sizeof(Entry)),
+                      .regions = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+}
+
+void importer_clear(Importer *importer) {
+    g_hash_table_unref(importer->values);
+    g_hash_table_unref(importer->choosers);
+    g_hash_table_unref(importer->names);
+    g_array_unref(importer->log);
+    g_hash_table_unref(importer->regions);
+}
+
+char *parameter_key(unsigned position, uint32_t field) {
+    return g_strdup_printf("%u.%u", position, field);
+}
+
+TermId parameter_input(Importer *importer, unsigned position, uint32_t field, const Fields *shape) {
+    g_autofree char *key = parameter_key(position, field);
+    g_autofree char *name = field_name(
+        name_of(importer, LLVMGetParam(importer->function, position)), field, shape->count);
+    return shared_input(importer, key, name, graph_type(importer->graph, shape->at[field]),
+                        is_noundef_at(importer->function, position + 1) ? FLAG_NOUNDEF : 0);
+}
+
+// Returns the one that is marked `returned`, or NO_TERM.
+static TermId import_parameters(Importer *importer) {
+    Function *function = importer->function;
+    TermId returned = NO_TERM;
+    for (unsigned i = 0; i < LLVMCountParams(function); i++) {
+        LLVMValueRef parameter = LLVMGetParam(function, i);
+        Fields value = fields_filled(importer, LLVMTypeOf(parameter), OP_POISON);
+        for (uint32_t field = 0; field < value.count; field++)
+            value.at[field] = parameter_input(importer, i, field, &value);
+        value = apply_attributes(importer, function, NULL, i + 1, value);
+        g_hash_table_insert(importer->values, parameter, g_memdup2(&value, sizeof value));
+        if (attribute_at(function, i + 1, "returned"))
+            returned = value.count == 1 ? value.at[0] : refuse(importer, "the attribute returned");
+    }
+    return returned;
+}
+
+static GArray *own_promises(Function *function) {
+    GArray *promises = g_array_new(FALSE, FALSE, sizeof(Promise));
+    for (unsigned index = 0; index <= LLVMCountParams(function); index++)
+        list_promises(function, index, promises);
+    for (guint i = promises->len; i-- > 0;)
+        if (promise_is_checked(function, &g_array_index(promises, Promise, i)))
+            g_array_remove_index(promises, i);
+    return promises;
+}
+
+static void require_own_promises(Importer *importer) {
+    g_autoptr(GArray) promises = own_promises(importer->function);
+    for (guint i = 0; i < promises->len; i++) {
+        Promise promise = g_array_index(promises, Promise, i);
+        promise.licenses &= promise.index == LLVMAttributeReturnIndex ||
+                            LLVMGetFirstUse(LLVMGetParam(importer->function, promise.index - 1));
+        if (!g_str_equal(promise.name, "returned"))
+            require_promise(importer, &promise);
+    }
+}
+
+// Returns the result as the function's own attributes leave it, and `body` without them.
+static Fields import_side(Importer *importer, Fields *body) {
+    check_attributes(importer, importer->function);
+    require_own_promises(importer);
+    *body = import_body(importer, import_parameters(importer));
+    for (unsigned i = 1; i <= LLVMCountParams(importer->function); i++)
+        if (attribute_at(importer->function, i, "dereferenceable") &&
+            function_makes_calls(importer->function))
+            doubt(importer, "the two differ unless dereferenceable holds across a call, and that "
+                            "is not modelled");
+    return apply_attributes(importer, importer->function, NULL, LLVMAttributeReturnIndex, *body);
+}
+
+char *conventions_of(Importer *importer) {
+    GString *text = g_string_new(NULL);
+    if (LLVMGetFunctionCallConv(importer->function) != LLVMCCallConv)
+        g_string_printf(text, "cc %u", LLVMGetFunctionCallConv(importer->function));
+    print_conventions(importer->function, text);
+    for (size_t i = 0; i < G_N_ELEMENTS(FLOAT_MODES); i++) {
+        g_autofree char *setting = function_text_attribute(importer->function, FLOAT_MODES[i]);
+        if (g_strcmp0(setting, "true") != 0)
+            continue;
+        g_string_append_printf(text, "%s%s", text->len ? ", " : "", FLOAT_MODES[i]);
+        doubt(importer,
+              "the two differ unless the attribute \"%s\" allows it, and that is not modelled",
+              FLOAT_MODES[i]);
+    }
+    return g_string_free(text->len ? text : g_string_append(text, "none"), FALSE);
+}
+
+// A promise such as `captures(none)` is taken to be kept or broken on both sides alike.
+static void check_promised_pointers(Importer *importer) {
+    g_autoptr(GArray) promises = own_promises(importer->function);
+    const GArray *observations = importer->interface->pair->observations;
+    for (guint i = 0; i < observations->len && promises->len > 0; i++) {
+        const TermId *values = g_array_index(observations, Observation, i).values;
+        if (values[SIDE_SOURCE] != values[SIDE_TARGET] &&
+            graph_type(importer->graph, values[SIDE_TARGET]).kind == TYPE_POINTER)
+            refuse(importer, "a change of a pointer under the attribute %s",
+                   g_array_index(promises, Promise, 0).name);
+    }
+}
+
+Fields import_result(Importer *importer) {
+    Fields body;
+    return use_whole(importer, import_side(importer, &body), true);
+}
+
+static void import_whole(Importer *importer) {
+    const LLVMLinkage linkage = LLVMGetLinkage(importer->function);
+    if ((linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage) &&
+        LLVMGetFirstUse(importer->function))
+        doubt(importer, "the two differ, but perhaps not for the function's only callers");
+    const Fields result = import_result(importer);
+    for (uint32_t i = 0; i < result.count; i++) {
+        g_autofree char *label = field_name("the result", i, result.count);
+        observe(importer, label, result.count == 1 ? NULL : label, importer->place.is_reached,
+                result.at[i]);
+    }
+}
+
+void import_finish(Importer *source, Importer *target) {
+    const Interface *interface = source->interface;
+    observe_memory(source, target);
+    for (guint i = 0; i < interface->assumed->len; i++)
+        program_require(source->graph, &source->program, id_at(interface->assumed, i));
+    interface->pair->defined[SIDE_SOURCE] = source->program.defined;
+    interface->pair->defined[SIDE_TARGET] = target->program.defined;
+}
+
+Pair *import_pair(Function *source, Function *target) {
+    Pair *pair = pair_new();
+    g_auto(Interface) interface = interface_new(pair);
+    g_auto(Importer) before = importer_new(&interface, SIDE_SOURCE, source);
+    g_auto(Importer) after = importer_new(&interface, SIDE_TARGET, target);
+    g_autofree char *expected = conventions_of(&before);
+    g_autofree char *conventions = conventions_of(&after);
+    if (!functions_have_same_type(source, target))
+        refuse(&before, "a change of the function's type");
+    import_whole(&before);
+    if (!g_str_equal(conventions, expected))
+        refuse(&after, "a change of attributes, from %s to %s", expected, conventions);
+    if (!pair->unsupported)
+        import_whole(&after);
+    if (pair->unsupported)
+        return pair;
+    import_finish(&before, &after);
+    check_licences(&after);
+    check_promised_pointers(&after);
+    return pair;
+}
+
+static void refuse_all_but_rule_terms(Importer *importer) {
+    Function *function = importer->function;
+    Type type;
+    for (unsigned i = 0; i <= LLVMCountParams(function); i++) {
+        LLVMTypeRef llvm = i ? LLVMTypeOf(LLVMGetParam(function, i - 1))
+                             : LLVMGetReturnType(LLVMGlobalGetValueType(function));
+        g_autofree char *text =
+            type_from_llvm(llvm, &type) ? NULL : take_message(LLVMPrintTypeToString(llvm));
+        if (text)
+            refuse(importer, "the type %s", text);
+    }
+    if (LLVMCountBasicBlocks(function) > 1)
+        refuse(importer, "more than one basic block");
+    if (!LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function))))
+        refuse(importer, "a function that does not return");
+    if (importer->place.most_calls == 0 && importer->log->len > 0)
+        refuse(importer, "an access to memory");
+    if (importer->place.most_calls > 0)
+        refuse(importer, "a call of an unknown function");
+    for (TermId id = 0; id < importer->graph->count; id++) {
+        const Term term = graph_term(importer->graph, id);
+        if (term.op > OP_POISON && term.op != OP_CALL && !op_has(term.op, TRAIT_CROSSES_LANES))
+            refuse(importer, "the operation %s", OPS[term.op].text);
+        // Any such term brings compares of floats into the search.
+        if (op_has(term.op, TRAIT_READS_FLOATS))
+            check_denormals(importer);
+        if (term.flags & FLAG_NSZ && term.op == OP_FABS)
+            refuse(importer, "fabs under nsz");
+        if (term.type.kind > TYPE_FLOAT || type_is_wide(term.type))
+            refuse(importer, "a value that is no number of up to %d bits", MAX_BITS);
+    }
+}
+
+Imported import_function(Function *function, const Target *target) {
+    g_autoptr(Pair) pair = pair_new();
+    g_auto(Interface) interface = interface_new(pair);
+    interface.machine = target;
+    g_auto(Importer) importer = importer_new(&interface, SIDE_SOURCE, function);
+    Fields body;
+    const TermId result = import_side(&importer, &body).at[0];
+    refuse_all_but_rule_terms(&importer);
+    GArray *parameters = g_array_new(FALSE, FALSE, sizeof(TermId));
+    for (LLVMValueRef at = LLVMGetFirstParam(function); at; at = LLVMGetNextParam(at))
+        g_array_append_vals(parameters, import_fields(&importer, at).at, 1);
+    return (Imported){g_steal_pointer(&pair->graph),
+                      {result, importer.program.defined},
+                      body.at[0],
+                      parameters,
+                      g_steal_pointer(&pair->unsupported)};
+}
+
+void imported_clear(Imported *imported) {
+    g_clear_pointer(&imported->graph, graph_free);
+    g_clear_pointer(&imported->parameters, g_array_unref);
+    g_clear_pointer(&imported->unsupported, g_free);
+}
+
+bool functions_have_same_type(Function *a, Function *b) {
+    g_autofree char *first = take_message(LLVMPrintTypeToString(LLVMGlobalGetValueType(a)));
+    g_autofree char *second = take_message(LLVMPrintTypeToString(LLVMGlobalGetValueType(b)));
+    return strcmp(first, second) == 0;
+}

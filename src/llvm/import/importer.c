@@ -1,0 +1,117 @@
+#include "llvm/import/importer.h"
+
+static void G_GNUC_PRINTF(2, 0) keep_first(char **text, const char *format, va_list arguments) {
+    if (!*text)
+        *text = g_strdup_vprintf(format, arguments);
+}
+
+TermId refuse(Importer *importer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    keep_first(&importer->interface->pair->unsupported, format, arguments);
+    va_end(arguments);
+    return truth(importer, false);
+}
+
+void doubt(Importer *importer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    keep_first(&importer->interface->pair->doubt, format, arguments);
+    va_end(arguments);
+}
+
+bool is_refused(const Importer *importer) {
+    return importer->interface->pair->unsupported != NULL;
+}
+
+TermId truth(const Importer *importer, bool value) {
+    return graph_const(importer->graph, TYPE_BOOL, value);
+}
+
+TermId when(const Importer *importer, TermId condition, TermId if_true, TermId if_false) {
+    if (condition == truth(importer, true) || if_true == if_false)
+        return if_true;
+    if (condition == truth(importer, false))
+        return if_false;
+    return if_true == truth(importer, true) && if_false == truth(importer, false)
+               ? condition
+               : graph_select(importer->graph, condition, if_true, if_false);
+}
+
+TermId either_of(const Importer *importer, TermId a, TermId b) {
+    return when(importer, a, truth(importer, true), b);
+}
+
+TermId negation(const Importer *importer, TermId condition) {
+    return when(importer, condition, truth(importer, false), truth(importer, true));
+}
+
+TermId or_zero(const Importer *importer, TermId value) {
+    return graph_binary(importer->graph, OP_THAW, value,
+                        graph_const(importer->graph, graph_type(importer->graph, value), 0));
+}
+
+void require(Importer *importer, TermId condition) {
+    const TermId always = graph_const(importer->graph, graph_type(importer->graph, condition), 1);
+    const TermId guarded = when(importer, importer->place.is_reached, condition, always);
+    if (guarded != always)
+        program_require(importer->graph, &importer->program, guarded);
+}
+
+// Two uses of a value are equal, and not poison, just when it is neither undef nor poison.
+TermId require_settled(Importer *importer, TermId value) {
+    const Term term = graph_term(importer->graph, value);
+    if (term.op == OP_CONST || (term.op == OP_INPUT && term.flags & FLAG_NOUNDEF))
+        return value;
+    const TermId settled = importer->interface->machine
+                               ? value
+                               : graph_unary(importer->graph, OP_SETTLE, term.type, value);
+    require(importer, graph_binary(importer->graph, OP_EQ, settled, value));
+    return settled;
+}
+
+// Instances are counted among equal terms, so that the two sides share what they have in common.
+TermId add_term(Importer *importer, Term term) {
+    const TermId first = graph_add(importer->graph, term);
+    if (!term_chooses(&term) && term.op != OP_SETTLE)
+        return first;
+    gpointer key = GUINT_TO_POINTER(first);
+    const uint32_t instance = GPOINTER_TO_UINT(g_hash_table_lookup(importer->choosers, key));
+    g_hash_table_insert(importer->choosers, key, GUINT_TO_POINTER(instance + 1));
+    term.imm = imm_with_instance(term.imm, instance);
+    return graph_add(importer->graph, term);
+}
+
+TermId shared_input(Importer *importer, const char *key, const char *name, Type type,
+                    uint16_t flags) {
+    GHashTable *inputs = importer->interface->inputs;
+    gpointer known = NULL;
+    if (g_hash_table_lookup_extended(inputs, key, NULL, &known))
+        return type_equal(graph_type(importer->graph, GPOINTER_TO_UINT(known)), type)
+                   ? GPOINTER_TO_UINT(known)
+                   : refuse(importer, "a change of the type of %s", name);
+    const TermId input = graph_input(importer->graph, type, g_hash_table_size(inputs),
+                                     flags | (importer->interface->is_concrete ? FLAG_NOUNDEF : 0));
+    if (name)
+        graph_set_name(importer->graph, input, name);
+    g_hash_table_insert(inputs, g_strdup(key), GUINT_TO_POINTER(input));
+    return input;
+}
+
+void observe(Importer *importer, const char *key, const char *label, TermId condition,
+             TermId value) {
+    GArray *observations = importer->interface->pair->observations;
+    const Type type = graph_type(importer->graph, value);
+    gpointer index = NULL;
+    if (!g_hash_table_lookup_extended(importer->interface->observations, key, NULL, &index)) {
+        const TermId zero = graph_const(importer->graph, type, 0);
+        index = GUINT_TO_POINTER(observations->len);
+        g_hash_table_insert(importer->interface->observations, g_strdup(key), index);
+        g_array_append_vals(observations, &(Observation){g_strdup(label), {zero, zero}}, 1);
+    }
+    TermId *seen =
+        &g_array_index(observations, Observation, GPOINTER_TO_UINT(index)).values[importer->side];
+    if (!type_equal(graph_type(importer->graph, *seen), type))
+        refuse(importer, "a change of the type of %s", label ? label : "the result");
+    *seen = when(importer, condition, value, *seen);
+}

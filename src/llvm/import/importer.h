@@ -1,0 +1,227 @@
+// What the parts of the importer share. After a refusal they go on with terms that mean nothing,
+// until the instruction at hand is done.
+#pragma once
+
+#include "ir/pair.h"
+#include "llvm/internal.h"
+
+enum { MAX_FIELDS = 32 };
+
+#define FUNCTION_INDEX ((LLVMAttributeIndex)LLVMAttributeFunctionIndex)
+
+// A value: one term or, for an aggregate, one for each of its scalars and vectors.
+typedef struct {
+    uint32_t count;
+    TermId at[MAX_FIELDS];
+    // Fields that one instruction made from one use of an operand are tied. A use of the whole sees
+    // these terms, in which that operand is settled. The set has a bit for each such instruction.
+    uint64_t ties;
+    TermId tied[MAX_FIELDS];
+} Fields;
+
+// How control stands at a place in the function.
+typedef struct {
+    TermId is_reached;
+    TermId call_count; // of the calls made before
+    uint32_t fewest_calls;
+    uint32_t most_calls;
+} Place;
+
+// What the target shares with the source, and is held against.
+typedef struct {
+    Pair *pair;
+    GHashTable *inputs;               // by key
+    GHashTable *observations;         // by key, as indices
+    GHashTable *licences[SIDE_COUNT]; // the rounding terms, to their flags that license rewrites
+    bool shows_frozen_aggregate;      // in the source
+    // For a search, which knows no settled terms, the machine whose intrinsics stay calls.
+    const Target *machine;
+    bool is_concrete; // whether no input is undef or poison, as none of machine code is
+
+    // For memory.h:
+    GHashTable *locations;    // of the results of getelementptr
+    GByteArray *holds_choice; // by id, whether a term or any under it chooses
+    GArray *objects;          // of NamedValue: their provenances
+    GHashTable *globals;      // their addresses, to what is known of them
+    GArray *assumed;          // what holds of all objects
+    GArray *stretches_read;
+    GArray *stretches_written;
+    GArray *stretches_aligned; // by the source
+    const GArray *source_log;  // when the target is machine code
+    GStringChunk *names;
+    bool writes_pointers;
+} Interface;
+
+typedef struct {
+    Interface *interface;
+    Graph *graph;
+    Side side;
+    LLVMValueRef function;
+    GHashTable *values; // to Fields
+    GHashTable
+        *choosers; // the terms that pick a result of their own, to their numbers of instances
+    Place place;
+    Program program;
+    uint32_t tie_count;
+    uint64_t used_ties;
+    TermId has_stopped; // in a call that does not return
+    GHashTable *names;
+    GArray *log;         // see memory.h
+    GHashTable *regions; // by their addresses
+} Importer;
+
+// An attribute whose meaning is not modelled, but for the undefined behaviour of breaking it.
+typedef struct {
+    const char *name;
+    uint64_t value;
+    LLVMAttributeIndex index;
+    bool licenses; // whether a compiler may change what a function shows on the strength of it
+    bool is_callers;
+} Promise;
+
+// ---- function.c
+
+Interface interface_new(Pair *pair);
+void interface_clear(Interface *interface);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Interface, interface_clear)
+Importer importer_new(Interface *interface, Side side, Function *function);
+void importer_clear(Importer *importer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Importer, importer_clear)
+
+char *parameter_key(unsigned position, uint32_t field);
+// One field of a parameter as the caller gives it, before any attribute applies.
+TermId parameter_input(Importer *importer, unsigned position, uint32_t field, const Fields *shape);
+// The result as the caller sees it.
+Fields import_result(Importer *importer);
+// The attributes that change the function's meaning or how it is called, as a list in words.
+char *conventions_of(Importer *importer);
+// Once both sides are in: fills in the rest of the pair.
+void import_finish(Importer *source, Importer *target);
+
+// ---- importer.c
+
+TermId refuse(Importer *importer, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void doubt(Importer *importer, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool is_refused(const Importer *importer);
+
+// Logic that leaves out what is constant.
+TermId truth(const Importer *importer, bool value);
+TermId when(const Importer *importer, TermId condition, TermId if_true, TermId if_false);
+TermId either_of(const Importer *importer, TermId a, TermId b);
+TermId negation(const Importer *importer, TermId condition);
+// Zero in each lane that is poison.
+TermId or_zero(const Importer *importer, TermId value);
+
+static inline Fields one_field(TermId term) {
+    return (Fields){.count = 1, .at = {term}};
+}
+
+// Behaviour is undefined if control gets here and a lane of `condition` is not true.
+void require(Importer *importer, TermId condition);
+// The value, which must be neither undef nor poison, as all its users see it.
+TermId require_settled(Importer *importer, TermId value);
+// Like graph_add, but a term that picks its result picks apart from all others in the function.
+TermId add_term(Importer *importer, Term term);
+
+// The input that both sides know by `key`. It is shown as `name`.
+TermId shared_input(Importer *importer, const char *key, const char *name, Type type,
+                    uint16_t flags);
+// Has the caller see `value` under `key` where `condition` holds. Elsewhere it sees zero.
+void observe(Importer *importer, const char *key, const char *label, TermId condition,
+             TermId value);
+
+// ---- value.c
+
+Type import_type(Importer *importer, LLVMTypeRef llvm);
+// A value of `type` that has this leaf in every field.
+Fields fields_filled(Importer *importer, LLVMTypeRef type, Op leaf);
+Fields import_fields(Importer *importer, LLVMValueRef value);
+TermId import_operand(Importer *importer, LLVMValueRef user, unsigned position);
+TermId address_of(Importer *importer, TermId pointer);
+
+// ---- aggregate.c
+
+// Marks the fields as tied, and returns a use of `operand` for their `tied` terms to share.
+TermId tie_operand(Importer *importer, Fields *fields, TermId operand);
+Fields fields_when(const Importer *importer, TermId condition, Fields if_true, Fields if_false);
+// One use of all the fields together, which `is_observed` if the caller or a callee sees it.
+Fields use_whole(Importer *importer, Fields value, bool is_observed);
+Fields import_field_access(Importer *importer, LLVMValueRef instruction, bool inserts);
+Fields import_select(Importer *importer, LLVMValueRef select);
+Fields import_freeze(Importer *importer, LLVMValueRef freeze);
+
+// ---- fast_math.c
+
+// Applies the instruction's fast-math flags to a value that it only passes on.
+Fields apply_fast_math(Importer *importer, LLVMValueRef instruction, Fields value);
+// Refuses a function that flushes them.
+void check_denormals(Importer *importer);
+// Adds the term under the instruction's fast-math flags.
+TermId add_operation(Importer *importer, LLVMValueRef instruction, Term term);
+// Once both sides are in: refuses a target that has more licence to approximate than the source.
+void check_licences(Importer *importer);
+
+// ---- attributes.c
+
+// `holder` is a function or a call.
+LLVMAttributeRef attribute_at(LLVMValueRef holder, LLVMAttributeIndex index, const char *name);
+// Whether that attribute, or one that implies it, is there.
+bool is_noundef_at(LLVMValueRef holder, LLVMAttributeIndex index);
+// Applies the attributes that `holder`, and `callee` unless it is NULL, have for a value.
+Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef callee,
+                        LLVMAttributeIndex index, Fields value);
+TermId apply_load_metadata(Importer *importer, LLVMValueRef load, TermId value);
+// Refuses the attributes that are not modelled.
+void check_attributes(Importer *importer, LLVMValueRef holder);
+// Appends a Promise for each attribute that is one.
+void list_promises(LLVMValueRef holder, LLVMAttributeIndex index, GArray *promises);
+// Appends the attributes that both ends of a call have to agree on.
+void print_conventions(LLVMValueRef holder, GString *out);
+
+// ---- operation.c
+
+// Any instruction but a phi or a terminator.
+Fields import_instruction(Importer *importer, LLVMValueRef instruction);
+void check_metadata(Importer *importer, LLVMValueRef instruction);
+TermId refuse_instruction(Importer *importer, LLVMValueRef instruction);
+
+// ---- machine.c
+
+bool is_machine_call(LLVMValueRef call);
+TermId import_machine_call(Importer *importer, LLVMValueRef call, TermId *operands);
+
+// ---- intrinsic.c, call.c
+
+// False if the callee is to be taken for an unknown function.
+bool import_intrinsic(Importer *importer, LLVMValueRef call, Fields *result);
+Fields import_call(Importer *importer, LLVMValueRef instruction);
+// Behaviour is undefined if the promise is broken, which neither side has a say in.
+void require_promise(Importer *importer, const Promise *promise);
+
+// An event among the calls, which shows the pointer and `shown`. A load is given its `type`.
+TermId import_volatile(Importer *importer, TermId pointer, TermId shown, const Type *type);
+
+// ---- The files behind memory.h
+
+TermId import_gep(Importer *importer, LLVMValueRef gep);
+TermId import_alloca(Importer *importer, LLVMValueRef alloca);
+TermId import_global(Importer *importer, LLVMValueRef global);
+// False unless the instruction is one of those that access memory.
+bool import_access(Importer *importer, LLVMValueRef instruction, Fields *result);
+void require_readable(Importer *importer, TermId pointer, uint64_t size, bool may_be_null);
+// A call sees all memory that can be reached, and may change it.
+void log_call(Importer *importer, uint32_t number, TermId is_made, bool may_free);
+// Once both sides are in: has callees and the caller see each byte that either side writes.
+void observe_memory(Importer *source, Importer *target);
+bool promise_is_checked(LLVMValueRef function, const Promise *promise);
+
+// ---- flow.c
+
+// Imports the blocks, and returns what the function does. `returned`, unless it is NO_TERM, is
+// the only value that it may return.
+Fields import_body(Importer *importer, TermId returned);
+// The name, or the number, that the text of the function gives to each of its values.
+GHashTable *value_names(LLVMValueRef function);
+// Any value's, for a message.
+const char *name_of(const Importer *importer, LLVMValueRef value);
+char *field_name(const char *name, uint32_t field, uint32_t count);

@@ -1,0 +1,146 @@
+// The intrinsics that have a meaning in terms.
+#include "llvm/import/importer.h"
+
+#include <string.h>
+
+typedef enum {
+    FORM_PLAIN,
+    FORM_OVERFLOW,
+    FORM_REDUCTION,
+    FORM_ASSUME,
+    FORM_FIRST,
+    FORM_NOTHING,
+    FORM_OPAQUE,
+    FORM_MACHINE
+} Form;
+
+typedef struct {
+    const char *name;
+    Form form;
+    Op op;
+    uint16_t flags;
+} Intrinsic;
+
+// Besides those that ops.def marks.
+static const Intrinsic INTRINSICS[] = {
+    {"uadd.with.overflow", FORM_OVERFLOW, OP_ADD, FLAG_NUW},
+    {"sadd.with.overflow", FORM_OVERFLOW, OP_ADD, FLAG_NSW},
+    {"usub.with.overflow", FORM_OVERFLOW, OP_SUB, FLAG_NUW},
+    {"ssub.with.overflow", FORM_OVERFLOW, OP_SUB, FLAG_NSW},
+    {"umul.with.overflow", FORM_OVERFLOW, OP_MUL, FLAG_NUW},
+    {"smul.with.overflow", FORM_OVERFLOW, OP_MUL, FLAG_NSW},
+    {"vector.reduce.add", FORM_REDUCTION, OP_ADD, 0},
+    {"vector.reduce.mul", FORM_REDUCTION, OP_MUL, 0},
+    {"vector.reduce.and", FORM_REDUCTION, OP_AND, 0},
+    {"vector.reduce.or", FORM_REDUCTION, OP_OR, 0},
+    {"vector.reduce.xor", FORM_REDUCTION, OP_XOR, 0},
+    {"vector.reduce.smin", FORM_REDUCTION, OP_SMIN, 0},
+    {"vector.reduce.smax", FORM_REDUCTION, OP_SMAX, 0},
+    {"vector.reduce.umin", FORM_REDUCTION, OP_UMIN, 0},
+    {"vector.reduce.umax", FORM_REDUCTION, OP_UMAX, 0},
+    {"vector.reduce.fadd", FORM_REDUCTION, OP_FADD, 0},
+    {"vector.reduce.fmul", FORM_REDUCTION, OP_FMUL, 0},
+    {"vector.reduce.fmin", FORM_REDUCTION, OP_MINNUM, 0},
+    {"vector.reduce.fmax", FORM_REDUCTION, OP_MAXNUM, 0},
+    {"vector.reduce.fminimum", FORM_REDUCTION, OP_MINIMUM, 0},
+    {"vector.reduce.fmaximum", FORM_REDUCTION, OP_MAXIMUM, 0},
+    {"is.fpclass", FORM_PLAIN, OP_IS_FPCLASS, 0},
+    {"assume", FORM_ASSUME, OP_NONE, 0},
+    {"expect", FORM_FIRST, OP_NONE, 0},
+    {"expect.with.probability", FORM_FIRST, OP_NONE, 0},
+    {"donothing", FORM_NOTHING, OP_NONE, 0},
+    {"trap", FORM_OPAQUE, OP_NONE, 0},
+    {"ubsantrap", FORM_OPAQUE, OP_NONE, 0},
+    {"fake.use", FORM_OPAQUE, OP_NONE, 0},
+};
+
+static bool find_intrinsic(LLVMValueRef call, unsigned id, Intrinsic *found) {
+    size_t length = 0;
+    const char *name = LLVMIntrinsicGetName(id, &length) + strlen("llvm.");
+    for (size_t i = 0; i < G_N_ELEMENTS(INTRINSICS); i++) {
+        *found = INTRINSICS[i];
+        if (g_str_equal(name, found->name))
+            return true;
+    }
+    for (*found = (Intrinsic){.form = FORM_PLAIN}; found->op < OP_COUNT; found->op++)
+        if (op_has(found->op, TRAIT_INTRINSIC) && g_str_equal(name, OPS[found->op].text))
+            return true;
+    *found = (Intrinsic){.form = FORM_MACHINE};
+    return is_machine_call(call);
+}
+
+// `term` has the arguments as its operands.
+static Fields compute(Importer *importer, LLVMValueRef call, const Intrinsic *intrinsic,
+                      Term term) {
+    term.op = intrinsic->op;
+    term.type =
+        graph_type(importer->graph, fields_filled(importer, LLVMTypeOf(call), OP_POISON).at[0]);
+    switch (intrinsic->form) {
+    case FORM_PLAIN:
+        // A further argument is a constant: a mask of classes, or whether the one flag is set.
+        if (term.arity > OPS[term.op].arity) {
+            const uint64_t setting = LLVMConstIntGetZExtValue(LLVMGetOperand(call, --term.arity));
+            term.flags = setting ? OPS[term.op].flags : 0;
+            term.imm = term.op == OP_IS_FPCLASS ? setting : 0;
+        }
+        return one_field(add_operation(importer, call, term));
+    case FORM_OVERFLOW: {
+        Term overflows = {.op = OP_OVERFLOWS,
+                          .imm = term.op,
+                          .type = type_with_bits(term.type, 1),
+                          .flags = intrinsic->flags,
+                          .arity = 2,
+                          .operands = {term.operands[0], term.operands[1]}};
+        Fields pair = {
+            .count = 2,
+            .at = {graph_add(importer->graph, term), graph_add(importer->graph, overflows)}};
+        for (uint8_t i = 0; i < term.arity; i++)
+            term.operands[i] = overflows.operands[i] =
+                tie_operand(importer, &pair, term.operands[i]);
+        pair.tied[0] = graph_add(importer->graph, term);
+        pair.tied[1] = graph_add(importer->graph, overflows);
+        return pair;
+    }
+    case FORM_REDUCTION:
+        term.imm = term.op;
+        term.op = OP_REDUCE;
+        // A lone lane goes through no step that would apply the flags.
+        return graph_type(importer->graph, term.operands[0]).lanes == 1
+                   ? apply_fast_math(importer, call,
+                                     one_field(graph_extract(importer->graph, term.operands[0], 0)))
+                   : one_field(add_operation(importer, call, term));
+    case FORM_MACHINE:
+        return one_field(import_machine_call(importer, call, term.operands));
+    case FORM_ASSUME:
+        require(importer, term.operands[0]);
+        return (Fields){0};
+    default:
+        return intrinsic->form == FORM_FIRST ? one_field(term.operands[0]) : (Fields){0};
+    }
+}
+
+bool import_intrinsic(Importer *importer, LLVMValueRef call, Fields *result) {
+    LLVMValueRef callee = LLVMGetCalledValue(call);
+    Intrinsic intrinsic = {0};
+    if (!g_str_has_prefix(function_name(callee), "llvm."))
+        return false;
+    if (!LLVMGetIntrinsicID(callee) ||
+        !find_intrinsic(call, LLVMGetIntrinsicID(callee), &intrinsic))
+        refuse(importer, "a call of @%s", function_name(callee));
+    if (is_refused(importer) || intrinsic.form == FORM_OPAQUE)
+        return is_refused(importer);
+    Term term = {.arity = (uint8_t)LLVMGetNumArgOperands(call)};
+    for (uint8_t i = 0; i < term.arity; i++) {
+        term.operands[i] = apply_attributes(importer, call, NULL, i + 1U,
+                                            import_fields(importer, LLVMGetOperand(call, i)))
+                               .at[0];
+        if (attribute_at(call, i + 1U, "returned"))
+            refuse_instruction(importer, call);
+    }
+    if (attribute_at(call, FUNCTION_INDEX, "noreturn"))
+        require(importer, truth(importer, false));
+    if (!is_refused(importer))
+        *result = apply_attributes(importer, call, NULL, LLVMAttributeReturnIndex,
+                                   compute(importer, call, &intrinsic, term));
+    return true;
+}

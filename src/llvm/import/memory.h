@@ -1,0 +1,138 @@
+// Memory, for the importer. docs/semantics.md states the model.
+//
+// A function's stores and calls make one log, in which each entry holds under the condition of
+// being reached. A load is the log laid over the bytes that were there before. Those are inputs: a
+// vector for each stretch that is read, where the first to be read hides any that overlap it.
+//
+// An address that is accessed is neither undef nor poison, so one reading of it, its anchor, stands
+// for all. Two addresses with the same base are then a known distance apart.
+#pragma once
+
+#include "ir/bytes.h"
+#include "llvm/access.h"
+#include "llvm/import/importer.h"
+
+typedef struct {
+    TermId root; // the pointer that it was computed from, and whose provenance it has
+    TermId base; // anchored; NO_TERM if the address depends on a choice
+    uint64_t offset;
+    uint64_t zeros; // the low bits of the base that are known to be clear
+} Location;
+
+typedef struct {
+    TermId start;
+    TermId size;
+    TermId is_dead;
+    TermId is_constant;
+} Object;
+
+// What is known of each byte. The provenance of a byte that is no part of a pointer is poison.
+typedef enum { PLANE_DATA, PLANE_WRITTEN, PLANE_PROVENANCE, PLANE_COUNT } Plane;
+
+// Memory that no other pointer reaches or can change: an alloca, or a constant.
+typedef struct {
+    TermId contents; // NO_TERM for an alloca, which alone has the rest
+    uint64_t size;
+    TermId is_dead;
+} Region;
+
+// One access or, if it has a number, a call.
+typedef struct {
+    Location at;
+    uint32_t size;
+    TermId enabled; // for each byte, where it is reached. A scalar for a call
+    TermId is_reached;
+    TermId planes[PLANE_COUNT];
+    bool writes;
+    LLVMValueRef tag;
+    LLVMValueRef noalias; // the parameter with that attribute on which it is based, or NULL
+    const char *name;
+    uint32_t number;
+    bool may_free;
+} Entry;
+
+// What an instruction asks for.
+typedef struct {
+    LLVMValueRef instruction; // NULL for one of machine code, which has a name instead
+    const char *name;
+    LLVMValueRef pointer;
+    TermId address; // the pointer's term, with any attributes applied
+    uint32_t size;
+    TermId mask; // for each lane; NO_TERM for all
+    uint64_t alignment;
+    bool rounds_down; // whether the address is made aligned, rather than required to be
+    bool is_volatile;
+    // Of machine code: the aligned vector, if any, within which it may read what the source does
+    // not.
+    uint32_t stray_size;
+    bool strays_by_mask; // whether it then has to hold a byte that the source has enabled
+} Request;
+
+// ---- pointer.c
+
+Type address_type(const Importer *importer);
+// NO_TERM if the value depends on a choice. Poison stays poison.
+TermId anchored(Importer *importer, TermId value);
+Location locate(Importer *importer, TermId pointer);
+TermId distance_from(Importer *importer, Location from, Location to);
+TermId pointer_from(Importer *importer, TermId address, TermId provenance);
+TermId provenance_of(Importer *importer, TermId pointer);
+// As a getelementptr without flags does.
+TermId pointer_moved(Importer *importer, TermId pointer, TermId offset);
+
+// ---- object.c
+
+// `name` is the pointer's. Whether it is dead is as of now.
+Object object_at(Importer *importer, Location at, const char *name);
+// Whether every object is live, can be written, and is just that stretch.
+TermId objects_are_at(Importer *importer, uint64_t start, uint64_t size);
+// NULL for memory that any pointer may reach.
+Region *region_at(const Importer *importer, Location at);
+// For each byte, whether it is in the object.
+TermId bytes_inside(Importer *importer, Object object, Location at, uint32_t size);
+// Leaves to doubt any counterexample that does not meet `condition`.
+void suppose(Importer *importer, TermId condition, const char *reason);
+
+// ---- log.c
+
+TermId all_of(const Importer *importer, uint32_t size, bool value);
+// `below`, with `bytes` in it where the access `above` is enabled and meets `read`.
+TermId lay_over(Importer *importer, TermId below, const Entry *read, const Entry *above,
+                TermId bytes);
+TermId access_read(Importer *importer, const Entry *access, Plane plane);
+// What the caller left there.
+TermId stretch_on_entry(Importer *importer, const Entry *stretch);
+// The place among the pair's observations of what the caller finds in that written stretch.
+guint stretch_observation(const Interface *interface, guint index);
+// With NO_TERM for the provenance of bytes that have none.
+void access_write(Importer *importer, Entry access, TermId bytes, TermId provenance);
+
+// ---- bounds.c
+
+// Requires all that the access needs to be defined.
+Entry access_begin(Importer *importer, const Request *request, bool writes);
+// Where the two share an enabled byte, behaviour is undefined, unless `is_excused`.
+void require_apart(Importer *importer, const Entry *a, const Entry *b, TermId is_excused);
+
+// ---- limits.c
+
+// Holds the access to the function's attributes and to its tag. Sets the entry's `tag` and
+// `noalias`.
+void check_limits(Importer *importer, const Request *request, Entry *access);
+// Refuses a promise that a call of an intrinsic adds to those of its declaration.
+void check_call_promises(Importer *importer, LLVMValueRef call);
+bool function_makes_calls(LLVMValueRef function);
+bool entries_are_apart(const Entry *a, const Entry *b);
+
+// ---- access.c
+
+// Of the instruction's pointer operand at this position.
+Request request_for(Importer *importer, LLVMValueRef instruction, unsigned position, Type type);
+TermId import_argument(Importer *importer, LLVMValueRef instruction, unsigned position);
+TermId load_value(Importer *importer, const Request *request, Type type);
+void store_value(Importer *importer, const Request *request, TermId value);
+
+// ---- structured.c
+
+// NEON's loads and stores of several registers, and HVX's predicated stores.
+bool import_machine_access(Importer *importer, LLVMValueRef call, Fields *result);

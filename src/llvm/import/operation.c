@@ -1,0 +1,162 @@
+// The instructions that only compute.
+#include "llvm/import/importer.h"
+
+#include "llvm/access.h"
+
+#include <string.h>
+
+static const Op FLOAT_OPS[] = {
+    [LLVMFNeg] = OP_FNEG,     [LLVMFAdd] = OP_FADD,     [LLVMFSub] = OP_FSUB,
+    [LLVMFMul] = OP_FMUL,     [LLVMFDiv] = OP_FDIV,     [LLVMFRem] = OP_FREM,
+    [LLVMFPToUI] = OP_FPTOUI, [LLVMFPToSI] = OP_FPTOSI, [LLVMUIToFP] = OP_UITOFP,
+    [LLVMSIToFP] = OP_SITOFP, [LLVMFPExt] = OP_FPEXT,   [LLVMFPTrunc] = OP_FPTRUNC,
+};
+
+TermId refuse_instruction(Importer *importer, LLVMValueRef instruction) {
+    if (is_refused(importer))
+        return truth(importer, false);
+    g_autofree char *text = take_message(LLVMPrintValueToString(instruction));
+    text[strcspn(text, "\n")] = '\0';
+    return refuse(importer, "the instruction '%s'", g_strstrip(text));
+}
+
+void check_metadata(Importer *importer, LLVMValueRef instruction) {
+    // The harmless ones; then those of any access; then those of a load.
+    static const char *const KINDS[] = {"prof",   "unpredictable", "annotation",  "nosanitize",
+                                        "srcloc", "llvm.loop",     "nontemporal", "tbaa",
+                                        "range",  "nonnull",       "noundef",     "align"};
+    enum { HARMLESS_KINDS = 7, ACCESS_KINDS = 8 };
+    const size_t known = LLVMIsALoadInst(instruction) ? G_N_ELEMENTS(KINDS)
+                         : LLVMIsAStoreInst(instruction) || *intrinsic_called(instruction)
+                             ? ACCESS_KINDS
+                             : HARMLESS_KINDS;
+    size_t count = 0;
+    LLVMDisposeValueMetadataEntries(
+        LLVMInstructionGetAllMetadataOtherThanDebugLoc(instruction, &count));
+    for (size_t i = 0; count && i < known; i++)
+        count -= LLVMGetMetadata(instruction, metadata_kind(instruction, KINDS[i])) != NULL;
+    if (count > 0)
+        refuse_instruction(importer, instruction);
+}
+
+// ---- Lanes
+
+// A shuffle uses each operand once, but each further copy of a lane is a use of its own.
+static TermId import_shuffle(Graph *graph, LLVMValueRef shuffle, const Term *term) {
+    const uint32_t input_lanes = graph_type(graph, term->operands[0]).lanes;
+    uint16_t copies[2 * MAX_LANES] = {0};
+    TermId vector = graph_leaf(graph, OP_POISON, term->type, 0);
+    for (uint32_t lane = 0; lane < term->type.lanes; lane++) {
+        const int from = LLVMGetMaskValue(shuffle, lane);
+        if (from == LLVMGetUndefMaskElem())
+            continue;
+        const uint32_t side = (uint32_t)from / input_lanes;
+        const Pick pick = {(uint16_t)lane, (uint16_t)((uint32_t)from % input_lanes),
+                           2U * copies[from]++ + side};
+        vector = graph_pick(graph, vector, term->operands[side], pick);
+    }
+    return vector;
+}
+
+static TermId import_lane_access(Graph *graph, Term term) {
+    const bool inserts = term.arity == 3;
+    const Term index = graph_term(graph, term.operands[term.arity - 1]);
+    term.op = inserts ? OP_INSERT_AT : OP_LOOKUP;
+    if (index.op != OP_CONST)
+        return graph_add(graph, term);
+    if (index.imm >= graph_type(graph, term.operands[0]).lanes)
+        return graph_leaf(graph, OP_POISON, term.type, 0);
+    return inserts ? graph_insert(graph, term.operands[0], term.operands[1], (uint32_t)index.imm)
+                   : graph_extract(graph, term.operands[0], (uint32_t)index.imm);
+}
+
+static TermId import_bitcast(Importer *importer, const Term *term) {
+    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(importer->function));
+    if (LLVMByteOrder(layout) == LLVMBigEndian &&
+        term->type.bits != graph_type(importer->graph, term->operands[0]).bits)
+        return refuse(importer, "a big-endian bitcast");
+    return graph_unary(importer->graph, OP_BITCAST, term->type, term->operands[0]);
+}
+
+// ---- Operations on each lane
+
+static TermId import_address(Importer *importer, const Term *term) {
+    const TermId address = address_of(importer, term->operands[0]);
+    const uint32_t bits = graph_type(importer->graph, address).bits;
+    return bits == term->type.bits
+               ? address
+               : graph_unary(importer->graph, bits < term->type.bits ? OP_ZEXT : OP_TRUNC,
+                             term->type, address);
+}
+
+static TermId import_core(Importer *importer, const Decoded *decoded, Term term) {
+    term.op = decoded->op;
+    term.flags = decoded->flags;
+    for (uint8_t i = 0; i < term.arity; i++)
+        if (graph_type(importer->graph, term.operands[i]).kind == TYPE_POINTER)
+            term.operands[i] = address_of(importer, term.operands[i]);
+    const TermId id = graph_add(importer->graph, term);
+    if (op_has(term.op, TRAIT_DIVIDES))
+        require(importer, graph_division_is_defined(importer->graph, id));
+    return id;
+}
+
+static TermId import_operation(Importer *importer, LLVMValueRef instruction, LLVMOpcode opcode) {
+    Decoded decoded;
+    const bool is_core = decode_instruction(instruction, &decoded);
+    const Op float_op = opcode < G_N_ELEMENTS(FLOAT_OPS) ? FLOAT_OPS[opcode] : OP_INPUT;
+    const bool accesses_lane = opcode == LLVMExtractElement || opcode == LLVMInsertElement;
+    if (!is_core && float_op == OP_INPUT && !accesses_lane && opcode != LLVMShuffleVector &&
+        opcode != LLVMBitCast && opcode != LLVMPtrToInt)
+        return refuse_instruction(importer, instruction);
+    Term term = {.op = float_op,
+                 .type = import_type(importer, LLVMTypeOf(instruction)),
+                 .arity = (uint8_t)LLVMGetNumOperands(instruction)};
+    for (uint8_t i = 0; i < term.arity; i++)
+        term.operands[i] = import_operand(importer, instruction, i);
+    if (is_refused(importer))
+        return truth(importer, false);
+    if (opcode == LLVMFCmp) {
+        term.op = decoded.op;
+        return add_operation(importer, instruction, term);
+    }
+    if (is_core)
+        return import_core(importer, &decoded, term);
+    if (accesses_lane)
+        return import_lane_access(importer->graph, term);
+    switch (opcode) {
+    case LLVMShuffleVector:
+        return import_shuffle(importer->graph, instruction, &term);
+    case LLVMBitCast:
+        return import_bitcast(importer, &term);
+    case LLVMPtrToInt:
+        return import_address(importer, &term);
+    default:
+        term.flags = opcode == LLVMUIToFP && LLVMGetNNeg(instruction) ? FLAG_NNEG : 0;
+        return add_operation(importer, instruction, term);
+    }
+}
+
+Fields import_instruction(Importer *importer, LLVMValueRef instruction) {
+    const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    Fields result;
+    if (import_access(importer, instruction, &result))
+        return result;
+    switch (opcode) {
+    case LLVMGetElementPtr:
+        return one_field(import_gep(importer, instruction));
+    case LLVMAlloca:
+        return one_field(import_alloca(importer, instruction));
+    case LLVMCall:
+        return import_call(importer, instruction);
+    case LLVMSelect:
+        return import_select(importer, instruction);
+    case LLVMFreeze:
+        return import_freeze(importer, instruction);
+    case LLVMExtractValue:
+    case LLVMInsertValue:
+        return import_field_access(importer, instruction, opcode == LLVMInsertValue);
+    default:
+        return one_field(import_operation(importer, instruction, opcode));
+    }
+}
