@@ -37,6 +37,10 @@ static void each_member(const Family *family, const TypeList *types, const Targe
     }
 }
 
+const char *family_title_of(const Family *family, const char *name) {
+    return ((const Pattern *)family->patterns->pdata[g_ascii_strtoull(name + 1, NULL, 10)])->title;
+}
+
 static Consumers consumers_of_member(const Member *member) {
     return consumers_of(
         member->target, member->family->is_in_intrinsics ? WRITE_INTRINSICS : WRITE_SPELLINGS,

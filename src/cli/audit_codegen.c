@@ -115,7 +115,8 @@ static GArray *open_family(Subject *subject, const Options *options, const Audit
     sweep_run(&subject->sweep, options->threads, progress_show);
     GArray *outcomes = outcome_list_new();
     for (guint i = 0; i < subject->sweep.probes->len; i++) {
-        const Outcome item = item_for(sweep_probe(&subject->sweep, i), request->family);
+        Outcome item = item_for(sweep_probe(&subject->sweep, i), request->family);
+        item.pattern = family_title_of(audited.family, item.name);
         g_array_append_val(outcomes, item);
     }
     return outcomes;

@@ -15,6 +15,7 @@ typedef struct {
     Source after;
     // For a family: `before` with Foldry's rules applied, and the text of each function of the two.
     Module *best;
+    Family *family;
     GPtrArray *texts;
     GPtrArray *best_texts;
 } Subject;
@@ -23,6 +24,7 @@ static void subject_clear(Subject *subject) {
     source_clear(&subject->before);
     source_clear(&subject->after);
     g_clear_pointer(&subject->best, module_free);
+    g_clear_pointer(&subject->family, family_free);
     g_clear_pointer(&subject->texts, g_ptr_array_unref);
     g_clear_pointer(&subject->best_texts, g_ptr_array_unref);
 }
@@ -39,6 +41,7 @@ static bool open_family(Subject *subject, const Options *options, const AuditReq
     subject->before.module = module_parse(request->family, subject->before.bytes, NULL, NULL);
     subject->best = module_parse(request->family, subject->before.bytes, NULL, NULL);
     g_array_unref(module_rewrite(subject->best, &machine, audited.tables.words));
+    subject->family = g_steal_pointer(&audited.family);
     subject->texts = module_function_texts(subject->before.module);
     subject->best_texts = module_function_texts(subject->best);
     return true;
@@ -86,6 +89,7 @@ static Outcome item_for(const Subject *subject, Function *source, guint index) {
     if (!target)
         item.pair->unsupported = g_strdup(*name ? "a function that has no body afterwards"
                                                 : "a function without a name");
+    item.pattern = subject->family ? family_title_of(subject->family, name) : NULL;
     item.text = subject->texts ? subject->texts->pdata[index] : NULL;
     Function *best = subject->best ? module_function_named(subject->best, name) : NULL;
     if (target && best && function_instruction_count(best) < function_instruction_count(target)) {

@@ -117,6 +117,8 @@ json_t *outcome_json(const Outcome *outcome) {
                   json_optional(outcome->proof.reason), "pass", json_optional(outcome->blame.pass),
                   "reproducer", json_optional(outcome->blame.reproducer), "missed",
                   outcome->missed.program ? json_missed(outcome) : NULL);
+    if (outcome->pattern)
+        json_object_set_new(object, "pattern", json_text(outcome->pattern));
     json_object_update_new(object, json_of_code(outcome));
     return object;
 }

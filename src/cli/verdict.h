@@ -14,8 +14,9 @@ typedef struct {
 
 typedef struct {
     char *name;
-    const char *origin; // the file, and for a rule its line
-    const Rule *rule;   // or else a pair, or else a function and its code
+    const char *origin;  // the file, and for a rule its line
+    const char *pattern; // the title of a family's pattern, or NULL
+    const Rule *rule;    // or else a pair, or else a function and its code
     Pair *pair;
     Function *function;
     const Code *code;

@@ -163,6 +163,7 @@ static bool find_body(Stanza stanza, Stanza *body, GError **error) {
 static Pattern *read_pattern(Stanza stanza, const Target *target, const Line *types,
                              GError **error) {
     g_autoptr(Pattern) pattern = g_new0(Pattern, 1);
+    pattern->title = g_intern_string(stanza.lines->text);
     pattern->graph = graph_new();
     pattern->samples = g_array_new(FALSE, TRUE, sizeof(Sample));
     Stanza body;

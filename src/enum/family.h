@@ -11,6 +11,7 @@ typedef struct {
 } Sample;
 
 typedef struct {
+    const char *title; // interned
     Graph *graph;
     TermId root;
     TypeList types; // that it is limited to, if any

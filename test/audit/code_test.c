@@ -251,6 +251,7 @@ Test(code, a_family_is_swept_for_wrong_and_missed_folds) {
     cr_assert_eq(output.status, 1, "%s", output.err);
     g_autoptr(json_t) lines = json_lines(output.out);
     cr_assert_eq(json_array_size(lines), 3);
+    cr_expect_str_eq(json_field(lines, 1, "pattern"), "negated");
     cr_expect_str_eq(json_field(lines, 0, "qemu"), "confirmed");
     cr_expect(json_object_get(json_array_get(lines, 1), "missed"));
     cr_expect_str_eq(json_field(lines, 2, "verdict"), "proved");
