@@ -1,4 +1,4 @@
-; Code as a vectorizer leaves them: a clamp to a byte, and a distance in needlessly wide lanes.
+; Code as a vectorizer leaves it: a clamp to a byte, and a prediction in needlessly wide lanes.
 target triple = "aarch64-unknown-linux-gnu"
 
 define void @clamp(ptr %out, ptr %in, i64 %count) {
@@ -24,14 +24,13 @@ done:
   ret void
 }
 
-define <16 x i8> @nearer(<16 x i8> %a, <16 x i8> %b, <16 x i8> %c) {
+define <16 x i8> @choose(<16 x i8> %a, <16 x i8> %b, <16 x i8> %c) {
   %x = zext <16 x i8> %a to <16 x i32>
   %y = zext <16 x i8> %b to <16 x i32>
   %z = zext <16 x i8> %c to <16 x i32>
   %sum = add <16 x i32> %x, %y
   %gap = sub <16 x i32> %sum, %z
-  %distance = call <16 x i32> @llvm.abs.v16i32(<16 x i32> %gap, i1 true)
-  %far = icmp ugt <16 x i32> %distance, %y
-  %choice = select <16 x i1> %far, <16 x i8> %a, <16 x i8> %b
+  %bright = icmp sgt <16 x i32> %gap, splat (i32 200)
+  %choice = select <16 x i1> %bright, <16 x i8> %a, <16 x i8> %b
   ret <16 x i8> %choice
 }

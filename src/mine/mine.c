@@ -3,7 +3,7 @@
 #include "llvm/codegen.h"
 
 // Raised whenever the search may find something else for the same slice, records and limits.
-enum { SEARCH_EDITION = 1 };
+enum { SEARCH_EDITION = 2 };
 
 static void digest_term(GChecksum *digest, const Graph *graph, TermId root) {
     g_autoptr(GBytes) key = graph_key(graph, &root, root != NO_TERM);

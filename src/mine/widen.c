@@ -8,8 +8,9 @@
 
 enum { MAX_SYMBOLS = 3 };
 
+// Where one proof has timed out, so would those of the next attempts.
 static bool holds(Prover *prover, const Rule *rule) {
-    bool is_proved = true;
+    bool is_proved = prover->timeout_count == 0;
     for (uint32_t i = 0; is_proved && i < rule->types.count; i++)
         is_proved = prover_proves(prover, rule, rule->types.types[i]);
     return is_proved;

@@ -154,7 +154,7 @@ Test(mine, a_merge_searches_again_where_a_shard_failed) {
         "%p = icmp ult i32 %a, 128\n%q = icmp ult i32 %b, 128\n%r = or i1 %p, %q\nret i1 %r\n}\n");
     g_auto(Output) shard =
         FOLDRY("synth", "--from", "a.ll", "--slices", "9", "--no-cache", "--memory", "1M", "-j",
-               "1", "--shard", "1/1", "-o", "1.part", "--json");
+               "32", "--shard", "1/1", "-o", "1.part", "--json");
     cr_assert_gt(number_in(&shard, "failures"), 0);
     g_auto(Output) merged = FOLDRY("synth", "--from", "a.ll", "--slices", "9", "--merge", "1.part",
                                    "-o", "a.rules", "--json");
