@@ -112,15 +112,15 @@ static void add_bytes(Reader *reader, uint64_t value, uint32_t size) {
 // NULL unless all are plain numbers.
 static GArray *read_numbers(const char *text) {
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    uint64_t number = 0;
-    do {
+    for (uint64_t number = 0;; text++) {
         text += strspn(text, " \t");
         if (!scan_number(&text, &number))
             return NULL;
         g_array_append_val(numbers, number);
         text += strspn(text, " \t");
-    } while (*text == ',' && *text++);
-    return *text ? NULL : g_steal_pointer(&numbers);
+        if (*text != ',')
+            return *text ? NULL : g_steal_pointer(&numbers);
+    }
 }
 
 static uint32_t size_of_datum(const char *directive) {
@@ -246,8 +246,10 @@ static void read_statements(Reader *reader, const char *text) {
     while (*text) {
         const char *start = text;
         const bool is_brace = reader->listing->has_packets && (*text == '{' || *text == '}');
-        text = skip_comment(text, statement->len == 0);
-        if (text != start || (statement->len == 0 && g_ascii_isspace(*text) && *text++))
+        text = statement->len == 0 && g_ascii_isspace(*text)
+                   ? text + 1
+                   : skip_comment(text, statement->len == 0);
+        if (text != start)
             continue;
         if (*text == '"')
             g_free(scan_symbol(&text));
