@@ -168,6 +168,17 @@ Test(code, a_read_may_stray_only_within_an_aligned_vector_and_a_write_never) {
     "q0 = " count                                                                                  \
     "(r0); v0 = vlalign(v0,v0,r0); if (!q0) vmem(r0+#0) = v0; if (q0) vmem(r0+#1) = v0; jumpr r31"
 
+#define UNALIGNED_LOAD "define V @f(ptr %p) {;%r = load V, ptr %p, align 1;ret V %r;};"
+#define IN_TWO_LOADS(mask)                                                                         \
+    "r1 = and(r0,#" mask "); r2 = #127; p0 = !bitsclr(r0,r2); v0 = vmem(r1++#1); "                 \
+    "if (p0) v1 = vmem(r1+#0); v0 = valign(v1,v0,r0); jumpr r31"
+
+Test(code, an_address_may_be_rounded_with_a_mask) {
+    const char *const cases[][3] = {{UNALIGNED_LOAD, IN_TWO_LOADS("-128"), "proved; *"},
+                                    {UNALIGNED_LOAD, IN_TWO_LOADS("-256"), "refuted; *"}};
+    check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
+}
+
 Test(code, an_address_that_is_rounded_is_tried_at_every_residue) {
     const char *const cases[][3] = {{UNALIGNED_STORE, IN_TWO_STORES("vsetq"), PROVED},
                                     {UNALIGNED_STORE,

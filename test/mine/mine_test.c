@@ -238,7 +238,7 @@ Test(mine, superopt_improves_a_long_function_window_by_window) {
 
 Test(mine, superopt_improves_loops_and_masked_accesses) {
     g_autofree char *text = get_file(PIXELS);
-    *strstr(text, "define <16 x i8> @nearer") = '\0';
+    *strstr(text, "define <16 x i8> @choose") = '\0';
     put_file("clamp.ll", text);
     g_auto(Output) loop = FOLDRY("superopt", "--json", "--timeout", "300", "clamp.ll");
     g_autoptr(json_t) lines = json_lines(loop.out);

@@ -143,6 +143,7 @@ TermId code_address_of(void *import, const char *symbol) {
 static TermId take_pointer(CodeImport *import, Sum *address) {
     TermId found = NO_TERM;
     const Sum whole = *address;
+    Sum rest = whole;
     for (uint32_t i = 0; i < whole.count; i++) {
         for (guint k = 0; k < import->pointers->len; k++) {
             const TermId pointer = id_at(import->pointers, k);
@@ -151,10 +152,37 @@ static TermId take_pointer(CodeImport *import, Sum *address) {
             if (found != NO_TERM || whole.parts[i].factor != 1)
                 return NO_TERM;
             found = pointer;
-            sum_add(address, import->code.graph, whole.parts[i].term, UINT64_MAX);
+            sum_add(&rest, import->code.graph, whole.parts[i].term, UINT64_MAX);
         }
     }
-    return whole.overflowed ? NO_TERM : found;
+    if (whole.overflowed)
+        return NO_TERM;
+    *address = rest;
+    return found;
+}
+
+// As take_pointer, for one that the code has rounded down itself: `p & m` is `p - (p & ~m)`.
+static TermId take_rounded_pointer(CodeImport *import, Sum *address) {
+    Graph *graph = import->code.graph;
+    for (uint32_t i = 0; i < address->count; i++) {
+        const TermId part = address->parts[i].term;
+        const Term term = graph_term(graph, part);
+        if (term.op != OP_AND || graph->terms[term.operands[1]].op != OP_CONST)
+            continue;
+        const Value masked = {graph, term.operands[0]};
+        const uint64_t factor = address->parts[i].factor;
+        Sum rest = *address;
+        sum_add(&rest, graph, part, -factor);
+        sum_add(&rest, graph, masked.id, factor);
+        sum_add(&rest, graph, bit_and(masked, bit_not((Value){graph, term.operands[1]})).id,
+                -factor);
+        const TermId pointer = take_pointer(import, &rest);
+        if (pointer != NO_TERM) {
+            *address = rest;
+            return import->rounded = pointer;
+        }
+    }
+    return NO_TERM;
 }
 
 static const char *name_at(const CodeImport *import, TermId pointer, const Sum *offset) {
@@ -190,7 +218,9 @@ TermId code_access(void *import, const MachineAccess *access, TermId stored) {
     const Type bytes = type_vector(access->size, 8);
     Sum offset = {0};
     sum_add(&offset, code->graph, access->address, 1);
-    const TermId pointer = take_pointer(self, &offset);
+    TermId pointer = take_pointer(self, &offset);
+    if (pointer == NO_TERM)
+        pointer = take_rounded_pointer(self, &offset);
     if (pointer == NO_TERM)
         refuse(code, "an address that is not one argument or global plus an offset");
     if (is_refused(code))
