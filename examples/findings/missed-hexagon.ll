@@ -136,6 +136,13 @@ define <128 x i8> @test_of_some_bits(<128 x i8> %0) {
   ret <128 x i8> %4
 }
 
+; sext-cmp: widening
+define <64 x i32> @widening(<64 x i16> %0) {
+  %2 = icmp eq <64 x i16> %0, zeroinitializer
+  %3 = zext <64 x i1> %2 to <64 x i32>
+  ret <64 x i32> %3
+}
+
 ; masked-mem: a store under a mask that HVX has to negate
 define void @store_under_negated_mask(<128 x i8> %0, <128 x i8> %1, ptr %2, <128 x i8> %3) {
   %5 = icmp ne <128 x i8> %0, %1
@@ -187,6 +194,32 @@ define <128 x i8> @load_of_what_was_stored(ptr %0, <128 x i8> %1, <128 x i8> %2,
   call void @llvm.masked.store.v128i8.p0(<128 x i8> %1, ptr align 128 %0, <128 x i1> %6)
   %7 = call <128 x i8> @llvm.masked.load.v128i8.p0(ptr align 128 %0, <128 x i1> %6, <128 x i8> %3)
   ret <128 x i8> %7
+}
+
+; masked-mem: a load of what was stored, under related masks
+define <128 x i8> @load_of_what_was_stored_under_related_masks(<128 x i8> %0, ptr %1, <128 x i8> %2, <128 x i8> %3, <128 x i8> %4) {
+  %6 = icmp sgt <128 x i8> %0, %4
+  %7 = xor <128 x i1> %6, splat (i1 true)
+  call void @llvm.masked.store.v128i8.p0(<128 x i8> %2, ptr align 128 %1, <128 x i1> %7)
+  %8 = call <128 x i8> @llvm.masked.load.v128i8.p0(ptr align 128 %1, <128 x i1> %6, <128 x i8> %3)
+  ret <128 x i8> %8
+}
+
+; masked-mem: a load that is stored back
+define void @load_that_is_stored_back(ptr %0, <128 x i8> %1, <128 x i8> %2, <128 x i8> %3) {
+  %5 = load <128 x i8>, ptr %0, align 128
+  %6 = icmp sgt <128 x i8> %2, %3
+  call void @llvm.masked.store.v128i8.p0(<128 x i8> %5, ptr align 128 %0, <128 x i1> %6)
+  ret void
+}
+
+; masked-mem: a load that is stored back, under related masks
+define void @load_that_is_stored_back_under_related_masks(<128 x i8> %0, ptr %1, <128 x i8> %2, <128 x i8> %3) {
+  %5 = icmp sgt <128 x i8> %0, %3
+  %6 = call <128 x i8> @llvm.masked.load.v128i8.p0(ptr align 128 %1, <128 x i1> %5, <128 x i8> %2)
+  %7 = xor <128 x i1> %5, splat (i1 true)
+  call void @llvm.masked.store.v128i8.p0(<128 x i8> %6, ptr align 128 %1, <128 x i1> %7)
+  ret void
 }
 
 ; hvx-intrinsics: a choice, or arithmetic under a predicate

@@ -152,6 +152,9 @@ static bool is_at_or_above(Place a, Place b) {
                             : a.area->least + a.offset >= b.area->most + b.offset;
 }
 
+// Each link of a chain of choices may double the accesses.
+enum { MAX_CHOICE_DEPTH = 3 };
+
 // An address that is a select of two, perhaps plus a constant.
 typedef struct {
     TermId condition; // NO_TERM if it is not
@@ -176,11 +179,17 @@ static bool is_plainly_allocated(const Lifter *lifter, TermId address, TermId po
     return !at.area || at.area->datum || (top.area && top.is_exact && is_at_or_above(at, top));
 }
 
-bool is_allocated(Lifter *lifter, TermId address, TermId pointer) {
+static bool is_each_allocated(const Lifter *lifter, TermId address, TermId pointer,
+                              uint32_t depth) {
     const Choice choice = choice_of(lifter->graph, address);
-    return choice.condition == NO_TERM ? is_plainly_allocated(lifter, address, pointer)
-                                       : is_plainly_allocated(lifter, choice.arms[0], pointer) &&
-                                             is_plainly_allocated(lifter, choice.arms[1], pointer);
+    if (choice.condition == NO_TERM || depth == MAX_CHOICE_DEPTH)
+        return is_plainly_allocated(lifter, address, pointer);
+    return is_each_allocated(lifter, choice.arms[0], pointer, depth + 1) &&
+           is_each_allocated(lifter, choice.arms[1], pointer, depth + 1);
+}
+
+bool is_allocated(Lifter *lifter, TermId address, TermId pointer) {
+    return is_each_allocated(lifter, address, pointer, 0);
 }
 
 void release_below(Lifter *lifter, TermId pointer, Path path) {
@@ -288,10 +297,10 @@ static TermId access_at(Lifter *lifter, const MachineAccess *access, TermId stor
     return stored;
 }
 
-// Only one choice is followed, as a chain of them would double the accesses at each link.
-TermId access_memory(Lifter *lifter, const MachineAccess *access, TermId stored) {
+static TermId access_each(Lifter *lifter, const MachineAccess *access, TermId stored,
+                          uint32_t depth) {
     const Choice choice = choice_of(lifter->graph, access->address);
-    if (choice.condition == NO_TERM)
+    if (choice.condition == NO_TERM || depth == MAX_CHOICE_DEPTH)
         return access_at(lifter, access, stored);
     const Path first = path_where(&lifter->paths, choice.condition);
     TermId values[2];
@@ -300,7 +309,11 @@ TermId access_memory(Lifter *lifter, const MachineAccess *access, TermId stored)
         arm.address = choice.arms[i];
         arm.is_reached = path_and(&lifter->paths, access->is_reached,
                                   i ? path_not(&lifter->paths, first) : first);
-        values[i] = access_at(lifter, &arm, stored);
+        values[i] = access_each(lifter, &arm, stored, depth + 1);
     }
     return piece_select(lifter->graph, first, values[0], values[1]);
+}
+
+TermId access_memory(Lifter *lifter, const MachineAccess *access, TermId stored) {
+    return access_each(lifter, access, stored, 0);
 }

@@ -168,6 +168,21 @@ Test(code, a_read_may_stray_only_within_an_aligned_vector_and_a_write_never) {
     "q0 = " count                                                                                  \
     "(r0); v0 = vlalign(v0,v0,r0); if (!q0) vmem(r0+#0) = v0; if (q0) vmem(r0+#1) = v0; jumpr r31"
 
+#define BY_TWO_COMPARES                                                                            \
+    "define i64 @f(i64 %a, i64 %b, i64 %c, i64 %x, i64 %y) {;%p = icmp ugt i64 %a, %b;%q = icmp "  \
+    "ugt i64 %a, %c;%both = and i1 %p, %q;%r = select i1 %both, i64 %x, i64 %y;ret i64 %r;};"
+#define BY_TWO_MOVES(first, second)                                                                \
+    "p0 = cmp.gtu(r1:0,r5:4); p1 = cmp.gtu(r1:0,r3:2); r5 = r29; if (" first                       \
+    ") r5 = add(r29,#8); "                                                                         \
+    "if (!p1) r5 = add(r29,#" second "); r1:0 = memd(r5+#0); jumpr r31"
+
+Test(code, an_address_may_be_a_chain_of_selects) {
+    const char *const cases[][3] = {{BY_TWO_COMPARES, BY_TWO_MOVES("!p0", "8"), PROVED},
+                                    {BY_TWO_COMPARES, BY_TWO_MOVES("p0", "8"), WRONG},
+                                    {BY_TWO_COMPARES, BY_TWO_MOVES("!p0", "0"), WRONG}};
+    check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
+}
+
 #define UNALIGNED_LOAD "define V @f(ptr %p) {;%r = load V, ptr %p, align 1;ret V %r;};"
 #define IN_TWO_LOADS(mask)                                                                         \
     "r1 = and(r0,#" mask "); r2 = #127; p0 = !bitsclr(r0,r2); v0 = vmem(r1++#1); "                 \
