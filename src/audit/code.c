@@ -3,7 +3,7 @@
 static const char *const STRAY_NOTES[] = {
     [STRAY_BESIDE_ENABLED] = "it reads bytes that the source does not, within an aligned vector",
     [STRAY_BESIDE_ANY] = "it reads bytes that the source does not, within an aligned vector, and "
-                         "does so even when no lane there is on"};
+                         "does so even when no lane is on"};
 
 Code *code_new(const Machine *machine, const char *assembly) {
     const Code code = {*machine, listing_parse(machine->target, assembly)};

@@ -13,7 +13,7 @@
 typedef enum {
     STRAY_NEVER,
     STRAY_BESIDE_ENABLED, // within an aligned vector of which the source accesses a byte
-    STRAY_BESIDE_ANY,     // the same, were all its masks true
+    STRAY_BESIDE_ANY,     // or within which it has a whole masked access, with any lanes on
 } Straying;
 
 // Memory that the code or the source accesses.

@@ -208,14 +208,15 @@ static Answer decide_by_strategies(Solver *solver, const Graph *graph, TermId co
 
 Answer choose_decide(Solver *solver, const Graph *graph, TermId condition, const GArray *wishes,
                      Deadline deadline, Witness *witness) {
+    // Most goals are another lane's over again, and a witness is as large as the whole graph.
+    g_autoptr(GBytes) key = solver ? graph_key(graph, &condition, 1) : NULL;
+    if (solver && solver_knows(solver, key))
+        return ANSWER_HOLDS;
     witness_fit(witness, graph);
     g_autoptr(GArray) order = graph_order(graph, &condition, 1);
     g_autoptr(GArray) choices = our_choices(graph, order);
     if (!solver || choices_are_few(graph, choices))
         return solver_decide(solver, graph, condition, deadline, witness->values);
-    g_autoptr(GBytes) key = graph_key(graph, &condition, 1);
-    if (solver_knows(solver, key))
-        return ANSWER_HOLDS;
     const Answer answer =
         decide_by_strategies(solver, graph, condition, wishes, deadline, witness->values);
     if (answer == ANSWER_HOLDS)

@@ -137,6 +137,10 @@ Test(code, a_read_may_stray_only_within_an_aligned_vector_and_a_write_never) {
          "proved; *; beside-enabled; "},
         {MASKED_LOAD("128", "icmp sgt V %a, %b"), NULL, "proved; *; beside-any; "},
         {MASKED_LOAD("4", "icmp sgt V %a, %b"), NULL, WRONG},
+        {MASKED_LOAD("4", "icmp sgt V %a, %b"),
+         "q0 = vcmp.gt(v0.w,v1.w); r1 = #127; p0 = !bitsclr(r0,r1); v2 = vmem(r0+#0); "
+         "if (p0) v3 = vmem(r0+#1); v2 = valign(v3,v2,r0); v0 = vmux(q0,v2,v0); jumpr r31",
+         WRONG},
         {"define V @f(ptr %p) {;%r = load V, ptr %p, align 128;ret V %r;};",
          "v1 = vmem(r0+#1); v0 = vmem(r0+#0); jumpr r31", WRONG},
         {"define V @f(ptr %p) {;%r = load V, ptr %p, align 64;ret V %r;};",

@@ -66,28 +66,37 @@ static TermId is_any_on(const Importer *importer, TermId mask) {
                : graph_unary(importer->graph, OP_FACT, TYPE_BOOL, graph_add(importer->graph, any));
 }
 
-// Whether the read keeps within an aligned vector in which the source has an access too.
+static TermId fits_vector(const Importer *importer, const Entry *access, uint32_t size) {
+    const Value start = low_bits(importer, access->at, size);
+    if (access->size > size || (access->at.zeros + 1) % size == 0)
+        return truth(importer, access->at.offset % size + access->size <= size);
+    return below(plus(start, like(start, access->size - 1)), like(start, size)).id;
+}
+
+// Whether the read keeps within an aligned vector in which the source has an access too. Lanes that
+// are off count only in an access that keeps within it as well: one that spans two vectors may be
+// masked just because the second is not mapped.
 static TermId may_stray(Importer *importer, const Request *request, const Entry *access) {
     const uint32_t size = request->stray_size;
-    const bool is_whole = request->rounds_down && access->size == size;
-    const Entry vector = {.at = is_whole ? access->at : rounded(importer, access->at, size),
+    // A read of that size fits only if it is the vector, and a known distance is far cheaper.
+    const bool fills = access->size == size;
+    const Entry vector = {.at = fills ? access->at : rounded(importer, access->at, size),
                           .size = size};
     TermId is_shared = all_of(importer, size, false);
     for (guint i = 0; i < importer->interface->source_log->len; i++) {
         Entry other = g_array_index(importer->interface->source_log, Entry, i);
         if (other.size == 0 || other.at.root != access->at.root)
             continue;
+        const TermId every_byte = all_of(importer, other.size, true);
         if (!request->strays_by_mask)
-            other.enabled = when(importer, other.is_reached, all_of(importer, other.size, true),
-                                 all_of(importer, other.size, false));
-        is_shared =
-            lay_over(importer, is_shared, &vector, &other, all_of(importer, other.size, true));
+            other.enabled =
+                when(importer, fits_vector(importer, &other, size),
+                     when(importer, other.is_reached, every_byte, other.enabled), other.enabled);
+        is_shared = lay_over(importer, is_shared, &vector, &other, every_byte);
     }
-    const Value start = low_bits(importer, access->at, size);
-    const Value fits = is_whole
-                           ? sized(start, 1, 1)
-                           : below(plus(start, like(start, access->size - 1)), like(start, size));
-    return when(importer, fits.id, is_any_on(importer, is_shared), truth(importer, false));
+    const TermId fits =
+        fills && request->rounds_down ? truth(importer, true) : fits_vector(importer, access, size);
+    return when(importer, fits, is_any_on(importer, is_shared), truth(importer, false));
 }
 
 static void require_valid(Importer *importer, const Request *request, const Entry *access,
