@@ -4,8 +4,9 @@
 #include "ir/zip.h"
 #include "rules/instance.h"
 
-// Only a refutation changes the rules, and those come quickly.
-enum { SECONDS = 5 };
+// Only a refuted replacement changes the rules, and refutations mostly come quickly. Its source
+// then decides whether the rule stays, which should not turn on the speed of the machine.
+static const double SECONDS[SIDE_COUNT] = {[SIDE_TARGET] = 5, [SIDE_SOURCE] = 120};
 
 // One side of some rules, and the verdict on each probe.
 typedef struct {
@@ -48,8 +49,8 @@ static void check_probe(void *context, size_t index, uint32_t worker) {
         checks->report("checking", index, checks->sweep.probes->len);
     g_auto(CodeVerdict) verdict = {.proof.verdict = VERDICT_REFUTED};
     if (probe->code)
-        verdict = code_check(probe->code, probe->function, checks->solvers->pdata[worker], SECONDS,
-                             false);
+        verdict = code_check(probe->code, probe->function, checks->solvers->pdata[worker],
+                             SECONDS[checks->side], false);
     checks->verdicts[index] = verdict.proof.verdict;
 }
 
