@@ -194,7 +194,7 @@ bool is_allocated(Lifter *lifter, TermId address, TermId pointer) {
 
 void release_below(Lifter *lifter, TermId pointer, Path path) {
     const Spill release = {locate(lifter, pointer), NO_TERM, path};
-    g_array_append_vals(lifter->spills, &release, release.at.area && release.at.is_exact);
+    g_array_append_vals(lifter->spills, &release, !lifter->lifted->unsupported);
 }
 
 bool are_apart(const Lifter *lifter, const MachineAccess *a, const MachineAccess *b) {

@@ -17,6 +17,7 @@ typedef struct {
     GHashTable *nodes; // by place
     GPtrArray *order;  // each after all that it leads to
     State *exit;
+    TermId stack_pointer; // before the packet that ran last
 } Flow;
 
 static void node_free(gpointer data) {
@@ -75,14 +76,18 @@ static bool visit(const Flow *flow, uint32_t place) {
     return true;
 }
 
-static void arrive(Lifter *lifter, State **at, const State *from, Path path) {
+static void arrive(const Flow *flow, State **at, const State *from, Path path) {
+    Lifter *lifter = flow->lifter;
     const Isa *isa = lifter->lifted->isa;
     if (path == lifter->paths.never)
         return;
     State own = {.path = path};
     for (Register index = 0; index < isa_register_count(isa); index++)
         own.registers[index] = path_resolve(&lifter->paths, path, from->registers[index]);
-    check_stack_pointer(lifter, own.registers[isa->stack_pointer]);
+    const TermId stack_pointer = own.registers[isa->stack_pointer];
+    check_stack_pointer(lifter, stack_pointer);
+    if (stack_pointer != flow->stack_pointer)
+        release_below(lifter, stack_pointer, path);
     if (!*at) {
         *at = g_memdup2(&own, sizeof own);
         return;
@@ -102,18 +107,19 @@ static void run_node(Flow *flow, Node *node) {
     const Packet *packet = listing_packet(lifter->listing, node->place);
     g_autofree State *state = g_steal_pointer(&node->state);
     g_autoptr(GArray) jumps = g_array_new(FALSE, FALSE, sizeof(Jump));
+    flow->stack_pointer = state->registers[lifter->lifted->isa->stack_pointer];
     run_packet(lifter, packet, (Match *const *)node->matches->pdata, state, jumps);
     for (guint i = 0; i < jumps->len; i++) {
         const Jump jump = g_array_index(jumps, Jump, i);
         uint32_t place = 0;
         const bool returns =
             !jump.label || !listing_find_label(lifter->listing, jump.label, &place);
-        arrive(lifter, returns ? &flow->exit : state_at(flow, place), state, jump.path);
+        arrive(flow, returns ? &flow->exit : state_at(flow, place), state, jump.path);
     }
     if (packet->is_end)
         forbid(lifter, state->path);
     else if (state->path != lifter->paths.never)
-        arrive(lifter, state_at(flow, node->place + 1), state, state->path);
+        arrive(flow, state_at(flow, node->place + 1), state, state->path);
     if (lifter->graph->count > MAX_TERMS)
         lifted_refuse(lifter->lifted, "machine code of more than %d terms", MAX_TERMS);
 }
@@ -125,14 +131,14 @@ void lift_function(Lifted *lifted, const Target *target, const Listing *listing,
                      NULL,    NULL};
     g_autoptr(GHashTable) nodes = g_hash_table_new_full(NULL, NULL, NULL, node_free);
     g_autoptr(GPtrArray) order = g_ptr_array_new();
-    Flow flow = {&lifter, nodes, order, NULL};
+    Flow flow = {&lifter, nodes, order, NULL, lifted->entry[lifted->isa->stack_pointer]};
     State entry;
     memcpy(entry.registers, lifted->entry, sizeof entry.registers);
     areas_begin(&lifter);
     if (listing->unsupported)
         lifted_refuse(lifted, "%s", listing->unsupported);
     else if (visit(&flow, start))
-        arrive(&lifter, state_at(&flow, start), &entry, lifter.paths.always);
+        arrive(&flow, state_at(&flow, start), &entry, lifter.paths.always);
     for (guint i = order->len; i-- > 0 && !lifted->unsupported;)
         if (((Node *)order->pdata[i])->state)
             run_node(&flow, order->pdata[i]);

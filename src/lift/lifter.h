@@ -45,7 +45,7 @@ void check_stack_pointer(Lifter *lifter, TermId pointer);
 // Whether `address` is not on the stack, or is known to be at or above that stack pointer.
 bool is_allocated(Lifter *lifter, TermId address, TermId pointer);
 
-// What lies below that stack pointer is lost, as a signal may overwrite it.
+// What lies below that stack pointer is lost, as a signal may overwrite it. It has been checked.
 void release_below(Lifter *lifter, TermId pointer, Path path);
 // Whether the two plainly share no byte.
 bool are_apart(const Lifter *lifter, const MachineAccess *a, const MachineAccess *b);

@@ -186,7 +186,6 @@ void run_packet(Lifter *lifter, const Packet *packet, Match *const *matches, Sta
     g_autofree Deferred *all = g_new0(Deferred, packet->count);
     run_in_phases(&issue, packet, matches, all);
     check_order(lifter, packet, all);
-    const Register pointer = lifter->lifted->isa->stack_pointer;
     for (const Deferred *one = all; one < all + packet->count; one++) {
         if (one->access.size > 0)
             check_allocated(&issue, one->access.address);
@@ -197,7 +196,5 @@ void run_packet(Lifter *lifter, const Packet *packet, Match *const *matches, Sta
                             one->jump.path != paths->never);
         state->path = path_and(paths, state->path, path_not(paths, one->jump.path));
     }
-    if (issue.after[pointer] != issue.before[pointer])
-        release_below(lifter, issue.after[pointer], issue.path);
     memcpy(state->registers, issue.after, sizeof state->registers);
 }

@@ -137,8 +137,8 @@ Test(code, a_read_may_stray_only_within_an_aligned_vector_and_a_write_never) {
          "proved; *; beside-enabled; "},
         {MASKED_LOAD("128", "icmp sgt V %a, %b"), NULL, "proved; *; beside-any; "},
         {MASKED_LOAD("4", "icmp sgt V %a, %b"), NULL, WRONG},
-        {MASKED_LOAD("4", "icmp sgt V %a, %b"),
-         "q0 = vcmp.gt(v0.w,v1.w); r1 = #127; p0 = !bitsclr(r0,r1); v2 = vmem(r0+#0); "
+        {MASKED_LOAD("4", "insertelement <32 x i1> zeroinitializer, i1 true, i32 0"),
+         "r1 = #4; q0 = vsetq(r1); r1 = #127; p0 = !bitsclr(r0,r1); v2 = vmem(r0+#0); "
          "if (p0) v3 = vmem(r0+#1); v2 = valign(v3,v2,r0); v0 = vmux(q0,v2,v0); jumpr r31",
          WRONG},
         {"define V @f(ptr %p) {;%r = load V, ptr %p, align 128;ret V %r;};",
@@ -163,6 +163,35 @@ Test(code, a_read_may_stray_only_within_an_aligned_vector_and_a_write_never) {
          NULL, PROVED},
     };
     check_cases(AARCH64, on_aarch64, G_N_ELEMENTS(on_aarch64));
+}
+
+#define SELECTED_BYTE                                                                              \
+    "define i8 @f(ptr %p, ptr %q, i1 zeroext %c) {;%t = select i1 %c, ptr %p, ptr %q;%r = load "   \
+    "i8, ptr %t, align 2;ret i8 %r;};"
+#define SELECTED_HALF "p0 = cmp.eq(r2,#0); r0 = mux(p0,r1,r0); r0 = memuh(r0+#0); jumpr r31"
+#define READ_TWICE(address)                                                                        \
+    "r29 = add(r29,#-8); r1 = " address                                                            \
+    "; r2 = memw(r1+#0); memw(r29+#0) = #1; r3 = memw(r1+#0); "                                    \
+    "r0 = memw(r0+#0); r2 = sub(r3,r2); r0 = add(r0,r2); r1 = memub(r1+#4); r29 = add(r29,#8); "   \
+    "jumpr r31"
+
+Test(code, bytes_that_stray_may_be_of_the_frame_or_beside_a_selected_pointer) {
+    const char *const cases[][3] = {{WORD("8"), READ_TWICE("r0"), "proved; *; beside-enabled; "},
+                                    {WORD("8"), READ_TWICE("and(r0,#-128)"), "refuted; *"},
+                                    {SELECTED_BYTE, SELECTED_HALF, "proved; *; beside-enabled; "}};
+    check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
+}
+
+#define RELEASED(size)                                                                             \
+    "r29 = add(r29,#-16); memw(r29+#8) = r0; p0 = cmp.eq(r1,#0); { if (p0) r29 = add(r29,#" size   \
+    "); if (p0) jump .L1 }; "                                                                      \
+    "r29 = add(r29,#16); jumpr r31; .L1: r29 = add(r29,#-" size                                    \
+    "); r0 = memw(r29+#8); r29 = add(r29,#16); jumpr r31"
+
+Test(code, a_slot_is_lost_on_the_path_that_releases_it) {
+    const char *const cases[][3] = {{IDENTITY, RELEASED("8"), PROVED},
+                                    {IDENTITY, RELEASED("16"), "refuted; *"}};
+    check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
 }
 
 #define UNALIGNED_STORE                                                                            \
@@ -193,8 +222,12 @@ Test(code, an_address_may_be_a_chain_of_selects) {
     "if (p0) v1 = vmem(r1+#0); v0 = valign(v1,v0,r0); jumpr r31"
 
 Test(code, an_address_may_be_rounded_with_a_mask) {
-    const char *const cases[][3] = {{UNALIGNED_LOAD, IN_TWO_LOADS("-128"), "proved; *"},
-                                    {UNALIGNED_LOAD, IN_TWO_LOADS("-256"), "refuted; *"}};
+    const char *const cases[][3] = {
+        {UNALIGNED_LOAD, IN_TWO_LOADS("-128"), "proved; *"},
+        {UNALIGNED_LOAD, IN_TWO_LOADS("-256"), "refuted; *"},
+        {"define i8 @f(ptr %p) {;%t = load ptr, ptr %p;%i = ptrtoint ptr %p to i32;%k = and i32 "
+         "%i, 255;%a = getelementptr i8, ptr %t, i32 %k;%r = load i8, ptr %a;ret i8 %r;};",
+         NULL, "unsupported; an address*"}};
     check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
 }
 

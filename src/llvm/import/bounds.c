@@ -73,27 +73,36 @@ static TermId fits_vector(const Importer *importer, const Entry *access, uint32_
     return below(plus(start, like(start, access->size - 1)), like(start, size)).id;
 }
 
-// Whether the read keeps within an aligned vector in which the source has an access too. Lanes that
-// are off count only in an access that keeps within it as well: one that spans two vectors may be
-// masked just because the second is not mapped.
+// The source's root may be a select of the code's.
+static bool may_share_root(const Importer *importer, Location source, Location code) {
+    return source.root == code.root || (graph_term(importer->graph, source.root).op == OP_SELECT &&
+                                        graph_reaches(importer->graph, source.root, code.root));
+}
+
+TermId bytes_shared(Importer *importer, const Entry *stretch, uint32_t vector_size) {
+    TermId is_shared = all_of(importer, stretch->size, false);
+    for (guint i = 0; i < importer->interface->source_log->len; i++) {
+        Entry other = g_array_index(importer->interface->source_log, Entry, i);
+        if (other.size == 0 || !may_share_root(importer, other.at, stretch->at))
+            continue;
+        const TermId every_byte = all_of(importer, other.size, true);
+        if (vector_size)
+            other.enabled =
+                when(importer, fits_vector(importer, &other, vector_size),
+                     when(importer, other.is_reached, every_byte, other.enabled), other.enabled);
+        is_shared = lay_over(importer, is_shared, stretch, &other, every_byte);
+    }
+    return is_shared;
+}
+
+// Whether the read keeps within an aligned vector in which the source has an access too.
 static TermId may_stray(Importer *importer, const Request *request, const Entry *access) {
     const uint32_t size = request->stray_size;
     // A read of that size fits only if it is the vector, and a known distance is far cheaper.
     const bool fills = access->size == size;
     const Entry vector = {.at = fills ? access->at : rounded(importer, access->at, size),
                           .size = size};
-    TermId is_shared = all_of(importer, size, false);
-    for (guint i = 0; i < importer->interface->source_log->len; i++) {
-        Entry other = g_array_index(importer->interface->source_log, Entry, i);
-        if (other.size == 0 || other.at.root != access->at.root)
-            continue;
-        const TermId every_byte = all_of(importer, other.size, true);
-        if (!request->strays_by_mask)
-            other.enabled =
-                when(importer, fits_vector(importer, &other, size),
-                     when(importer, other.is_reached, every_byte, other.enabled), other.enabled);
-        is_shared = lay_over(importer, is_shared, &vector, &other, every_byte);
-    }
+    const TermId is_shared = bytes_shared(importer, &vector, request->strays_by_mask ? 0 : size);
     const TermId fits =
         fills && request->rounds_down ? truth(importer, true) : fits_vector(importer, access, size);
     return when(importer, fits, is_any_on(importer, is_shared), truth(importer, false));

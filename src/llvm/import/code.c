@@ -13,6 +13,7 @@ struct CodeImport {
     GArray *pointers; // the arguments and globals from which an address may be computed
     CodeCase chosen;
     TermId rounded; // the last of those whose address is rounded at run time, or NO_TERM
+    uint32_t read_count;
 };
 
 // The fast convention passes all that is supported here as C does.
@@ -161,13 +162,18 @@ static TermId take_pointer(CodeImport *import, Sum *address) {
     return found;
 }
 
+static bool is_rounding_mask(Term mask) {
+    const Bits cleared = ~mask.imm & bits_mask(mask.type.bits);
+    return mask.op == OP_CONST && cleared <= UINT16_MAX && !(cleared & (cleared + 1));
+}
+
 // As take_pointer, for one that the code has rounded down itself: `p & m` is `p - (p & ~m)`.
 static TermId take_rounded_pointer(CodeImport *import, Sum *address) {
     Graph *graph = import->code.graph;
     for (uint32_t i = 0; i < address->count; i++) {
         const TermId part = address->parts[i].term;
         const Term term = graph_term(graph, part);
-        if (term.op != OP_AND || graph->terms[term.operands[1]].op != OP_CONST)
+        if (term.op != OP_AND || !is_rounding_mask(graph_term(graph, term.operands[1])))
             continue;
         const Value masked = {graph, term.operands[0]};
         const uint64_t factor = address->parts[i].factor;
@@ -212,6 +218,19 @@ static void doubt_object(CodeImport *import, TermId pointer) {
               "the two differ unless one pointer may stand for another, and that is not modelled");
 }
 
+// Bytes that the source does not access may change between reads: they may even be of the code's
+// own frame. Those of the first read are arbitrary as it is, and those beside a constant poison.
+static TermId unsettle_strays(CodeImport *import, const Entry *read, TermId bytes) {
+    Importer *code = &import->code;
+    if (region_at(code, read->at) || import->read_count++ == 0)
+        return bytes;
+    g_autofree char *key = g_strdup_printf("stray %u", import->read_count);
+    g_autofree char *name = g_strdup_printf("the bytes that stray from %s", read->name);
+    const TermId unknown =
+        shared_input(code, key, name, graph_type(code->graph, bytes), FLAG_NOUNDEF);
+    return graph_select(code->graph, bytes_shared(code, read, 0), bytes, unknown);
+}
+
 TermId code_access(void *import, const MachineAccess *access, TermId stored) {
     CodeImport *self = import;
     Importer *code = &self->code;
@@ -240,10 +259,10 @@ TermId code_access(void *import, const MachineAccess *access, TermId stored) {
     if (stored != NO_TERM)
         store_value(code, &request, bytes_of(code->graph, stored));
     const TermId value = stored == NO_TERM ? load_value(code, &request, bytes) : stored;
-    if (offset.count == 0 &&
-        g_array_index(code->log, Entry, code->log->len - 1).at.base != locate(code, pointer).base)
+    const Entry made = g_array_index(code->log, Entry, code->log->len - 1);
+    if (offset.count == 0 && made.at.base != locate(code, pointer).base)
         self->rounded = pointer;
-    return value;
+    return request.stray_size && !made.writes ? unsettle_strays(self, &made, value) : value;
 }
 
 // A machine's memory holds no provenance.

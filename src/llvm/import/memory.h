@@ -111,6 +111,10 @@ void access_write(Importer *importer, Entry access, TermId bytes, TermId provena
 
 // Requires all that the access needs to be defined.
 Entry access_begin(Importer *importer, const Request *request, bool writes);
+// For each byte, whether the source accesses it. Lanes that are off count in an access that keeps
+// within an aligned vector of that size, if it is not 0. One that spans two vectors may be masked
+// just because the second is not mapped.
+TermId bytes_shared(Importer *importer, const Entry *stretch, uint32_t vector_size);
 // Where the two share an enabled byte, behaviour is undefined, unless `is_excused`.
 void require_apart(Importer *importer, const Entry *a, const Entry *b, TermId is_excused);
 
