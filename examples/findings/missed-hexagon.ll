@@ -1,6 +1,8 @@
 ; One function of each kind that LLVM 22's llc -O3 leaves longer than it has to be.
 target triple = "hexagon-unknown-linux-musl"
 
+@sink = external global <128 x i8>
+
 ; icmp-or: independent, partly shared, same or swapped operands
 define i8 @two_compares_of_shared_operands(i8 %0, i8 %1) {
   %3 = icmp eq i8 %0, %1
@@ -202,6 +204,15 @@ define <128 x i8> @load_of_what_was_stored_under_related_masks(<128 x i8> %0, pt
   %7 = xor <128 x i1> %6, splat (i1 true)
   call void @llvm.masked.store.v128i8.p0(<128 x i8> %2, ptr align 128 %1, <128 x i1> %7)
   %8 = call <128 x i8> @llvm.masked.load.v128i8.p0(ptr align 128 %1, <128 x i1> %6, <128 x i8> %3)
+  ret <128 x i8> %8
+}
+
+; masked-mem: a repeated load
+define <128 x i8> @repeated_load(ptr %0, <128 x i8> %1, <128 x i8> %2, <128 x i8> %3, <128 x i8> %4) {
+  %6 = load <128 x i8>, ptr %0, align 1
+  %7 = icmp sgt <128 x i8> %2, %4
+  %8 = call <128 x i8> @llvm.masked.load.v128i8.p0(ptr align 1 %0, <128 x i1> %7, <128 x i8> %3)
+  store <128 x i8> %6, ptr @sink, align 128
   ret <128 x i8> %8
 }
 
