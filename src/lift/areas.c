@@ -226,14 +226,15 @@ static TermId read_stack(Lifter *lifter, Place at, uint32_t size, Path path) {
     TermId bytes = unknown;
     for (guint i = 0; i < lifter->spills->len; i++) {
         const Spill spill = g_array_index(lifter->spills, Spill, i);
+        if (path_and(&lifter->paths, path, spill.path) == lifter->paths.never)
+            continue;
         if (spill.value == NO_TERM) {
             bytes = is_at_or_above(at, spill.at) ? bytes
                                                  : piece_select(graph, spill.path, unknown, bytes);
             continue;
         }
         const Place end = moved(spill.at, type_byte_count(graph_type(graph, spill.value)));
-        if (is_at_or_above(at, end) || is_at_or_above(spill.at, moved(at, size)) ||
-            path_and(&lifter->paths, path, spill.path) == lifter->paths.never)
+        if (is_at_or_above(at, end) || is_at_or_above(spill.at, moved(at, size)))
             continue;
         if (spill.at.area != at.area) {
             lifted_refuse(lifter->lifted, "slots of the stack that may or may not overlap");

@@ -188,9 +188,13 @@ Test(code, bytes_that_stray_may_be_of_the_frame_or_beside_a_selected_pointer) {
     "r29 = add(r29,#16); jumpr r31; .L1: r29 = add(r29,#-" size                                    \
     "); r0 = memw(r29+#8); r29 = add(r29,#16); jumpr r31"
 
-Test(code, a_slot_is_lost_on_the_path_that_releases_it) {
+Test(code, a_slot_is_lost_only_on_the_path_that_releases_it) {
     const char *const cases[][3] = {{IDENTITY, RELEASED("8"), PROVED},
-                                    {IDENTITY, RELEASED("16"), "refuted; *"}};
+                                    {IDENTITY, RELEASED("16"), "refuted; *"},
+                                    {IDENTITY,
+                                     "allocframe(#8); p0 = cmp.eq(r1,#0); if (p0) r31:30 = "
+                                     "dealloc_return(r30):raw; dealloc_return",
+                                     PROVED}};
     check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
 }
 
