@@ -226,16 +226,16 @@ static TermId read_stack(Lifter *lifter, Place at, uint32_t size, Path path) {
     TermId bytes = unknown;
     for (guint i = 0; i < lifter->spills->len; i++) {
         const Spill spill = g_array_index(lifter->spills, Spill, i);
-        if (path_and(&lifter->paths, path, spill.path) == lifter->paths.never)
+        const bool is_release = spill.value == NO_TERM;
+        const Place end =
+            moved(spill.at, is_release ? 0 : type_byte_count(graph_type(graph, spill.value)));
+        if (is_at_or_above(at, end) || (!is_release && is_at_or_above(spill.at, moved(at, size))) ||
+            path_and(&lifter->paths, path, spill.path) == lifter->paths.never)
             continue;
-        if (spill.value == NO_TERM) {
-            bytes = is_at_or_above(at, spill.at) ? bytes
-                                                 : piece_select(graph, spill.path, unknown, bytes);
+        if (is_release) {
+            bytes = piece_select(graph, spill.path, unknown, bytes);
             continue;
         }
-        const Place end = moved(spill.at, type_byte_count(graph_type(graph, spill.value)));
-        if (is_at_or_above(at, end) || is_at_or_above(spill.at, moved(at, size)))
-            continue;
         if (spill.at.area != at.area) {
             lifted_refuse(lifter->lifted, "slots of the stack that may or may not overlap");
             break;
