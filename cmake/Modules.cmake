@@ -1,4 +1,4 @@
-set(FOLDRY_WARNINGS -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes
+set(FOLDRY_WARNINGS -Wall -Wextra -Wconversion -Wshadow $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>
     $<$<BOOL:${FOLDRY_WERROR}>:-Werror>)
 
 # foldry_module(NAME [USES modules...] [NEEDS libraries...] [EXCLUDE files...] [PARTS folders...])
@@ -8,7 +8,8 @@ set(FOLDRY_WARNINGS -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes
 function(foldry_module name)
     cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "USES;NEEDS;EXCLUDE;PARTS")
     list(TRANSFORM ARG_PARTS REPLACE ".+" "${name}/\\0/*.c")
-    file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.c ${ARG_PARTS})
+    file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.c ${name}/*.cpp
+         ${ARG_PARTS})
     list(REMOVE_ITEM sources ${ARG_EXCLUDE})
     list(TRANSFORM ARG_USES PREPEND foldry_)
     set(door ${PROJECT_BINARY_DIR}/modules/${name})

@@ -93,9 +93,8 @@ if(NOT CMAKE_C_FLAGS MATCHES sanitize)
     add_library(foldry-plugin MODULE llvm/plugin/pass.cpp llvm/plugin/plugin.c)
     target_link_libraries(foldry-plugin PRIVATE foldry_llvm foldry_tables LLVM::C)
     target_compile_definitions(foldry-plugin PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")
-    target_compile_options(foldry-plugin PRIVATE -Wall -Wextra -Wconversion $<$<BOOL:${FOLDRY_WERROR}>:-Werror>)
-    set_target_properties(foldry-plugin PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden
-                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    target_compile_options(foldry-plugin PRIVATE ${FOLDRY_WARNINGS})
+    set_target_properties(foldry-plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
 
 # The same program around the tables that scripts/demo emits.

@@ -11,6 +11,9 @@ static const ReportKind KIND = {"compile",
 static char *note_on(const Change *change) {
     if (!change->assembly[SIDE_SOURCE])
         return g_strdup("No code is generated for it.");
+    if (change->failure)
+        return g_strconcat("It is kept as it was, for once it was rewritten: ", change->failure,
+                           NULL);
     g_autoptr(GString) note = g_string_new(NULL);
     if (change->was_kept && !cost_less(change->before.whole, change->after.whole))
         g_string_append(note, "A loop would have grown. ");

@@ -55,6 +55,7 @@ bool source_require_machine(Source *source, const Options *options, GError **err
         return false;
     if (options->target)
         override_triple(source);
+    codegen_adopt_layout(source->module, &source->machine);
     return true;
 }
 

@@ -72,6 +72,9 @@ static json_t *json_change(const Change *change, const uint32_t *tables, json_t 
                                                  json_function_cost(&change->before), "after",
                                                  json_function_cost(&change->after),
                                                  "kept_original", change->was_kept));
+    if (change->failure)
+        json_object_update_new(object, json_pack("{s:b, s:o}", "kept_original", true,
+                                                 "back_end_error", json_text(change->failure)));
     if (more)
         json_object_update(object, more);
     return object;
@@ -86,6 +89,9 @@ void print_changes(const Options *options, const GArray *changes, const uint32_t
         const Change *change = &g_array_index(changes, Change, i);
         if (options->json)
             print_json(options, json_change(change, tables, json_array_get(more, i)));
+        else if (change->failure)
+            fprintf(stderr, "%s\n  once @%s was rewritten, so it is kept as it was\n",
+                    change->failure, change->name);
         kept += change->was_kept;
         rewrites += change->was_kept ? 0 : change->fired->len;
         changed += !change->was_kept && change->fired->len > 0;

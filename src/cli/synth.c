@@ -27,7 +27,7 @@ static bool choose_types(SynthOptions *synth, GError **error) {
         g_autoptr(GString) text = g_string_new(NULL);
         type_print(text, type);
         if (!target_is_generic(target) && !synth->family->narrows &&
-            (!registers || !class_is_enabled(registers, synth->machine.features)))
+            (!registers || !class_is_enabled(registers, synth->machine.enabled)))
             return fail(
                 error,
                 "%s, with these features, has no instructions for %s; choose others with --types",

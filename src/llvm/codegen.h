@@ -6,6 +6,10 @@
 
 typedef enum { OUTPUT_ASSEMBLY, OUTPUT_OBJECT } OutputKind;
 
+// llc replaces a module's data layout by its machine's, so whatever reasons about its code does
+// too.
+void codegen_adopt_layout(Module *module, const Machine *machine);
+
 // Assembly comes back with a null after its last byte.
 GBytes *codegen_run(const Module *module, const Machine *machine, OutputKind kind, GError **error);
 // Assembly by any llc `program`, from the bytes that `module` was read from: an older one could not

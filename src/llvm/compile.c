@@ -9,6 +9,7 @@
 static void change_clear(gpointer data) {
     Change *change = data;
     g_free(change->name);
+    g_free(change->failure);
     g_array_unref(change->fired);
     function_cost_clear(&change->before);
     function_cost_clear(&change->after);
@@ -124,11 +125,18 @@ static void name_changed_blocks(const Module *module, const GArray *changes) {
             function_name_values(functions->pdata[i]);
 }
 
+static Module *parse_again(const Compilation *compilation, GError **error) {
+    Module *module =
+        module_parse(compilation->label, compilation->input, compilation->machine.target, error);
+    if (module)
+        codegen_adopt_layout(module, &compilation->machine);
+    return module;
+}
+
 static GBytes *compile_both(Module *rewritten, const Compilation *compilation, bool guards,
                             GArray *changes, GError **error) {
     const Machine *machine = &compilation->machine;
-    g_autoptr(Module) original =
-        module_parse(compilation->label, compilation->input, machine->target, error);
+    g_autoptr(Module) original = parse_again(compilation, error);
     if (!original)
         return NULL;
     name_changed_blocks(original, changes);
@@ -153,15 +161,97 @@ static GBytes *compile_both(Module *rewritten, const Compilation *compilation, b
                : codegen_run(rewritten, machine, compilation->output, error);
 }
 
-GBytes *module_compile(Module *module, const Compilation *compilation, GArray **changes,
-                       GError **error) {
+static bool any_fired(const GArray *changes) {
+    for (guint i = 0; i < changes->len; i++)
+        if (g_array_index(changes, Change, i).fired->len > 0)
+            return true;
+    return false;
+}
+
+static GBytes *compile_once(Module *module, const Compilation *compilation, GArray **changes,
+                            GError **error) {
     *changes = rewrite_functions(module, &compilation->machine, compilation->tables,
                                  compilation->spared, NULL);
-    bool any_fired = false;
-    for (guint i = 0; i < (*changes)->len; i++)
-        any_fired |= g_array_index(*changes, Change, i).fired->len > 0;
-    const bool guards = any_fired && compilation->guards;
+    const bool guards = any_fired(*changes) && compilation->guards;
     return guards || compilation->lists_assembly
                ? compile_both(module, compilation, guards, *changes, error)
                : codegen_run(module, &compilation->machine, compilation->output, error);
+}
+
+// ---- When the back end fails
+
+typedef struct {
+    Compilation compilation; // which spares all that have not been found harmless
+    GHashTable *failures;    // by name
+} Bisection;
+
+static bool back_end_succeeds(const Compilation *compilation, GError **error) {
+    g_autoptr(Module) module = parse_again(compilation, error);
+    if (!module)
+        return false;
+    g_array_unref(rewrite_functions(module, &compilation->machine, compilation->tables,
+                                    compilation->spared, NULL));
+    g_autoptr(GBytes) code = codegen_run(module, &compilation->machine, compilation->output, error);
+    return code;
+}
+
+static void spare(const Bisection *bisection, char *const *names, guint count, bool spares) {
+    for (guint i = 0; i < count; i++)
+        if (spares)
+            g_hash_table_add(bisection->compilation.spared, names[i]);
+        else
+            g_hash_table_remove(bisection->compilation.spared, names[i]);
+}
+
+static void bisect(const Bisection *bisection, char *const *names, guint count) {
+    g_autoptr(GError) error = NULL;
+    spare(bisection, names, count, false);
+    if (back_end_succeeds(&bisection->compilation, &error))
+        return;
+    spare(bisection, names, count, true);
+    if (count == 1) {
+        g_hash_table_insert(bisection->failures, *names, g_strdup(error->message));
+        return;
+    }
+    bisect(bisection, names, count / 2);
+    bisect(bisection, names + count / 2, count - count / 2);
+}
+
+static GBytes *compile_around_failures(const Compilation *compilation, const GArray *failed,
+                                       GArray **changes, GError **error) {
+    g_autoptr(GHashTable) spared = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) failures = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GPtrArray) suspects = g_ptr_array_new();
+    for (guint i = 0; i < failed->len; i++) {
+        const Change *change = &g_array_index(failed, Change, i);
+        if (g_hash_table_add(spared, change->name) && change->fired->len > 0)
+            g_ptr_array_add(suspects, change->name);
+    }
+    Bisection bisection = {*compilation, failures};
+    bisection.compilation.spared = spared;
+    if (!back_end_succeeds(&bisection.compilation, error))
+        return NULL;
+    bisect(&bisection, (char *const *)suspects->pdata, suspects->len);
+    g_autoptr(Module) module = parse_again(compilation, error);
+    GBytes *code = module ? compile_once(module, &bisection.compilation, changes, error) : NULL;
+    for (guint i = 0; code && i < (*changes)->len; i++) {
+        Change *change = &g_array_index(*changes, Change, i);
+        change->failure = g_strdup(g_hash_table_lookup(failures, change->name));
+    }
+    return code;
+}
+
+GBytes *module_compile(Module *module, const Compilation *compilation, GArray **changes,
+                       GError **error) {
+    g_autoptr(GError) failure = NULL;
+    codegen_adopt_layout(module, &compilation->machine);
+    GBytes *code = compile_once(module, compilation, changes, &failure);
+    if (code)
+        return code;
+    if (!any_fired(*changes)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    g_autoptr(GArray) failed = g_steal_pointer(changes);
+    return compile_around_failures(compilation, failed, changes, error);
 }

@@ -10,6 +10,7 @@ typedef struct {
     char *name;
     GArray *fired;  // the rules, by index
     bool was_kept;  // whether the guard kept the original instead
+    char *failure;  // how llc failed once it was rewritten, so that it is not; or NULL
     bool has_costs; // whether the guard measured it
     FunctionCost before;
     FunctionCost after;
@@ -33,6 +34,7 @@ typedef struct {
     uint32_t threads;
 } Compilation;
 
-// Rewrites `module` and generates its code. The caller owns `*changes`.
+// Rewrites `module` and generates its code. A function on which llc then fails stays as it was.
+// The caller owns `*changes`.
 GBytes *module_compile(Module *module, const Compilation *compilation, GArray **changes,
                        GError **error);

@@ -5,6 +5,7 @@
 
 typedef struct Rewriter Rewriter;
 
+// It serves the functions of one module.
 Rewriter *rewriter_new(const Machine *machine, const uint32_t *tables);
 void rewriter_free(Rewriter *rewriter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rewriter, rewriter_free)

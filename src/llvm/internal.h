@@ -52,6 +52,10 @@ LLVMAttributeRef function_attribute(LLVMValueRef function, LLVMAttributeIndex in
                                     const char *name);
 // The value of one such as "target-features", or NULL.
 char *function_text_attribute(LLVMValueRef function, const char *name);
+bool function_names_cpu(Function *function);
+// Whether the machine's features are for it: it has none, nor a CPU that stands for the default
+// ones.
+bool function_takes_features(Function *function, const Machine *machine);
 unsigned attribute_kind(const char *name);
 // The attribute that says how the function flushes denormals, or NULL if it does not.
 char *function_denormal_mode(LLVMValueRef function);

@@ -1,6 +1,7 @@
 #include "llvm/internal.h"
 
 #include "llvm/fatal.h"
+#include "llvm/subtarget.h"
 #include "llvm/upgrade.h"
 
 #include <llvm-c/Analysis.h>
@@ -30,11 +31,6 @@ LLVMAttributeRef function_attribute(LLVMValueRef function, LLVMAttributeIndex in
                 : LLVMGetStringAttributeAtIndex(function, index, name, (unsigned)strlen(name));
 }
 
-Machine machine_for(const Target *target, const char *cpu, const char *features) {
-    return (Machine){target, cpu ? cpu : target->cpu, features ? features : target->features,
-                     false};
-}
-
 // Without a handler, LLVM prints its diagnostics and exits on an error.
 static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
     (void)diagnostic, (void)context;
@@ -52,8 +48,9 @@ Module *module_new(const Target *target) {
     Module *module = module_alloc("foldry");
     module->module = LLVMModuleCreateWithNameInContext(module->label, module->context);
     if (!target_is_generic(target)) {
+        g_autofree char *layout = triple_layout(target->triple);
         LLVMSetTarget(module->module, target->triple);
-        LLVMSetDataLayout(module->module, target->layout);
+        LLVMSetDataLayout(module->module, layout);
     }
     return module;
 }
@@ -179,14 +176,18 @@ static bool is_bitcode(const GString *bytes) {
 // The parser takes missing alignments from the layout, so it has to know that from the start.
 static bool apply_layout(Module *module, const GString *bytes, const Target *target,
                          GError **error) {
-    if (!target || target_is_generic(target) || *LLVMGetDataLayoutStr(module->module))
+    const char *triple = *module_triple(module) || !target || target_is_generic(target)
+                             ? module_triple(module)
+                             : target->triple;
+    g_autofree char *layout = triple_layout(triple);
+    if (!*layout || *LLVMGetDataLayoutStr(module->module))
         return true;
     if (!module->was_text) {
-        LLVMSetDataLayout(module->module, target->layout);
+        LLVMSetDataLayout(module->module, layout);
         return true;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "target datalayout = \"%s\" ", target->layout);
+    g_string_printf(text, "target datalayout = \"%s\" ", layout);
     g_string_append_len(text, bytes->str, (gssize)bytes->len);
     LLVMContextDispose(module->context);
     module->context = LLVMContextCreate();
@@ -207,9 +208,7 @@ static Module *parse_as_is(const char *label, const GString *bytes, const Target
         return NULL;
     }
     if ((module->was_text && !check_nesting(label, bytes->str, error)) ||
-        !parse_bytes(module, bytes, error) ||
-        !apply_layout(module, bytes, target ? target : target_for_triple(module_triple(module)),
-                      error))
+        !parse_bytes(module, bytes, error) || !apply_layout(module, bytes, target, error))
         return NULL;
     return g_steal_pointer(&module);
 }
@@ -338,19 +337,6 @@ char *function_denormal_mode(LLVMValueRef function) {
             return g_strdup_printf("\"%s\"=\"%s\"", KEYS[i], mode);
     }
     return NULL;
-}
-
-char *function_features(Function *function, const Machine *machine) {
-    static const char *const STREAMING[] = {
-        "aarch64_pstate_sm_enabled", "aarch64_pstate_sm_compatible", "aarch64_pstate_sm_body"};
-    bool may_stream = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(STREAMING); i++) {
-        g_autofree char *mark = function_text_attribute(function, STREAMING[i]);
-        may_stream |= mark != NULL;
-    }
-    g_autofree char *own = function_text_attribute(function, "target-features");
-    // SME's streaming mode has no NEON, whatever the features say.
-    return g_strconcat(own ? own : machine->features, may_stream ? ",-neon" : "", NULL);
 }
 
 GPtrArray *module_function_texts(const Module *module) {

@@ -6,24 +6,32 @@
 typedef struct Module Module;
 typedef struct LLVMOpaqueValue Function;
 
-// The machine to compile for, as llc's options would give it.
+// The machine to compile for. Its CPU and features are for the functions that name none.
 typedef struct {
     const Target *target;
     const char *cpu;
-    const char *features;
+    const char *features; // as in the attribute "target-features"
+    const char *enabled;  // all that the two turn on, for features_have
+    bool names_cpu;       // whether it was chosen, and is not the target's default
+    bool names_features;
     bool overrides_triple; // whether the target's own replaces a module's
 } Machine;
 
 // Fills in the target's defaults for a NULL `cpu` or `features`.
 Machine machine_for(const Target *target, const char *cpu, const char *features);
+// The machine with the function's own CPU and features. One that may run in streaming mode has no
+// NEON enabled.
+Machine function_machine(Function *function, const Machine *machine);
+char *function_features(Function *function, const Machine *machine);
+const char *function_cpu(Function *function, const Machine *machine);
 
 // Some bad input ends the process from inside LLVM. `report` is told first, perhaps in a signal
 // handler, and may not return. For a program to call once, on its main thread.
 typedef void (*FatalReport)(const char *label, const char *reason);
 void modules_on_fatal_error(FatalReport report);
 
-// Reads `.ll` or `.bc`. A module with no data layout gets that of `target` or, if that is NULL,
-// of its triple.
+// Reads `.ll` or `.bc`. A module with no data layout gets that of its triple or, if it has
+// none, of `target`, which may be NULL.
 Module *module_parse(const char *label, const GString *bytes, const Target *target, GError **error);
 // For what module_bitcode gave, which needs no checks.
 Module *module_from_bitcode(GBytes *bitcode);
@@ -55,5 +63,3 @@ bool function_is_emitted(Function *function);
 char *function_text(Function *function);
 // The text of each of module_functions.
 GPtrArray *module_function_texts(const Module *module);
-// Its own `target-features`, or else the machine's.
-char *function_features(Function *function, const Machine *machine);

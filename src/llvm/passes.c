@@ -40,11 +40,6 @@ static bool run_passes(LLVMModuleRef module, LLVMTargetMachineRef machine, const
 
 bool module_run_passes(Module *module, const char *pipeline, GError **error) {
     LLVMTargetMachineRef machine = machine_of(module->module);
-    if (machine && !*LLVMGetDataLayoutStr(module->module)) {
-        LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
-        LLVMSetModuleDataLayout(module->module, layout);
-        LLVMDisposeTargetData(layout);
-    }
     const bool has_run = run_passes(module->module, machine, pipeline, error);
     if (machine)
         LLVMDisposeTargetMachine(machine);

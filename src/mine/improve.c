@@ -85,7 +85,7 @@ static void search_in(Work *work, const Target *target, uint32_t cost_to_beat) {
     const SliceLimits *limits = work->limits;
     const Type t = slice_type(work->slice);
     const SpaceOptions options = {.target = target,
-                                  .features = limits->machine.features,
+                                  .features = limits->machine.enabled,
                                   .register_type = t,
                                   .t_bits = t.bits,
                                   .is_quick = true,
@@ -134,7 +134,7 @@ static void search_spaces(Work *work) {
     if (!rule_is_for_intrinsics(rule))
         search_in(work, target_named("generic", NULL),
                   graph_instruction_count(rule->graph, rule->source));
-    if (registers && class_is_enabled(registers, machine->features))
+    if (registers && class_is_enabled(registers, machine->enabled))
         search_in(work, machine->target, cost - MIN(cost, consumer));
 }
 
@@ -162,7 +162,7 @@ static GPtrArray *rules_of_cheapest(Work *work, Prover *prover) {
             continue;
         work->result.outcome.saving = (int64_t)work->original.costs[0]->instructions -
                                       candidate->price.costs[0]->instructions;
-        return rule_widen(candidate->rule, prover, work->meter, work->limits->machine.features);
+        return rule_widen(candidate->rule, prover, work->meter, work->limits->machine.enabled);
     }
     return rule_list_new();
 }

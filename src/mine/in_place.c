@@ -161,13 +161,10 @@ static void conclude(Job *job) {
 
 // One that fits a window goes straight to the search of the whole, which misses less.
 SuperoptResult improve_in_place(Module *module, Function *function, const InPlaceOptions *options) {
-    const Machine *machine = &options->search.machine;
-    g_autofree char *features =
-        target_is_generic(machine->target) ? NULL : function_features(function, machine);
     Job job = {module,
                function,
                options,
-               machine_for(machine->target, machine->cpu, features),
+               function_machine(function, &options->search.machine),
                deadline_in(options->search.seconds),
                .before = NULL};
     const bool is_small = !options->tables || function_instruction_count(function) <= WINDOW_SIZE;

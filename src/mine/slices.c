@@ -53,7 +53,7 @@ static Type choose_t(const Machine *machine, const Window *window) {
     for (TermId id = 0; id < window->graph->count && !window->intrinsics_at.bits; id++) {
         const Term *term = &window->graph->terms[id];
         const RegisterClass *registers = target_class_of(machine->target, term->type);
-        const bool fits = registers && class_is_enabled(registers, machine->features);
+        const bool fits = registers && class_is_enabled(registers, machine->enabled);
         if (term->type.bits > 1 && term->op != OP_CONST &&
             (fits == has_registers ? term->type.bits > t.bits : fits)) {
             t = term->type;

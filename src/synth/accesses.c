@@ -42,7 +42,7 @@ static void enter_rules(void *context, size_t item, uint32_t worker) {
     Contest *contest = &g_array_index(((const Tier *)context)->contests, Contest, item);
     uint64_t tried = 0;
     g_autoptr(GPtrArray) found =
-        sequences_for(contest->instance->pattern, run->target, run->options->machine.features,
+        sequences_for(contest->instance->pattern, run->target, run->options->machine.enabled,
                       run->options->types.types[contest->type], &tried);
     run->candidates += tried;
     for (uint32_t proofs = 0;

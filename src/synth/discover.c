@@ -135,7 +135,7 @@ static void add_task(Tier *tier, const Instance *instance, uint32_t types) {
     }
     const SpaceOptions options = {
         .target = run->target,
-        .features = run->options->machine.features,
+        .features = run->options->machine.enabled,
         .register_type = run->options->types.types[g_bit_nth_lsf(types, -1)],
         .t_bits = SAMPLE_BITS,
         .spans_class = tier->spans_class,

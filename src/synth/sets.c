@@ -109,7 +109,7 @@ static void try_record(Run *run, const Pattern *pattern, const Record *record, u
     const Type t = run->options->types.types[type];
     if (!graph_has_op(record->graph, record->meaning, OP_MEMBER) ||
         !pattern_exists_at(pattern, run->target, t) ||
-        !record_is_enabled(run->target, record, t, run->options->machine.features))
+        !record_is_enabled(run->target, record, t, run->options->machine.enabled))
         return;
     g_autoptr(Rule) rule = rule_with(run->target, pattern, record);
     if (!rule)

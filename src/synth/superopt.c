@@ -33,7 +33,7 @@ static const char *find_shape(Job *job) {
         return "lanes that move or differ";
     const RegisterClass *registers = target_class_of(job->target, job->t);
     if (!target_is_generic(job->target) &&
-        !(registers && class_is_enabled(registers, job->machine.features)))
+        !(registers && class_is_enabled(registers, job->machine.enabled)))
         return "a type for which these CPU features have no described instructions";
     return NULL;
 }
@@ -126,7 +126,7 @@ static const char *search_function(Job *job, TermId *answer) {
     SpaceSpec spec;
     ClassId class = 0;
     const SpaceOptions space = {.target = job->target,
-                                .features = job->machine.features,
+                                .features = job->machine.enabled,
                                 .register_type = job->t,
                                 .t_bits = job->t.bits,
                                 .ops = options->ops,
@@ -175,8 +175,7 @@ SuperoptResult superopt_function(Module *module, Function *function,
                .target = options->machine.target,
                .graph = graph,
                .deadline = deadline_in(options->seconds)};
-    g_autofree char *features = function_features(function, &options->machine);
-    job.machine = machine_for(job.target, options->machine.cpu, features);
+    job.machine = function_machine(function, &options->machine);
     job.result.cost_before = job.result.cost_after = function_instruction_count(function);
 
     job.imported = imported;

@@ -26,7 +26,7 @@ static bool can_write(const Run *run, const Rule *rule, Type t) {
     const Graph *graph = rule->graph;
     for (const Term *term = graph->terms; term < graph->terms + graph->count; term++)
         if (term->op == OP_CALL && !record_is_enabled(run->target, target_callee(run->target, term),
-                                                      t, run->options->machine.features))
+                                                      t, run->options->machine.enabled))
             return false;
     return !rule_is_for_intrinsics(rule) ||
            !intrinsics_problem(run->target, graph, (TermId[]){rule->source, rule->replacement}, 2);

@@ -27,7 +27,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Checks, checks_clear)
 static void add_rule(Checks *checks, const Rule *rule, uint32_t number, Type t) {
     const RegisterClass *registers = target_class_of(rule->target, t);
     if (graph_zips(rule->graph, rule->source) ||
-        (registers && !class_is_enabled(registers, checks->sweep.machine.features)))
+        (registers && !class_is_enabled(registers, checks->sweep.machine.enabled)))
         return;
     g_autoptr(Graph) graph = graph_new();
     TermId roots[SIDE_COUNT];

@@ -67,6 +67,7 @@ static void print_record(GString *out, const Record *record) {
     print_texts(out, record->features, WIDTH_COUNT);
     print_texts(out, record->intrinsics, WIDTH_COUNT);
     print_text(out, record->access);
+    print_text(out, record->sticky_flag);
     g_string_append_printf(out, "%u,%d,%d,%d,", record->overloads, record->has_words,
                            record->repeats_scalar, record->is_lanewise);
     print_graph(out, record->graph);
@@ -86,8 +87,7 @@ static void print_class(GString *out, const RegisterClass *registers) {
 
 static void print_target(GString *out, const Target *target) {
     g_string_append(out, "&(Target){");
-    const char *const texts[] = {target->name, target->triple, target->layout, target->cpu,
-                                 target->features};
+    const char *const texts[] = {target->name, target->triple, target->cpu, target->features};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         print_text(out, texts[i]);
     g_string_append_printf(out, "%d,(RegisterClass[]){", target->has_packets);

@@ -22,13 +22,11 @@ static bool optional_cost(Stanza stanza, const char *key, uint32_t *cost, GError
 }
 
 static bool read_header(Target *target, GError **error) {
-    static const char *const KEYS[] = {"Target",   "Triple", "Layout", "Cpu",
-                                       "Features", "Issue",  NULL};
+    static const char *const KEYS[] = {"Target", "Triple", "Cpu", "Features", "Issue", NULL};
     const Stanza header = target->document->header;
     if (!stanza_check(header, KEYS, false, error))
         return false;
-    const char **fields[] = {&target->name, &target->triple, &target->layout, &target->cpu,
-                             &target->features};
+    const char **fields[] = {&target->name, &target->triple, &target->cpu, &target->features};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         const Line *line = stanza_require(header, KEYS[i], &target->document->start, error);
         if (!line)
@@ -192,9 +190,10 @@ static bool read_instruction(const Target *target, Stanza stanza, Record *record
     static const char *const KEYS[] = {"Instruction", "Syntax",    "Types",     "Needs",
                                        "Needs i8",    "Needs i16", "Needs i32", "Needs i64",
                                        "Intrinsic",   "Store",     "Scalar",    "Cost",
-                                       "Operands",    "Spelling",  NULL};
+                                       "Operands",    "Spelling",  "Sets",      NULL};
     record->syntax = optional_text(stanza, "Syntax", "");
     record->access = optional_text(stanza, "Store", NULL);
+    record->sticky_flag = optional_text(stanza, "Sets", NULL);
     record->cost = 1;
     read_features(stanza, record);
     g_autoptr(TermParser) parser = term_parser_new(record->graph, target->callees);

@@ -1,6 +1,5 @@
 #include "target/target.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 const Record *target_record_named(const Target *target, const char *name) {
@@ -53,44 +52,30 @@ bool record_rereads(const Record *record, uint32_t position) {
 
 // ---- Features
 
-// A name stands for those that extend it. One that ends in a version stands for the later ones.
-static bool provides(const char *feature, const char *wanted) {
-    const size_t stem = strcspn(wanted, G_CSET_DIGITS);
-    if (wanted[stem] && g_ascii_isdigit(wanted[strlen(wanted) - 1]))
-        return strncmp(feature, wanted, stem) == 0 &&
-               strtol(feature + stem, NULL, 10) >= strtol(wanted + stem, NULL, 10);
-    return g_str_has_prefix(feature, wanted);
+static bool has_feature(const char *enabled, const char *name, size_t length) {
+    for (const char *at = strchr(enabled, '+'); at; at = strchr(at + 1, '+'))
+        if (strncmp(at + 1, name, length) == 0 && (at[1 + length] == ',' || !at[1 + length]))
+            return true;
+    return false;
 }
 
-// Turning a feature off also turns off those that extend its name, as `-hvx` does.
-static bool has_feature(GStrv mentions, const char *wanted) {
-    bool enabled = false;
-    for (; *mentions; mentions++) {
-        if (**mentions == '+' && provides(*mentions + 1, wanted))
-            enabled = true;
-        if (**mentions == '-' &&
-            (g_str_has_prefix(wanted, *mentions + 1) || provides(wanted, *mentions + 1)))
-            enabled = false;
-    }
-    return enabled;
-}
-
-static bool has_features(const char *features, const char *needs) {
-    g_auto(GStrv) mentions = g_strsplit(features, ",", -1);
-    g_auto(GStrv) wanted = g_strsplit(needs, " ", -1);
-    for (GStrv feature = wanted; *feature; feature++)
-        if (!has_feature(mentions, *feature))
+bool features_have(const char *enabled, const char *names) {
+    for (names += strspn(names, " "); *names; names += strspn(names, " ")) {
+        const size_t length = strcspn(names, " ");
+        if (!has_feature(enabled, names, length))
             return false;
+        names += length;
+    }
     return true;
 }
 
 bool class_is_enabled(const RegisterClass *registers, const char *features) {
-    return has_features(features, registers->features);
+    return features_have(features, registers->features);
 }
 
 bool record_is_enabled(const Target *target, const Record *record, Type type,
                        const char *features) {
     return record_exists_at(record, type) &&
            class_is_enabled(target_class_of(target, type), features) &&
-           has_features(features, record->features[width_index(type)]);
+           features_have(features, record->features[width_index(type)]);
 }

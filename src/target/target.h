@@ -30,9 +30,10 @@ typedef struct {
     uint32_t cost;
     const char *features[WIDTH_COUNT];   // that it needs besides those of its class
     const char *intrinsics[WIDTH_COUNT]; // that perform it, without the suffix; or NULL
-    const char *access; // the intrinsic of a store, whose first operand is `%mem`; or NULL
-    uint8_t overloads;  // how many types the intrinsic's name has: its result's, then its operands'
-    bool has_words;     // whether the intrinsic takes words and predicates of bytes
+    const char *access;      // the intrinsic of a store, whose first operand is `%mem`; or NULL
+    const char *sticky_flag; // the status flag that it may set; or NULL
+    uint8_t overloads; // how many types the intrinsic's name has: its result's, then its operands'
+    bool has_words;    // whether the intrinsic takes words and predicates of bytes
     bool repeats_scalar; // whether a scalar operand is a word of lanes, rather than one lane
     bool is_lanewise;
     Graph *graph;    // its inputs are the operands
@@ -43,7 +44,6 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *triple; // NULL for the generic target, as are the rest
-    const char *layout;
     const char *cpu;
     const char *features;
     bool has_packets;
@@ -93,7 +93,9 @@ bool record_knows_only_its_lane(const Record *record);
 // Whether its meaning names this operand more than once, where the machine reads it once.
 bool record_rereads(const Record *record, uint32_t position);
 
-// Whether it may be used under a feature string such as "+neon,-sve". The last mention wins.
+// Whether each of `names`, which stand between spaces, is in a complete list such as
+// "+fp-armv8,+neon". The next two take such a list too.
+bool features_have(const char *enabled, const char *names);
 bool class_is_enabled(const RegisterClass *registers, const char *features);
 bool record_is_enabled(const Target *target, const Record *record, Type type, const char *features);
 

@@ -136,8 +136,9 @@ Test(cli, compile_is_llc_where_no_rule_fires) {
     put_file("none.rules", RULES_HEADER("generic"));
     const char *path = SOURCE_DIR "/bench/cases/halide/hexagon/thresh.ll";
     g_auto(Output) ours = FOLDRY("compile", "--rules", "none.rules", path, "-o", "-");
-    g_auto(Output) llc = run_program(ARGS("llc-22", "-O3", "-mcpu=hexagonv66",
-                                          "-mattr=+hvxv66,+hvx-length128b", path, "-o", "-"));
+    g_auto(Output) llc =
+        run_program(ARGS("llc-22", "-O3", "-mcpu=hexagonv66", "-relocation-model=pic",
+                         "-mattr=+hvxv66,+hvx-length128b", path, "-o", "-"));
     cr_assert(llc.status == 0 && g_str_equal(ours.out, llc.out), "%s", ours.err);
 }
 

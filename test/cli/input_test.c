@@ -12,8 +12,7 @@ TestSuite(input, .init = enter_scratch, .fini = leave_scratch);
 
 #define FAMILY_HEADER "Format: foldry-family 1\nFamily: f\nTypes generic: i8\n"
 #define PATTERN "%r = add %a, %b\n"
-#define TARGET_HEADER                                                                              \
-    "Format: foldry-target 1\nTarget: t\nTriple: t\nLayout: e\nCpu: c\nFeatures: f\n"
+#define TARGET_HEADER "Format: foldry-target 1\nTarget: t\nTriple: t\nCpu: c\nFeatures: f\n"
 
 static const char PAIR[] = "target triple = \"aarch64\"\n"
                            "define i8 @src(i8 %x) {\n%r = mul i8 %x, 2\nret i8 %r\n}\n"

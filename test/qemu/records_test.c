@@ -355,7 +355,7 @@ static void check_values(const Module *module, const Machine *machine, const GAr
 static void check_records(const char *name, const char *features, bool runs) {
     const Target *target = target_named(name, NULL);
     const Machine machine = machine_for(target, NULL, features);
-    g_autoptr(GArray) cases = list_cases(target, features);
+    g_autoptr(GArray) cases = list_cases(target, machine.enabled);
     cr_assert_gt(cases->len, 2 * target->callees.count);
     g_autoptr(Module) module = write_module(target, cases);
     check_selection(module, &machine, cases);
@@ -387,9 +387,12 @@ Test(records, are_all_among_those_checked) {
              record < target->records + target->callees.count; record++)
             for (const Type *t = record->types.types; t < record->types.types + record->types.count;
                  t++)
-                cr_expect(record_is_enabled(target, record, *t, AARCH64) ||
-                              record_is_enabled(target, record, *t, HVX_128) ||
-                              record_is_enabled(target, record, *t, HVX_64),
+                cr_expect(record_is_enabled(target, record, *t,
+                                            machine_for(target, NULL, AARCH64).enabled) ||
+                              record_is_enabled(target, record, *t,
+                                                machine_for(target, NULL, HVX_128).enabled) ||
+                              record_is_enabled(target, record, *t,
+                                                machine_for(target, NULL, HVX_64).enabled),
                           "%s", record->signature.name);
     }
 }

@@ -244,8 +244,9 @@ static GHashTable *find_wrong_rules(const char *machine, const GPtrArray *rules)
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     GHashTable *caught = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < target->class_count; i++)
-        for (uint32_t k = 0; k < target->classes[i].types.count &&
-                             class_is_enabled(&target->classes[i], target->features);
+        for (uint32_t k = 0;
+             k < target->classes[i].types.count &&
+             class_is_enabled(&target->classes[i], machine_for(target, NULL, NULL).enabled);
              k++)
             run_at_type(target, target->classes[i].types.types[k], rules, tried, caught);
     cr_assert_eq(g_hash_table_size(tried), rules->len);

@@ -31,7 +31,7 @@ static void inspect(void *context, FoldryValue handle, FoldryView *view) {
 }
 
 static int can_build(void *context, const FoldryInstruction *instruction) {
-    const Rewriter *rewriter = context;
+    Rewriter *rewriter = context;
     if (rewriter->mode == MODE_PROBE_CANCELLING)
         return false;
     if (rewriter->viewer.sight == SIGHT_GROUPS)
@@ -41,11 +41,13 @@ static int can_build(void *context, const FoldryInstruction *instruction) {
     if (instruction->opcode == FOLDRY_OP_FREEZE && !target_is_generic(rewriter->machine.target))
         return !extends_shared_load(from_handle(instruction->operands[0]));
     if (instruction->opcode < FOLDRY_OP_MACHINE)
-        return true;
+        return instruction->opcode < FOLDRY_OP_UADD_SAT ||
+               instruction->opcode > FOLDRY_OP_SSUB_SAT || rewriter_may_saturate(rewriter);
     const Record *record = rewriter->records->pdata[instruction->opcode - FOLDRY_OP_MACHINE];
     return record && !decides_branch(rewriter->viewer.root) &&
            record_is_enabled(rewriter->machine.target, record,
-                             from_foldry_type(instruction->rule_type), rewriter->features);
+                             from_foldry_type(instruction->rule_type), rewriter->features) &&
+           (!record->sticky_flag || rewriter_may_saturate(rewriter));
 }
 
 static bool needs_no_freeze(LLVMValueRef value) {

@@ -2,6 +2,9 @@
 // so that the largest pattern wins.
 #include "llvm/host/rewriter.h"
 
+#include "llvm/host/realignment.h"
+#include "llvm/host/saturation.h"
+
 #include <string.h>
 
 enum {
@@ -43,7 +46,16 @@ void rewriter_free(Rewriter *rewriter) {
     g_hash_table_unref(rewriter->pending);
     g_hash_table_unref(rewriter->copies);
     g_hash_table_unref(rewriter->viewer.spelled);
+    g_clear_pointer(&rewriter->seeing_saturation, g_hash_table_unref);
     g_free(rewriter);
+}
+
+bool rewriter_may_saturate(Rewriter *rewriter) {
+    if (!features_have(rewriter->features, "neon"))
+        return true;
+    if (!rewriter->seeing_saturation)
+        rewriter->seeing_saturation = functions_seeing_saturation(rewriter->module);
+    return !g_hash_table_contains(rewriter->seeing_saturation, rewriter->function);
 }
 
 static void push_users(Rewriter *rewriter, LLVMValueRef value, uint32_t depth,
@@ -209,17 +221,19 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
     GArray *fired = rewriter->fired = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     if (function_attribute(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, "optnone"))
         return fired;
+    rewriter->function = function;
     rewriter->module = LLVMGetGlobalParent(function);
     rewriter->builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(rewriter->module));
-    g_autofree char *features = rewriter->features =
-        function_features(function, &rewriter->machine);
+    rewriter->features = function_machine(function, &rewriter->machine).enabled;
     g_autofree char *denormal_mode = function_denormal_mode(function);
     rewriter->viewer.flushes_denormals = denormal_mode != NULL;
     g_autoptr(GHashTable) reachable = g_hash_table_new(NULL, NULL);
     g_autoptr(Loops) loops = rewriter->viewer.loops = loops_new(function);
     g_autoptr(GPtrArray) sinks = g_ptr_array_new();
     push_reachable(rewriter, function, reachable, sinks);
-    narrow_regions(rewriter, sinks);
+    // LLVM selects a narrow clamp as an instruction that saturates.
+    if (sinks->len > 0 && rewriter_may_saturate(rewriter))
+        narrow_regions(rewriter, sinks);
     const guint step_limit = rewriter->worklist->len * STEPS_PER_INSTRUCTION;
     guint moves = 0; // They shed no weight, and casts can chase each other around a loop.
     while (rewriter->worklist->len > 0) {
@@ -232,6 +246,8 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
             !rewriter_try(rewriter, root, RULES_ORDINARY))
             moves += move_across_phis(rewriter, root);
     }
+    if (fired->len > 0 && features_have(rewriter->features, "hvx"))
+        separate_dependent_loads(rewriter->builder, function);
     g_hash_table_remove_all(rewriter->viewer.spelled);
     LLVMDisposeBuilder(rewriter->builder);
     return fired;

@@ -24,8 +24,10 @@ struct Rewriter {
     bool would_fire;
     GArray *fired; // in the function
     LLVMModuleRef module;
+    GHashTable *seeing_saturation; // the module's functions; NULL until it matters
+    Function *function;
     LLVMBuilderRef builder;
-    char *features; // of the function
+    const char *features; // that are enabled in the function
     GPtrArray *worklist;
     GHashTable *pending; // the worklist's instructions that still exist
     GHashTable *copies;  // that have taken the place of instructions during this rewrite
@@ -54,6 +56,8 @@ static inline void push(Rewriter *rewriter, LLVMValueRef value) {
 
 FoldryHost host_callbacks(Rewriter *rewriter);
 
+// Whether the function at hand may be given an instruction that sets FPSR.QC.
+bool rewriter_may_saturate(Rewriter *rewriter);
 bool rewriter_probe(Rewriter *rewriter, LLVMValueRef root, RuleKind kind, Mode mode);
 // Returns what has taken the place of the root, or NULL if no rule fires.
 LLVMValueRef rewriter_try(Rewriter *rewriter, LLVMValueRef root, RuleKind kind);

@@ -48,6 +48,7 @@ static const Intrinsic INTRINSICS[] = {
     {"assume", FORM_ASSUME, OP_NONE, 0},
     {"expect", FORM_FIRST, OP_NONE, 0},
     {"expect.with.probability", FORM_FIRST, OP_NONE, 0},
+    {"launder.invariant.group", FORM_FIRST, OP_NONE, 0},
     {"donothing", FORM_NOTHING, OP_NONE, 0},
     {"trap", FORM_OPAQUE, OP_NONE, 0},
     {"ubsantrap", FORM_OPAQUE, OP_NONE, 0},

@@ -27,8 +27,8 @@ const PluginVoice VOICE = {remark, warn};
 struct FoldryPass : llvm::PassInfoMixin<FoldryPass> {
     static llvm::PreservedAnalyses run(llvm::Module &module,
                                        llvm::ModuleAnalysisManager & /*unused*/) {
-        return plugin_run(llvm::wrap(&module), "", &VOICE) ? llvm::PreservedAnalyses::none()
-                                                           : llvm::PreservedAnalyses::all();
+        return plugin_run(llvm::wrap(&module), "", "", &VOICE) ? llvm::PreservedAnalyses::none()
+                                                               : llvm::PreservedAnalyses::all();
     }
 };
 
@@ -55,7 +55,8 @@ void register_pass(llvm::PassBuilder &builder) {
 bool before_code_generation(llvm::Module &module, llvm::TargetMachine &machine,
                             llvm::CodeGenFileType /*unused*/,
                             llvm::raw_pwrite_stream & /*unused*/) {
-    plugin_run(llvm::wrap(&module), machine.getTargetFeatureString().str().c_str(), &VOICE);
+    plugin_run(llvm::wrap(&module), machine.getTargetCPU().str().c_str(),
+               machine.getTargetFeatureString().str().c_str(), &VOICE);
     return false;
 }
 

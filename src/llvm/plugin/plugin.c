@@ -14,13 +14,10 @@ static const char DONE[] = "foldry.rewritten";
 
 extern const uint32_t foldry_aarch64_tables[], foldry_hexagon_tables[];
 
-// Without features, LLVM has NEON but no HVX.
 static const struct {
     const char *target;
     const uint32_t *tables;
-    const char *features;
-} MACHINES[] = {{"aarch64", foldry_aarch64_tables, "+neon"},
-                {"hexagon", foldry_hexagon_tables, ""}};
+} MACHINES[] = {{"aarch64", foldry_aarch64_tables}, {"hexagon", foldry_hexagon_tables}};
 
 typedef struct {
     LLVMModuleRef module;
@@ -88,7 +85,8 @@ static bool rewrite_functions(Pass *pass, const Machine *machine) {
     return pass->left < allowed;
 }
 
-int plugin_run(LLVMModuleRef module, const char *features, const struct PluginVoice *voice) {
+int plugin_run(LLVMModuleRef module, const char *cpu, const char *features,
+               const struct PluginVoice *voice) {
     if (LLVMGetNamedMetadata(module, DONE, strlen(DONE)))
         return false;
     Pass pass = {.module = module, .voice = voice, .left = G_MAXUINT64};
@@ -96,8 +94,7 @@ int plugin_run(LLVMModuleRef module, const char *features, const struct PluginVo
     for (size_t i = 0; target && i < G_N_ELEMENTS(MACHINES); i++) {
         if (!g_str_equal(target->name, MACHINES[i].target))
             continue;
-        g_autofree char *all = g_strjoin(",", MACHINES[i].features, features, NULL);
-        const Machine machine = machine_for(target, NULL, all);
+        const Machine machine = machine_for(target, cpu, features);
         pass.tables = MACHINES[i].tables;
         g_autofree bool *is_disabled = pass.is_disabled =
             g_new0(bool, foldry_name_count(pass.tables, FOLDRY_NAMES_RULES));

@@ -12,9 +12,10 @@ struct PluginVoice {
     void (*warn)(LLVMModuleRef module, const char *message);
 };
 
-// Rewrites a module unless that has been done. `features` serve functions that name none.
-// Returns whether it changed anything.
-int plugin_run(LLVMModuleRef module, const char *features, const struct PluginVoice *voice);
+// Rewrites a module unless that has been done. `cpu` and `features` serve functions that
+// name none. Returns whether it changed anything.
+int plugin_run(LLVMModuleRef module, const char *cpu, const char *features,
+               const struct PluginVoice *voice);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,84 @@
+// What the rules may not do to the back end, or to the machine's status.
+#include "base/random.h"
+#include "support/support.h"
+
+TestSuite(back_end, .init = enter_scratch, .fini = leave_scratch);
+
+enum { CHAINS = 40, LOADS_IN_CHAIN = 4 };
+
+// Each load passes the last one's value through. The first is known readable, so a rule fires.
+static void append_chain(GString *text, Random *random, uint32_t number) {
+    g_string_append_printf(text,
+                           "define void @f%u(ptr %%p, <128 x i1> %%m, <128 x i1> %%k, ptr %%to) {\n"
+                           "%%v0 = load <128 x i8>, ptr %%to\n",
+                           number);
+    for (uint32_t i = 1; i <= LOADS_IN_CHAIN; i++) {
+        const int offset = 128 * (int)random_below(random, 3) - 128;
+        const uint32_t alignment = random_below(random, 3) ? 128 : 1;
+        g_string_append_printf(text, "%%p%u = getelementptr i8, ptr %%p, i32 %d\n", i, offset);
+        if (i == 1 || random_below(random, 2))
+            g_string_append_printf(text, "%%unused%u = load <128 x i8>, ptr %%p%u, align %u\n", i,
+                                   i, alignment);
+        g_string_append_printf(text,
+                               "%%v%u = call <128 x i8> @llvm.masked.load.v128i8.p0(ptr align %u "
+                               "%%p%u, <128 x i1> %s, <128 x i8> %%v%u)\n",
+                               i, alignment, i, random_below(random, 2) ? "%m" : "%k", i - 1);
+    }
+    g_string_append_printf(text, "store <128 x i8> %%v%u, ptr %%to\nret void\n}\n", LOADS_IN_CHAIN);
+}
+
+Test(back_end, llc_compiles_rewritten_chains_of_hvx_loads) {
+    g_autoptr(GString) text = g_string_new("target triple = \"hexagon\"\n");
+    Random random = {12};
+    for (uint32_t i = 0; i < CHAINS; i++)
+        append_chain(text, &random, i);
+    put_file("a.ll", text->str);
+    run_successfully(ARGS(FOLDRY_PROGRAM, "rewrite", "a.ll", "-o", "b.ll"));
+    g_autofree char *rewritten = get_file("b.ll");
+    assert_contains(rewritten, "select");
+    run_successfully(ARGS("llc-22", "-O3", "-mattr=+hvxv66,+hvx-length128b", "b.ll"));
+}
+
+#define NOT_EQUAL(name, attributes, more)                                                          \
+    "define <4 x i32> @" name "(<4 x i32> %a, <4 x i32> %b) " attributes " {\n" more "\n"          \
+    "%c = icmp ne <4 x i32> %a, %b\n%r = zext <4 x i1> %c to <4 x i32>\nret <4 x i32> %r\n}\n"
+
+static const char SATURATING_RULE[] =
+    RULES_HEADER("aarch64") "Name: unequal\nTypes: <4 x i32>\n%c = icmp ne %a, %b\n%r = zext %c\n"
+                            "=>\n%x = neon.eor.bits %a, %b\n%s = neon.uqadd %x, -2\n"
+                            "%r = neon.and.bits %s, 1\n";
+
+Test(back_end, a_function_on_which_llc_fails_is_kept) {
+    put_file("a.rules", SATURATING_RULE);
+    put_file("a.ll", "target triple = \"aarch64\"\n" NOT_EQUAL("first", "", "")
+                         NOT_EQUAL("second", "", "") NOT_EQUAL("third", "", ""));
+    put_file("llc", "#!/bin/sh\ncat >in.$$\nif sed -n '/@second/,/^}/p' in.$$ | grep -q uqadd; "
+                    "then echo 'LLVM ERROR: no' >&2; exit 1; fi\nexec llc-22 \"$@\" <in.$$\n");
+    run_successfully(ARGS("chmod", "+x", "llc"));
+    g_auto(Output) text = run_program(ARGS("env", "FOLDRY_LLC=./llc", FOLDRY_PROGRAM, "compile",
+                                           "a.ll", "--rules", "a.rules", "-o", "a.s"));
+    cr_assert_eq(text.status, 0, "%s", text.err);
+    assert_contains(text.err, "LLVM ERROR: no\n  once @second was rewritten, so it is kept");
+    g_auto(Output) output =
+        run_program(ARGS("env", "FOLDRY_LLC=./llc", FOLDRY_PROGRAM, "compile", "a.ll", "--rules",
+                         "a.rules", "--no-guard", "--json", "-o", "a.s"));
+    g_autoptr(json_t) lines = json_lines(output.out);
+    assert_contains(json_field(lines, 1, "back_end_error"), "LLVM ERROR: no");
+    g_autofree char *code = get_file("a.s");
+    g_auto(GStrv) around = g_strsplit(code, "uqadd", -1);
+    cr_assert_eq(g_strv_length(around), 3, "%s", code);
+}
+
+Test(back_end, nothing_saturates_around_a_reader_of_the_flag) {
+    put_file("a.rules", SATURATING_RULE);
+    put_file("a.ll", "target triple = \"aarch64\"\n"                                            //
+             NOT_EQUAL("in_assembly", "", "call i64 asm sideeffect \"mrs $0, FPSR\", \"=r\"()") //
+             NOT_EQUAL("by_intrinsic", "", "call i64 @llvm.aarch64.get.fpsr()")                 //
+             NOT_EQUAL("strict", "strictfp", "")                                                //
+             NOT_EQUAL("caller", "", "call void @by_intrinsic()\ncall void @callee()")          //
+             NOT_EQUAL("callee", "", "")                                                        //
+             NOT_EQUAL("apart", "", "call i64 asm \"mrs $0, tpidr_el0\", \"=r\"()"));
+    g_auto(Output) output = FOLDRY("rewrite", "a.ll", "--rules", "a.rules", "-o", "-");
+    assert_contains(output.err, "1 rewrite in 1 of 6");
+    assert_contains(strstr(output.out, "@apart"), "uqadd");
+}
