@@ -1,10 +1,13 @@
 #include "base/file.h"
 
+#include "base/interrupt.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { MAX_FILE_BYTES = 1 << 30, READ_BYTES = 1 << 16 };
 
@@ -80,11 +83,73 @@ bool file_write(const char *path, const char *bytes, size_t size, GError **error
     if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
         return write_in_place(path, bytes, size, error);
     g_autofree char *resolved = realpath(path, NULL); // A symbolic link stays one.
+    g_auto(InterruptHold) hold = interrupt_hold();
     if (g_file_set_contents_full(resolved ? resolved : path, bytes, (gssize)size,
                                  G_FILE_SET_CONTENTS_CONSISTENT, (int)(old.st_mode & 0777), error))
         return true;
     g_prefix_error(error, "%s: cannot write: ", path);
     return false;
+}
+
+// A regular file is replaced by a new one beside it, so making such a one is the test.
+bool file_check_writable(const char *path, GError **error) {
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fail(error, "%s: cannot write: it is a folder", path);
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return access(path, W_OK) == 0 || fail_with_errno(error, "write", path);
+    g_autofree char *resolved = realpath(path, NULL);
+    g_autofree char *trial = g_strconcat(resolved ? resolved : path, ".XXXXXX", NULL);
+    g_auto(InterruptHold) hold = interrupt_hold();
+    const int descriptor = g_mkstemp(trial);
+    if (descriptor < 0)
+        return fail_with_errno(error, "write", path);
+    close(descriptor);
+    unlink(trial);
+    return true;
+}
+
+static char *place_of_new_file(const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *resolved = realpath(folder, NULL);
+    g_autofree char *name = g_path_get_basename(path);
+    return g_build_filename(resolved ? resolved : folder, name, NULL);
+}
+
+bool file_would_replace(const char *output, const char *other) {
+    struct stat ours;
+    struct stat theirs;
+    if (is_standard_stream(output))
+        return false;
+    if (stat(output, &ours) == 0)
+        return S_ISREG(ours.st_mode) &&
+               (is_standard_stream(other) ? fstat(STDIN_FILENO, &theirs) : stat(other, &theirs)) == 0 &&
+               ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+    g_autofree char *our_place = place_of_new_file(output);
+    g_autofree char *their_place = place_of_new_file(other);
+    return g_str_equal(our_place, their_place);
+}
+
+static void remove_folder(gpointer path) {
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *file = g_build_filename(path, name, NULL);
+        unlink(file);
+    }
+    rmdir(path);
+}
+
+char *temporary_folder_new(GError **error) {
+    g_auto(InterruptHold) hold = interrupt_hold();
+    char *path = g_dir_make_tmp("foldry-XXXXXX", error);
+    if (path)
+        interrupt_add_cleanup(remove_folder, path);
+    return path;
+}
+
+void temporary_folder_free(char *path) {
+    remove_folder(path);
+    interrupt_remove_cleanup(path);
+    g_free(path);
 }
 
 static int by_name(gconstpointer a, gconstpointer b) {

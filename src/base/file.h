@@ -22,3 +22,11 @@ GPtrArray *files_at(const char *path, const char *suffix, GError **error);
 
 // A regular file is replaced whole or not at all.
 bool file_write(const char *path, const char *bytes, size_t size, GError **error);
+bool file_check_writable(const char *path, GError **error);
+// Whether the two are one regular file, by any links or spellings, or would be once it is written.
+// `other` is "-" for whatever standard input comes from.
+bool file_would_replace(const char *output, const char *other);
+
+// The path of a new folder. It goes, with the files in it, when that is freed or a signal comes.
+char *temporary_folder_new(GError **error);
+void temporary_folder_free(char *path);

@@ -1,5 +1,7 @@
 #include "base/process.h"
 
+#include "base/interrupt.h"
+
 #include <errno.h>
 #include <gio/gio.h>
 #include <signal.h>
@@ -51,6 +53,20 @@ static bool give_input(GSubprocessLauncher *launcher, const void *input, size_t 
     return is_written;
 }
 
+static void end_child(gpointer child) {
+    g_subprocess_force_exit(child);
+    g_subprocess_wait(child, NULL, NULL);
+}
+
+static GSubprocess *spawn(GSubprocessLauncher *launcher, const char *const *arguments,
+                          GError **error) {
+    g_auto(InterruptHold) hold = interrupt_hold();
+    GSubprocess *child = g_subprocess_launcher_spawnv(launcher, arguments, error);
+    if (child)
+        interrupt_add_cleanup(end_child, child);
+    return child;
+}
+
 bool process_run(Process *process, const char *const *arguments, const void *input, size_t size,
                  uint32_t seconds, GError **error) {
     // With no descriptors to close and no setup, GLib uses posix_spawn. A fork would run Z3's
@@ -61,11 +77,17 @@ bool process_run(Process *process, const char *const *arguments, const void *inp
     // An LLVM tool that crashes would first spend a second on its stack trace.
     g_subprocess_launcher_setenv(launcher, "LLVM_DISABLE_SYMBOLIZATION", "1", true);
     g_autoptr(GSubprocess) child = give_input(launcher, input, size, error)
-                                       ? g_subprocess_launcher_spawnv(launcher, arguments, error)
+                                       ? spawn(launcher, arguments, error)
                                        : NULL;
+    if (!child)
+        return false;
     g_autoptr(GBytes) output = NULL;
     g_autoptr(GBytes) messages = NULL;
-    if (!child || !communicate(child, seconds, &output, &messages, error))
+    const bool has_ended = communicate(child, seconds, &output, &messages, error);
+    interrupt_remove_cleanup(child);
+    // Ctrl-C ends the program too, and that is no failure of its own.
+    interrupt_checkpoint();
+    if (!has_ended)
         return false;
     g_autoptr(GString) text = string_of(messages);
     const int ending = g_subprocess_get_if_signaled(child) ? g_subprocess_get_term_sig(child) : 0;

@@ -19,8 +19,6 @@ static bool check_usage(const Options *options, GError **error) {
         return fail(error, "give either a file or --family");
     if (!request.family && (request.types || options->rules))
         return fail(error, "--types and --rules go with --family");
-    if (options->output && options_name_input(options, options->output))
-        return fail(error, "%s: -o would replace the input", options->output);
     return !options->output || options_check_output(options, error);
 }
 

@@ -21,6 +21,7 @@ typedef enum {
     TAKES_RULES = 1 << 5,
     TAKES_UNDEF = 1 << 6,
     TAKES_REPORT = 1 << 7,
+    TAKES_CACHE = 1 << 8, // --cache, --no-cache
 } Takes;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     char *output;
     char *report;         // NULL unless given; known to be writable
     const Target *target; // NULL unless given
+    char *cache;
     char *cpu;
     char *features;
     GStrv rules;
@@ -37,6 +39,7 @@ typedef struct {
     size_t memory;
     SimdLevel simd;
     gboolean json;
+    gboolean no_cache;
     gboolean no_undef_input;
 } Options;
 
@@ -45,6 +48,7 @@ typedef struct {
     const char *arguments;
     const char *summary;
     uint32_t takes;
+    bool edits_input; // whether -o may name the input, as it is of the same kind
     double default_seconds;
     const GOptionEntry *own_options;
     // With `error` set, the status is EXIT_BAD_INPUT.
@@ -57,10 +61,20 @@ extern const Command SYNTH_COMMAND, SUPEROPT_COMMAND, VERIFY_COMMAND, AUDIT_COMM
 bool options_parse(const Command *command, char **arguments, Options *options, GError **error);
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
-// Whether `path` is among the files that stand without an option.
-bool options_name_input(const Options *options, const char *path);
+
+// ---- Paths
+
+// Fails if -o, --report or --cache names an input, or another of the three.
+bool options_check_paths(const Command *command, const Options *options, GError **error);
+// Fails if `writer`, an option or a further output, would replace an input by writing `path`.
+bool options_check_unread(const Command *command, const Options *options, const char *writer,
+                          const char *path, GError **error);
 // Fails early, before any long work, on an output that is missing or cannot be written.
 bool options_check_output(const Options *options, GError **error);
+// Of a file in Foldry's part of the user's cache folder.
+char *user_cache_path(const char *name);
+// Of the cache of searches; NULL under --no-cache.
+char *options_cache_path(const Options *options);
 
 // ---- Input
 

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/interrupt.h"
 #include "emit/c.h"
 #include "export/export.h"
 #include "rules/format.h"
@@ -11,6 +12,10 @@ static char *prefix;
 
 static const char *chosen_prefix(void) {
     return prefix ? prefix : "foldry";
+}
+
+static bool is_format(const char *name) {
+    return g_str_equal(format ? format : "c", name);
 }
 
 static bool read_rules(const Options *options, GPtrArray *rules, GError **error) {
@@ -53,23 +58,39 @@ static void print_summary(const Options *options, const Tables *tables) {
                 tables->target->name, tables->rule_count, size);
 }
 
-// The user did not name the header, so one of their own is not written over.
-static bool write_header(const char *source_path, const GPtrArray *tables, GError **error) {
-    g_autofree char *path = g_strdup(source_path);
+// NULL if there is to be none.
+static char *header_path(const Options *options) {
+    if (!is_format("c") || !g_str_has_suffix(options->output, ".c"))
+        return NULL;
+    char *path = g_strdup(options->output);
     path[strlen(path) - 1] = 'h';
+    return path;
+}
+
+// The user did not name the header, so one of their own is not written over.
+static bool check_header(const Options *options, GError **error) {
+    g_autofree char *path = header_path(options);
+    if (!path)
+        return true;
+    if (!options_check_unread(&EMIT_COMMAND, options, "the header", path, error))
+        return false;
     g_autofree char *old = NULL;
-    if (g_file_get_contents(path, &old, NULL, NULL) && !g_str_has_prefix(old, GENERATED_NOTICE))
+    if (file_would_replace(path, options->output) ||
+        (g_file_get_contents(path, &old, NULL, NULL) && !g_str_has_prefix(old, GENERATED_NOTICE)))
         return fail(error,
                     "%s: is in the way of the header; move it, or choose another name with -o",
                     path);
-    g_autoptr(GString) header = drop_in_header(tables, chosen_prefix());
-    return file_write(path, header->str, header->len, error);
+    return file_check_writable(path, error);
 }
 
-static bool write_drop_in(const char *path, const GPtrArray *tables, GError **error) {
+// The two go together, so the one that is likelier not to fit comes first.
+static bool write_drop_in(const Options *options, const GPtrArray *tables, GError **error) {
     g_autoptr(GString) source = drop_in_source(tables, chosen_prefix());
-    return (!g_str_has_suffix(path, ".c") || write_header(path, tables, error)) &&
-           file_write(path, source->str, source->len, error);
+    g_autoptr(GString) header = drop_in_header(tables, chosen_prefix());
+    g_autofree char *path = header_path(options);
+    g_auto(InterruptHold) hold = interrupt_hold();
+    return file_write(options->output, source->str, source->len, error) &&
+           (!path || file_write(path, header->str, header->len, error));
 }
 
 static ExitStatus write_tables(const Options *options, const GPtrArray *rules, GError **error) {
@@ -81,7 +102,7 @@ static ExitStatus write_tables(const Options *options, const GPtrArray *rules, G
             return EXIT_BAD_INPUT;
         g_ptr_array_add(all_tables, tables);
     }
-    if (!write_drop_in(options->output, all_tables, error))
+    if (!write_drop_in(options, all_tables, error))
         return EXIT_BAD_INPUT;
     for (guint i = 0; i < all_tables->len; i++)
         print_summary(options, all_tables->pdata[i]);
@@ -97,8 +118,8 @@ static ExitStatus write_export(const Options *options, GPtrArray *rules, GError 
              options->target ? options->target->name : "");
         return EXIT_BAD_INPUT;
     }
-    g_autoptr(GString) text = g_str_equal(format, "lit")      ? export_lit(rules, error)
-                              : g_str_equal(format, "alive2") ? export_alive2(rules)
+    g_autoptr(GString) text = is_format("lit") ? export_lit(rules, error)
+                              : is_format("alive2") ? export_alive2(rules)
                                                               : export_smtlib(rules);
     if (!text || !file_write(options->output, text->str, text->len, error))
         return EXIT_BAD_INPUT;
@@ -112,9 +133,9 @@ static ExitStatus write_export(const Options *options, GPtrArray *rules, GError 
 
 static ExitStatus run(const Options *options, GError **error) {
     g_autoptr(GPtrArray) rules = rule_list_new();
-    if (!options_check_output(options, error) || !read_rules(options, rules, error))
+    if (!options_check_output(options, error) || !check_header(options, error) || !read_rules(options, rules, error))
         return EXIT_BAD_INPUT;
-    return !format || g_str_equal(format, "c") ? write_tables(options, rules, error)
+    return is_format("c") ? write_tables(options, rules, error)
                                                : write_export(options, rules, error);
 }
 

@@ -1,6 +1,10 @@
 #include "cli/cli.h"
 
+#include "base/interrupt.h"
+
+#include <fcntl.h>
 #include <locale.h>
+#include <signal.h>
 #include <unistd.h>
 
 #ifdef __GLIBC__
@@ -41,6 +45,7 @@ static ExitStatus run_command(const Command *command, char **arguments) {
     progress_clear();
     if (!error && (fflush(stdout) != 0 || ferror(stdout)))
         fail(&error, "cannot write to standard output");
+    interrupt_checkpoint();
     if (!error)
         return status;
     fprintf(stderr, "foldry %s: %s\n", command->name, error->message);
@@ -59,8 +64,18 @@ static void take_heap_in_huge_pages(void) {
 #endif
 }
 
+// A closed one would be the next file that is opened. Opened the wrong way round, it still fails.
+static void occupy_standard_descriptors(void) {
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int count, char **arguments) {
     take_heap_in_huge_pages();
+    occupy_standard_descriptors();
+    signal(SIGXFSZ, SIG_IGN); // A write past `ulimit -f` then fails as on a full disk.
+    interrupt_install();
     setlocale(LC_CTYPE, "C.UTF-8");
 
     const char *word = count > 1 ? arguments[1] : "";

@@ -30,9 +30,7 @@ static bool check_request(const Options *options, const MineRequest *request, Sh
         return fail(error, "--shard takes I/N, such as 2/8, not '%s'", request->shard);
     if (request->shard && (request->parts || options->report))
         return fail(error, "--shard only searches; --merge and --report are for the run after");
-    if (options->output && options_name_input(options, options->output))
-        return fail(error, "%s: -o would replace the input", options->output);
-    if (request->cache && request->no_cache)
+    if (options->cache && options->no_cache)
         return fail(error, "give --cache or --no-cache, not both");
     return ((request->slices > 0 && request->least_saving > 0) ||
             fail(error, "--slices and --min-saving take a number above 0")) &&
@@ -62,11 +60,11 @@ static const Target *read_modules(const Options *options, const MineRequest *req
     return target;
 }
 
-static Cache *open_cache(const MineRequest *request, GError **error) {
-    if (request->cache || request->no_cache)
-        return cache_open(request->cache, error);
-    g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "foldry", NULL);
-    g_autofree char *path = g_build_filename(folder, "cache.sqlite", NULL);
+static Cache *open_cache(const Options *options, GError **error) {
+    g_autofree char *path = options_cache_path(options);
+    if (options->cache || options->no_cache)
+        return cache_open(path, error);
+    g_autofree char *folder = g_path_get_dirname(path);
     if (g_mkdir_with_parents(folder, PRIVATE_FOLDER) == 0)
         return cache_open(path, error);
     fail(error, "%s: cannot make the cache's folder: %s; use --cache or --no-cache", folder,
@@ -152,7 +150,7 @@ ExitStatus mine_command(const Options *options, const MineRequest *request, GErr
         return EXIT_BAD_INPUT;
     const Machine machine = machine_for(target, options->cpu, options->features);
     g_autoptr(Cache) cache = target_is_generic(target) || codegen_check(&machine, error)
-                                 ? open_cache(request, error)
+                                 ? open_cache(options, error)
                                  : NULL;
     if (!cache || !merge_parts(cache, request, error))
         return EXIT_BAD_INPUT;

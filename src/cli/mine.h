@@ -7,8 +7,6 @@ typedef struct {
     GStrv paths; // of `--from`; further ones stand among the inputs
     int slices;
     int least_saving;
-    char *cache;
-    gboolean no_cache;
     char *shard;
     GStrv parts;
 } MineRequest;

@@ -1,11 +1,8 @@
 #include "cli/cli.h"
 
-#include <errno.h>
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MAX_THREADS = 1024, MIN_MEMORY = 1 << 20 };
 
@@ -52,6 +49,11 @@ static void add_shared_options(GOptionContext *context, const Command *command, 
         {TAKES_RULES,
          {"rules", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&options->rules,
           "Apply these rules, unchecked, and no built-in ones; may be repeated", "PATH"}},
+        {TAKES_CACHE,
+         {"cache", 0, 0, G_OPTION_ARG_FILENAME, &options->cache,
+          "Where results are kept (default: ~/.cache/foldry/cache.sqlite)", "FILE"}},
+        {TAKES_CACHE,
+         {"no-cache", 0, 0, G_OPTION_ARG_NONE, &options->no_cache, "Keep no results", NULL}},
         {TAKES_UNDEF,
          {"no-undef-input", 0, 0, G_OPTION_ARG_NONE, &options->no_undef_input,
           "Assume that no input is undef", NULL}},
@@ -117,62 +119,6 @@ static bool check_raw(const Raw *raw, Options *options, GError **error) {
            (!raw->simd || parse_simd(raw->simd, &options->simd, error));
 }
 
-// A regular file is replaced by a new one beside it, so making such a one is the test.
-static bool check_writable(const char *path, GError **error) {
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return fail(error, "%s: cannot write: it is a folder", path);
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return access(path, W_OK) == 0 ||
-               fail(error, "%s: cannot write: %s", path, g_strerror(errno));
-    g_autofree char *resolved = realpath(path, NULL);
-    g_autofree char *trial = g_strconcat(resolved ? resolved : path, ".XXXXXX", NULL);
-    const int descriptor = g_mkstemp(trial);
-    if (descriptor < 0)
-        return fail(error, "%s: cannot write: %s", path, g_strerror(errno));
-    close(descriptor);
-    unlink(trial);
-    return true;
-}
-
-static bool is_same_path(const char *first, const char *second) {
-    g_autofree char *first_whole = g_canonicalize_filename(first, NULL);
-    g_autofree char *second_whole = g_canonicalize_filename(second, NULL);
-    return g_str_equal(first_whole, second_whole);
-}
-
-static bool is_among(const char *path, char *const *paths) {
-    for (; paths && *paths; paths++)
-        if (!g_str_equal(path, "-") && is_same_path(path, *paths))
-            return true;
-    return false;
-}
-
-bool options_name_input(const Options *options, const char *path) {
-    return is_among(path, options->inputs);
-}
-
-// The files that a command's own options name are all read.
-static bool is_read_by_option(const Command *command, const Options *options, const char *path) {
-    for (const GOptionEntry *entry = command->own_options; entry && entry->long_name; entry++)
-        if ((entry->arg == G_OPTION_ARG_FILENAME &&
-             is_among(path, (char *const[]){*(char **)entry->arg_data, NULL})) ||
-            (entry->arg == G_OPTION_ARG_FILENAME_ARRAY &&
-             is_among(path, *(GStrv *)entry->arg_data)))
-            return true;
-    return is_among(path, options->rules);
-}
-
-static bool check_report(const Command *command, const Options *options, GError **error) {
-    const char *path = options->report;
-    if (!*path || g_str_equal(path, "-"))
-        return fail(error, "--report takes the name of a file, such as report.html");
-    if (options->output && is_same_path(path, options->output))
-        return fail(error, "%s: --report and -o name the same file", path);
-    if (options_name_input(options, path) || is_read_by_option(command, options, path))
-        return fail(error, "%s: --report would replace the input", path);
-    return check_writable(path, error);
-}
-
 // GLib knows `-j 2`, but not `-j2`.
 static GStrv split_jobs_option(char **arguments) {
     g_autoptr(GStrvBuilder) split = g_strv_builder_new();
@@ -203,11 +149,7 @@ bool options_parse(const Command *command, char **arguments, Options *options, G
     if (!g_option_context_parse_strv(context, &words, error))
         return false;
     options->inputs = options->inputs ? options->inputs : g_new0(char *, 1);
-    if (options->output && g_file_test(options->output, G_FILE_TEST_EXISTS) &&
-        is_read_by_option(command, options, options->output))
-        return fail(error, "%s: -o would replace the input", options->output);
-    return check_raw(&raw, options, error) &&
-           (!options->report || check_report(command, options, error));
+    return check_raw(&raw, options, error) && options_check_paths(command, options, error);
 }
 
 void options_clear(Options *options) {
@@ -215,12 +157,7 @@ void options_clear(Options *options) {
     g_strfreev(options->rules);
     g_free(options->output);
     g_free(options->report);
+    g_free(options->cache);
     g_free(options->cpu);
     g_free(options->features);
-}
-
-bool options_check_output(const Options *options, GError **error) {
-    if (!options->output)
-        return fail(error, "name the output with -o FILE, or -o - for standard output");
-    return g_str_equal(options->output, "-") || check_writable(options->output, error);
 }

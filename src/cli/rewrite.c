@@ -18,5 +18,6 @@ const Command REWRITE_COMMAND = {
     .arguments = "FILE -o OUT.ll",
     .summary = "Apply rules to LLVM IR",
     .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_RULES,
+    .edits_input = true,
     .run = run,
 };

@@ -95,6 +95,7 @@ const Command SUPEROPT_COMMAND = {
     .summary = "Find a cheaper form of each function",
     .takes =
         TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_TIMEOUT | TAKES_SEARCH | TAKES_UNDEF,
+    .edits_input = true,
     .default_seconds = 20,
     .own_options =
         (const GOptionEntry[]){{"ops", 0, 0, G_OPTION_ARG_STRING, &op_names,

@@ -77,8 +77,8 @@ static bool check_usage(const Options *options, GError **error) {
         return fail(error, "unexpected argument '%s'", options->inputs[0]);
     if (!family_name)
         return fail(error, "name a family with --family, or real code with --from");
-    if (mining.slices != DEFAULT_SLICES || mining.least_saving != 1 || mining.cache ||
-        mining.no_cache || mining.shard || mining.parts || options->rules)
+    if (mining.slices != DEFAULT_SLICES || mining.least_saving != 1 || options->cache ||
+        options->no_cache || mining.shard || mining.parts || options->rules)
         return fail(error, "--slices, --min-saving, --cache, --no-cache, --shard, --merge and "
                            "--rules go with --from");
     return options_check_output(options, error);
@@ -135,7 +135,7 @@ const Command SYNTH_COMMAND = {
     .arguments = "(--family NAME | --from FILE...) -o OUT.rules",
     .summary = "Generate proved rules for a family of patterns, or from real code",
     .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_TIMEOUT | TAKES_SEARCH |
-             TAKES_RULES | TAKES_REPORT,
+             TAKES_RULES | TAKES_REPORT | TAKES_CACHE,
     .default_seconds = 60,
     .own_options =
         (const GOptionEntry[]){
@@ -149,9 +149,6 @@ const Command SYNTH_COMMAND = {
              "How many of the heaviest slices to search (default: 4000)", "N"},
             {"min-saving", 0, 0, G_OPTION_ARG_INT, &mining.least_saving,
              "Keep only rules that save so many instructions of the input (default: 1)", "N"},
-            {"cache", 0, 0, G_OPTION_ARG_FILENAME, &mining.cache,
-             "Where results are kept (default: ~/.cache/foldry/cache.sqlite)", "FILE"},
-            {"no-cache", 0, 0, G_OPTION_ARG_NONE, &mining.no_cache, "Keep no results", NULL},
             {"shard", 0, 0, G_OPTION_ARG_STRING, &mining.shard,
              "Search one share of the slices, and write a part for --merge", "I/N"},
             {"merge", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&mining.parts,

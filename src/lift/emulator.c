@@ -2,7 +2,6 @@
 
 #include "lift/assembler.h"
 
-#include <glib/gstdio.h>
 #include <string.h>
 
 enum { SECONDS = 60, STACK_SIZE = 0x10000 };
@@ -59,7 +58,7 @@ static GString *program_text(const Target *target, const char *assembly,
 
 Emulator *emulator_new(const Target *target, const char *assembly, const char *const *functions,
                        GError **error) {
-    char *folder = g_dir_make_tmp("foldry-XXXXXX", error);
+    char *folder = temporary_folder_new(error);
     if (!folder)
         return NULL;
     g_autoptr(Emulator) emulator = g_new(Emulator, 1);
@@ -82,11 +81,9 @@ Emulator *emulator_new(const Target *target, const char *assembly, const char *c
 }
 
 void emulator_free(Emulator *emulator) {
-    char *const paths[] = {emulator->object, emulator->program, emulator->folder};
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
-        g_remove(paths[i]);
-        g_free(paths[i]);
-    }
+    temporary_folder_free(emulator->folder);
+    g_free(emulator->object);
+    g_free(emulator->program);
     g_free(emulator);
 }
 

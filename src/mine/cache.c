@@ -1,5 +1,7 @@
 #include "mine/cache.h"
 
+#include "base/interrupt.h"
+
 #include <sqlite3.h>
 
 enum { APPLICATION_ID = 0x464C4459 /* "FLDY" */, SCHEMA_VERSION = 1, BUSY_MILLISECONDS = 600000 };
@@ -27,11 +29,16 @@ void cache_close(Cache *cache) {
     g_free(cache);
 }
 
-const char *cache_label(const Cache *cache) {
-    return cache->label;
+bool cache_fail_as_damaged(const Cache *cache, const char *fault, GError **error) {
+    if (!*sqlite3_db_filename(cache->database, "main"))
+        return fail(error, "a part is damaged: %s; it may be deleted and made again", fault);
+    return fail(error, "%s: the cache is damaged: %s; it may be deleted, which costs only time",
+                cache->label, fault);
 }
 
 static bool fail_on(const Cache *cache, const char *action, GError **error) {
+    if (sqlite3_errcode(cache->database) == SQLITE_CORRUPT)
+        return cache_fail_as_damaged(cache, sqlite3_errmsg(cache->database), error);
     const int cause = sqlite3_system_errno(cache->database);
     return fail(error, "%s: cannot %s: %s%s%s", cache->label, action,
                 sqlite3_errmsg(cache->database), cause ? ": " : "", cause ? g_strerror(cause) : "");
@@ -69,6 +76,7 @@ static bool make_schema(const Cache *cache, GError **error) {
     g_autofree char *sql =
         g_strdup_printf("%s; PRAGMA application_id = %d; PRAGMA user_version = %d", SCHEMA,
                         APPLICATION_ID, SCHEMA_VERSION);
+    g_auto(InterruptHold) hold = interrupt_hold();
     return execute(cache, "BEGIN IMMEDIATE", "write the cache", error) &&
            check_schema(cache, &is_empty, error) &&
            (!is_empty || execute(cache, sql, "write the cache", error)) &&
@@ -122,6 +130,7 @@ bool cache_get(Cache *cache, const char *context, const char *subject, Outcome *
 bool cache_put(Cache *cache, const char *context, const char *subject, const Outcome *outcome,
                GError **error) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    g_auto(InterruptHold) hold = interrupt_hold();
     g_autoptr(sqlite3_stmt) insert =
         prepare(cache, "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?)");
     sqlite3_bind_text(insert, 1, context, -1, NULL);
@@ -141,6 +150,7 @@ GBytes *cache_bytes(Cache *cache) {
 bool cache_merge(Cache *cache, const char *path, GError **error) {
     bool is_empty = false;
     g_autoptr(Cache) part = open_with(path, SQLITE_OPEN_READONLY, &is_empty, error);
+    g_auto(InterruptHold) hold = interrupt_hold();
     if (!part || (is_empty && !fail(error, "%s: the file is empty", path)) ||
         !execute(cache, "BEGIN IMMEDIATE", "write the cache", error))
         return false;

@@ -22,7 +22,8 @@ Cache *cache_open(const char *path, GError **error);
 void cache_close(Cache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cache, cache_close)
 
-const char *cache_label(const Cache *cache);
+// For one that holds what Foldry would not have put.
+bool cache_fail_as_damaged(const Cache *cache, const char *fault, GError **error);
 // `context` is a digest of all else that the outcome follows from. If there is none,
 // `outcome->rules` stays NULL.
 bool cache_get(Cache *cache, const char *context, const char *subject, Outcome *outcome,

@@ -6,8 +6,8 @@
 typedef struct {
     const Slice *slice;
     Price original;
-    Outcome outcome;
-    bool has_failed; // for want of memory, or in llc // has no text until it has been searched
+    Outcome outcome; // has no text until it has been searched
+    bool has_failed; // for want of memory, or in llc
 } Lead;
 
 typedef struct {

@@ -27,11 +27,24 @@ static char *text_of(const Selection *selection, const GPtrArray *rules) {
     return g_string_free(rules_print(selection->trial.machine.target, rules, ""), FALSE);
 }
 
+static bool fail_on_rule(const Job *job, const Rule *rule, GError **error) {
+    g_autofree char *fault = g_strdup_printf("its rule '%s' is wrong", rule->name);
+    return cache_fail_as_damaged(job->options->cache, fault, error);
+}
+
 static bool parse_outcome(const Job *job, const Outcome *outcome, GPtrArray *rules,
                           GError **error) {
-    return !outcome->rules || !*outcome->rules ||
-           rules_parse(cache_label(job->options->cache), outcome->rules, strlen(outcome->rules),
-                       rules, error);
+    const guint first = rules->len;
+    g_autoptr(GError) cause = NULL;
+    if (outcome->rules && *outcome->rules &&
+        !rules_parse("one of its rules", outcome->rules, strlen(outcome->rules), rules, &cause))
+        return cache_fail_as_damaged(job->options->cache, cause->message, error);
+    for (guint i = first; i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        if (rule->target != job->options->limits.machine.target || !rule_makes_progress(rule))
+            return fail_on_rule(job, rule, error);
+    }
+    return true;
 }
 
 static bool get_verdict(const Selection *selection, const GPtrArray *rules, const char *subject,
@@ -159,7 +172,7 @@ static void prove_again(void *context, size_t item, uint32_t worker) {
     const Rule *rule = proofs->rules->pdata[item];
     g_auto(RuleProof) result = rule_prove(rule, UNDEF_ANY_SET, proofs->solvers->pdata[worker],
                                           deadline_in(proofs->seconds * rule->types.count));
-    proofs->verdicts[item] = rule_makes_progress(rule) ? result.proof.verdict : VERDICT_REFUTED;
+    proofs->verdicts[item] = result.proof.verdict;
 }
 
 static bool keep_proved(const Job *job, GPtrArray *rules, GError **error) {
@@ -170,8 +183,7 @@ static bool keep_proved(const Job *job, GPtrArray *rules, GError **error) {
                  &(Proofs){rules, solvers, options->limits.seconds, verdicts});
     for (guint i = rules->len; i-- > 0;) {
         if (verdicts[i] == VERDICT_REFUTED)
-            return fail(error, "%s: the cache is damaged: its rule '%s' is wrong",
-                        cache_label(options->cache), ((const Rule *)rules->pdata[i])->name);
+            return fail_on_rule(job, rules->pdata[i], error);
         if (verdicts[i] != VERDICT_PROVED) {
             job->result->timeout_count++;
             g_ptr_array_remove_index(rules, i);

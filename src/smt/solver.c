@@ -89,11 +89,20 @@ static void open_context(Solver *solver) {
 
 // ---- One call of Z3
 
-static Z3_solver solver_for_logic(Z3_context z3, const char *logic) {
-    Z3_solver solver = logic ? Z3_mk_solver_for_logic(z3, Z3_mk_string_symbol(z3, logic))
-                             : Z3_mk_simple_solver(z3);
+// Z3 would otherwise catch SIGINT during a check, and take it for the end of that one query.
+static Z3_solver adopt(Z3_context z3, Z3_solver solver) {
     Z3_solver_inc_ref(z3, solver);
+    Z3_params settings = Z3_mk_params(z3);
+    Z3_params_inc_ref(z3, settings);
+    Z3_params_set_bool(z3, settings, Z3_mk_string_symbol(z3, "ctrl_c"), false);
+    Z3_solver_set_params(z3, solver, settings);
+    Z3_params_dec_ref(z3, settings);
     return solver;
+}
+
+static Z3_solver solver_for_logic(Z3_context z3, const char *logic) {
+    return adopt(z3, logic ? Z3_mk_solver_for_logic(z3, Z3_mk_string_symbol(z3, logic))
+                           : Z3_mk_simple_solver(z3));
 }
 
 static const char *logic_of(const Query *query) {
@@ -107,8 +116,7 @@ static Z3_solver take_solver(const Query *query) {
     if (query->theory != &INTEGERS) {
         Z3_tactic tactic = Z3_mk_tactic(z3, query->theory == &BIT_VECTORS ? "qfbv" : "qfufbv");
         Z3_tactic_inc_ref(z3, tactic);
-        Z3_solver solver = Z3_mk_solver_from_tactic(z3, tactic);
-        Z3_solver_inc_ref(z3, solver);
+        Z3_solver solver = adopt(z3, Z3_mk_solver_from_tactic(z3, tactic));
         Z3_tactic_dec_ref(z3, tactic);
         return solver;
     }
