@@ -197,5 +197,5 @@ static void expect_target_refused(const char *text, const char *message) {
 
 Test(input, a_record_that_cannot_be_used_is_refused) {
     expect_target_refused(TARGET_HEADER "Registers: r\nTypes: i32, i6\n",
-                          "t:8: a register has a stated number of lanes of 8, 16, 32 or 64 bits");
+                          "t:7: a register has a stated number of lanes of 8, 16, 32 or 64 bits");
 }
