@@ -45,6 +45,15 @@ endforeach()
 
 foldry_module(rules USES target smt)
 
+# A proof is remembered only for as long as none of these changes.
+file(GLOB prover_files CONFIGURE_DEPENDS ir/*.[ch] ir/*.def smt/*.[ch] target/*.[ch] rules/*.[ch])
+set(digest_script ${PROJECT_SOURCE_DIR}/cmake/Digest.cmake)
+add_custom_command(OUTPUT prover_version.c DEPENDS ${digest_script} ${prover_files}
+                   COMMAND ${CMAKE_COMMAND} -DOUTPUT=prover_version.c -DSYMBOL=PROVER_VERSION
+                           "-DFILES=${prover_files}" -P ${digest_script}
+                   COMMENT "Digesting the prover" VERBATIM)
+target_sources(foldry_rules PRIVATE prover_version.c)
+
 foldry_module(rewrite)
 target_include_directories(foldry_rewrite PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(foldry_rewrite PRIVATE -ffreestanding -Wpedantic)
@@ -83,7 +92,11 @@ foreach(target generic aarch64 hexagon)
     add_custom_command(OUTPUT ${target}_tables.c DEPENDS foldry-bake ${rule_files}
                        COMMAND foldry-bake ${target} ${target}_tables.c ${rule_files} VERBATIM)
     target_sources(foldry_tables PRIVATE ${target}_tables.c)
+    list(APPEND baked_rules ${rule_files})
 endforeach()
+add_custom_command(OUTPUT shipped_digests.c DEPENDS foldry-bake ${baked_rules}
+                   COMMAND foldry-bake --digests shipped_digests.c ${baked_rules} VERBATIM)
+target_sources(foldry_cli PRIVATE shipped_digests.c)
 
 add_executable(foldry)
 target_link_libraries(foldry PRIVATE foldry_cli foldry_tables)

@@ -122,7 +122,8 @@ bool file_would_replace(const char *output, const char *other) {
         return false;
     if (stat(output, &ours) == 0)
         return S_ISREG(ours.st_mode) &&
-               (is_standard_stream(other) ? fstat(STDIN_FILENO, &theirs) : stat(other, &theirs)) == 0 &&
+               (is_standard_stream(other) ? fstat(STDIN_FILENO, &theirs) : stat(other, &theirs)) ==
+                   0 &&
                ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
     g_autofree char *our_place = place_of_new_file(output);
     g_autofree char *their_place = place_of_new_file(other);

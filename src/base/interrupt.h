@@ -23,7 +23,7 @@ InterruptHold interrupt_hold(void);
 void interrupt_release(InterruptHold *hold);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InterruptHold, interrupt_release)
 
-// A signal runs `cleanup` on `subject`, the latest first. Add it under the hold in which the subject
-// is made, and remove it before the subject is freed.
+// A signal runs `cleanup` on `subject`, the latest first. Add it under the hold in which the
+// subject is made, and remove it before the subject is freed.
 void interrupt_add_cleanup(GDestroyNotify cleanup, gpointer subject);
 void interrupt_remove_cleanup(gpointer subject);

@@ -76,9 +76,8 @@ bool process_run(Process *process, const char *const *arguments, const void *inp
                                   G_SUBPROCESS_FLAGS_INHERIT_FDS);
     // An LLVM tool that crashes would first spend a second on its stack trace.
     g_subprocess_launcher_setenv(launcher, "LLVM_DISABLE_SYMBOLIZATION", "1", true);
-    g_autoptr(GSubprocess) child = give_input(launcher, input, size, error)
-                                       ? spawn(launcher, arguments, error)
-                                       : NULL;
+    g_autoptr(GSubprocess) child =
+        give_input(launcher, input, size, error) ? spawn(launcher, arguments, error) : NULL;
     if (!child)
         return false;
     g_autoptr(GBytes) output = NULL;

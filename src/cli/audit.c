@@ -60,8 +60,8 @@ const Command AUDIT_COMMAND = {
     .name = "audit",
     .arguments = "FILE (--passes PIPELINE | --after FILE | --codegen)",
     .summary = "Check each function against what a compiler made of it",
-    .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_TIMEOUT | TAKES_UNDEF |
-             TAKES_RULES | TAKES_REPORT,
+    .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_UNDEF | TAKES_RULES |
+             TAKES_NO_VERIFY | TAKES_REPORT,
     .default_seconds = 20,
     .own_options =
         (const GOptionEntry[]){

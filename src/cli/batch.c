@@ -12,7 +12,13 @@ typedef struct {
     guint counts[VERDICT_UNSUPPORTED + 1];
 } Tally;
 
-static void prove_rule(const Options *options, Outcome *outcome, Solver *solver) {
+void batch_add_rule(GArray *outcomes, const Rule *rule) {
+    const Outcome item = {.name = g_strdup(rule->name), .origin = rule->origin, .rule = rule};
+    g_array_append_val(outcomes, item);
+}
+
+static void prove_rule(const Batch *batch, Outcome *outcome, Solver *solver) {
+    const Options *options = batch->options;
     const UndefInputs undef = options->no_undef_input ? UNDEF_NEVER : UNDEF_ANY_SET;
     const RuleProof result =
         rule_prove(outcome->rule, undef, solver, deadline_in(options->seconds));
@@ -21,6 +27,8 @@ static void prove_rule(const Options *options, Outcome *outcome, Solver *solver)
     outcome->proof = result.proof;
     outcome->at_type = g_string_free(type, FALSE);
     graph_free(result.graph);
+    if (outcome->proof.verdict == VERDICT_PROVED && undef == UNDEF_ANY_SET)
+        proved_rules_add(batch->proved, outcome->rule);
 }
 
 static UndefInputs undef_for_pairs(const Options *options) {
@@ -95,7 +103,7 @@ static void run_item(void *context, size_t index, uint32_t worker) {
     Solver *solver = tally->solvers->pdata[worker];
     const double start = clock_now();
     if (outcome->rule)
-        prove_rule(batch->options, outcome, solver);
+        prove_rule(batch, outcome, solver);
     else if (outcome->code)
         prove_code(batch->options, outcome, solver);
     else

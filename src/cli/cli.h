@@ -11,13 +11,16 @@
 
 typedef enum { EXIT_OK, EXIT_REFUTED, EXIT_BAD_INPUT, EXIT_UNDECIDED } ExitStatus;
 
-// The options that a command takes, besides `--json` and its own.
+// An error of this domain has an ExitStatus for its code. Any other is bad input.
+#define EXIT_STATUS_ERROR g_quark_from_static_string("foldry-exit-status")
+
+// The options that a command takes, besides its own, `--json` and the limits.
 typedef enum {
     TAKES_OUTPUT = 1 << 0,
     TAKES_TARGET = 1 << 1,
     TAKES_MACHINE = 1 << 2, // --cpu, --features
-    TAKES_TIMEOUT = 1 << 3,
-    TAKES_SEARCH = 1 << 4, // --memory, --simd
+    TAKES_SIMD = 1 << 3,
+    TAKES_NO_VERIFY = 1 << 4,
     TAKES_RULES = 1 << 5,
     TAKES_UNDEF = 1 << 6,
     TAKES_REPORT = 1 << 7,
@@ -40,6 +43,7 @@ typedef struct {
     SimdLevel simd;
     gboolean json;
     gboolean no_cache;
+    gboolean no_verify;
     gboolean no_undef_input;
 } Options;
 
@@ -51,7 +55,7 @@ typedef struct {
     bool edits_input; // whether -o may name the input, as it is of the same kind
     double default_seconds;
     const GOptionEntry *own_options;
-    // With `error` set, the status is EXIT_BAD_INPUT.
+    // With `error` set, the status is that of the error.
     ExitStatus (*run)(const Options *options, GError **error);
 } Command;
 
@@ -93,7 +97,7 @@ bool source_write(const Source *source, const Options *options, GError **error);
 void source_clear(Source *source);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
 
-// The tables of `--rules`, or else the built-in ones.
+// The tables of `--rules`, once those are proved, or else the built-in ones.
 typedef struct {
     GPtrArray *rules;
     Tables *built;

@@ -7,8 +7,8 @@ static gboolean checks;
 static ExitStatus run(const Options *options, GError **error) {
     g_auto(Source) source = {0};
     g_auto(ChosenTables) tables = {0};
-    if (options->has_timeout && !checks)
-        fail(error, "--timeout goes with --check");
+    if (options->has_timeout && !checks && !options->rules)
+        fail(error, "--timeout goes with --check or --rules");
     if (*error || !options_check_output(options, error) || !source_open(&source, options, error) ||
         !source_require_machine(&source, options, error) ||
         !tables_choose(&tables, options, source.machine.target, error))
@@ -42,7 +42,7 @@ const Command COMPILE_COMMAND = {
     .arguments = "FILE -o OUT.s|OUT.o",
     .summary = "Apply rules, then generate code as llc -O3 does",
     .takes =
-        TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_TIMEOUT | TAKES_RULES | TAKES_REPORT,
+        TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_RULES | TAKES_NO_VERIFY | TAKES_REPORT,
     .default_seconds = 20,
     .own_options =
         (const GOptionEntry[]){

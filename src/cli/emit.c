@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/interrupt.h"
+#include "cli/proofs.h"
 #include "emit/c.h"
 #include "export/export.h"
 #include "rules/format.h"
@@ -102,7 +103,8 @@ static ExitStatus write_tables(const Options *options, const GPtrArray *rules, G
             return EXIT_BAD_INPUT;
         g_ptr_array_add(all_tables, tables);
     }
-    if (!write_drop_in(options, all_tables, error))
+    if (!tables_require_proofs((Tables **)all_tables->pdata, all_tables->len, options, error) ||
+        !write_drop_in(options, all_tables, error))
         return EXIT_BAD_INPUT;
     for (guint i = 0; i < all_tables->len; i++)
         print_summary(options, all_tables->pdata[i]);
@@ -118,9 +120,12 @@ static ExitStatus write_export(const Options *options, GPtrArray *rules, GError 
              options->target ? options->target->name : "");
         return EXIT_BAD_INPUT;
     }
-    g_autoptr(GString) text = is_format("lit") ? export_lit(rules, error)
+    // The other two formats ask another tool for the proof, so a wrong rule has to get through.
+    if (is_format("lit") && !rules_require_proofs(rules, options, error))
+        return EXIT_BAD_INPUT;
+    g_autoptr(GString) text = is_format("lit")      ? export_lit(rules, error)
                               : is_format("alive2") ? export_alive2(rules)
-                                                              : export_smtlib(rules);
+                                                    : export_smtlib(rules);
     if (!text || !file_write(options->output, text->str, text->len, error))
         return EXIT_BAD_INPUT;
     if (options->json)
@@ -133,17 +138,19 @@ static ExitStatus write_export(const Options *options, GPtrArray *rules, GError 
 
 static ExitStatus run(const Options *options, GError **error) {
     g_autoptr(GPtrArray) rules = rule_list_new();
-    if (!options_check_output(options, error) || !check_header(options, error) || !read_rules(options, rules, error))
+    if (!options_check_output(options, error) || !check_header(options, error) ||
+        !read_rules(options, rules, error))
         return EXIT_BAD_INPUT;
     return is_format("c") ? write_tables(options, rules, error)
-                                               : write_export(options, rules, error);
+                          : write_export(options, rules, error);
 }
 
 const Command EMIT_COMMAND = {
     .name = "emit",
     .arguments = "RULES... --format c -o OUT.c",
     .summary = "Write rules as C tables with their matcher, or for other tools",
-    .takes = TAKES_OUTPUT | TAKES_TARGET,
+    .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_NO_VERIFY,
+    .default_seconds = 20,
     .own_options =
         (const GOptionEntry[]){{"format", 0, 0, G_OPTION_ARG_STRING, &format,
                                 "c, alive2, lit or smtlib (default: c)", "FORMAT"},

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "cli/proofs.h"
 #include "rules/format.h"
 
 // Baked from rules/ at build time.
@@ -88,9 +89,10 @@ bool tables_choose(ChosenTables *tables, const Options *options, const Target *t
     if (!tables->built)
         return false;
     tables->words = tables_words(tables->built);
-    return tables->built->rule_count > 0 || tables->rules->len == 0 ||
-           fail(error, "the rules are for %s, but the target is %s; choose one with --target",
-                ((const Rule *)tables->rules->pdata[0])->target->name, target->name);
+    if (tables->built->rule_count == 0 && tables->rules->len > 0)
+        return fail(error, "the rules are for %s, but the target is %s; choose one with --target",
+                    ((const Rule *)tables->rules->pdata[0])->target->name, target->name);
+    return tables_require_proofs(&tables->built, 1, options, error);
 }
 
 void chosen_tables_clear(ChosenTables *tables) {

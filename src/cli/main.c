@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/interrupt.h"
+#include "base/memory.h"
 
 #include <fcntl.h>
 #include <locale.h>
@@ -39,9 +40,11 @@ static ExitStatus run_command(const Command *command, char **arguments) {
     modules_on_fatal_error(exit_on_fatal_error);
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};
-    const ExitStatus status = options_parse(command, arguments, &options, &error)
-                                  ? command->run(&options, &error)
-                                  : EXIT_BAD_INPUT;
+    ExitStatus status = EXIT_BAD_INPUT;
+    if (options_parse(command, arguments, &options, &error)) {
+        memory_set_limit(options.memory);
+        status = command->run(&options, &error);
+    }
     progress_clear();
     if (!error && (fflush(stdout) != 0 || ferror(stdout)))
         fail(&error, "cannot write to standard output");
@@ -49,7 +52,7 @@ static ExitStatus run_command(const Command *command, char **arguments) {
     if (!error)
         return status;
     fprintf(stderr, "foldry %s: %s\n", command->name, error->message);
-    return EXIT_BAD_INPUT;
+    return error->domain == EXIT_STATUS_ERROR ? (ExitStatus)error->code : EXIT_BAD_INPUT;
 }
 
 // A context of Z3 touches some 20 MB, and faulting that in page by page is a third of a short run.

@@ -1,5 +1,7 @@
 #include "cli/mine.h"
 
+#include "base/memory.h"
+#include "cli/proofs.h"
 #include "mine/mine.h"
 #include "rules/format.h"
 
@@ -122,20 +124,26 @@ static void print_summary(const Options *options, const MineOptions *mine, const
                 result->failure_count);
 }
 
-static GBytes *mine_part(const MineOptions *mine, Shard shard, MineResult *result, GError **error) {
+static bool write_part(const Options *options, const MineOptions *mine, Shard shard,
+                       MineResult *result, GError **error) {
     g_autoptr(Cache) part = cache_open(NULL, error);
-    return part && mine_shard(mine, (uint32_t)shard.index, (uint32_t)shard.count, part, result,
-                              error)
-               ? cache_bytes(part)
-               : NULL;
+    if (!part ||
+        !mine_shard(mine, (uint32_t)shard.index, (uint32_t)shard.count, part, result, error))
+        return false;
+    progress_clear();
+    g_autoptr(GBytes) bytes = cache_bytes(part);
+    return write_bytes(options->output, bytes, error);
 }
 
-static GBytes *mine_rules(const MineOptions *mine, MineResult *result, GError **error) {
-    return mine_run(mine, result, error)
-               ? g_string_free_to_bytes(rules_print(
-                     mine->limits.machine.target, result->rules,
-                     "Mined from real code by `foldry synth`. The first rule that matches wins."))
-               : NULL;
+static bool write_rules(const Options *options, const MineOptions *mine, MineResult *result,
+                        GError **error) {
+    if (!mine_run(mine, result, error))
+        return false;
+    progress_clear();
+    g_autoptr(GString) text =
+        rules_print(mine->limits.machine.target, result->rules,
+                    "Mined from real code by `foldry synth`. The first rule that matches wins.");
+    return write_proved_rules(text, options, error);
 }
 
 ExitStatus mine_command(const Options *options, const MineRequest *request, GError **error) {
@@ -157,26 +165,25 @@ ExitStatus mine_command(const Options *options, const MineRequest *request, GErr
 
     g_autoptr(Report) report =
         options->report ? report_new(&REPORT_KIND, module_label(modules->pdata[0])) : NULL;
-    const MineOptions mine = {.limits = {machine,
-                                         options->has_timeout ? options->seconds : DEFAULT_SECONDS,
-                                         options->memory / options->threads, options->simd},
-                              .modules = modules,
-                              .base_rules = base.rules,
-                              .most_slices = (uint32_t)request->slices,
-                              .least_saving = (uint32_t)request->least_saving,
-                              .threads = options->threads,
-                              .cache = cache,
-                              .only_merges = request->parts != NULL,
-                              .search_deadline = NO_DEADLINE,
-                              .trial_deadline = NO_DEADLINE,
-                              .report = progress_show,
-                              .findings = report};
+    const MineOptions mine = {
+        .limits = {machine, options->has_timeout ? options->seconds : DEFAULT_SECONDS,
+                   memory_for_terms(options->memory) / options->threads, options->simd},
+        .modules = modules,
+        .base_rules = base.rules,
+        .most_slices = (uint32_t)request->slices,
+        .least_saving = (uint32_t)request->least_saving,
+        .threads = options->threads,
+        .cache = cache,
+        .only_merges = request->parts != NULL,
+        .search_deadline = NO_DEADLINE,
+        .trial_deadline = NO_DEADLINE,
+        .report = progress_show,
+        .findings = report};
     MineResult result = {0};
-    g_autoptr(GBytes) bytes =
-        shard.count ? mine_part(&mine, shard, &result, error) : mine_rules(&mine, &result, error);
+    const bool is_written = shard.count ? write_part(options, &mine, shard, &result, error)
+                                        : write_rules(options, &mine, &result, error);
     g_autoptr(GPtrArray) rules = result.rules;
-    progress_clear();
-    if (!bytes || !write_bytes(options->output, bytes, error))
+    if (!is_written)
         return EXIT_BAD_INPUT;
     print_summary(options, &mine, &result, clock_now() - start);
     if (report)

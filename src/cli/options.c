@@ -48,7 +48,10 @@ static void add_shared_options(GOptionContext *context, const Command *command, 
           "As llc's -mattr (default: NEON, or 128-byte HVX)", "LIST"}},
         {TAKES_RULES,
          {"rules", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&options->rules,
-          "Apply these rules, unchecked, and no built-in ones; may be repeated", "PATH"}},
+          "Prove and apply these rules, and no built-in ones; may be repeated", "PATH"}},
+        {TAKES_NO_VERIFY,
+         {"no-verify", 0, 0, G_OPTION_ARG_NONE, &options->no_verify,
+          "Use the rules without proving them", NULL}},
         {TAKES_CACHE,
          {"cache", 0, 0, G_OPTION_ARG_FILENAME, &options->cache,
           "Where results are kept (default: ~/.cache/foldry/cache.sqlite)", "FILE"}},
@@ -57,12 +60,11 @@ static void add_shared_options(GOptionContext *context, const Command *command, 
         {TAKES_UNDEF,
          {"no-undef-input", 0, 0, G_OPTION_ARG_NONE, &options->no_undef_input,
           "Assume that no input is undef", NULL}},
-        {TAKES_TIMEOUT,
-         {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &raw->seconds, timeout_help, "SECONDS"}},
-        {TAKES_SEARCH,
+        {0, {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &raw->seconds, timeout_help, "SECONDS"}},
+        {0,
          {"memory", 0, 0, G_OPTION_ARG_STRING, &raw->memory,
-          "The most that the search may hold, such as 512M (default: 4G)", "SIZE"}},
-        {TAKES_SEARCH,
+          "The most that the run may take, such as 512M (default: 4G)", "SIZE"}},
+        {TAKES_SIMD,
          {"simd", 0, 0, G_OPTION_ARG_STRING, &raw->simd,
           "portable, avx2 or avx512 (default: the best here)", "LEVEL"}},
         {0,
@@ -133,7 +135,7 @@ static GStrv split_jobs_option(char **arguments) {
 
 bool options_parse(const Command *command, char **arguments, Options *options, GError **error) {
     *options = (Options){
-        .seconds = MAX(command->default_seconds, 1), .memory = DEFAULT_MEMORY, .simd = simd_best()};
+        .seconds = command->default_seconds, .memory = DEFAULT_MEMORY, .simd = simd_best()};
     g_auto(Raw) raw = {.threads = (int)MIN(g_get_num_processors(), MAX_THREADS),
                        .seconds = NOT_GIVEN};
     g_autofree char *program = g_strconcat("foldry ", command->name, NULL);

@@ -17,7 +17,8 @@ const Command REWRITE_COMMAND = {
     .name = "rewrite",
     .arguments = "FILE -o OUT.ll",
     .summary = "Apply rules to LLVM IR",
-    .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_RULES,
+    .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_RULES | TAKES_NO_VERIFY,
     .edits_input = true,
+    .default_seconds = 20,
     .run = run,
 };

@@ -93,8 +93,7 @@ const Command SUPEROPT_COMMAND = {
     .name = "superopt",
     .arguments = "FILE",
     .summary = "Find a cheaper form of each function",
-    .takes =
-        TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_TIMEOUT | TAKES_SEARCH | TAKES_UNDEF,
+    .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_SIMD | TAKES_UNDEF,
     .edits_input = true,
     .default_seconds = 20,
     .own_options =

@@ -1,5 +1,6 @@
 #include "cli/batch.h"
 
+#include "cli/proofs.h"
 #include "rules/format.h"
 #include "llvm/import.h"
 
@@ -50,12 +51,8 @@ static bool add_input(GArray *outcomes, GPtrArray *rules, const char *path, GErr
     const guint first = rules->len;
     if (!read_input(outcomes, rules, path, error))
         return false;
-    for (guint i = first; i < rules->len; i++) {
-        const Rule *rule = rules->pdata[i];
-        g_array_append_vals(
-            outcomes,
-            &(Outcome){.name = g_strdup(rule->name), .origin = rule->origin, .rule = rule}, 1);
-    }
+    for (guint i = first; i < rules->len; i++)
+        batch_add_rule(outcomes, rules->pdata[i]);
     return true;
 }
 
@@ -69,15 +66,16 @@ static ExitStatus run(const Options *options, GError **error) {
     for (GStrv path = options->inputs; *path; path++)
         if (!add_input(outcomes, rules, *path, error))
             return EXIT_BAD_INPUT;
-    return batch_run(
-        &(Batch){.options = options, .outcomes = outcomes, .lists_proved_pairs = true});
+    g_autoptr(ProvedRules) proved = rules->len > 0 ? known_proofs_open(options) : NULL;
+    return batch_run(&(Batch){
+        .options = options, .outcomes = outcomes, .lists_proved_pairs = true, .proved = proved});
 }
 
 const Command VERIFY_COMMAND = {
     .name = "verify",
     .arguments = "FILE...",
     .summary = "Prove rule files, folders of them, or IR with @src and @tgt",
-    .takes = TAKES_TIMEOUT | TAKES_UNDEF,
+    .takes = TAKES_UNDEF,
     .default_seconds = 20,
     .run = run,
 };

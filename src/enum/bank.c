@@ -1,5 +1,6 @@
 #include "enum/bank.h"
 
+#include "base/memory.h"
 #include "ir/copy.h"
 
 #include <string.h>
@@ -45,6 +46,12 @@ static void shelf_release(Bank *bank, Shelf *shelf) {
 static uint32_t take_from_budget(Bank *bank, uint64_t wanted) {
     const size_t unit = bytes_per_entry(bank);
     size_t available = bank->budget->available;
+    const size_t share = MIN(MIN(wanted, MAX_SHELF), available / 4 * 3 / unit) * unit;
+    const size_t room = share < HUGE_PAGE ? share : memory_room();
+    if (room < share) {
+        bank->budget->was_crowded = true;
+        wanted = room / 4 * 3 / unit;
+    }
     size_t granted = 0;
     do {
         granted = MIN(MIN(wanted, MAX_SHELF), available / 4 * 3 / unit);

@@ -15,6 +15,7 @@ enum { MAX_DEPTH = 6 };
 typedef struct {
     atomic_size_t available;
     atomic_bool ran_out;
+    atomic_bool was_crowded; // whether the rest of the process left a shelf less than its share
 } MemoryBudget;
 
 // Without an operator, an entry stands for `operands[0]` or, without that, for a constant.

@@ -26,6 +26,7 @@ typedef struct {
     uint32_t max_cost;
     GHashTable *judged;
     bool is_sure; // whether every pass so far that should have been exhaustive was
+    uint32_t earlier_memory_failures; // of the solver
     SearchResult result;
 } Searcher;
 
@@ -245,7 +246,8 @@ static SearchEnd end_of(const Searcher *searcher) {
         found->len ? g_array_index(found, Found, 0).cost : searcher->max_cost + 1;
     if (searcher->result.ruled_out >= least)
         return END_SETTLED;
-    if (searcher->search->budget->ran_out)
+    if (searcher->search->budget->ran_out ||
+        solver_memory_failures(searcher->search->solver) > searcher->earlier_memory_failures)
         return END_MEMORY;
     return deadline_passed(searcher->search->deadline) ? END_TIME : END_INCONCLUSIVE;
 }
@@ -288,6 +290,7 @@ SearchResult search_run(const Search *search) {
                          // The goal fixes one of the values that a freeze may pick.
                          .is_sure = !search->spec->is_quick &&
                                     !graph_has_op(search->graph, search->source.result, OP_FREEZE),
+                         .earlier_memory_failures = solver_memory_failures(search->solver),
                          .result.found = g_array_new(FALSE, FALSE, sizeof(Found))};
     if (stock)
         set_goal(&searcher);

@@ -161,17 +161,37 @@ void space_free(Space *space) {
     g_free(space);
 }
 
-static void describe_instructions(const Space *space, GString *out) {
+// The constant that is filled in for a scalar operand, or NULL.
+static const Term *fixed_operand(const Graph *forms, const Term *call) {
+    for (uint8_t i = 0; i < call->arity; i++)
+        if (forms->terms[call->operands[i]].op == OP_CONST)
+            return &forms->terms[call->operands[i]];
+    return NULL;
+}
+
+// As in "neon.add, neon.shl #3 #15". The operators of one record are neighbours.
+static void describe_records(const Space *space, GString *out) {
     const SpaceSpec *spec = &space->spec;
-    if (!target_is_generic(spec->target)) {
-        g_string_append_printf(out, "the %s instructions on lanes of ", spec->target->name);
-        type_print(out, spec->register_type);
-        g_string_append_printf(out,
-                               " that mean at most %d core operations, shifting by width - 1 or "
-                               "one of the constants, and none taking a computed value twice",
-                               MAX_STEPS);
-        return;
+    g_autoptr(GString) names = g_string_new(NULL);
+    uint32_t count = 0;
+    const Record *last = NULL;
+    for (uint32_t i = spec->input_count; i < space->operator_count; i++) {
+        const Term *call = &space->forms->terms[space->operators[i].form];
+        const Record *record = target_callee(spec->target, call);
+        if (record != last)
+            g_string_append_printf(names, "%s%s", count++ ? ", " : "", record->signature.name);
+        last = record;
+        const Term *scalar = fixed_operand(space->forms, call);
+        if (scalar)
+            bits_print(g_string_append(names, " #"), scalar->imm, scalar->type.bits);
     }
+    g_string_append_printf(out, "these %u of %s's instructions on ", count, spec->target->name);
+    type_print(out, spec->register_type);
+    g_string_append_printf(out, ", none taking a computed value twice: %s", names->str);
+}
+
+static void describe_operations(const Space *space, GString *out) {
+    const SpaceSpec *spec = &space->spec;
     for (Op op = OP_ADD; op <= OP_FTRUE; op++)
         if (has_op(space, op))
             g_string_append_printf(out, "%s, ", OPS[op].text);
@@ -184,7 +204,7 @@ static void describe_instructions(const Space *space, GString *out) {
 
 void space_describe(const Space *space, GString *out) {
     const SpaceSpec *spec = &space->spec;
-    describe_instructions(space, out);
+    (target_is_generic(spec->target) ? describe_operations : describe_records)(space, out);
     g_string_append(out, "; no flags, and no shift or division out of range; constants");
     for (uint32_t i = 0; i < spec->constant_count; i++) {
         const uint32_t bits = spec->class_bits[spec->constant_classes[i]];

@@ -100,6 +100,7 @@ static void search_in(Work *work, const Target *target, uint32_t cost_to_beat) {
     if (cost_to_beat == 0 ||
         space_spec_for(&spec, &class, work->lane, work->source.result, &options))
         return;
+    MemoryBudget budget = {.available = MIN(limits->memory, SEARCH_MEMORY)};
     const Search search = {.graph = work->lane,
                            .source = work->source,
                            .spec = &spec,
@@ -111,12 +112,12 @@ static void search_in(Work *work, const Target *target, uint32_t cost_to_beat) {
                            .undef = UNDEF_ANY_SET,
                            .threads = 1,
                            .deadline = deadline_in(limits->seconds),
-                           .budget =
-                               &(MemoryBudget){.available = MIN(limits->memory, SEARCH_MEMORY)}};
+                           .budget = &budget};
     g_auto(SearchResult) result = search_run(&search);
     work->result.candidates += result.candidates;
     work->result.outcome.timed_out |= deadline_passed(search.deadline);
-    work->result.is_repeatable &= result.end != END_MEMORY || limits->memory >= SEARCH_MEMORY;
+    work->result.ran_out_of_memory |=
+        result.end == END_MEMORY && (limits->memory < SEARCH_MEMORY || budget.was_crowded);
     for (guint i = 0; i < MIN(result.found->len, WANTED); i++)
         add_candidate(work, g_array_index(result.found, Found, i).root);
 }
@@ -177,10 +178,9 @@ static GPtrArray *find_cheaper(Work *work, Prover *prover) {
     if (price_is_known(work->original))
         search_spaces(work);
     meter_settle(meter, NULL);
-    work->result.is_repeatable &= price_is_known(work->original);
-    for (guint i = 0; i < candidates->len; i++)
-        work->result.is_repeatable &= price_is_known(g_array_index(candidates, Candidate, i).price);
-    return rules_of_cheapest(work, prover);
+    GPtrArray *rules = rules_of_cheapest(work, prover);
+    work->result.is_repeatable &= price_is_known(work->original) && !meter_has_failed(meter);
+    return rules;
 }
 
 static GPtrArray *find_narrower(const Slice *slice, Prover *prover) {
@@ -197,7 +197,9 @@ Improvement slice_improve(const Slice *slice, Price original, const SliceLimits 
     g_autoptr(GPtrArray) rules =
         slice->goal == GOAL_NARROWER ? find_narrower(slice, &prover) : find_cheaper(&work, &prover);
     rules_name(rules);
-    work.result.outcome.timed_out |= prover.timeout_count > 0;
+    work.result.ran_out_of_memory |= solver_memory_failures(solver) > 0;
+    work.result.is_repeatable &= !work.result.ran_out_of_memory;
+    work.result.outcome.timed_out |= prover.timeout_count > solver_memory_failures(solver);
     work.result.outcome.rules =
         rules->len ? g_string_free(rules_print(slice->rule->target, rules, ""), FALSE)
                    : g_strdup("");

@@ -18,7 +18,8 @@ typedef struct {
     // Its rules are proved. For a cheaper form they are alternatives, the most general first.
     Outcome outcome;
     uint64_t candidates;
-    bool is_repeatable; // false if memory ran out or the back end failed
+    bool ran_out_of_memory; // short of what any search may take
+    bool is_repeatable;     // false if memory ran out or the back end failed
 } Improvement;
 
 static inline Writing slice_writing(const Slice *slice) {

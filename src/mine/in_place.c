@@ -4,6 +4,7 @@
 #include "mine/in_place.h"
 
 #include "base/diff.h"
+#include "base/memory.h"
 #include "emit/tables.h"
 #include "mine/mine.h"
 #include "llvm/host.h"
@@ -22,9 +23,9 @@ typedef struct {
     const InPlaceOptions *options;
     Machine machine; // with the function's own features
     Deadline deadline;
-    char *before; // its text, once it is about to change
-    bool is_cut_short;
-    bool has_cost; // whether that of the result is the back end's
+    char *before;      // its text, once it is about to change
+    const char *limit; // that cut the search of the windows short; or NULL
+    bool has_cost;     // whether that of the result is the back end's
     SuperoptResult result;
 } Job;
 
@@ -78,22 +79,23 @@ static bool mine_round(Draft *draft, Deadline deadline, GPtrArray *found) {
     const SuperoptOptions *search = &job->options->search;
     g_autoptr(GPtrArray) modules = g_ptr_array_new();
     g_ptr_array_add(modules, draft->copy);
-    const MineOptions options = {.limits = {job->machine,
-                                            MIN(SECONDS_FOR_ONE_SLICE, search->seconds),
-                                            search->memory / search->threads, search->simd},
-                                 .modules = modules,
-                                 .most_slices = MOST_SLICES,
-                                 .least_saving = 1,
-                                 .threads = search->threads,
-                                 .cache = job->options->cache,
-                                 .search_deadline = deadline_share(deadline, SHARE_FOR_WINDOWS),
-                                 .trial_deadline = deadline};
+    const MineOptions options = {
+        .limits = {job->machine, MIN(SECONDS_FOR_ONE_SLICE, search->seconds),
+                   memory_for_terms(search->memory) / search->threads, search->simd},
+        .modules = modules,
+        .most_slices = MOST_SLICES,
+        .least_saving = 1,
+        .threads = search->threads,
+        .cache = job->options->cache,
+        .search_deadline = deadline_share(deadline, SHARE_FOR_WINDOWS),
+        .trial_deadline = deadline};
     MineResult result = {0};
     if (!mine_run(&options, &result, NULL))
         return false;
     g_autoptr(GPtrArray) rules = result.rules;
     job->result.candidates += result.candidates;
-    job->is_cut_short |= deadline_passed(options.search_deadline);
+    if (result.ran_out_of_memory || deadline_passed(options.search_deadline))
+        job->limit = result.ran_out_of_memory ? "memory" : "time";
     g_autoptr(Tables) tables = tables_build(job->machine.target, rules, NULL);
     g_ptr_array_add(found, g_array_ref(tables->words));
     return rules->len > 0 && take_step(draft, tables_words(tables));
@@ -148,10 +150,10 @@ static void conclude(Job *job) {
     SuperoptResult *result = &job->result;
     if (result->status == STATUS_UNSUPPORTED && job->options->tables) {
         g_autofree char *obstacle = result->reason;
-        result->reason =
-            g_strdup_printf("%s; so it was searched only in windows%s", obstacle,
-                            job->is_cut_short ? ", and the time limit cut that short" : "");
-        result->status = job->is_cut_short ? STATUS_TIMEOUT : STATUS_UNSUPPORTED;
+        g_autofree char *cut =
+            job->limit ? g_strdup_printf(", and the %s limit cut that short", job->limit) : NULL;
+        result->reason = g_strconcat(obstacle, "; so it was searched only in windows", cut, NULL);
+        result->status = job->limit ? STATUS_TIMEOUT : STATUS_UNSUPPORTED;
     }
     if (result->cost_after < result->cost_before)
         result->status = STATUS_IMPROVED;

@@ -33,6 +33,7 @@ typedef struct {
     uint64_t candidates;
     size_t timeout_count;
     size_t failure_count; // searches and trials that ran out of memory, or that the back end failed
+    bool ran_out_of_memory;
     Vetting vetting;
 } MineResult;
 

@@ -40,6 +40,7 @@ static void search_lead(void *context, size_t item, uint32_t worker) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&searches->lock);
     job->result->candidates += found.candidates;
     job->result->failure_count += !found.is_repeatable;
+    job->result->ran_out_of_memory |= found.ran_out_of_memory;
     if (!searches->error)
         searches->error = g_steal_pointer(&error);
 }

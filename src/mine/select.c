@@ -181,11 +181,14 @@ static bool keep_proved(const Job *job, GPtrArray *rules, GError **error) {
     g_autofree Verdict *verdicts = g_new(Verdict, rules->len);
     parallel_for(options->threads, rules->len, prove_again,
                  &(Proofs){rules, solvers, options->limits.seconds, verdicts});
+    for (guint i = 0; i < solvers->len; i++)
+        job->result->ran_out_of_memory |= solver_memory_failures(solvers->pdata[i]) > 0;
     for (guint i = rules->len; i-- > 0;) {
         if (verdicts[i] == VERDICT_REFUTED)
             return fail_on_rule(job, rules->pdata[i], error);
         if (verdicts[i] != VERDICT_PROVED) {
-            job->result->timeout_count++;
+            ++*(job->result->ran_out_of_memory ? &job->result->failure_count
+                                               : &job->result->timeout_count);
             g_ptr_array_remove_index(rules, i);
         }
     }

@@ -155,7 +155,7 @@ static bool sides_are_identical(const Claim *claim) {
     return are_identical;
 }
 
-Proof refine_prove(Solver *solver, const Claim *claim) {
+static Proof prove_by_stages(Solver *solver, const Claim *claim) {
     Proof proof = prove_under(solver, claim, UNDEF_NEVER);
     if (proof.verdict == VERDICT_REFUTED || (proof.verdict == VERDICT_UNKNOWN && solver) ||
         claim->undef == UNDEF_NEVER || sides_are_identical(claim))
@@ -180,6 +180,14 @@ Proof refine_prove(Solver *solver, const Claim *claim) {
                            ? "timed out on undef inputs, and holds for all others"
                            : "undecided for undef inputs, and holds for all others";
     return proof;
+}
+
+Proof refine_prove(Solver *solver, const Claim *claim) {
+    const uint32_t failures = solver_memory_failures(solver);
+    const Proof proof = prove_by_stages(solver, claim);
+    return proof.verdict == VERDICT_UNKNOWN && solver_memory_failures(solver) > failures
+               ? undecided("out of memory")
+               : proof;
 }
 
 Proof refine_prove_pair(Solver *solver, const Pair *pair, UndefInputs undef, Deadline deadline) {

@@ -3,6 +3,7 @@
 // mostly moves them without changing them, and a SAT solver cannot see that two are alike.
 #include "smt/solver.h"
 
+#include "base/memory.h"
 #include "ir/copy.h"
 #include "smt/theory.h"
 #include "smt/trial.h"
@@ -21,6 +22,7 @@ struct Solver {
     Z3_context z3;        // made on first use: it costs more than most queries
     Z3_solver arithmetic; // kept, as a new one costs more than its queries
     uint32_t query_count;
+    uint32_t memory_failures;
     GHashTable *known_to_hold;
 };
 
@@ -34,6 +36,7 @@ typedef struct {
     bool is_quantified;
     Encoded *encoded;
     Deadline deadline;
+    WatchState watch; // unless it is WATCH_RUNNING, the context is gone
 } Query;
 
 Solver *solver_new(void) {
@@ -67,6 +70,10 @@ bool solver_knows(const Solver *solver, GBytes *key) {
 
 void solver_remember(Solver *solver, GBytes *key) {
     g_hash_table_add(solver->known_to_hold, g_bytes_ref(key));
+}
+
+uint32_t solver_memory_failures(const Solver *solver) {
+    return solver ? solver->memory_failures : 0;
 }
 
 // A time-out may surface as an error, which must not end the process. Any other error is our bug,
@@ -143,20 +150,49 @@ static void limit_time(const Query *query) {
     Z3_update_param_value(query->z3, "timeout", text);
 }
 
+typedef struct {
+    Query *query;
+    Z3_solver solver;
+} Check;
+
+// Z3's own limits do not serve. Past `memory_max_size` any allocation throws, in any thread and
+// even in a destructor; `max_memory` is read by only some tactics. Both count only its own blocks.
+static void interrupt_check(void *check) {
+    Z3_interrupt(((const Check *)check)->query->z3);
+}
+
+static void abandon_check(void *subject) {
+    const Check *check = subject;
+    release_solver(check->query, check->solver, Z3_L_UNDEF);
+    close_context(check->query->solver);
+}
+
+// An interrupt may also cut the assertion short, so no outcome counts after one.
 // On Z3_L_TRUE the caller owns `*model`, if it asks for one.
-static Z3_lbool satisfy(const Query *query, Z3_ast formula, Z3_model *model) {
+static Z3_lbool satisfy(Query *query, Z3_ast formula, Z3_model *model) {
     Z3_context z3 = query->z3;
     if (deadline_passed(query->deadline))
         return Z3_L_UNDEF;
-    limit_time(query);
-    Z3_solver solver = take_solver(query);
-    Z3_solver_assert(z3, solver, formula);
-    const Z3_lbool outcome = Z3_solver_check(z3, solver);
+    Check check = {query, take_solver(query)};
+    MemoryWatch watch = {.interrupt = interrupt_check, .release = abandon_check, .subject = &check};
+    Z3_lbool outcome = Z3_L_UNDEF;
+    if (memory_watch_begin(&watch)) {
+        limit_time(query);
+        Z3_solver_assert(z3, check.solver, formula);
+        outcome = Z3_solver_check(z3, check.solver);
+    }
+    query->watch = memory_watch_end(&watch);
+    if (query->watch != WATCH_RUNNING)
+        return Z3_L_UNDEF;
     if (outcome == Z3_L_TRUE && model) {
-        *model = Z3_solver_get_model(z3, solver);
+        *model = Z3_solver_get_model(z3, check.solver);
         Z3_model_inc_ref(z3, *model);
     }
-    release_solver(query, solver, outcome);
+    // The system may refuse before the limit does, as under `ulimit -v`.
+    query->solver->memory_failures +=
+        outcome == Z3_L_UNDEF && (Z3_get_error_code(z3) == Z3_MEMOUT_FAIL ||
+                                  strstr(Z3_solver_get_reason_unknown(z3, check.solver), "memory"));
+    release_solver(query, check.solver, outcome);
     return outcome;
 }
 
@@ -167,7 +203,7 @@ static Bits value_in(const Query *query, Z3_model model, Z3_ast expression) {
     return decode_literal(query->z3, value);
 }
 
-static Answer find_witness(const Query *query, Z3_ast fails, Lane *witness) {
+static Answer find_witness(Query *query, Z3_ast fails, Lane *witness) {
     Z3_model model = NULL;
     const Z3_lbool outcome = satisfy(query, fails, &model);
     if (outcome != Z3_L_TRUE)
@@ -264,6 +300,8 @@ static void query_open(Query *query) {
     open_context(query->solver);
     query->z3 = query->solver->z3;
     query->theory = theory_for(query->graph, query->order);
+    query->watch = WATCH_RUNNING;
+    g_free(query->encoded);
     query->encoded = g_new0(Encoded, query->graph->count);
 }
 
@@ -274,7 +312,7 @@ static void query_clear(Query *query) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Query, query_clear)
 
-static bool holds_for_any_functions(const Query *exact) {
+static bool holds_for_any_functions(Query *exact) {
     bool has_hard_term = false;
     for (guint i = 0; i < exact->order->len; i++)
         has_hard_term |= term_is_hard(exact->graph, &exact->graph->terms[id_at(exact->order, i)]);
@@ -283,7 +321,9 @@ static bool holds_for_any_functions(const Query *exact) {
     Query query = *exact;
     query.theory = &UNKNOWN_FUNCTIONS;
     query.deadline = deadline_share(exact->deadline, 0.5);
-    return satisfy(&query, encode_query(&query), NULL) == Z3_L_FALSE;
+    const Z3_lbool outcome = satisfy(&query, encode_query(&query), NULL);
+    exact->watch = query.watch;
+    return outcome == Z3_L_FALSE;
 }
 
 // Z3 looks at no clock while it builds or frees a circuit, and would not finish with one so large.
@@ -302,13 +342,24 @@ static bool is_too_large(const Query *query) {
     return cells > MAX_ARITHMETIC_CELLS;
 }
 
-static Answer ask_z3(Query *query, Lane *witness) {
+static Answer ask_once(Query *query, Lane *witness) {
     query_open(query);
     if (holds_for_any_functions(query))
         return ANSWER_HOLDS;
-    return is_too_large(query) || deadline_passed(query->deadline)
+    return query->watch != WATCH_RUNNING || is_too_large(query) || deadline_passed(query->deadline)
                ? ANSWER_UNKNOWN
                : find_witness(query, encode_query(query), witness);
+}
+
+static Answer ask_z3(Query *query, Lane *witness) {
+    Answer answer = ask_once(query, witness);
+    while (query->watch == WATCH_START_AGAIN && !deadline_passed(query->deadline))
+        answer = ask_once(query, witness);
+    query->solver->memory_failures += query->watch != WATCH_RUNNING;
+    // A context keeps the memory of its largest query, which other threads may need.
+    if (answer == ANSWER_UNKNOWN && deadline_passed(query->deadline))
+        close_context(query->solver);
+    return answer;
 }
 
 Answer solver_decide(Solver *solver, const Graph *graph, TermId condition, Deadline deadline,

@@ -25,6 +25,9 @@ GPtrArray *solver_pool_new(uint32_t threads);
 Answer solver_decide(Solver *solver, const Graph *graph, TermId condition, Deadline deadline,
                      Lane *witness);
 
+// How many of its answers were ANSWER_UNKNOWN for want of memory; 0 for no solver.
+uint32_t solver_memory_failures(const Solver *solver);
+
 // Conditions that hold are remembered by graph_key, so that equal lanes are proved once.
 bool solver_knows(const Solver *solver, GBytes *key);
 void solver_remember(Solver *solver, GBytes *key);

@@ -176,6 +176,16 @@ void meter_settle(Meter *meter, ProgressReport report) {
     g_ptr_array_set_size(meter->pending, 0);
 }
 
+static gboolean is_failed(gpointer key, gpointer quote, gpointer unused) {
+    (void)key;
+    (void)unused;
+    return ((const Quote *)quote)->cost.instructions == FAILED_COST;
+}
+
+bool meter_has_failed(const Meter *meter) {
+    return g_hash_table_find(meter->quotes, is_failed, NULL) != NULL;
+}
+
 Cost price_total(Price price) {
     Cost total = {0};
     for (uint32_t i = 0; i < price.count; i++)

@@ -24,6 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meter, meter_free)
 // `root` has T as `t`, and inputs at positions below `input_count`. Any thread may call this.
 Price meter_request(Meter *meter, Graph *graph, TermId root, Type t, uint32_t input_count);
 void meter_settle(Meter *meter, ProgressReport report);
+// Whether the back end has failed on any request.
+bool meter_has_failed(const Meter *meter);
 
 // False if the back end failed on it.
 bool price_is_known(Price price);

@@ -2,6 +2,7 @@
 // as it will be written: on whole vectors, spelled out, and under the function's attributes.
 #include "synth/superopt.h"
 
+#include "base/memory.h"
 #include "ir/copy.h"
 #include "synth/meter.h"
 #include "synth/one_lane.h"
@@ -101,7 +102,8 @@ static void conclude(Job *job, const SearchResult *search) {
     SuperoptResult *result = &job->result;
     result->candidates = search->candidates;
     result->is_shortest = search->ruled_out >= result->cost_after;
-    result->space = g_strdup(search->space);
+    result->space =
+        g_strdup_printf("programs of cost below %u, made of %s", result->cost_after, search->space);
     result->status = result->cost_after < result->cost_before ? STATUS_IMPROVED
                      : result->is_shortest                    ? STATUS_OPTIMAL
                                                               : STATUS_TIMEOUT;
@@ -145,7 +147,7 @@ static const char *search_function(Job *job, TermId *answer) {
             machine_cost(job, meter, job->imported.body, &before);
     if (meter && !price_is_known(before))
         return "code on which the back end fails";
-    MemoryBudget budget = {.available = options->memory};
+    MemoryBudget budget = {.available = memory_for_terms(options->memory)};
     const Search search = {.graph = scalars,
                            .source = source,
                            .spec = &spec,
@@ -162,7 +164,10 @@ static const char *search_function(Job *job, TermId *answer) {
                            .budget = &budget,
                            .solver = options->solver};
     g_auto(SearchResult) result = search_run(&search);
+    const uint32_t failures = solver_memory_failures(options->solver);
     *answer = choose_answer(job, scalars, result.found, meter, before);
+    if (solver_memory_failures(options->solver) > failures)
+        result.end = END_MEMORY;
     conclude(job, &result);
     return NULL;
 }

@@ -2,6 +2,7 @@
 // where they beat what the rules so far already make of it, which keeps the set small.
 #include "synth/run.h"
 
+#include "base/memory.h"
 #include "ir/copy.h"
 
 static uint64_t tier_of(const Pattern *pattern, uint32_t sample) {
@@ -173,6 +174,8 @@ static SynthResult sum_up(Run *run) {
         }
     }
     result.rules = take_rules(run, &result.vetting);
+    for (uint32_t i = 0; i < run->options->threads; i++)
+        result.ran_out_of_memory |= solver_memory_failures(run->solvers[i]) > 0;
     return result;
 }
 
@@ -191,7 +194,7 @@ SynthResult synth_run(const SynthOptions *options) {
                .target = options->machine.target,
                .meter = meter,
                .solvers = (Solver **)solvers->pdata,
-               .budget.available = options->memory,
+               .budget.available = memory_for_terms(options->memory),
                .instances = instances,
                .rules = rules,
                .rule_by_text = rule_by_text,

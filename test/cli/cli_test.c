@@ -94,6 +94,26 @@ Test(cli, superopt_finds_machine_instructions) {
     assert_contains(output.out, "improved, cost 4 -> 3");
 }
 
+// This is one sqabs, for which there is no record.
+Test(cli, superopt_lists_the_instructions_that_it_has_tried) {
+    put_file("a.ll", "define <8 x i16> @f(<8 x i16> %a) {\n"
+                     "%p = call <8 x i16> @llvm.abs(<8 x i16> %a, i1 false)\n"
+                     "%r = call <8 x i16> @llvm.umin(<8 x i16> %p, <8 x i16> splat (i16 32767))\n"
+                     "ret <8 x i16> %r\n}\n");
+    g_auto(Output) output =
+        FOLDRY("superopt", "--json", "--target", "aarch64", "--timeout", "300", "a.ll");
+    g_autoptr(json_t) lines = json_lines(output.out);
+    const char *space = json_field(lines, 0, "space");
+    g_auto(GStrv) around = g_strsplit(space, "neon.", -1);
+    g_autofree char *start = g_strdup_printf(
+        "programs of cost below 3, made of these %u of aarch64's instructions on <8 x i16>",
+        g_strv_length(around) - 1);
+    assert_contains(space, start);
+    assert_contains(space, "neon.abs, ");
+    assert_contains(space, "neon.shl #1 #15, ");
+    assert_lacks(space, "sqabs");
+}
+
 Test(cli, superopt_claims_nothing_that_it_has_not_searched) {
     put_file("a.ll", "define i8 @f(i8 noundef %x, i8 noundef %y) {\n%s = add nsw i8 %x, %y\n%r = "
                      "freeze i8 %s\nret i8 %r\n}\n");

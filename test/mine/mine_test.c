@@ -177,9 +177,8 @@ Test(mine, a_slice_does_not_go_around_a_loop) {
 Test(mine, a_cache_that_cannot_grow_is_an_error_and_loses_nothing) {
     run_successfully(ARGS(FOLDRY_PROGRAM, "synth", "--from", PIXELS, "--slices", "2", "--cache",
                           "a.db", "-o", "old.rules"));
-    assert_refused(run_program(ARGS("bash", "-c", "trap '' XFSZ; ulimit -f 9; exec \"$@\"", "-",
-                                    FOLDRY_PROGRAM, "synth", "--from", PIXELS, "--cache", "a.db",
-                                    "-o", "a.rules")),
+    assert_refused(run_program(ARGS("bash", "-c", "ulimit -f 9; exec \"$@\"", "-", FOLDRY_PROGRAM,
+                                    "synth", "--from", PIXELS, "--cache", "a.db", "-o", "a.rules")),
                    "a.db: cannot write the cache: ");
     cr_assert_not(g_file_test("a.rules", G_FILE_TEST_EXISTS));
     g_auto(Output) later = FOLDRY("synth", "--from", PIXELS, "--slices", "2", "--cache", "a.db",
@@ -198,7 +197,11 @@ Test(mine, refuses_a_cache_that_is_foreign_newer_or_wrong) {
         {"PRAGMA user_version = 2", "a.db: its schema has version 2"},
         {"UPDATE outcomes SET rules = replace(rules, '%r = xor', '%r = add') WHERE subject LIKE "
          "'Format%'",
-         "a.db: the cache is damaged"}};
+         "is wrong; it may be deleted"},
+        {"UPDATE outcomes SET rules = replace(rules, '%r = xor', '%r = frob')",
+         "a.db: the cache is damaged: one of its rules"},
+        {"UPDATE outcomes SET rules = replace(rules, 'Target: generic', 'Target: hexagon')",
+         "; it may be deleted"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         run_successfully(ARGS("cp", "good.db", "a.db"));
         run_successfully(ARGS("sqlite3", "a.db", cases[i][0]));

@@ -25,10 +25,11 @@ static void emit_ir(const Machine *machine, const char *source) {
                          : ARGS(FOR_AARCH64, "-S", "-emit-llvm", source, "-o", "program.ll"));
 }
 
-// With the built-in tables if `rules` is NULL.
+// With the built-in tables if `rules` is NULL. Other rules are wrong on purpose.
 static void rewrite(const Machine *machine, const char *rules, const char *object) {
-    g_auto(Output) output = FOLDRY("compile", "--no-guard", "--features", machine->features,
-                                   "program.ll", "-o", object, rules ? "--rules" : NULL, rules);
+    g_auto(Output) output =
+        FOLDRY("compile", "--no-guard", "--no-verify", "--features", machine->features,
+               "program.ll", "-o", object, rules ? "--rules" : NULL, rules);
     cr_assert_eq(output.status, 0, "%s", output.err);
     if (rules)
         assert_lacks(output.err, ": 0 rewrites");
