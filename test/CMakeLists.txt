@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.c qemu/guest.c */*_test.c)
 add_executable(foldry-tests ${sources})
 target_include_directories(foldry-tests PRIVATE .)
 target_compile_definitions(foldry-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                           FOLDRY_PROGRAM="$<TARGET_FILE:foldry>")
+                           FOLDRY_PROGRAM="$<TARGET_FILE:foldry>" LLVM_HEADERS="${LLVM_includedir}")
 target_link_libraries(foldry-tests PRIVATE foldry_audit foldry_mine PkgConfig::CRITERION
                       PkgConfig::GIO PkgConfig::JANSSON)
 add_dependencies(foldry-tests foldry)

@@ -102,8 +102,10 @@ CodeVerdict code_check(const Code *code, Function *function, Solver *solver, dou
     CodeVerdict verdict = check_case(&inspection, &chosen);
     while (verdict.proof.verdict == VERDICT_PROVED && chosen.split >= 0 &&
            ++chosen.residue < chosen.vector_size) {
-        code_verdict_clear(&verdict);
-        verdict = check_case(&inspection, &chosen);
+        CodeVerdict next = check_case(&inspection, &chosen);
+        // A residue that the source rules out says nothing of the function.
+        code_verdict_clear(next.proof.is_vacuous ? &next : &verdict);
+        verdict = next.proof.is_vacuous ? verdict : next;
     }
     return verdict;
 }

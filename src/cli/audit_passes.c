@@ -89,6 +89,8 @@ static Outcome item_for(const Subject *subject, Function *source, guint index) {
     if (!target)
         item.pair->unsupported = g_strdup(*name ? "a function that has no body afterwards"
                                                 : "a function without a name");
+    else if (function_was_skipped(source, target))
+        item.pair->vacuity = "but the function is optnone, so the passes skipped it";
     item.pattern = subject->family ? family_title_of(subject->family, name) : NULL;
     item.text = subject->texts ? subject->texts->pdata[index] : NULL;
     Function *best = subject->best ? module_function_named(subject->best, name) : NULL;

@@ -57,8 +57,8 @@ GArray *outcome_list_of_code(const Module *module, const Code *code) {
 }
 
 bool outcome_is_notable(const Outcome *outcome) {
-    return outcome->proof.verdict != VERDICT_PROVED || outcome->missed.program ||
-           outcome->of_code.straying != STRAY_NEVER;
+    return outcome->proof.verdict != VERDICT_PROVED || outcome->proof.is_vacuous ||
+           outcome->missed.program || outcome->of_code.straying != STRAY_NEVER;
 }
 
 // ---- JSON

@@ -33,6 +33,7 @@ typedef struct {
     char *doubt;       // if not NULL, why a counterexample may be none; a proof still holds
     TermId usual;      // a counterexample is none unless it meets this condition, for this reason
     const char *unusual;
+    const char *vacuity; // if not NULL, why a proof says little
 } Pair;
 
 Pair *pair_new(void);

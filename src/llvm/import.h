@@ -22,3 +22,5 @@ void imported_clear(Imported *imported);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Imported, imported_clear)
 
 bool functions_have_same_type(Function *a, Function *b);
+// Whether it is optnone, and still has the same operations. A few passes run even on such a one.
+bool function_was_skipped(Function *before, Function *after);

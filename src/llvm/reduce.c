@@ -18,13 +18,20 @@ static void make_internal(LLVMValueRef global) {
         LLVMSetLinkage(global, LLVMInternalLinkage);
 }
 
+// Passes would take an internal variable's uses here for all that it has.
+static void make_discardable(LLVMValueRef variable) {
+    if (!LLVMIsDeclaration(variable))
+        LLVMSetLinkage(variable, LLVMIsGlobalConstant(variable) ? LLVMInternalLinkage
+                                                                : LLVMLinkOnceODRLinkage);
+}
+
 void module_isolate(Module *module, Function *function) {
     LLVMSetLinkage(function, LLVMExternalLinkage);
     for (LLVMValueRef at = LLVMGetFirstFunction(module->module); at; at = LLVMGetNextFunction(at))
         if (at != function)
             make_internal(at);
     for (LLVMValueRef at = LLVMGetFirstGlobal(module->module); at; at = LLVMGetNextGlobal(at))
-        make_internal(at);
+        make_discardable(at);
     for (LLVMValueRef at = LLVMGetFirstGlobalAlias(module->module); at;
          at = LLVMGetNextGlobalAlias(at))
         make_internal(at);

@@ -169,9 +169,48 @@ RuleProof rule_prove_at(const Rule *rule, Type type, UndefInputs undef, Solver *
     return prove_at_types(rule, &type, 1, (Claim){.undef = undef, .deadline = deadline}, solver);
 }
 
+// NULL unless the proof at that type, which took no more than `seconds`, is vacuous.
+static const char *vacuity_at(const Rule *rule, Type type, Solver *solver, double seconds,
+                              Deadline deadline) {
+    g_autoptr(GArray) obligations = rule_obligations(rule, type);
+    // The other forms only spell the first in other ways.
+    const Obligation *first = &g_array_index(obligations, Obligation, 0);
+    const Claim claim = obligation_claim(first, (Claim){0});
+    if (!refine_never_holds(solver, first->graph, claim.source.defined, seconds, deadline))
+        return NULL;
+    if (first->precondition == NO_TERM)
+        return "the source always has undefined behaviour";
+    return refine_never_holds(solver, first->graph, first->precondition, seconds, deadline)
+               ? "the precondition never holds"
+               : "the source always has undefined behaviour where the precondition holds";
+}
+
+static void note_vacuity(const Rule *rule, Proof *proof, Solver *solver, double seconds,
+                         Deadline deadline) {
+    g_autoptr(GString) types = g_string_new(NULL);
+    const char *cause = NULL;
+    for (uint32_t i = 0; i < rule->types.count; i++) {
+        const char *own = vacuity_at(rule, rule->types.types[i], solver, seconds, deadline);
+        if (!own || (cause && !g_str_equal(cause, own)))
+            continue;
+        type_print(g_string_append(types, cause ? ", " : ""), rule->types.types[i]);
+        cause = own;
+    }
+    if (!cause)
+        return;
+    g_autofree char *reason = g_strdup_printf("vacuously at %s, as %s", types->str, cause);
+    proof->reason = g_intern_string(reason);
+    proof->is_vacuous = true;
+}
+
 RuleProof rule_prove(const Rule *rule, UndefInputs undef, Solver *solver, Deadline deadline) {
-    return prove_at_types(rule, rule->types.types, rule->types.count,
-                          (Claim){.undef = undef, .deadline = deadline, .explains = true}, solver);
+    const double start = clock_now();
+    RuleProof result =
+        prove_at_types(rule, rule->types.types, rule->types.count,
+                       (Claim){.undef = undef, .deadline = deadline, .explains = true}, solver);
+    if (result.proof.verdict == VERDICT_PROVED)
+        note_vacuity(rule, &result.proof, solver, clock_now() - start, deadline);
+    return result;
 }
 
 bool prover_proves(Prover *prover, const Rule *rule, Type type) {

@@ -33,7 +33,8 @@ typedef struct {
 // Proves every form of `rule` with T as `type`.
 RuleProof rule_prove_at(const Rule *rule, Type type, UndefInputs undef, Solver *solver,
                         Deadline deadline);
-// The same, at each of its types, and with a counterexample put into words.
+// The same, at each of its types, and with a counterexample put into words. A proof that is vacuous
+// at any of them says so.
 RuleProof rule_prove(const Rule *rule, UndefInputs undef, Solver *solver, Deadline deadline);
 RuleProof record_prove_spelling(const Target *target, const Record *record, Type type,
                                 Solver *solver, Deadline deadline);

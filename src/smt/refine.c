@@ -7,6 +7,7 @@
 #include "smt/explain.h"
 #include "smt/relax.h"
 
+static const double SECONDS_FOR_NOTE = 1;
 static const Proof PROVED = {.verdict = VERDICT_PROVED};
 
 static Proof undecided(const char *reason) {
@@ -190,7 +191,22 @@ Proof refine_prove(Solver *solver, const Claim *claim) {
                : proof;
 }
 
-Proof refine_prove_pair(Solver *solver, const Pair *pair, UndefInputs undef, Deadline deadline) {
+bool refine_never_holds(Solver *solver, Graph *graph, TermId condition, double seconds,
+                        Deadline deadline) {
+    if (graph_is_const(graph, condition, 1))
+        return false;
+    const TermId never = graph_const(graph, TYPE_BOOL, 0);
+    const Claim claim = {
+        .graph = graph,
+        .source = {never, condition},
+        .target = {never, never},
+        .deadline = {MIN(deadline.at, deadline_in(SECONDS_FOR_NOTE + 2 * seconds).at)}};
+    g_autoptr(Lowered) lowered = lower_claim(&claim, UNDEF_NEVER);
+    g_auto(Proof) proof = prove_lowered(&(Attempt){solver, lowered, true, claim.deadline});
+    return proof.verdict == VERDICT_PROVED;
+}
+
+static Proof decide_pair(Solver *solver, const Pair *pair, UndefInputs undef, Deadline deadline) {
     if (pair->unsupported)
         return (Proof){.verdict = VERDICT_UNSUPPORTED, .reason = pair->unsupported};
     const bool has_unusual = !graph_is_const(pair->graph, pair->usual, 1);
@@ -218,6 +234,19 @@ Proof refine_prove_pair(Solver *solver, const Pair *pair, UndefInputs undef, Dea
     return undecided(pair->doubt ? pair->doubt
                                  : "the two differ unless one pointer may stand for another, and "
                                    "provenance is not modelled");
+}
+
+Proof refine_prove_pair(Solver *solver, const Pair *pair, UndefInputs undef, Deadline deadline) {
+    const double start = clock_now();
+    const Proof proof = decide_pair(solver, pair, undef, deadline);
+    if (proof.verdict != VERDICT_PROVED)
+        return proof;
+    const char *vacuity = pair->vacuity;
+    if (!vacuity && refine_never_holds(solver, pair->graph, pair->defined[SIDE_SOURCE],
+                                       clock_now() - start, deadline))
+        vacuity = "vacuously, as the source always has undefined behaviour";
+    return vacuity ? (Proof){.verdict = VERDICT_PROVED, .reason = vacuity, .is_vacuous = true}
+                   : proof;
 }
 
 void proof_clear(Proof *proof) {

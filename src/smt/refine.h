@@ -60,10 +60,15 @@ typedef struct {
     Verdict verdict;
     const char *reason; // why it is unknown, or what a proof leaves out
     Counterexample counterexample;
+    bool is_vacuous; // whether it is proved only as there was nothing to prove; `reason` says why
 } Proof;
 
 // With no solver, the claim is only tested, and so is refuted or unknown.
 Proof refine_prove(Solver *solver, const Claim *claim);
+// Whether it is proved that no input meets the condition. This is for a note on a proof that took
+// `seconds`, and takes not much longer than that.
+bool refine_never_holds(Solver *solver, Graph *graph, TermId condition, double seconds,
+                        Deadline deadline);
 // A counterexample that the pair has a doubt about gives `unknown`. The reason may be the pair's.
 Proof refine_prove_pair(Solver *solver, const Pair *pair, UndefInputs undef, Deadline deadline);
 void proof_clear(Proof *proof);

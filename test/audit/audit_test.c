@@ -58,6 +58,20 @@ Test(audit, blames_one_pass_of_a_pipeline_and_reduces_the_case) {
     cr_assert_eq(verdict_of_pair(text, UNDEF_WHOLE), VERDICT_REFUTED);
 }
 
+Test(audit, blames_a_pass_in_a_function_that_uses_a_variable) {
+    put_file("a.ll",
+             "@level = global half 0.0\ndefine float @f() {\n%level = load half, ptr @level\n"
+             "%neg = fcmp olt half %level, 0.0\n%wide = fpext half %level to float\n"
+             "%out = select i1 %neg, float 0.0, float %wide\nret float %out\n}\n");
+    g_auto(Output) output = FOLDRY("audit", "--json", "--timeout=300", "--passes", "default<O2>",
+                                   "a.ll", "-o", "small.ll");
+    g_autoptr(json_t) lines = json_lines(output.out);
+    cr_assert_str_eq(json_field(lines, 0, "pass"), "InstCombinePass", "%s", output.out);
+    g_autofree char *text = get_file("small.ll");
+    assert_lacks(text, "@level.");
+    cr_assert_eq(verdict_of_pair(text, UNDEF_WHOLE), VERDICT_REFUTED, "%s", text);
+}
+
 Test(audit, compares_two_modules_and_keeps_every_reproducer) {
     const char *form = "define i8 @f(i8 %%x) {\n%%r = add %s i8 %%x, 1\nret i8 %%r\n}\n"
                        "define i8 @src(i8 %%x) {\n%%r = sub %s i8 %%x, 1\nret i8 %%r\n}\n%s";

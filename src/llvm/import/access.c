@@ -101,8 +101,6 @@ static Fields import_load_or_store(Importer *importer, const Access *access) {
         access->value ? import_argument(importer, instruction, access->writes ? 0 : 2) : NO_TERM;
     if (access->mask)
         request.mask = import_argument(importer, instruction, 1U + access->writes);
-    else if (LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic)
-        refuse(importer, "an atomic access");
     if (access->mask && LLVMIsConstant(access->mask) && !mask_is_defined(access->mask))
         refuse(importer, "a mask with an undef or poison lane");
     request.alignment = access->mask ? 1 : access->alignment; // A call's is an attribute.
@@ -153,7 +151,8 @@ static void import_block_move(Importer *importer, LLVMValueRef call, const char 
 static void import_lifetime(Importer *importer, LLVMValueRef call, bool ends) {
     const Location at = locate(importer, import_operand(importer, call, 0));
     Region *region = region_at(importer, at);
-    if (!region) {
+    // LangRef does not say whether a marker accesses its alloca, as a tail call may not.
+    if (!region || LLVMIsTailCall(call)) {
         refuse_instruction(importer, call);
         return;
     }
@@ -179,9 +178,9 @@ bool import_access(Importer *importer, LLVMValueRef instruction, Fields *result)
         return false;
     if (!LLVMIsACallInst(instruction))
         return true;
-    check_attributes(importer, instruction);
     check_call_promises(importer, instruction);
-    if (attribute_at(instruction, FUNCTION_INDEX, "noreturn"))
+    if (attribute_at(instruction, FUNCTION_INDEX, "noreturn") ||
+        attribute_at(instruction, FUNCTION_INDEX, "nocreateundeforpoison"))
         refuse_instruction(importer, instruction);
     if (!is_refused(importer))
         *result = apply_attributes(importer, instruction, NULL, LLVMAttributeReturnIndex,

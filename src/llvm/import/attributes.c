@@ -1,122 +1,15 @@
+// What attributes, and the metadata of a load, make of a value.
 #include "llvm/import/importer.h"
 
 #include "ir/wide.h"
 
 #include <string.h>
 
-typedef enum {
-    ROLE_UNMODELLED,
-    ROLE_HINT, // does not bear on behaviour
-    ROLE_MODELLED,
-    ROLE_PROMISE,    // about memory or a callee: undefined behaviour when broken
-    ROLE_LICENCE,    // a promise on which a compiler may change what we observe
-    ROLE_CONVENTION, // means the same to both sides as long as both have it
-    ROLE_COUNT,
-} Role;
-
-static const char *const NAMES[ROLE_COUNT] = {
-    [ROLE_UNMODELLED] =
-        "byref byval elementtype inalloca initializes naked nest preallocated presplitcoroutine "
-        "returns_twice sret strictfp swiftasync swifterror swiftself",
-    [ROLE_HINT] =
-        "alignstack alwaysinline cold disable_sanitizer_instrumentation hot immarg inlinehint "
-        "jumptable minsize nobuiltin nocf_check noimplicitfloat noinline nomerge nonlazybind "
-        "noprofile noredzone nosanitize_bounds nosanitize_coverage optdebug optforfuzzing optnone "
-        "optsize safestack sanitize_address sanitize_hwaddress sanitize_memory sanitize_memtag "
-        "sanitize_thread shadowcallstack skipprofile speculative_load_hardening ssp sspreq "
-        "sspstrong uwtable vscale_range",
-    [ROLE_MODELLED] = "align dereferenceable dereferenceable_or_null nofpclass nonnull noreturn "
-                      "noundef nounwind range willreturn",
-    [ROLE_PROMISE] = "mustprogress nocallback nofree norecurse nosync",
-    [ROLE_LICENCE] = "allocalign allockind allocptr allocsize builtin captures dead_on_return "
-                     "dead_on_unwind memory noalias "
-                     "readnone readonly returned writable writeonly",
-    [ROLE_CONVENTION] = "convergent inreg nocreateundeforpoison noduplicate noext "
-                        "null_pointer_is_valid signext speculatable zeroext",
-};
-
-typedef struct {
-    Role role;
-    char name[40];
-} Kind;
-
-static const Kind *kind_of(LLVMAttributeRef attribute) {
-    static const Kind TEXTUAL = {ROLE_HINT, ""};
-    static const Kind UNKNOWN = {ROLE_UNMODELLED, "of an unknown kind"};
-    static Kind kinds[256];
-    static gsize is_ready;
-    if (g_once_init_enter(&is_ready)) {
-        g_assert(LLVMGetLastEnumAttributeKind() <= G_N_ELEMENTS(kinds));
-        for (Role role = 0; role < ROLE_COUNT; role++) {
-            g_auto(GStrv) names = g_strsplit(NAMES[role], " ", -1);
-            for (GStrv name = names; *name; name++) {
-                kinds[attribute_kind(*name)].role = role;
-                g_strlcpy(kinds[attribute_kind(*name)].name, *name, sizeof kinds->name);
-            }
-        }
-        g_once_init_leave(&is_ready, 1);
-    }
-    const Kind *kind =
-        LLVMIsStringAttribute(attribute) ? &TEXTUAL : &kinds[LLVMGetEnumAttributeKind(attribute)];
-    return kind == &TEXTUAL || *kind->name ? kind : &UNKNOWN;
-}
-
-// Ends with NULL.
-static LLVMAttributeRef *attributes_at(LLVMValueRef holder, LLVMAttributeIndex index) {
-    const bool is_call = LLVMIsAInstruction(holder);
-    const unsigned count =
-        (is_call ? LLVMGetCallSiteAttributeCount : LLVMGetAttributeCountAtIndex)(holder, index);
-    LLVMAttributeRef *list = g_new0(LLVMAttributeRef, count + 1);
-    (is_call ? LLVMGetCallSiteAttributes : LLVMGetAttributesAtIndex)(holder, index, list);
-    return list;
-}
-
 LLVMAttributeRef attribute_at(LLVMValueRef holder, LLVMAttributeIndex index, const char *name) {
     return LLVMIsAInstruction(holder)
                ? LLVMGetCallSiteEnumAttribute(holder, index, attribute_kind(name))
                : function_attribute(holder, index, name);
 }
-
-// Counting from FUNCTION_INDEX wraps around to the result, and then passes the arguments.
-static LLVMAttributeIndex end_index(LLVMValueRef holder) {
-    return (LLVMIsAInstruction(holder) ? LLVMGetNumArgOperands : LLVMCountParams)(holder) + 1;
-}
-
-void check_attributes(Importer *importer, LLVMValueRef holder) {
-    for (LLVMAttributeIndex index = FUNCTION_INDEX; index != end_index(holder); index++) {
-        g_autofree LLVMAttributeRef *list = attributes_at(holder, index);
-        for (const LLVMAttributeRef *at = list; *at; at++)
-            if (kind_of(*at)->role == ROLE_UNMODELLED)
-                refuse(importer, "the attribute %s", kind_of(*at)->name);
-    }
-}
-
-void list_promises(LLVMValueRef holder, LLVMAttributeIndex index, GArray *promises) {
-    g_autofree LLVMAttributeRef *list = attributes_at(holder, index);
-    for (const LLVMAttributeRef *at = list; *at; at++) {
-        const Kind *kind = kind_of(*at);
-        if (kind->role == ROLE_PROMISE || kind->role == ROLE_LICENCE)
-            g_array_append_vals(promises,
-                                &(Promise){kind->name, LLVMGetEnumAttributeValue(*at), index,
-                                           kind->role == ROLE_LICENCE, false},
-                                1);
-    }
-}
-
-void print_conventions(LLVMValueRef holder, GString *out) {
-    for (LLVMAttributeIndex index = FUNCTION_INDEX; index != end_index(holder); index++) {
-        g_autofree LLVMAttributeRef *list = attributes_at(holder, index);
-        for (const LLVMAttributeRef *at = list; *at; at++) {
-            if (kind_of(*at)->role != ROLE_CONVENTION)
-                continue;
-            g_string_append_printf(out, "%s%s", out->len ? ", " : "", kind_of(*at)->name);
-            if (index != FUNCTION_INDEX)
-                g_string_append_printf(out, index ? " argument %u" : " result", index);
-        }
-    }
-}
-
-// ---- Attributes of values
 
 // The C API cannot read a range, so it is printed, in a module of its own as printing walks it all.
 static void read_range(Graph *graph, LLVMContextRef context, LLVMAttributeRef range, Type type,

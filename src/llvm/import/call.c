@@ -12,7 +12,7 @@ typedef struct {
     LLVMValueRef instruction; // NULL for a volatile access
     LLVMValueRef callee;      // NULL for assembly too
     const char *name;
-    const char *conventions;
+    const char *abi;
     const char *key; // the callee, and all that says how it is called
 } CallSite;
 
@@ -57,7 +57,7 @@ static void observe_at_call(const CallSite *call, const char *what, TermId value
         g_autofree char *label =
             what ? g_strdup_printf("%s of call %u, of %s", what, number, call->name)
                  : g_strdup_printf("whether call %u is of %s%s%s", number, call->name,
-                                   *call->conventions ? " with " : "", call->conventions);
+                                   *call->abi ? " with " : "", call->abi);
         g_autofree char *key = g_strconcat(label, call->key, NULL);
         observe(importer, key, label, is_made_as(importer, number), value);
     }
@@ -130,7 +130,9 @@ static void leave_call(const CallSite *call) {
     if (is_marked(call, "willreturn") ||
         attribute_at(importer->function, FUNCTION_INDEX, "willreturn"))
         require(importer, negation(importer, hangs));
-    if (is_marked(call, "nounwind") || attribute_at(importer->function, FUNCTION_INDEX, "nounwind"))
+    if (is_marked(call, "nounwind") ||
+        attribute_at(importer->function, FUNCTION_INDEX, "nounwind") ||
+        (!call->callee && !LLVMGetInlineAsmCanUnwind(LLVMGetCalledValue(call->instruction))))
         require(importer, negation(importer, unwinds));
     const TermId stops = either_of(importer, hangs, unwinds);
     if (is_marked(call, "noreturn"))
@@ -158,9 +160,9 @@ static void count_call(Importer *importer) {
 
 // ---- The call
 
-static char *key_of(LLVMValueRef instruction, const char *conventions) {
-    GString *key = g_string_new(conventions);
-    g_string_append_printf(key, " %u", LLVMGetInstructionCallConv(instruction));
+static char *key_of(LLVMValueRef instruction, const char *abi, const char *conventions) {
+    GString *key = g_string_new(abi);
+    g_string_append_printf(key, "; %s; %u", conventions, LLVMGetInstructionCallConv(instruction));
     for (unsigned i = 0; i <= LLVMGetNumArgOperands(instruction); i++) {
         g_autofree char *type = take_message(LLVMPrintTypeToString(
             LLVMTypeOf(i ? LLVMGetOperand(instruction, i - 1) : instruction)));
@@ -181,6 +183,8 @@ static Fields import_unknown(const CallSite *call) {
             importer,
             "the two differ unless the attribute speculatable allows it, and that is not modelled");
     observe_at_call(call, NULL, truth(importer, true));
+    // The target's call has the attribute too, and arguments that refine these.
+    bool gives_settled = importer->side == SIDE_SOURCE && is_marked(call, "nocreateundeforpoison");
     for (unsigned i = 1; i <= LLVMGetNumArgOperands(instruction); i++) {
         const Fields argument =
             use_whole(importer,
@@ -191,6 +195,9 @@ static Fields import_unknown(const CallSite *call) {
         for (uint32_t field = 0; field < argument.count; field++) {
             g_autofree char *what = field_name(name, field, argument.count);
             observe_at_call(call, what, argument.at[field]);
+            gives_settled &= is_settled(importer, argument.at[field]) ||
+                             is_noundef_at(instruction, i) ||
+                             (call->callee && is_noundef_at(call->callee, i));
         }
     }
     require_promises(call);
@@ -201,6 +208,8 @@ static Fields import_unknown(const CallSite *call) {
     log_barrier(call);
     leave_call(call);
     count_call(importer);
+    for (uint32_t field = 0; gives_settled && field < result.count; field++)
+        require_settled(importer, result.at[field]);
     return apply_attributes(importer, instruction, call->callee, LLVMAttributeReturnIndex,
                             apply_fast_math(importer, instruction, result));
 }
@@ -213,7 +222,7 @@ static void check_call_spread(Importer *importer) {
 TermId import_volatile(Importer *importer, TermId pointer, TermId shown, const Type *type) {
     g_autoptr(GString) name = g_string_new(type ? "a volatile load of " : "a volatile store of ");
     type_print(name, type ? *type : graph_type(importer->graph, shown));
-    const CallSite event = {.importer = importer, .name = name->str, .conventions = "", .key = ""};
+    const CallSite event = {.importer = importer, .name = name->str, .abi = "", .key = ""};
     check_call_spread(importer);
     observe_at_call(&event, NULL, truth(importer, true));
     observe_at_call(&event, "the address", pointer);
@@ -228,21 +237,32 @@ TermId import_volatile(Importer *importer, TermId pointer, TermId shown, const T
     return result;
 }
 
+// LLVM drops some conventions that it finds to be needless, so a change is no sure fault.
+static void doubt_changed_conventions(Importer *importer, const char *callee,
+                                      const char *conventions) {
+    const char *first = g_hash_table_lookup(importer->interface->conventions, callee);
+    if (!first)
+        g_hash_table_insert(importer->interface->conventions, g_strdup(callee),
+                            g_strdup(conventions));
+    else if (!g_str_equal(first, conventions))
+        doubt(importer,
+              "the two differ unless a call of %s with %s may stand for one with %s, and that is "
+              "not modelled",
+              callee, *conventions ? conventions : "no marks", *first ? first : "none");
+}
+
 // NULL for the callee of assembly.
 static Fields import_opaque(Importer *importer, LLVMValueRef instruction, LLVMValueRef callee) {
-    g_autoptr(GString) conventions = g_string_new(NULL);
-    check_attributes(importer, instruction);
-    print_conventions(instruction, conventions);
-    if (callee) {
-        check_attributes(importer, callee);
-        print_conventions(callee, conventions);
-    }
-    check_call_spread(importer);
-    g_autofree char *key = key_of(instruction, conventions->str);
     const char *name = name_of(importer, LLVMGetCalledValue(instruction));
-    return is_refused(importer) ? (Fields){0}
-                                : import_unknown(&(CallSite){importer, instruction, callee, name,
-                                                             conventions->str, key});
+    g_autoptr(GString) abi = g_string_new(NULL);
+    g_autoptr(GString) others = g_string_new(NULL);
+    print_call_conventions(importer, instruction, abi, others);
+    doubt_changed_conventions(importer, name, others->str);
+    check_call_spread(importer);
+    g_autofree char *key = key_of(instruction, abi->str, others->str);
+    return is_refused(importer)
+               ? (Fields){0}
+               : import_unknown(&(CallSite){importer, instruction, callee, name, abi->str, key});
 }
 
 Fields import_call(Importer *importer, LLVMValueRef instruction) {
@@ -257,10 +277,8 @@ Fields import_call(Importer *importer, LLVMValueRef instruction) {
         LLVMGetInstructionCallConv(instruction) != LLVMGetFunctionCallConv(callee) ||
         !*function_name(callee))
         return one_field(refuse_instruction(importer, instruction));
-    if (import_intrinsic(importer, instruction, &result)) {
-        check_attributes(importer, instruction);
+    if (import_intrinsic(importer, instruction, &result))
         return result;
-    }
     if (!LLVMIsDeclaration(callee) || function_is_in_library(callee))
         doubt(importer, "the two differ unless what @%s does allows it, and that is not modelled",
               function_name(callee));

@@ -191,13 +191,15 @@ static void import_block(Flow *flow, LLVMBasicBlockRef llvm) {
     importer->place = block->entry;
     for (LLVMValueRef at = LLVMGetFirstInstruction(llvm); at && !is_refused(importer);
          at = LLVMGetNextInstruction(at)) {
+        check_properties(importer, at);
+        if (is_refused(importer))
+            return;
         if (LLVMIsATerminatorInst(at))
             import_terminator(flow, at);
         else
             define_value(flow, at,
                          LLVMIsAPHINode(at) ? import_phi(importer, block, at)
                                             : import_instruction(importer, at));
-        check_metadata(importer, at);
         if (importer->log->len > MAX_LOG_ENTRIES)
             refuse(importer, "more than %d accesses and calls", MAX_LOG_ENTRIES);
         if (importer->graph->count > MAX_TERMS)

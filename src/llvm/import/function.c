@@ -1,25 +1,24 @@
 #include "llvm/import.h"
 
+#include "llvm/import/linkage.h"
 #include "llvm/import/memory.h"
 
 #include <string.h>
 
 enum { CALL_COUNT_BITS = 16 };
 
-// They let the optimizer take every operation for one with a fast-math flag.
-static const char *const FLOAT_MODES[] = {"no-nans-fp-math", "no-infs-fp-math",
-                                          "no-signed-zeros-fp-math", "unsafe-fp-math",
-                                          "approx-func-fp-math"};
-
 Interface interface_new(Pair *pair) {
     return (Interface){.pair = pair,
                        .inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        .observations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        .licences = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)},
+                       .conventions =
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                        .locations = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                        .holds_choice = g_byte_array_new(),
                        .objects = named_values_new(),
-                       .globals = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                       .globals = g_hash_table_new(NULL, NULL),
+                       .bounded = g_hash_table_new(NULL, NULL),
                        .assumed = g_array_new(FALSE, FALSE, sizeof(TermId)),
                        .stretches_read = g_array_new(FALSE, FALSE, sizeof(Entry)),
                        .stretches_written = g_array_new(FALSE, FALSE, sizeof(Entry)),
@@ -32,11 +31,13 @@ void interface_clear(Interface *interface) {
     g_hash_table_unref(interface->observations);
     g_hash_table_unref(interface->licences[SIDE_SOURCE]);
     g_hash_table_unref(interface->licences[SIDE_TARGET]);
+    g_hash_table_unref(interface->conventions);
     g_hash_table_unref(interface->locations);
     g_byte_array_unref(interface->holds_choice);
     g_array_unref(interface->objects);
     g_array_unref(interface->assumed);
     g_hash_table_unref(interface->globals);
+    g_hash_table_unref(interface->bounded);
     g_array_unref(interface->stretches_read);
     g_array_unref(interface->stretches_written);
     g_array_unref(interface->stretches_aligned);
@@ -46,6 +47,8 @@ void interface_clear(Interface *interface) {
 Importer importer_new(Interface *interface, Side side, Function *function) {
     Graph *graph = interface->pair->graph;
     const Program program = program_total(graph, NO_TERM);
+    if (side == SIDE_SOURCE)
+        interface->source_module = LLVMGetGlobalParent(function);
     return (Importer){.interface = interface,
                       .graph = graph,
                       .side = side,
@@ -121,7 +124,7 @@ static void require_own_promises(Importer *importer) {
 
 // Returns the result as the function's own attributes leave it, and `body` without them.
 static Fields import_side(Importer *importer, Fields *body) {
-    check_attributes(importer, importer->function);
+    check_properties(importer, importer->function);
     require_own_promises(importer);
     *body = import_body(importer, import_parameters(importer));
     for (unsigned i = 1; i <= LLVMCountParams(importer->function); i++)
@@ -133,20 +136,7 @@ static Fields import_side(Importer *importer, Fields *body) {
 }
 
 char *conventions_of(Importer *importer) {
-    GString *text = g_string_new(NULL);
-    if (LLVMGetFunctionCallConv(importer->function) != LLVMCCallConv)
-        g_string_printf(text, "cc %u", LLVMGetFunctionCallConv(importer->function));
-    print_conventions(importer->function, text);
-    for (size_t i = 0; i < G_N_ELEMENTS(FLOAT_MODES); i++) {
-        g_autofree char *setting = function_text_attribute(importer->function, FLOAT_MODES[i]);
-        if (g_strcmp0(setting, "true") != 0)
-            continue;
-        g_string_append_printf(text, "%s%s", text->len ? ", " : "", FLOAT_MODES[i]);
-        doubt(importer,
-              "the two differ unless the attribute \"%s\" allows it, and that is not modelled",
-              FLOAT_MODES[i]);
-    }
-    return g_string_free(text->len ? text : g_string_append(text, "none"), FALSE);
+    return settings_of(importer, importer->function);
 }
 
 // A promise such as `captures(none)` is taken to be kept or broken on both sides alike.
@@ -168,9 +158,10 @@ Fields import_result(Importer *importer) {
 }
 
 static void import_whole(Importer *importer) {
-    const LLVMLinkage linkage = LLVMGetLinkage(importer->function);
-    if ((linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage) &&
-        LLVMGetFirstUse(importer->function))
+    // A pass may empty one that has no callers at all.
+    if (global_is_local(importer->function) &&
+        (LLVMGetFirstUse(importer->function) ||
+         LLVMGetGlobalParent(importer->function) != importer->interface->source_module))
         doubt(importer, "the two differ, but perhaps not for the function's only callers");
     const Fields result = import_result(importer);
     for (uint32_t i = 0; i < result.count; i++) {
@@ -183,6 +174,7 @@ static void import_whole(Importer *importer) {
 void import_finish(Importer *source, Importer *target) {
     const Interface *interface = source->interface;
     observe_memory(source, target);
+    assume_globals_apart(source);
     for (guint i = 0; i < interface->assumed->len; i++)
         program_require(source->graph, &source->program, id_at(interface->assumed, i));
     interface->pair->defined[SIDE_SOURCE] = source->program.defined;
@@ -272,4 +264,22 @@ bool functions_have_same_type(Function *a, Function *b) {
     g_autofree char *first = take_message(LLVMPrintTypeToString(LLVMGlobalGetValueType(a)));
     g_autofree char *second = take_message(LLVMPrintTypeToString(LLVMGlobalGetValueType(b)));
     return strcmp(first, second) == 0;
+}
+
+static GBytes *opcodes_of(Function *function) {
+    GByteArray *opcodes = g_byte_array_new();
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+            g_byte_array_append(opcodes, &(guint8){(guint8)LLVMGetInstructionOpcode(at)}, 1);
+    return g_byte_array_free_to_bytes(opcodes);
+}
+
+bool function_was_skipped(Function *before, Function *after) {
+    if (!attribute_at(before, FUNCTION_INDEX, "optnone") ||
+        !attribute_at(after, FUNCTION_INDEX, "optnone"))
+        return false;
+    g_autoptr(GBytes) first = opcodes_of(before);
+    g_autoptr(GBytes) second = opcodes_of(after);
+    return g_bytes_equal(first, second);
 }

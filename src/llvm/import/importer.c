@@ -58,10 +58,15 @@ void require(Importer *importer, TermId condition) {
         program_require(importer->graph, &importer->program, guarded);
 }
 
+bool is_settled(const Importer *importer, TermId value) {
+    const Term *term = &importer->graph->terms[value];
+    return term->op == OP_CONST || (term->op == OP_INPUT && term->flags & FLAG_NOUNDEF);
+}
+
 // Two uses of a value are equal, and not poison, just when it is neither undef nor poison.
 TermId require_settled(Importer *importer, TermId value) {
     const Term term = graph_term(importer->graph, value);
-    if (term.op == OP_CONST || (term.op == OP_INPUT && term.flags & FLAG_NOUNDEF))
+    if (is_settled(importer, value))
         return value;
     const TermId settled = importer->interface->machine
                                ? value

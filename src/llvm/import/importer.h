@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ir/pair.h"
+#include "llvm/import/properties.h"
 #include "llvm/internal.h"
 
 enum { MAX_FIELDS = 32 };
@@ -33,7 +34,9 @@ typedef struct {
     GHashTable *inputs;               // by key
     GHashTable *observations;         // by key, as indices
     GHashTable *licences[SIDE_COUNT]; // the rounding terms, to their flags that license rewrites
-    bool shows_frozen_aggregate;      // in the source
+    GHashTable *conventions;          // of the first call of each callee, by its name
+    LLVMModuleRef source_module;
+    bool shows_frozen_aggregate; // in the source
     // For a search, which knows no settled terms, the machine whose intrinsics stay calls.
     const Target *machine;
     bool is_concrete; // whether no input is undef or poison, as none of machine code is
@@ -42,7 +45,8 @@ typedef struct {
     GHashTable *locations;    // of the results of getelementptr
     GByteArray *holds_choice; // by id, whether a term or any under it chooses
     GArray *objects;          // of NamedValue: their provenances
-    GHashTable *globals;      // their addresses, to what is known of them
+    GHashTable *globals;      // their addresses, to the variables
+    GHashTable *bounded;      // the variables that `inrange` has been used on
     GArray *assumed;          // what holds of all objects
     GArray *stretches_read;
     GArray *stretches_written;
@@ -118,6 +122,8 @@ static inline Fields one_field(TermId term) {
 
 // Behaviour is undefined if control gets here and a lane of `condition` is not true.
 void require(Importer *importer, TermId condition);
+// Whether it is plain to see that the value is neither undef nor poison.
+bool is_settled(const Importer *importer, TermId value);
 // The value, which must be neither undef nor poison, as all its users see it.
 TermId require_settled(Importer *importer, TermId value);
 // Like graph_add, but a term that picks its result picks apart from all others in the function.
@@ -171,18 +177,22 @@ bool is_noundef_at(LLVMValueRef holder, LLVMAttributeIndex index);
 Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef callee,
                         LLVMAttributeIndex index, Fields value);
 TermId apply_load_metadata(Importer *importer, LLVMValueRef load, TermId value);
-// Refuses the attributes that are not modelled.
-void check_attributes(Importer *importer, LLVMValueRef holder);
+
+// ---- properties.c
+
+// Refuses what the table does, of a function, a variable or an instruction.
+void check_properties(Importer *importer, LLVMValueRef holder);
 // Appends a Promise for each attribute that is one.
 void list_promises(LLVMValueRef holder, LLVMAttributeIndex index, GArray *promises);
-// Appends the attributes that both ends of a call have to agree on.
-void print_conventions(LLVMValueRef holder, GString *out);
+// All of a function or a variable that the two sides have to agree on, as a list in words.
+char *settings_of(Importer *importer, LLVMValueRef global);
+// Appends the same for a call and its callee, which it also checks.
+void print_call_conventions(Importer *importer, LLVMValueRef call, GString *abi, GString *others);
 
 // ---- operation.c
 
 // Any instruction but a phi or a terminator.
 Fields import_instruction(Importer *importer, LLVMValueRef instruction);
-void check_metadata(Importer *importer, LLVMValueRef instruction);
 TermId refuse_instruction(Importer *importer, LLVMValueRef instruction);
 
 // ---- machine.c
@@ -206,6 +216,8 @@ TermId import_volatile(Importer *importer, TermId pointer, TermId shown, const T
 TermId import_gep(Importer *importer, LLVMValueRef gep);
 TermId import_alloca(Importer *importer, LLVMValueRef alloca);
 TermId import_global(Importer *importer, LLVMValueRef global);
+// Once both sides are in: says which of the globals are objects of their own.
+void assume_globals_apart(Importer *importer);
 // False unless the instruction is one of those that access memory.
 bool import_access(Importer *importer, LLVMValueRef instruction, Fields *result);
 void require_readable(Importer *importer, TermId pointer, uint64_t size, bool may_be_null);

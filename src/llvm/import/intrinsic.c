@@ -138,6 +138,10 @@ bool import_intrinsic(Importer *importer, LLVMValueRef call, Fields *result) {
         if (attribute_at(call, i + 1U, "returned"))
             refuse_instruction(importer, call);
     }
+    if (attribute_at(call, FUNCTION_INDEX, "nocreateundeforpoison") &&
+        !attribute_at(callee, FUNCTION_INDEX, "nocreateundeforpoison"))
+        refuse(importer, "the attribute nocreateundeforpoison on a call of @%s",
+               function_name(callee));
     if (attribute_at(call, FUNCTION_INDEX, "noreturn"))
         require(importer, truth(importer, false));
     if (!is_refused(importer))

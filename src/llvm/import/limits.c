@@ -1,8 +1,8 @@
-// What attributes and tags say about a function's own accesses.
+// What attributes, flags and tags say about a function's own accesses.
 #include "llvm/import/memory.h"
 
 // The attribute `memory` has two bits for each kind of location.
-enum { MAY_READ = 1, MAY_WRITE = 2, ARGUMENT_SHIFT = 0, OTHER_SHIFT = 6 };
+enum { MAY_READ = 1, MAY_WRITE = 2, ARGUMENT_SHIFT = 0, ERRNO_SHIFT = 4, OTHER_SHIFT = 6 };
 
 static bool is_identified(LLVMValueRef origin) {
     return LLVMIsAArgument(origin) || LLVMIsAConstant(origin) || LLVMIsAAllocaInst(origin);
@@ -39,7 +39,16 @@ static bool is_allowed(uint64_t effects, LLVMValueRef origin, bool writes) {
         (LLVMIsAGlobalVariable(origin) && LLVMIsGlobalConstant(origin)))
         return true;
     return (LLVMIsAConstant(origin) || effects >> ARGUMENT_SHIFT & wanted) &&
-           (LLVMIsAArgument(origin) || effects >> OTHER_SHIFT & wanted);
+           (LLVMIsAArgument(origin) || effects >> OTHER_SHIFT & effects >> ERRNO_SHIFT & wanted);
+}
+
+// The caller's frame may be gone by the time that a tail call runs.
+static void require_frame(Importer *importer, LLVMValueRef instruction, const Entry *access) {
+    const Region *region = region_at(importer, access->at);
+    if (region && region->contents == NO_TERM && LLVMIsACallInst(instruction) &&
+        LLVMIsTailCall(instruction))
+        require(importer, graph_binary(importer->graph, OP_EQ, access->enabled,
+                                       all_of(importer, access->size, false)));
 }
 
 void check_limits(Importer *importer, const Request *request, Entry *access) {
@@ -50,6 +59,10 @@ void check_limits(Importer *importer, const Request *request, Entry *access) {
     for (guint i = 0; effects && i < origins->len; i++)
         if (!is_allowed(LLVMGetEnumAttributeValue(effects), origins->pdata[i], access->writes))
             refuse(importer, "an access that the attribute memory may forbid");
+    for (guint i = 0; i < origins->len; i++)
+        if (g_hash_table_contains(importer->interface->bounded, origins->pdata[i]))
+            refuse(importer, "an access that inrange may forbid");
+    require_frame(importer, request->instruction, access);
     access->tag = tag_of(request->instruction);
     if (access->tag && !tag_is_scalar(access->tag))
         refuse(importer, "a !tbaa tag that is not scalar");

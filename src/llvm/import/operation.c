@@ -20,25 +20,6 @@ TermId refuse_instruction(Importer *importer, LLVMValueRef instruction) {
     return refuse(importer, "the instruction '%s'", g_strstrip(text));
 }
 
-void check_metadata(Importer *importer, LLVMValueRef instruction) {
-    // The harmless ones; then those of any access; then those of a load.
-    static const char *const KINDS[] = {"prof",   "unpredictable", "annotation",  "nosanitize",
-                                        "srcloc", "llvm.loop",     "nontemporal", "tbaa",
-                                        "range",  "nonnull",       "noundef",     "align"};
-    enum { HARMLESS_KINDS = 7, ACCESS_KINDS = 8 };
-    const size_t known = LLVMIsALoadInst(instruction) ? G_N_ELEMENTS(KINDS)
-                         : LLVMIsAStoreInst(instruction) || *intrinsic_called(instruction)
-                             ? ACCESS_KINDS
-                             : HARMLESS_KINDS;
-    size_t count = 0;
-    LLVMDisposeValueMetadataEntries(
-        LLVMInstructionGetAllMetadataOtherThanDebugLoc(instruction, &count));
-    for (size_t i = 0; count && i < known; i++)
-        count -= LLVMGetMetadata(instruction, metadata_kind(instruction, KINDS[i])) != NULL;
-    if (count > 0)
-        refuse_instruction(importer, instruction);
-}
-
 // ---- Lanes
 
 // A shuffle uses each operand once, but each further copy of a lane is a use of its own.

@@ -4,6 +4,8 @@
 #include "ir/sum.h"
 #include "ir/value.h"
 
+#include <string.h>
+
 Type address_type(const Importer *importer) {
     return type_int(CHAR_BIT * LLVMPointerSize(LLVMGetModuleDataLayout(
                                    LLVMGetGlobalParent(importer->function))));
@@ -187,7 +189,7 @@ static TermId used_once(Importer *importer, TermId value) {
     if (value == NO_TERM)
         return value;
     const Term term = graph_term(importer->graph, value);
-    return term.op == OP_CONST || (term.op == OP_INPUT && term.flags & FLAG_NOUNDEF)
+    return is_settled(importer, value)
                ? value
                : add_term(
                      importer,
@@ -242,6 +244,18 @@ static Value keeps_promises(Importer *importer, LLVMValueRef gep, const GArray *
     return is_inbounds ? bit_and(is_fit, pick(moves, is_inside, like(moves, 1))) : is_fit;
 }
 
+// The C API cannot read `inrange`, which only a constant has. Its bounds are relative to `at`.
+static void require_in_range(Importer *importer, LLVMValueRef gep, Location at) {
+    g_autofree char *text = take_message(LLVMPrintValueToString(gep));
+    char *range = strstr(text, " inrange(");
+    if (!range || range > strstr(text, " ("))
+        return;
+    range[strcspn(range, ")") + 1] = '\0';
+    require_promise(importer, &(Promise){range + 1, at.offset, at.root, true, false});
+    g_autoptr(GPtrArray) origins = pointer_origins(gep);
+    g_hash_table_add(importer->interface->bounded, origins->pdata[0]);
+}
+
 TermId import_gep(Importer *importer, LLVMValueRef gep) {
     Graph *graph = importer->graph;
     g_autoptr(GArray) steps =
@@ -261,6 +275,8 @@ TermId import_gep(Importer *importer, LLVMValueRef gep) {
         advance(importer, &at, offset.id);
         total = i ? plus(total, offset) : offset;
     }
+    if (LLVMIsAConstant(gep))
+        require_in_range(importer, gep, at);
     const TermId moved = add_to_pointer(importer, pointer, total.id, at);
     if (!LLVMGEPGetNoWrapFlags(gep))
         return moved;

@@ -1,0 +1,89 @@
+#include "llvm/import/linkage.h"
+
+#include <llvm-c/Comdat.h>
+#include <llvm-c/Target.h>
+#include <string.h>
+
+bool global_is_local(LLVMValueRef global) {
+    return LLVMGetLinkage(global) == LLVMInternalLinkage ||
+           LLVMGetLinkage(global) == LLVMPrivateLinkage;
+}
+
+// The C API cannot read dso_local, so the variable is printed. A quote in a name is escaped.
+static bool is_preemptable(LLVMValueRef variable) {
+    if (global_is_local(variable) || LLVMGetVisibility(variable) != LLVMDefaultVisibility)
+        return false;
+    g_autofree char *text = take_message(LLVMPrintValueToString(variable));
+    return !g_regex_match_simple("^@(\"[^\"]*\"|\\S+) = (\\w+ )?dso_local ", text, G_REGEX_RAW, 0);
+}
+
+static bool has_semantic_interposition(LLVMModuleRef module) {
+    static const char KEY[] = "SemanticInterposition";
+    LLVMMetadataRef flag = LLVMGetModuleFlag(module, KEY, strlen(KEY));
+    if (!flag)
+        return false;
+    // A constant can be read only as the operand of a node.
+    LLVMContextRef context = LLVMGetModuleContext(module);
+    LLVMValueRef node = LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &flag, 1));
+    return !LLVMIsNull(metadata_operand(node, 0));
+}
+
+// Whether a definition that is nothing like this one may take its place.
+static bool is_interposable(LLVMValueRef variable) {
+    const LLVMLinkage linkage = LLVMGetLinkage(variable);
+    return linkage == LLVMWeakAnyLinkage || linkage == LLVMLinkOnceAnyLinkage ||
+           linkage == LLVMCommonLinkage ||
+           (has_semantic_interposition(LLVMGetGlobalParent(variable)) && is_preemptable(variable));
+}
+
+static bool is_strong_definition(LLVMValueRef variable) {
+    return !LLVMIsDeclaration(variable) &&
+           (global_is_local(variable) || LLVMGetLinkage(variable) == LLVMExternalLinkage);
+}
+
+bool variable_is_final(LLVMValueRef variable) {
+    return !LLVMIsDeclaration(variable) && !LLVMIsExternallyInitialized(variable) &&
+           !is_interposable(variable) && LLVMGetLinkage(variable) != LLVMAppendingLinkage;
+}
+
+uint64_t variable_alignment(LLVMValueRef variable) {
+    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(variable));
+    if (LLVMGetAlignment(variable))
+        return LLVMGetAlignment(variable);
+    return is_strong_definition(variable)
+               ? LLVMPreferredAlignmentOfGlobal(layout, variable)
+               : LLVMABIAlignmentOfType(layout, LLVMGlobalGetValueType(variable));
+}
+
+// Under ELF a program may hold its own copy of a library's variable, aligned as it was at link
+// time.
+static bool may_be_copied(LLVMValueRef variable) {
+    return !g_regex_match_simple("apple|darwin|macho|windows|mingw|wasm",
+                                 LLVMGetTarget(LLVMGetGlobalParent(variable)), G_REGEX_RAW, 0) &&
+           is_preemptable(variable);
+}
+
+// The variables of a section may be walked as an array.
+bool variable_can_be_realigned(LLVMValueRef variable) {
+    const char *section = LLVMGetSection(variable);
+    return is_strong_definition(variable) && !(section && *section && LLVMGetAlignment(variable)) &&
+           (global_is_local(variable) || !LLVMGetComdat(variable)) && !may_be_copied(variable);
+}
+
+static bool is_defined_elsewhere(LLVMValueRef variable) {
+    return LLVMIsDeclaration(variable) ||
+           LLVMGetLinkage(variable) == LLVMAvailableExternallyLinkage || is_interposable(variable);
+}
+
+static bool may_stand_for(LLVMValueRef variable, LLVMValueRef other) {
+    if (LLVMIsGlobalConstant(variable) && LLVMGetUnnamedAddress(variable) != LLVMNoUnnamedAddr &&
+        (LLVMIsGlobalConstant(other) || is_defined_elsewhere(other)))
+        return true;
+    return is_interposable(variable)
+               ? !global_is_local(other)
+               : is_defined_elsewhere(variable) && is_defined_elsewhere(other);
+}
+
+bool variables_may_be_one(LLVMValueRef a, LLVMValueRef b) {
+    return may_stand_for(a, b) || may_stand_for(b, a);
+}
