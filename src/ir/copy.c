@@ -41,7 +41,8 @@ static TermId fold(Graph *graph, const Term *term) {
         operands[i].bits = operand->imm;
     }
     const uint32_t width = graph_type(graph, term->operands[0]).bits;
-    return graph_const(graph, term->type, eval_term(term, width, operands).bits);
+    const Lane value = eval_term(term, width, operands);
+    return value.poison ? NO_TERM : graph_const(graph, term->type, value.bits);
 }
 
 static TermId copy_one(Copier *copier, TermId id) {

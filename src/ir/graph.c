@@ -115,6 +115,13 @@ TermId graph_binary(Graph *graph, Op op, TermId left, TermId right) {
     return graph_add(graph, (Term){.op = op, .type = type, .arity = 2, .operands = {left, right}});
 }
 
+TermId graph_log2(Graph *graph, TermId operand) {
+    const Type type = graph_type(graph, operand);
+    const TermId width = graph_leaf(graph, OP_WIDTH, type, 0);
+    const TermId top = graph_binary(graph, OP_SUB, width, graph_const(graph, type, 1));
+    return graph_binary(graph, OP_SUB, top, graph_unary(graph, OP_CTLZ, type, operand));
+}
+
 TermId graph_select(Graph *graph, TermId condition, TermId if_true, TermId if_false) {
     const Type type = graph_type(graph, if_true);
     return graph_add(graph, (Term){.op = OP_SELECT,

@@ -47,6 +47,8 @@ typedef enum {
     SHAPE_COMPARE,
     SHAPE_SELECT,
     SHAPE_CAST,
+    SHAPE_HALVING, // of the number of lanes
+    SHAPE_DOUBLING,
     SHAPE_SPECIAL,
 } Shape;
 
@@ -81,12 +83,17 @@ static inline bool op_has(Op op, Trait trait) {
 
 // Whether it is an instruction that works on each lane alone, as those of rules do.
 static inline bool op_is_lanewise(Op op) {
-    return op >= OP_ADD && op <= OP_FTRUE && op != OP_UNDEF;
+    return (op >= OP_ADD && op <= OP_FTRUE && op != OP_UNDEF) || op == OP_FSHL;
+}
+
+// Whether it treats each pair of neighbours alike, and so means the same at any length.
+static inline bool op_works_on_pairs(Op op) {
+    return op >= OP_EVEN && op <= OP_INTERLEAVE;
 }
 
 // Whether ir/define.h gives its meaning.
 static inline bool op_is_defined(Op op) {
-    return (op >= OP_MEMBER && op <= OP_FTRUE) || op >= OP_FSHL;
+    return (op >= OP_MEMBER && op <= OP_FTRUE) || op == OP_FSHL || op >= OP_FSHR;
 }
 
 static inline bool op_zips(Op op) {

@@ -6,13 +6,24 @@
 
 enum { MAX_NESTING = 64, MAX_BLOCK_LINES = 1024, MAX_CONSTANT_TERMS = 256 };
 
+// Each stands before those that it begins with.
 const Infix INFIXES[] = {
-    {"||", OP_OR, 1},   {"&&", OP_AND, 2},  {"==", OP_EQ, 3},  {"!=", OP_NE, 3},
-    {"u<=", OP_ULE, 3}, {"u>=", OP_UGE, 3}, {"u<", OP_ULT, 3}, {"u>", OP_UGT, 3},
-    {"s<=", OP_SLE, 3}, {"s>=", OP_SGE, 3}, {"s<", OP_SLT, 3}, {"s>", OP_SGT, 3},
-    {"|", OP_OR, 4},    {"^", OP_XOR, 5},   {"&", OP_AND, 6},  {"+", OP_ADD, 7},
-    {"-", OP_SUB, 7},   {NULL, OP_NONE, 0},
+    {"||", OP_OR, 1},  {"&&", OP_AND, 2},  {"s>>", OP_ASHR, 7}, {"==", OP_EQ, 3},
+    {"!=", OP_NE, 3},  {"u<=", OP_ULE, 3}, {"u>=", OP_UGE, 3},  {"u<", OP_ULT, 3},
+    {"u>", OP_UGT, 3}, {"s<=", OP_SLE, 3}, {"s>=", OP_SGE, 3},  {"s<", OP_SLT, 3},
+    {"s>", OP_SGT, 3}, {"|", OP_OR, 4},    {"^", OP_XOR, 5},    {"&", OP_AND, 6},
+    {"<<", OP_SHL, 7}, {">>", OP_LSHR, 7}, {"+", OP_ADD, 8},    {"-", OP_SUB, 8},
+    {"*", OP_MUL, 9},  {NULL, OP_NONE, 0},
 };
+
+static const struct {
+    const char *opening;
+    Op op;
+    bool counts_down; // from the top bit's number
+} FUNCTIONS[] = {{"ctpop(", OP_CTPOP, false},
+                 {"cttz(", OP_CTTZ, false},
+                 {"ctlz(", OP_CTLZ, false},
+                 {"log2(", OP_CTLZ, true}};
 
 struct TermParser {
     Graph *graph;
@@ -180,15 +191,21 @@ static TermId parse_group(TermParser *parser, Type type) {
     return accept(parser, ")") ? inner : reject_here(parser, "')'");
 }
 
+static TermId parse_function(TermParser *parser, Type type, Op op, bool counts_down) {
+    const TermId inner = parse_group(parser, type);
+    if (inner == NO_TERM)
+        return inner;
+    return counts_down ? graph_log2(parser->graph, inner)
+                       : graph_unary(parser->graph, op, graph_type(parser->graph, inner), inner);
+}
+
 static TermId parse_atom(TermParser *parser, Type type) {
     Graph *graph = parser->graph;
     if (accept(parser, "("))
         return parse_group(parser, type);
-    if (accept(parser, "ctpop(")) {
-        const TermId inner = parse_group(parser, type);
-        return inner == NO_TERM ? inner
-                                : graph_unary(graph, OP_CTPOP, graph_type(graph, inner), inner);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(FUNCTIONS); i++)
+        if (accept(parser, FUNCTIONS[i].opening))
+            return parse_function(parser, type, FUNCTIONS[i].op, FUNCTIONS[i].counts_down);
     if (accept_word(parser, "true"))
         return graph_const(graph, type_with_bits(type, 1), 1);
     if (accept_word(parser, "false"))
@@ -323,10 +340,16 @@ static TermId finish_core(TermParser *parser, Term term) {
     term.type = graph_type(parser->graph, term.operands[term.arity - 1]);
     if (shape == SHAPE_COMPARE)
         term.type.bits = 1;
+    if ((shape == SHAPE_HALVING && !type_halve_lanes(&term.type)) ||
+        (shape == SHAPE_DOUBLING && !type_double_lanes(&term.type)))
+        return reject(parser, "'%s' cannot take a vector of this length", OPS[term.op].text);
+    const Type operand = term.type;
     if (shape == SHAPE_CAST)
         term.type = TYPE_T;
     if (shape == SHAPE_CAST && accept_word(parser, "to") && !accept_type(parser, &term.type))
         return reject_here(parser, "a type");
+    if (op_is_lanewise(term.op) && type_lanes_per_t(operand) && term.type.lanes == LANES_OF_T)
+        term.type.lanes = operand.lanes;
     return term.op == OP_FREEZE ? graph_freeze(parser->graph, term.operands[0])
                                 : graph_add(parser->graph, term);
 }
@@ -402,10 +425,11 @@ static TermId parse_call(TermParser *parser, const char *name) {
 static bool starts_operand(TermParser *parser) {
     TermParser probe = *parser;
     Type type;
-    return !g_ascii_islower(*peek(parser)) || accept_type(&probe, &type) ||
-           accept_word(&probe, "true") || accept_word(&probe, "false") ||
-           accept_word(&probe, "width") || accept_word(&probe, "signbit") ||
-           accept_word(&probe, "lane") || accept(&probe, "ctpop(");
+    const char *name = peek(parser);
+    return !g_ascii_islower(*name) || accept_type(&probe, &type) || accept_word(&probe, "true") ||
+           accept_word(&probe, "false") || accept_word(&probe, "width") ||
+           accept_word(&probe, "signbit") || accept_word(&probe, "lane") ||
+           name[word_length(name)] == '(';
 }
 
 static TermId parse_right_side(TermParser *parser) {
@@ -431,7 +455,7 @@ static TermId parse_right_side(TermParser *parser) {
     if (term.op != OP_NONE && op_has(term.op, TRAIT_ON_MEMORY))
         return parse_access(parser, term.op);
     const bool is_core = op_is_lanewise(term.op) || op_zips(term.op) || term.op == OP_BITCAST ||
-                         term.op == OP_SPREAD;
+                         term.op == OP_SPREAD || (term.op >= OP_EVEN && term.op <= OP_HIGH);
     if (!is_core || (!is_compare && OPS[term.op].shape == SHAPE_COMPARE))
         return parse_call(parser, name);
     term.flags |= parse_flags(parser, term.op);

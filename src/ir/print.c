@@ -63,14 +63,24 @@ static void print_leaf(TermPrinter *printer, TermId id, GString *out) {
         bits_print(out, term->imm, term->type.bits);
 }
 
+// As graph_log2 writes it.
+static bool is_log2(const Graph *graph, const Term *term) {
+    const Term *top = &graph->terms[term->operands[0]];
+    return term->op == OP_SUB && graph->terms[term->operands[1]].op == OP_CTLZ &&
+           top->op == OP_SUB && graph_is_const(graph, top->operands[1], 1) &&
+           (graph->terms[top->operands[0]].op == OP_WIDTH ||
+            graph_is_const(graph, top->operands[0], term->type.bits));
+}
+
 static void print_expression(TermPrinter *printer, TermId id, uint8_t precedence, GString *out) {
     const Graph *graph = printer->graph;
     const Term *term = &graph->terms[id];
     if (term->arity == 0) {
         print_leaf(printer, id, out);
-    } else if (term->op == OP_CTPOP) {
-        g_string_append(out, "ctpop(");
-        print_expression(printer, term->operands[0], 0, out);
+    } else if (term->arity == 1 || is_log2(graph, term)) {
+        const Term *count = term->arity == 1 ? term : &graph->terms[term->operands[1]];
+        g_string_append_printf(out, "%s(", term->arity == 1 ? OPS[term->op].text : "log2");
+        print_expression(printer, count->operands[0], 0, out);
         g_string_append_c(out, ')');
     } else if (term->op == OP_SUB && graph_is_const(graph, term->operands[0], 0) &&
                graph->terms[term->operands[1]].op != OP_CONST) {
@@ -83,13 +93,16 @@ static void print_expression(TermPrinter *printer, TermId id, uint8_t precedence
         const Infix *infix = infix_of(term);
         // Bitwise operators get brackets even in a comparison, where C reads them otherwise.
         const bool is_bitwise =
-            infix->precedence > PRECEDENCE_COMPARE && term->op != OP_ADD && term->op != OP_SUB;
+            infix->precedence > PRECEDENCE_COMPARE && infix->precedence < PRECEDENCE_SUM;
         const bool brackets = infix->precedence < precedence ||
                               (is_bitwise && precedence > 0 && precedence != infix->precedence);
         g_string_append(out, brackets ? "(" : "");
-        print_expression(printer, term->operands[0], infix->precedence, out);
+        // So does a sum within a shift.
+        const uint8_t inner =
+            op_has(term->op, TRAIT_SHIFTS) ? PRECEDENCE_SUM + 1 : infix->precedence;
+        print_expression(printer, term->operands[0], inner, out);
         g_string_append_printf(out, " %s ", infix->text);
-        print_expression(printer, term->operands[1], (uint8_t)(infix->precedence + 1), out);
+        print_expression(printer, term->operands[1], (uint8_t)(inner + 1), out);
         g_string_append(out, brackets ? ")" : "");
     }
 }
@@ -165,9 +178,12 @@ static void print_instruction(TermPrinter *printer, const Term *term) {
         g_string_append(printer->out, i ? ", " : " ");
         print_operand(printer, term->operands[i], i == first_shared && !known);
     }
-    if (OPS[term->op].shape == SHAPE_CAST && !type_equal(term->type, TYPE_T)) {
+    const Type lanes = type_with_bits(TYPE_T, term->type.bits);
+    const Type stated =
+        op_is_lanewise(term->op) && type_lanes_per_t(term->type) ? lanes : term->type;
+    if (OPS[term->op].shape == SHAPE_CAST && !type_equal(stated, TYPE_T)) {
         g_string_append(printer->out, " to ");
-        type_print(printer->out, term->type);
+        type_print(printer->out, stated);
     }
 }
 

@@ -432,6 +432,22 @@ static TermId expand(Scalarizer *scalarizer, TermId id, uint32_t lane, Path path
         return read_insert_at(scalarizer, id, lane, path);
     case OP_PICK:
         return read_pick(scalarizer, id, lane, path);
+    case OP_EVEN:
+    case OP_ODD:
+        return read_operand(scalarizer, id, 0, 2 * lane + (term.op == OP_ODD), path);
+    case OP_PAIRSUM:
+        return plus(read_value(scalarizer, id, 0, 2 * lane, path),
+                    read_value(scalarizer, id, 0, 2 * lane + 1, path))
+            .id;
+    case OP_INTERLEAVE:
+        return read_operand(scalarizer, id, lane % 2, lane / 2, path);
+    case OP_CONCAT:
+        return read_operand(scalarizer, id, lane / operand_lanes(scalarizer, id, 0),
+                            lane % operand_lanes(scalarizer, id, 0), path);
+    case OP_LOW:
+        return read_operand(scalarizer, id, 0, lane, path);
+    case OP_HIGH:
+        return read_operand(scalarizer, id, 0, operand_lanes(scalarizer, id, 0) / 2 + lane, path);
     case OP_ALL:
     case OP_REDUCE:
         return read_reduction(&site, term.op == OP_ALL ? OP_AND : (Op)(uint32_t)term.imm, path);

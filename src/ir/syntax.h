@@ -4,7 +4,8 @@
 //     %r = sext %p                   ; a value's type is T, unless its use or a prefix differs
 //
 // In these files `iN` has as many lanes as T, `<K x iN>` has K, and `scalar iN` is no vector. The
-// lanes of W are twice as wide as those of T, and those of H half as wide.
+// lanes of W are twice as wide as those of T, and those of H half as wide. `<2N x H>` has twice
+// as many lanes as T.
 #pragma once
 
 #include "ir/known.h"
@@ -41,7 +42,7 @@ typedef struct {
 } Infix;
 
 extern const Infix INFIXES[];
-enum { PRECEDENCE_LOGICAL = 2, PRECEDENCE_COMPARE = 3, PRECEDENCE_UNARY = 8 };
+enum { PRECEDENCE_LOGICAL = 2, PRECEDENCE_COMPARE = 3, PRECEDENCE_SUM = 8, PRECEDENCE_UNARY = 10 };
 
 typedef struct TermParser TermParser;
 

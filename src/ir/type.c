@@ -4,10 +4,32 @@
 
 enum { MAX_LISTED_BITS = 64 };
 
+bool type_double_lanes(Type *type) {
+    const uint32_t factor = type_lanes_per_t(*type);
+    if (factor == 4 || (!factor && 2 * type_lane_count(*type) > MAX_LANES))
+        return false;
+    type->lanes = (uint16_t)(factor == 1   ? LANES_OF_2T
+                             : factor == 2 ? LANES_OF_4T
+                                           : 2 * type_lane_count(*type));
+    return true;
+}
+
+bool type_halve_lanes(Type *type) {
+    const uint32_t factor = type_lanes_per_t(*type);
+    if (factor == 1 || (!factor && type_lane_count(*type) % 2))
+        return false;
+    type->lanes = (uint16_t)(factor == 2   ? LANES_OF_T
+                             : factor == 4 ? LANES_OF_2T
+                                           : type->lanes / 2);
+    return true;
+}
+
 void type_print(GString *out, Type type) {
     const bool is_vector = type.lanes != 0 && type.lanes != LANES_OF_T;
     if (type.lanes == ANY_LANES)
         g_string_append(out, "<N x ");
+    else if (type_lanes_per_t(type) > 1)
+        g_string_append_printf(out, "<%uN x ", type_lanes_per_t(type));
     else if (is_vector)
         g_string_append_printf(out, "<%u x ", type.lanes);
     if (type_is_relative(type))
@@ -34,16 +56,35 @@ static bool scan_count(const char **text, uint32_t most, uint16_t *count) {
     return number >= 1 && number <= most;
 }
 
+static bool scan_lanes(const char **text, uint16_t *lanes) {
+    *lanes = ANY_LANES;
+    if (scan_char(text, 'N'))
+        return true;
+    if (!scan_count(text, MAX_LANES, lanes))
+        return false;
+    if (!scan_char(text, 'N'))
+        return true;
+    const uint16_t factor = *lanes;
+    *lanes = factor == 2 ? LANES_OF_2T : LANES_OF_4T;
+    return factor == 2 || factor == 4;
+}
+
+static bool scan_bits(const char **text, Type *type) {
+    for (uint16_t i = 0; i < 3 && type_lanes_per_t(*type); i++) {
+        type->bits = BITS_OF_H + i;
+        if (scan_char(text, "HWT"[i]))
+            return true;
+    }
+    return scan_char(text, 'i') && g_ascii_isdigit(**text) &&
+           scan_count(text, MAX_BITS, &type->bits);
+}
+
 bool type_scan(const char **text, Type *type) {
     const char *at = *text;
     Type found = type_int(0);
     const bool is_vector = scan_char(&at, '<');
-    if (is_vector && scan_char(&at, 'N'))
-        found.lanes = ANY_LANES;
-    else if (is_vector && !scan_count(&at, MAX_LANES, &found.lanes))
-        return false;
-    if ((is_vector && !scan_char(&at, 'x')) || !scan_char(&at, 'i') || !g_ascii_isdigit(*at) ||
-        !scan_count(&at, MAX_BITS, &found.bits) || (is_vector && !scan_char(&at, '>')))
+    if ((is_vector && (!scan_lanes(&at, &found.lanes) || !scan_char(&at, 'x'))) ||
+        !scan_bits(&at, &found) || (is_vector && !scan_char(&at, '>')))
         return false;
     *text = at;
     *type = found;
@@ -55,10 +96,10 @@ bool type_list_parse(const char *text, TypeList *list, GError **error) {
     do {
         const char *start = text + strspn(text, " \t");
         Type type;
-        if (!type_scan(&text, &type))
+        if (!type_scan(&text, &type) || type_lanes_per_t(type))
             return fail(error, "expected a type such as i32 or <4 x i32>, found '%s'", start);
-        if (type.bits < 2 || type.bits > MAX_LISTED_BITS)
-            return fail(error, "a listed type has lanes of 2 to %d bits", MAX_LISTED_BITS);
+        if (type.bits > MAX_LISTED_BITS)
+            return fail(error, "a listed type has lanes of at most %d bits", MAX_LISTED_BITS);
         if (list->count == MAX_LISTED_TYPES)
             return fail(error, "more than %d types", MAX_LISTED_TYPES);
         list->types[list->count++] = type;

@@ -15,6 +15,8 @@ enum {
     BITS_OF_H = UINT16_MAX - 2, // half of them
     LANES_OF_T = UINT16_MAX,
     ANY_LANES = UINT16_MAX - 1, // in a type list, `<N x i8>`: a vector of any length
+    LANES_OF_2T = UINT16_MAX - 2,
+    LANES_OF_4T = UINT16_MAX - 3,
 };
 
 typedef struct {
@@ -59,6 +61,18 @@ static inline bool type_equal(Type a, Type b) {
     return a.kind == b.kind && a.bits == b.bits && a.lanes == b.lanes;
 }
 
+// How many of its lanes stand for one of T's: 1, 2 or 4. 0 if their number is stated.
+static inline uint32_t type_lanes_per_t(Type type) {
+    return type.lanes == LANES_OF_T    ? 1
+           : type.lanes == LANES_OF_2T ? 2
+           : type.lanes == LANES_OF_4T ? 4
+                                       : 0;
+}
+
+// These fail where no such type can be written.
+bool type_double_lanes(Type *type);
+bool type_halve_lanes(Type *type);
+
 // `type`, with what it takes from T taken from `t`.
 static inline Type type_instantiate(Type type, Type t) {
     if (type_is_relative(type) && !type_is_relative(t))
@@ -67,11 +81,15 @@ static inline Type type_instantiate(Type type, Type t) {
                                                         : t.bits);
     if (type.lanes == LANES_OF_T)
         type.lanes = t.lanes;
+    else if (type_lanes_per_t(type) && t.lanes != LANES_OF_T)
+        type.lanes =
+            (uint16_t)(type_lanes_per_t(type) * (t.lanes == ANY_LANES ? 1 : type_lane_count(t)));
     return type;
 }
 
 void type_print(GString *out, Type type);
-// Reads `iN`, `<K x iN>` or `<N x iN>` at `*text` and moves past it.
+// Reads `iN`, `<K x iN>` or `<N x iN>` at `*text` and moves past it. K may also be `2N` or `4N`,
+// and such a vector's lanes may be T, W or H.
 bool type_scan(const char **text, Type *type);
 
 enum { MAX_LISTED_TYPES = 32 };
@@ -81,7 +99,7 @@ typedef struct {
     uint32_t count;
 } TypeList;
 
-// Reads a list such as `i8, <4 x i32>`, of lanes from 2 to 64 bits wide.
+// Reads a list such as `i8, <4 x i32>`, of lanes from 1 to 64 bits wide.
 bool type_list_parse(const char *text, TypeList *list, GError **error);
 bool type_list_read(const Line *line, TypeList *list, GError **error);
 void type_list_print(GString *out, const TypeList *list);

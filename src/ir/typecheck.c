@@ -29,8 +29,8 @@ const char *graph_type_error(const Graph *graph, Type t) {
         if (term->op == OP_CONST && term->imm > bits_mask(type.bits) &&
             -term->imm > bits_sign(type.bits))
             return "a literal does not fit";
-        if (type_is_relative(term->type) && (type.bits < 2 || type.bits > 64))
-            return "W or H is not 2 to 64 bits wide";
+        if (type_is_relative(term->type) && (type.bits < 1 || type.bits > MAX_BITS))
+            return "H has no bits";
         if (op_has(term->op, TRAIT_READS_FLOATS) && first.bits != 16 && first.bits != 32 &&
             first.bits != 64)
             return "a float is 16, 32 or 64 bits wide";

@@ -109,6 +109,9 @@ LLVMValueRef build_performer(LLVMBuilderRef builder, LLVMModuleRef module, Perfo
         types[1 + i] = type_to_llvm(context, reads_floats ? type_as_float(type) : type);
         arguments[i] = build_recast(builder, module, performer.target, operands[i], types[1 + i]);
     }
+    // An accumulator has the result's type, which the name gives only once.
+    if (arity > 2 && types[1] == types[0])
+        types[1] = types[2];
     LLVMValueRef callee =
         LLVMGetIntrinsicDeclaration(module, intrinsic_of(performer), types, record->overloads);
     return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments, arity, "");

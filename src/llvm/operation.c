@@ -82,7 +82,7 @@ static Op op_of_call(LLVMValueRef call) {
     LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
     const unsigned id =
         callee && LLVMGetNumOperandBundles(call) == 0 ? LLVMGetIntrinsicID(callee) : 0;
-    for (Op op = OP_ADD; id && op <= OP_FABS; op++)
+    for (Op op = OP_ADD; id && op <= OP_FSHL; op++)
         if (intrinsic_of(op) == id)
             return op;
     return OP_NONE;
@@ -186,7 +186,8 @@ static LLVMValueRef build_intrinsic(LLVMBuilderRef builder, LLVMModuleRef module
     LLVMTypeRef type = LLVMTypeOf(operands[0]);
     LLVMValueRef callee = LLVMGetIntrinsicDeclaration(module, intrinsic_of(op), &type, 1);
     LLVMValueRef arguments[] = {operands[0],
-                                OPS[op].arity == 2 ? operands[1] : flag_operand(type, 0)};
+                                OPS[op].arity > 1 ? operands[1] : flag_operand(type, 0),
+                                OPS[op].arity > 2 ? operands[2] : NULL};
     return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments,
                           LLVMCountParams(callee), "");
 }

@@ -6,6 +6,7 @@
 #include "ir/cell.h"
 #include "ir/scalarize.h"
 #include "llvm/access.h"
+#include "llvm/shuffle.h"
 
 typedef struct {
     LLVMBuilderRef builder;
@@ -55,6 +56,23 @@ static LLVMValueRef build_spread(const TermBuilder *work, LLVMValueRef value, Ty
                                   LLVMGetPoison(old), LLVMConstVector(mask, to.lanes), "");
 }
 
+static LLVMValueRef build_move(const TermBuilder *work, Op op, const LLVMValueRef *operands) {
+    const uint32_t half = LLVMGetVectorSize(LLVMTypeOf(operands[0])) / 2;
+    switch (op) {
+    case OP_PAIRSUM:
+        return build_pairsum(work->builder, operands[0]);
+    case OP_INTERLEAVE:
+        return build_interleave(work->builder, operands, 2);
+    case OP_CONCAT:
+        return build_concat(work->builder, operands, 2);
+    case OP_EVEN:
+    case OP_ODD:
+        return build_slice(work->builder, operands[0], op == OP_ODD, 2, half);
+    default:
+        return build_slice(work->builder, operands[0], op == OP_HIGH ? half : 0, 1, half);
+    }
+}
+
 // A state of memory is given as its address.
 static LLVMValueRef build_on_memory(const TermBuilder *work, TermId id,
                                     const LLVMValueRef *operands) {
@@ -91,6 +109,8 @@ static LLVMValueRef build_one(const TermBuilder *work, TermId id) {
     if (op_has(term->op, TRAIT_ON_MEMORY) ||
         (term->op == OP_CALL && cell_is_state(work->graph, id)))
         return build_on_memory(work, id, operands);
+    if (OPS[term->op].shape == SHAPE_HALVING || OPS[term->op].shape == SHAPE_DOUBLING)
+        return build_move(work, term->op, operands);
     switch (term->op) {
     case OP_KEEP:
         keep_state(work, &work->graph->terms[term->operands[0]]);

@@ -14,7 +14,9 @@ void rule_proof_clear(RuleProof *proof) {
 static TermId whole_condition(const Rule *form) {
     TermId all = form->precondition;
     for (uint32_t i = 0; i < form->facts.count; i++) {
-        const TermId next = fact_condition(form->graph, form->facts.facts[i]);
+        TermId next = fact_condition(form->graph, form->facts.facts[i]);
+        if (graph_type(form->graph, next).lanes != LANES_OF_T)
+            next = graph_unary(form->graph, OP_ALL, type_with_bits(TYPE_T, 1), next);
         all = all == NO_TERM ? next : graph_binary(form->graph, OP_AND, all, next);
     }
     return all;
@@ -69,7 +71,7 @@ static Obligation word_obligation(const Rule *rule, Type t) {
 
 // A record's own intrinsic treats all words alike, so one stands for the rest.
 static Obligation spelling_obligation(const Target *target, const Record *record, Type t) {
-    if (record->spelling == NO_TERM && record->is_lanewise)
+    if (record->spelling == NO_TERM && record_fits_any_length(record))
         t = record->has_words ? intrinsic_unit(t) : type_vector(1, t.bits);
     Graph *graph = graph_new();
     Term call = callees_call(target->callees, (uint32_t)(record - target->records), t);
@@ -81,12 +83,16 @@ static Obligation spelling_obligation(const Target *target, const Record *record
                                : graph_input(graph, type, i, 0);
     }
     TermId roots[] = {graph_add(graph, call), graph_add(graph, call)};
+    const TermId precondition = record->precondition == NO_TERM
+                                    ? NO_TERM
+                                    : graph_inline(graph, record->graph, record->precondition, t,
+                                                   call.operands, call.arity);
     target_expand(target, EXPAND_SPELLING, graph, graph, t, &roots[1], 1);
     target_expand(target, EXPAND_MEANING, graph, graph, t, roots, 2);
     return (Obligation){.graph = graph,
                         .source = roots[0],
                         .target = roots[1],
-                        .precondition = NO_TERM,
+                        .precondition = precondition,
                         .record = record};
 }
 

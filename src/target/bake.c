@@ -63,7 +63,7 @@ static void print_record(GString *out, const Record *record) {
     print_signature(out, &record->signature);
     print_type_list(out, &record->types);
     print_text(out, record->syntax);
-    g_string_append_printf(out, "%u,", record->cost);
+    g_string_append_printf(out, "%u,%u,%u,", record->cost, record->unit, record->turns);
     print_texts(out, record->features, WIDTH_COUNT);
     print_texts(out, record->intrinsics, WIDTH_COUNT);
     print_text(out, record->access);
@@ -71,7 +71,8 @@ static void print_record(GString *out, const Record *record) {
     g_string_append_printf(out, "%u,%d,%d,%d,", record->overloads, record->has_words,
                            record->repeats_scalar, record->is_lanewise);
     print_graph(out, record->graph);
-    g_string_append_printf(out, "%uU,%uU},", record->meaning, record->spelling);
+    g_string_append_printf(out, "%uU,%uU,%uU},", record->meaning, record->precondition,
+                           record->spelling);
 }
 
 static void print_class(GString *out, const RegisterClass *registers) {
@@ -82,7 +83,12 @@ static void print_class(GString *out, const RegisterClass *registers) {
     g_string_append_printf(out, "%u,%u,", registers->zero_cost, registers->constant_cost);
     print_text(out, registers->suffix);
     print_text(out, registers->typecast);
-    g_string_append(out, "},");
+    g_string_append_c(out, '{');
+    for (const Unit *unit = registers->units; unit < registers->units + MAX_UNITS; unit++) {
+        print_text(g_string_append_c(out, '{'), unit->name);
+        g_string_append_printf(out, "%u},", unit->count);
+    }
+    g_string_append_printf(out, "},%u},", registers->most_fields);
 }
 
 static void print_target(GString *out, const Target *target) {

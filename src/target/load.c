@@ -8,7 +8,7 @@
 
 enum { MAX_COST = 16 };
 
-static const DocumentFormat FORMAT = {"foldry-target", 1,
+static const DocumentFormat FORMAT = {"foldry-target", 2,
                                       (const char *const[]){"Instruction", "Registers", NULL}};
 
 static const char *optional_text(Stanza stanza, const char *key, const char *fallback) {
@@ -46,9 +46,32 @@ static bool check_class_types(const Line *line, const TypeList *list, GError **e
     return true;
 }
 
+// `shift 1`, or just `shift`.
+static bool read_unit(const Line *line, const char *text, GStringChunk *strings, Unit *unit,
+                      GError **error) {
+    g_auto(GStrv) words = g_strsplit(text + strspn(text, " "), " ", 2);
+    guint64 count = 1;
+    if (!words[0] ||
+        (words[1] && !g_ascii_string_to_unsigned(words[1], 10, 1, MAX_COST, &count, NULL)))
+        return line_fail(line, error, "expected a unit and a number from 1 to %d", MAX_COST);
+    *unit = (Unit){g_string_chunk_insert(strings, words[0]), (uint32_t)count};
+    return true;
+}
+
+static bool read_units(const Target *target, const Line *line, RegisterClass *registers,
+                       GError **error) {
+    g_auto(GStrv) units = g_strsplit(line ? line->text : "any", ",", -1);
+    if (g_strv_length(units) > MAX_UNITS || !units[0])
+        return line_fail(line, error, "a class has 1 to %d kinds of unit", MAX_UNITS);
+    for (uint32_t i = 0; units[i]; i++)
+        if (!read_unit(line, units[i], target->document->strings, &registers->units[i], error))
+            return false;
+    return true;
+}
+
 static bool read_class(Target *target, Stanza stanza, GError **error) {
-    static const char *const KEYS[] = {"Registers", "Types",  "Needs", "Zero",
-                                       "Constant",  "Suffix", "Words", NULL};
+    static const char *const KEYS[] = {"Registers", "Types", "Needs", "Zero",   "Constant",
+                                       "Suffix",    "Words", "Units", "Fields", NULL};
     RegisterClass *registers = &target->classes[target->class_count++];
     registers->name = stanza.lines->text;
     registers->features = optional_text(stanza, "Needs", "");
@@ -58,6 +81,8 @@ static bool read_class(Target *target, Stanza stanza, GError **error) {
     return types && stanza_check(stanza, KEYS, false, error) &&
            type_list_read(types, &registers->types, error) &&
            check_class_types(types, &registers->types, error) &&
+           read_units(target, stanza_find(stanza, "Units"), registers, error) &&
+           optional_cost(stanza, "Fields", &registers->most_fields, error) &&
            optional_cost(stanza, "Zero", &registers->zero_cost, error) &&
            optional_cost(stanza, "Constant", &registers->constant_cost, error);
 }
@@ -80,6 +105,19 @@ static bool read_types(const Target *target, const Line *line, Record *record, G
         if (!target_class_of(target, record->types.types[i]))
             return line_fail(line, error, "one of these types has no class of registers");
     return true;
+}
+
+static bool read_throughput(const Target *target, const Line *line, Record *record,
+                            GError **error) {
+    const Unit *units = target_class_of(target, record->types.types[0])->units;
+    Unit unit = {units[0].name, record->cost};
+    if (line && !read_unit(line, line->text, target->document->strings, &unit, error))
+        return false;
+    while (record->unit < MAX_UNITS && g_strcmp0(units[record->unit].name, unit.name) != 0)
+        record->unit++;
+    record->turns = (uint8_t)unit.count;
+    return record->unit < MAX_UNITS ||
+           line_fail(line, error, "these registers have no unit named '%s'", unit.name);
 }
 
 static void read_features(Stanza stanza, Record *record) {
@@ -136,6 +174,10 @@ static bool read_meaning(TermParser *parser, Stanza stanza, Record *record, GErr
     if (!operands || !term_parser_declare(parser, operands, &record->signature, error))
         return false;
     term_parser_close_inputs(parser);
+    const Line *condition = stanza_find(stanza, "Pre");
+    record->precondition = condition ? term_parser_condition(parser, condition, error) : NO_TERM;
+    if (condition && record->precondition == NO_TERM)
+        return false;
     record->meaning =
         term_parser_block(parser, stanza_body_after(stanza, operands), operands, error);
     if (record->meaning == NO_TERM)
@@ -187,10 +229,10 @@ static const char *record_problem(const Target *target, const Record *record) {
 }
 
 static bool read_instruction(const Target *target, Stanza stanza, Record *record, GError **error) {
-    static const char *const KEYS[] = {"Instruction", "Syntax",    "Types",     "Needs",
-                                       "Needs i8",    "Needs i16", "Needs i32", "Needs i64",
-                                       "Intrinsic",   "Store",     "Scalar",    "Cost",
-                                       "Operands",    "Spelling",  "Sets",      NULL};
+    static const char *const KEYS[] = {
+        "Instruction", "Syntax",    "Types",     "Needs", "Needs i8", "Needs i16",
+        "Needs i32",   "Needs i64", "Intrinsic", "Store", "Scalar",   "Cost",
+        "Operands",    "Spelling",  "Sets",      "Unit",  "Pre",      NULL};
     record->syntax = optional_text(stanza, "Syntax", "");
     record->access = optional_text(stanza, "Store", NULL);
     record->sticky_flag = optional_text(stanza, "Sets", NULL);
@@ -201,6 +243,7 @@ static bool read_instruction(const Target *target, Stanza stanza, Record *record
     if (!types || !stanza_check(stanza, KEYS, true, error) ||
         !read_types(target, types, record, error) ||
         !optional_cost(stanza, "Cost", &record->cost, error) ||
+        !read_throughput(target, stanza_find(stanza, "Unit"), record, error) ||
         !read_intrinsic(target, stanza, record, error) ||
         !read_meaning(parser, stanza, record, error) ||
         !read_spelling(parser, stanza, record, error))

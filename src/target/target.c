@@ -37,6 +37,23 @@ bool record_knows_only_its_lane(const Record *record) {
     return true;
 }
 
+bool record_fits_any_length(const Record *record) {
+    g_autoptr(GArray) order = graph_order(record->graph, &record->meaning, 1);
+    bool fits =
+        record->is_lanewise || graph_has_trait(record->graph, record->meaning, TRAIT_CROSSES_LANES);
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &record->graph->terms[id_at(order, i)];
+        fits &= type_lanes_per_t(term->type) &&
+                (op_works_on_pairs(term->op) || !op_has(term->op, TRAIT_CROSSES_LANES));
+    }
+    return fits;
+}
+
+bool record_takes_splat(const Record *record) {
+    return !strchr(record->syntax, '#') && record->precondition == NO_TERM &&
+           (record->spelling == NO_TERM || record->spelling == record->meaning);
+}
+
 bool record_rereads(const Record *record, uint32_t position) {
     const Graph *graph = record->graph;
     g_autoptr(GArray) order = graph_order(graph, &record->meaning, 1);

@@ -4,6 +4,14 @@
 #include "base/file.h"
 #include "ir/syntax.h"
 
+enum { MAX_UNITS = 4 };
+
+// A kind of execution unit. The first of a class stands for all of them together.
+typedef struct {
+    const char *name;
+    uint32_t count;
+} Unit;
+
 // Types that live in the same registers and so share instructions and a CPU feature. Classes of
 // one name are modes of one register file, and code costs the same in each.
 typedef struct {
@@ -14,6 +22,8 @@ typedef struct {
     uint32_t constant_cost;
     const char *suffix;   // of the names of its intrinsics
     const char *typecast; // if its intrinsics work on words, the one that widens a predicate
+    Unit units[MAX_UNITS];
+    uint32_t most_fields; // that one load or store can deal out or interleave
 } RegisterClass;
 
 enum { WIDTH_COUNT = 4 }; // lanes of 8, 16, 32 and 64 bits
@@ -28,6 +38,8 @@ typedef struct {
     TypeList types;
     const char *syntax;
     uint32_t cost;
+    uint8_t unit;                        // of its class, that it runs on
+    uint8_t turns;                       // for which it keeps that unit busy
     const char *features[WIDTH_COUNT];   // that it needs besides those of its class
     const char *intrinsics[WIDTH_COUNT]; // that perform it, without the suffix; or NULL
     const char *access;      // the intrinsic of a store, whose first operand is `%mem`; or NULL
@@ -36,8 +48,9 @@ typedef struct {
     bool has_words;    // whether the intrinsic takes words and predicates of bytes
     bool repeats_scalar; // whether a scalar operand is a word of lanes, rather than one lane
     bool is_lanewise;
-    Graph *graph;    // its inputs are the operands
-    TermId meaning;  // in core operations
+    Graph *graph;        // its inputs are the operands
+    TermId meaning;      // in core operations
+    TermId precondition; // on its immediates; or NO_TERM
     TermId spelling; // the IR that selects to it, which may call others; NO_TERM for its intrinsic
 } Record;
 
@@ -90,6 +103,10 @@ static inline bool record_takes_scalar(const Record *record, uint32_t position) 
 Op record_plain_op(const Record *record);
 // Whether each lane follows from the same lane of the operands, and from its own number.
 bool record_knows_only_its_lane(const Record *record);
+// Whether it works on each lane or pair of lanes alike, as rules do.
+bool record_fits_any_length(const Record *record);
+// Whether its scalar operand may be a value that is only known at run time.
+bool record_takes_splat(const Record *record);
 // Whether its meaning names this operand more than once, where the machine reads it once.
 bool record_rereads(const Record *record, uint32_t position);
 

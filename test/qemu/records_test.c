@@ -363,7 +363,7 @@ static void check_records(const char *name, const char *features, bool runs) {
         check_values(module, &machine, cases);
 }
 
-#define AARCH64 "+neon,+fullfp16"
+#define AARCH64 "+neon,+fullfp16,+dotprod"
 #define HVX_128 "+hvxv66,+hvx-length128b,-small-data"
 #define HVX_64 "+hvxv66,+hvx-length64b"
 

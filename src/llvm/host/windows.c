@@ -40,7 +40,9 @@ static uint8_t arity_of(const Cutter *cutter, const FoldryView *view) {
     if (record)
         return record->is_lanewise ? record->signature.arity : 0;
     const Op op = (Op)view->opcode;
-    return op_is_lanewise(op) && op != OP_FREEZE && !op_has(op, TRAIT_DIVIDES) ? OPS[op].arity : 0;
+    return op_is_lanewise(op) && op != OP_FREEZE && op != OP_FSHL && !op_has(op, TRAIT_DIVIDES)
+               ? OPS[op].arity
+               : 0;
 }
 
 static Node *node_for(Cutter *cutter, FoldryValue handle) {

@@ -1,0 +1,83 @@
+#include "llvm/shuffle.h"
+
+#include "ir/type.h"
+
+enum { POISON_LANE = -1 };
+
+static uint32_t lane_count(LLVMValueRef vector) {
+    return LLVMGetVectorSize(LLVMTypeOf(vector));
+}
+
+// Without `second`, that operand is poison.
+static LLVMValueRef build_shuffle(LLVMBuilderRef builder, LLVMValueRef first, LLVMValueRef second,
+                                  const int32_t *lanes, uint32_t count) {
+    LLVMTypeRef index = LLVMInt32TypeInContext(LLVMGetTypeContext(LLVMTypeOf(first)));
+    LLVMValueRef mask[MAX_LANES];
+    for (uint32_t i = 0; i < count; i++)
+        mask[i] = lanes[i] == POISON_LANE ? LLVMGetPoison(index)
+                                          : LLVMConstInt(index, (uint32_t)lanes[i], false);
+    return LLVMBuildShuffleVector(builder, first,
+                                  second ? second : LLVMGetPoison(LLVMTypeOf(first)),
+                                  LLVMConstVector(mask, count), "");
+}
+
+static bool is_concat(LLVMValueRef value) {
+    bool is = LLVMIsAShuffleVectorInst(value) &&
+              lane_count(value) == 2 * lane_count(LLVMGetOperand(value, 0));
+    for (uint32_t i = 0; is && i < lane_count(value); i++)
+        is = LLVMGetMaskValue(value, i) == (int)i;
+    return is;
+}
+
+LLVMValueRef build_slice(LLVMBuilderRef builder, LLVMValueRef vector, uint32_t first, int32_t step,
+                         uint32_t count) {
+    const uint32_t half = lane_count(vector) / 2;
+    if (step == 1 && first == 0 && count == lane_count(vector))
+        return vector;
+    if (step == 1 && (first >= half || first + count <= half) && is_concat(vector))
+        return build_slice(builder, LLVMGetOperand(vector, first >= half),
+                           first >= half ? first - half : first, 1, count);
+    int32_t lanes[MAX_LANES];
+    for (uint32_t i = 0; i < count; i++) {
+        const int32_t lane = (int32_t)first + step * (int32_t)i;
+        lanes[i] = lane >= 0 && lane < (int32_t)lane_count(vector) ? lane : POISON_LANE;
+    }
+    return build_shuffle(builder, vector, NULL, lanes, count);
+}
+
+// The two operands of a shuffle that hold `parts` end to end.
+static void build_halves(LLVMBuilderRef builder, const LLVMValueRef *parts, uint32_t count,
+                         LLVMValueRef halves[2]) {
+    const uint32_t low_count = 1U << (g_bit_storage(count - 1) - 1);
+    halves[0] = build_concat(builder, parts, low_count);
+    halves[1] = build_slice(builder, build_concat(builder, parts + low_count, count - low_count), 0,
+                            1, lane_count(halves[0]));
+}
+
+LLVMValueRef build_concat(LLVMBuilderRef builder, const LLVMValueRef *parts, uint32_t count) {
+    if (count == 1)
+        return parts[0];
+    LLVMValueRef halves[2];
+    build_halves(builder, parts, count, halves);
+    int32_t lanes[MAX_LANES];
+    const uint32_t total = count * lane_count(parts[0]);
+    for (uint32_t i = 0; i < total; i++)
+        lanes[i] = (int32_t)i;
+    return build_shuffle(builder, halves[0], halves[1], lanes, total);
+}
+
+LLVMValueRef build_interleave(LLVMBuilderRef builder, const LLVMValueRef *fields, uint32_t count) {
+    LLVMValueRef halves[2];
+    build_halves(builder, fields, count, halves);
+    int32_t lanes[MAX_LANES];
+    const uint32_t length = lane_count(fields[0]);
+    for (uint32_t i = 0; i < count * length; i++)
+        lanes[i] = (int32_t)(i % count * length + i / count);
+    return build_shuffle(builder, halves[0], halves[1], lanes, count * length);
+}
+
+LLVMValueRef build_pairsum(LLVMBuilderRef builder, LLVMValueRef vector) {
+    LLVMValueRef even = build_slice(builder, vector, 0, 2, lane_count(vector) / 2);
+    return LLVMBuildAdd(builder, even, build_slice(builder, vector, 1, 2, lane_count(vector) / 2),
+                        "");
+}

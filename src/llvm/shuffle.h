@@ -1,0 +1,14 @@
+// Builds the shuffles that move lanes in regular ways, in the forms that LLVM's back ends know.
+#pragma once
+
+#include <llvm-c/Core.h>
+#include <stdint.h>
+
+// Lanes `first`, `first + step` and so on. Those that `vector` lacks are poison.
+LLVMValueRef build_slice(LLVMBuilderRef builder, LLVMValueRef vector, uint32_t first, int32_t step,
+                         uint32_t count);
+// The parts have one type.
+LLVMValueRef build_concat(LLVMBuilderRef builder, const LLVMValueRef *parts, uint32_t count);
+// A lane of each field in turn.
+LLVMValueRef build_interleave(LLVMBuilderRef builder, const LLVMValueRef *fields, uint32_t count);
+LLVMValueRef build_pairsum(LLVMBuilderRef builder, LLVMValueRef vector);
