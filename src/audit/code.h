@@ -1,7 +1,7 @@
 // Proves that the machine code of a function refines its IR.
 #pragma once
 
-#include "lift/listing.h"
+#include "audit/subtargets.h"
 #include "smt/refine.h"
 #include "llvm/import_code.h"
 
@@ -14,8 +14,8 @@ typedef enum {
 
 typedef struct {
     Proof proof;
-    char *reason;      // of the proof, which points here
-    Straying straying; // that a proof allows
+    char *reason;  // of the proof, which points here
+    Strays strays; // that a proof allows
     Replay replay;
     char *replay_note; // what QEMU gave, or why it was not run
 } CodeVerdict;
@@ -23,11 +23,17 @@ typedef struct {
 void code_verdict_clear(CodeVerdict *verdict);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CodeVerdict, code_verdict_clear)
 
+// Whether `a` goes no further than `b`.
+static inline bool strays_within(Strays a, Strays b) {
+    return a.reads <= b.reads && a.stores <= b.stores;
+}
+
 // Assembly for a machine that is not the generic one. While any thread checks a function of a
 // module, nothing else may use that module.
 typedef struct {
     Machine machine;
     Listing *listing;
+    Subtargets *subtargets;
 } Code;
 
 Code *code_new(const Machine *machine, const char *assembly);

@@ -33,17 +33,38 @@ static void name_unknowns_in_use(const Lifting *lifting) {
     }
 }
 
+// The source commits none.
+static void observe_violations(const Lifting *lifting) {
+    const Pair *pair = lifting->source.pair;
+    for (guint i = 0; i < lifting->lifted.violations->len; i++) {
+        const Violation *violation = &g_array_index(lifting->lifted.violations, Violation, i);
+        const Observation seen = {g_strconcat("whether ", violation->reason, NULL),
+                                  {graph_const(pair->graph, TYPE_BOOL, 0), violation->condition}};
+        g_array_append_val(pair->observations, seen);
+    }
+}
+
+const char *lifting_violation(const Lifting *lifting, const Proof *proof) {
+    const GArray *violations = lifting->lifted.violations;
+    const uint32_t index = proof->counterexample.observation - lifting->register_count;
+    return proof->verdict == VERDICT_REFUTED && proof->counterexample.failure == FAILURE_VALUE &&
+                   index < violations->len
+               ? g_array_index(violations, Violation, index).reason
+               : NULL;
+}
+
 static void lift(Lifting *lifting) {
     Lifted *lifted = &lifting->lifted;
     CodePair *source = &lifting->source;
     convention_pass(lifted, source->arguments, source->results);
     lifting->unknowns_on_entry = lifted->unknowns->len;
     if (!lifted->unsupported)
-        lift_function(lifted, lifting->code->machine.target, lifting->code->listing, lifting->start,
+        lift_function(lifted, lifting->code->listing, lifting->start,
                       (World){source->import, code_address_of, code_access});
     g_autoptr(GArray) seen = convention_observe(lifted, source->results, lifted->exit);
     g_array_append_vals(source->pair->observations, seen->data, seen->len);
     lifting->register_count = seen->len;
+    observe_violations(lifting);
     if (!source->pair->unsupported)
         source->pair->unsupported = g_strdup(lifted->unsupported);
     if (source->pair->unsupported)
@@ -53,15 +74,14 @@ static void lift(Lifting *lifting) {
     name_unknowns_in_use(lifting);
 }
 
-Lifting lifting_new(const Code *code, Function *function, CodeCase chosen) {
+Lifting lifting_new(const Code *code, Function *function, const Subtarget *subtarget,
+                    CodeCase chosen) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&importing);
-    const Target *target = code->machine.target;
-    g_autofree char *features = function_features(function, &code->machine);
     Lifting lifting = {
         .code = code, .source = code_pair_begin(function, chosen), .rounded_argument = -1};
     Pair *pair = lifting.source.pair;
     lifting.source_end = pair->graph->count;
-    lifting.lifted = lifted_new(target, features, pair->graph);
+    lifting.lifted = lifted_new(subtarget, pair->graph);
     lifting.lifted.aligned = lifting.source.aligned;
     if (!pair->unsupported &&
         !listing_find_function(code->listing, function_name(function), &lifting.start))

@@ -12,13 +12,18 @@ typedef struct {
     TermId source_end; // the terms below it are the source's
     int32_t rounded_argument;
     uint32_t unknowns_on_entry;
-    uint32_t register_count; // the first observations are those of the calling convention
+    uint32_t register_count; // the first observations are those of the calling convention, and then
+                             // of the violations
 } Lifting;
 
 // The pair says if either side is unsupported.
-Lifting lifting_new(const Code *code, Function *function, CodeCase chosen);
+Lifting lifting_new(const Code *code, Function *function, const Subtarget *subtarget,
+                    CodeCase chosen);
 void lifting_clear(Lifting *lifting);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lifting, lifting_clear)
+
+// If a violation refutes the code, its reason; else NULL.
+const char *lifting_violation(const Lifting *lifting, const Proof *proof);
 
 // Where a branch is proved to test a lane of a mask of the source, puts that lane in its place. A
 // back end that scalarizes an access gathers the mask into a word, which would tie all lanes

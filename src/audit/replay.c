@@ -10,6 +10,7 @@
 #include "lift/emulator.h"
 #include "lift/pieces.h"
 
+#include <signal.h>
 #include <string.h>
 
 static const char ENTRY[] = "foldry.subject";
@@ -108,7 +109,11 @@ static void judge(const Rerun *rerun, const Snapshot *after, int ending_signal,
     const Counterexample *found = rerun->found;
     const bool is_undefined = found->failure == FAILURE_UNDEFINED;
     g_autofree char *seen = after && !is_undefined ? seen_after(rerun, after) : NULL;
-    if (!after)
+    // Any other end is QEMU's own: it lacks an instruction, ran out of memory or was killed.
+    if (!after && ending_signal != SIGSEGV && ending_signal != SIGBUS)
+        conclude(verdict, REPLAY_IMPOSSIBLE, "QEMU gave up in the function (%s)",
+                 ending_signal ? g_strsignal(ending_signal) : "it exited");
+    else if (!after)
         conclude(verdict, is_undefined ? REPLAY_CONFIRMED : REPLAY_DIFFERS, "it crashes (%s)",
                  g_strsignal(ending_signal));
     else if (!seen)
@@ -124,7 +129,12 @@ static void judge(const Rerun *rerun, const Snapshot *after, int ending_signal,
 }
 
 void lifting_replay(Lifting *lifting, Solver *solver, double seconds, CodeVerdict *verdict) {
-    g_auto(Proof) confined = refute_in_window(lifting, solver, seconds);
+    const bool violates = lifting_violation(lifting, &verdict->proof);
+    g_auto(Proof) confined = violates ? (Proof){0} : refute_in_window(lifting, solver, seconds);
+    if (violates || lifting_violation(lifting, &confined)) {
+        conclude(verdict, REPLAY_IMPOSSIBLE, "QEMU is not set up as the function's machine");
+        return;
+    }
     if (confined.verdict != VERDICT_REFUTED) {
         conclude(verdict, REPLAY_IMPOSSIBLE,
                  "no counterexample was found whose memory is whole pages");

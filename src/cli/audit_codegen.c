@@ -4,6 +4,7 @@
 #include "cli/audit_report.h"
 #include "cli/batch.h"
 #include "lift/assembler.h"
+#include "lift/isa.h"
 #include "llvm/reduce.h"
 
 #include <string.h>
@@ -22,29 +23,50 @@ static void subject_clear(Subject *subject) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
 
-// The forms do not say which immediates and packets exist, so the assembler is asked.
-// What it then prints is what is read.
-static GBytes *read_assembly(const char *path, const Machine *machine, GError **error) {
+// The distinct machines of the functions, and then the newest, which has the most instructions.
+static GArray *machines_of(const Source *source) {
+    const Machine *machine = &source->machine;
+    GArray *machines = g_array_new(FALSE, FALSE, sizeof(Machine));
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) functions = module_functions(source->module);
+    for (guint i = 0; i < functions->len; i++) {
+        const Machine own = function_machine(functions->pdata[i], machine);
+        if (g_hash_table_add(seen, g_strjoin("\n", own.cpu, own.enabled, NULL)))
+            g_array_append_val(machines, own);
+    }
+    const Isa *isa = isa_of(machine->target);
+    const Machine newest = machine_for(machine->target, isa->newest_cpu, isa->newest_features);
+    return g_array_append_val(machines, newest);
+}
+
+// The forms do not say which immediates and packets exist, so the assembler is asked, for the first
+// machine that has them all. What it then prints is what is read. Each function is held to its own
+// machine later.
+static GBytes *read_assembly(const char *path, const Source *source, GError **error) {
     g_autoptr(GString) text = file_read(path, error);
-    if (text && (text->len == 0 || strlen(text->str) != text->len)) {
+    if (!text)
+        return NULL;
+    if (text->len == 0 || strlen(text->str) != text->len) {
         fail(error, "%s: %s", file_label(path),
              text->len ? "not assembly as UTF-8 text" : "the file is empty");
         return NULL;
     }
-    g_autofree char *errors =
-        text ? assembler_errors(machine->target, machine->cpu, machine->features, text->str, error)
-             : NULL;
-    if (!errors)
-        return NULL;
-    const char *first =
-        strstr(errors, "<stdin>:") ? strstr(errors, "<stdin>:") + strlen("<stdin>") : errors;
-    if (!*errors) {
-        char *plain =
-            assembler_reprint(machine->target, machine->cpu, machine->features, text->str, error);
+    g_autoptr(GArray) machines = machines_of(source);
+    g_autofree char *errors = NULL;
+    for (guint i = 0; i < machines->len; i++) {
+        const Machine *one = &g_array_index(machines, Machine, i);
+        g_free(errors);
+        errors = assembler_errors(one->target, one->cpu, one->enabled, text->str, error);
+        if (!errors)
+            return NULL;
+        if (*errors)
+            continue;
+        char *plain = assembler_reprint(one->target, one->cpu, one->enabled, text->str, error);
         return plain ? g_bytes_new_take(plain, strlen(plain) + 1) : NULL;
     }
-    fail(error, "%s%s%.*s", file_label(path), first == errors ? ": " : "",
-         (int)strcspn(first, "\n"), first);
+    const char *place = errors ? strstr(errors, "<stdin>:") : NULL;
+    const char *first = place ? place + strlen("<stdin>") : errors ? errors : "";
+    fail(error, "%s%s%.*s", file_label(path), place ? "" : ": ", (int)strcspn(first, "\n"), first);
     return NULL;
 }
 
@@ -54,7 +76,7 @@ static GArray *open_file(Subject *subject, const Options *options, const AuditRe
     if (!source_open(source, options, error) || !source_require_machine(source, options, error))
         return NULL;
     g_autoptr(GBytes) assembly =
-        request->assembly ? read_assembly(request->assembly, &source->machine, error)
+        request->assembly ? read_assembly(request->assembly, source, error)
         : request->llc    ? codegen_run_program(request->llc, source->module, source->bytes,
                                                 &source->machine, error)
                           : codegen_run(source->module, &source->machine, OUTPUT_ASSEMBLY, error);

@@ -54,7 +54,7 @@ static bool is_cheaper_proved(const Options *options, const Outcome *outcome, So
         g_auto(CodeVerdict) verdict =
             code_check(outcome->cheaper_code, outcome->function, solver, options->seconds, false);
         return verdict.proof.verdict == VERDICT_PROVED &&
-               verdict.straying <= outcome->of_code.straying;
+               strays_within(verdict.strays, outcome->of_code.strays);
     }
     g_auto(Proof) proof = prove_pair(options, outcome->cheaper, solver);
     return proof.verdict == VERDICT_PROVED;

@@ -58,7 +58,8 @@ GArray *outcome_list_of_code(const Module *module, const Code *code) {
 
 bool outcome_is_notable(const Outcome *outcome) {
     return outcome->proof.verdict != VERDICT_PROVED || outcome->proof.is_vacuous ||
-           outcome->missed.program || outcome->of_code.straying != STRAY_NEVER;
+           outcome->proof.has_caveat || outcome->missed.program ||
+           !strays_within(outcome->of_code.strays, (Strays){0});
 }
 
 // ---- JSON
@@ -101,10 +102,11 @@ static json_t *json_missed(const Outcome *outcome) {
 
 static json_t *json_of_code(const Outcome *outcome) {
     const CodeVerdict *verdict = &outcome->of_code;
-    return json_pack("{s:s*, s:o*, s:s*, s:o*}", "stray_read", STRAYINGS[verdict->straying],
-                     "assembly", json_optional(outcome->assembly), "qemu",
-                     REPLAYS[verdict->replay].key, "qemu_note",
-                     json_optional(verdict->replay_note));
+    return json_pack("{s:s*, s:s*, s:o*, s:s*, s:o*}", "stray_read",
+                     STRAYINGS[verdict->strays.reads], "stray_store",
+                     STRAYINGS[verdict->strays.stores], "assembly",
+                     json_optional(outcome->assembly), "qemu", REPLAYS[verdict->replay].key,
+                     "qemu_note", json_optional(verdict->replay_note));
 }
 
 json_t *outcome_json(const Outcome *outcome) {
@@ -155,8 +157,9 @@ char *counterexample_text(const Counterexample *found) {
 
 const char *outcome_reason(const Outcome *outcome) {
     const Proof *proof = &outcome->proof;
-    return proof->verdict == VERDICT_REFUTED ? FAILURES[proof->counterexample.failure].words
-                                             : proof->reason;
+    return proof->verdict == VERDICT_REFUTED && !proof->reason
+               ? FAILURES[proof->counterexample.failure].words
+               : proof->reason;
 }
 
 char *replay_text(const CodeVerdict *verdict) {

@@ -19,7 +19,7 @@ TermId bytes_overlay(Graph *graph, TermId below, TermId above, TermId enabled, T
 typedef struct {
     TermId address;
     uint32_t size;
-    TermId mask; // for each byte; NO_TERM for all
+    TermId mask; // of a predicated store, for each byte; else NO_TERM
     TermId is_reached;
     uint32_t alignment;
     bool rounds_down; // whether the address is made aligned, rather than required to be

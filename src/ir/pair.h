@@ -34,6 +34,7 @@ typedef struct {
     TermId usual;      // a counterexample is none unless it meets this condition, for this reason
     const char *unusual;
     const char *vacuity; // if not NULL, why a proof says little
+    const char *caveat;  // if not NULL, what a proof leaves out
 } Pair;
 
 Pair *pair_new(void);

@@ -41,6 +41,8 @@ foldry.start:
         transfer 63, 0, foldry.size
 foldry.next:
         transfer_snapshot 63, 0
+        mov x2, #1 // says that the call is at hand
+        transfer 64, 1, foldry.size
         address x30, foldry.state
         mov sp, x30
         add x30, x30, #ARGUMENTS

@@ -68,6 +68,12 @@ TermId symbol_address(Lifter *lifter, const char *symbol) {
     const Datum *datum = g_hash_table_lookup(lifter->listing->data, symbol);
     if (global != NO_TERM)
         return global;
+    uint32_t place = 0;
+    const TermId signer = listing_find_label(lifter->listing, symbol, &place)
+                              ? signer_address(lifter, listing_packet(lifter->listing, place))
+                              : NO_TERM;
+    if (signer != NO_TERM)
+        return signer;
     for (guint i = 0; datum && i < lifter->areas->len; i++)
         if (((const Area *)lifter->areas->pdata[i])->datum == datum)
             return ((const Area *)lifter->areas->pdata[i])->start;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/process.h"
-#include "target/target.h"
+#include "lift/listing.h"
 
 // `form` is its -filetype option, and `object` its output.
 bool assembler_run(Process *assembler, const Target *target, const char *cpu, const char *features,
@@ -14,3 +14,8 @@ char *assembler_errors(const Target *target, const char *cpu, const char *featur
 // The text as it understands it: without macros, in one spelling, and each packet in its own order.
 char *assembler_reprint(const Target *target, const char *cpu, const char *features,
                         const char *assembly, GError **error);
+
+// The places of the packets that a CPU cannot run if it has just the features of this complete
+// list, to the assembler's words. The functions above take any extension of AArch64 instead.
+GHashTable *assembler_refusals(const Target *target, const char *cpu, const char *features,
+                               bool is_streaming, const Listing *listing, GError **error);

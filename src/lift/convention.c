@@ -29,7 +29,7 @@ static Carriage carriage_in(const Isa *isa, FileKind file, Type holder, uint32_t
     const uint32_t unit = type_byte_count(isa->files[file].type);
     const uint32_t size = type_byte_count(holder);
     const uint32_t span = CLAMP(size / unit, 1, longest_span);
-    const uint32_t part_size = MIN(size, span * unit);
+    const uint32_t part_size = CLAMP(size, 1, span * unit);
     return (Carriage){holder, file, size / part_size <= MAX_PARTS ? size / part_size : 0, part_size,
                       span};
 }
@@ -38,7 +38,7 @@ static Carriage carriage_of_vector(const Lifted *lifted, Type type) {
     const Isa *isa = lifted->isa;
     const uint32_t bits = (uint32_t)type.lanes * type.bits;
     if (!is_power_of_two(bits) || type.bits > isa_word(isa).bits ||
-        (type.bits > 1 && type.bits < 8))
+        (type.bits > 1 && type.bits < 8) || (isa->has_float_registers && !lifted->has_vectors))
         return (Carriage){0};
     if (isa->has_float_registers && bits >= SHORTEST_VECTOR_BITS && type.bits > 1)
         return carriage_in(isa, FILE_VECTOR, type, 1);
@@ -65,7 +65,7 @@ static Carriage carriage_of(Lifted *lifted, Type type) {
     if (type.lanes)
         carriage = carriage_of_vector(lifted, type);
     else if (type.kind == TYPE_FLOAT && isa->has_float_registers)
-        carriage = carriage_in(isa, FILE_VECTOR, type, 1);
+        carriage = lifted->has_floats ? carriage_in(isa, FILE_VECTOR, type, 1) : carriage;
     else if (type.kind == TYPE_FLOAT ? type.bits >= EXTENDED_BITS
                                      : type.bits <= 64 || type.bits == 2 * isa_word(isa).bits)
         carriage =
@@ -94,7 +94,7 @@ static Register take(const Isa *isa, Allocation *allocation, const Carriage *car
                      uint32_t limit) {
     uint32_t *taken = &allocation->taken[carriage->file];
     for (uint32_t first = 0; first < limit; first += carriage->span) {
-        const uint32_t wanted = (uint32_t)bits_mask(carriage->span) << first;
+        const uint32_t wanted = (uint32_t)(bits_mask(first + carriage->span) - bits_mask(first));
         if (*taken & wanted)
             continue;
         *taken |= carriage->file == FILE_VECTOR ? wanted : wanted | (wanted - 1);
@@ -166,6 +166,8 @@ static void check_results(Lifted *lifted, const GArray *results) {
                      lifted->isa->files[carriage.file].result_count) == NO_REGISTER)
                 lifted_refuse(lifted, "a result that is returned in memory");
     }
+    // A register that is reserved still carries a result.
+    lifted->reserved &= ~allocation.taken[FILE_GENERAL];
 }
 
 void convention_pass(Lifted *lifted, const GArray *arguments, const GArray *results) {
@@ -224,9 +226,11 @@ static Observation observe_result(Lifted *lifted, Allocation *allocation, Passed
 static void observe_preserved(const Lifted *lifted, const RegisterFile *file,
                               const TermId *registers, GArray *observations) {
     const Type type = type_int(file->preserved_size * CHAR_BIT);
+    const uint32_t preserved =
+        file->preserved | (file == &lifted->isa->files[FILE_GENERAL] ? lifted->preserved : 0);
     for (uint32_t i = 0; i < file->count; i++) {
         const Register index = (Register)(file->first + i);
-        if (!(file->preserved >> i & 1))
+        if (!(preserved >> i & 1))
             continue;
         g_autofree char *name = isa_register_name(lifted->isa, index);
         const Observation kept = {

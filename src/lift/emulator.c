@@ -87,7 +87,17 @@ void emulator_free(Emulator *emulator) {
     g_free(emulator);
 }
 
-// The program reads the size of the window that all snapshots have, and then one after another.
+static bool run_guest(const Emulator *emulator, const GByteArray *input, Process *guest,
+                      GError **error) {
+    g_autofree char *qemu = g_strconcat("qemu-", emulator->target->name, NULL);
+    const char *space = isa_of(emulator->target)->guest_space;
+    const char *const plain[] = {qemu, emulator->program, NULL};
+    const char *const reserving[] = {qemu, "-R", space, emulator->program, NULL};
+    return process_run(guest, space ? reserving : plain, input->data, input->len, SECONDS, error);
+}
+
+// The program reads the size of the window that all snapshots have, and then one after another. It
+// writes a byte before each call, and the snapshot after it.
 bool emulator_run(const Emulator *emulator, Snapshot *snapshots, size_t count, size_t *done,
                   int *ending_signal, GError **error) {
     const guint size = snapshots->bytes->len;
@@ -96,14 +106,17 @@ bool emulator_run(const Emulator *emulator, Snapshot *snapshots, size_t count, s
     g_byte_array_append(input, (const guint8 *)&window_size, sizeof window_size);
     for (size_t i = 0; i < count; i++)
         g_byte_array_append(input, snapshots[i].bytes->data, size);
-    g_autofree char *qemu = g_strconcat("qemu-", emulator->target->name, NULL);
     g_auto(Process) guest = {0};
-    if (!process_run(&guest, (const char *const[]){qemu, emulator->program, NULL}, input->data,
-                     input->len, SECONDS, error))
+    if (!run_guest(emulator, input, &guest, error))
         return false;
-    *done = MIN(guest.output->len / size, count);
+    const size_t stride = (size_t)size + 1;
+    *done = MIN(guest.output->len / stride, count);
+    if (*done < count && guest.output->len != *done * stride + 1) {
+        g_autofree char *complaint = process_complaint(&guest);
+        return fail(error, "QEMU did not run the function: %s", complaint);
+    }
     *ending_signal = guest.ending_signal;
     for (size_t i = 0; i < *done; i++)
-        memcpy(snapshots[i].bytes->data, guest.output->str + i * size, size);
+        memcpy(snapshots[i].bytes->data, guest.output->str + i * stride + 1, size);
     return true;
 }

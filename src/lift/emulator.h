@@ -38,6 +38,7 @@ void emulator_free(Emulator *emulator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Emulator, emulator_free)
 
 // Replaces each snapshot by what its function leaves. `*done` is less than `count` if that one
-// ended the program, and `*ending_signal` then says how. Fails if QEMU cannot be started.
+// ended the program, and `*ending_signal` then says how. Fails if QEMU ends outside a function, as
+// when it cannot start.
 bool emulator_run(const Emulator *emulator, Snapshot *snapshots, size_t count, size_t *done,
                   int *ending_signal, GError **error);

@@ -27,6 +27,25 @@ static void node_free(gpointer data) {
     g_free(node);
 }
 
+void violate(Lifter *lifter, Path path, const char *format, ...) {
+    GArray *violations = lifter->lifted->violations;
+    if (path == lifter->paths.never)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    for (guint i = 0; i < violations->len; i++) {
+        Violation *known = &g_array_index(violations, Violation, i);
+        if (g_str_equal(known->reason, reason)) {
+            known->condition = path_or(&lifter->paths, known->condition, path);
+            return;
+        }
+    }
+    const Violation violation = {path, g_steal_pointer(&reason)};
+    g_array_append_val(violations, violation);
+}
+
 static bool decode(const Flow *flow, Node *node) {
     const Lifter *lifter = flow->lifter;
     const Packet *packet = listing_packet(lifter->listing, node->place);
@@ -81,7 +100,7 @@ static void arrive(const Flow *flow, State **at, const State *from, Path path) {
     const Isa *isa = lifter->lifted->isa;
     if (path == lifter->paths.never)
         return;
-    State own = {.path = path};
+    State own = {.path = path, .after_pacm = path_and(&lifter->paths, from->after_pacm, path)};
     for (Register index = 0; index < isa_register_count(isa); index++)
         own.registers[index] = path_resolve(&lifter->paths, path, from->registers[index]);
     const TermId stack_pointer = own.registers[isa->stack_pointer];
@@ -96,10 +115,25 @@ static void arrive(const Flow *flow, State **at, const State *from, Path path) {
         (*at)->registers[index] =
             piece_select(lifter->graph, path, own.registers[index], (*at)->registers[index]);
     (*at)->path = path_or(&lifter->paths, (*at)->path, path);
+    (*at)->after_pacm = path_or(&lifter->paths, (*at)->after_pacm, own.after_pacm);
 }
 
 static State **state_at(const Flow *flow, uint32_t place) {
     return &((Node *)g_hash_table_lookup(flow->nodes, GUINT_TO_POINTER(place)))->state;
+}
+
+static void check_exists(Lifter *lifter, uint32_t place, Path path) {
+    GHashTable *refusals = lifter->lifted->subtarget.refusals;
+    const char *words = refusals ? g_hash_table_lookup(refusals, GUINT_TO_POINTER(place)) : NULL;
+    const Packet *packet = listing_packet(lifter->listing, place);
+    if (!words)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (uint32_t i = 0; i < packet->count; i++)
+        g_string_append_printf(
+            text, "%s%s", i ? "; " : "",
+            (const char *)lifter->listing->instructions->pdata[packet->first + i]);
+    violate(lifter, path, "it runs '%s', which its CPU or mode lacks (%s)", text->str, words);
 }
 
 static void run_node(Flow *flow, Node *node) {
@@ -108,6 +142,7 @@ static void run_node(Flow *flow, Node *node) {
     g_autofree State *state = g_steal_pointer(&node->state);
     g_autoptr(GArray) jumps = g_array_new(FALSE, FALSE, sizeof(Jump));
     flow->stack_pointer = state->registers[lifter->lifted->isa->stack_pointer];
+    check_exists(lifter, node->place, state->path);
     run_packet(lifter, packet, (Match *const *)node->matches->pdata, state, jumps);
     for (guint i = 0; i < jumps->len; i++) {
         const Jump jump = g_array_index(jumps, Jump, i);
@@ -124,17 +159,21 @@ static void run_node(Flow *flow, Node *node) {
         lifted_refuse(lifter->lifted, "machine code of more than %d terms", MAX_TERMS);
 }
 
-void lift_function(Lifted *lifted, const Target *target, const Listing *listing, uint32_t start,
-                   World world) {
-    Lifter lifter = {lifted,  lifted->graph, forms_of(target),
-                     listing, world,         paths_new(lifted->graph),
-                     NULL,    NULL};
+void lift_function(Lifted *lifted, const Listing *listing, uint32_t start, World world) {
+    Lifter lifter = {.lifted = lifted,
+                     .graph = lifted->graph,
+                     .forms = forms_of(lifted->subtarget.target),
+                     .listing = listing,
+                     .world = world,
+                     .paths = paths_new(lifted->graph)};
     g_autoptr(GHashTable) nodes = g_hash_table_new_full(NULL, NULL, NULL, node_free);
     g_autoptr(GPtrArray) order = g_ptr_array_new();
     Flow flow = {&lifter, nodes, order, NULL, lifted->entry[lifted->isa->stack_pointer]};
-    State entry;
+    State entry = {.after_pacm = lifter.paths.never};
     memcpy(entry.registers, lifted->entry, sizeof entry.registers);
     areas_begin(&lifter);
+    protection_begin(&lifter);
+    check_landing_pad(&lifter, listing_packet(listing, start));
     if (listing->unsupported)
         lifted_refuse(lifted, "%s", listing->unsupported);
     else if (visit(&flow, start))
@@ -144,6 +183,7 @@ void lift_function(Lifted *lifted, const Target *target, const Listing *listing,
             run_node(&flow, order->pdata[i]);
     memcpy(lifted->exit, (flow.exit ? flow.exit : &entry)->registers, sizeof lifted->exit);
     g_free(flow.exit);
+    protection_end(&lifter);
     areas_end(&lifter);
     paths_clear(&lifter.paths);
 }

@@ -40,10 +40,36 @@ static char *longest_literal(const char *syntax) {
     return longest;
 }
 
+static bool read_roles(const Line *line, Roles *roles, GError **error) {
+    static const struct {
+        const char *word;
+        Roles roles;
+    } WORDS[] = {{"pad", ROLE_PAD},
+                 {"pacm", ROLE_PACM},
+                 {"sign", ROLE_SIGN},
+                 {"authenticate", ROLE_AUTHENTICATE},
+                 {"a", 0},
+                 {"b", ROLE_B_KEY},
+                 {"pc", ROLE_PC}};
+    g_auto(GStrv) words = g_strsplit(line->text, " ", -1);
+    for (GStrv word = words; *word; word++) {
+        size_t i = 0;
+        while (i < G_N_ELEMENTS(WORDS) && !g_str_equal(WORDS[i].word, *word))
+            i++;
+        if (i == G_N_ELEMENTS(WORDS))
+            return line_fail(line, error, "no role is called '%s'", *word);
+        *roles |= WORDS[i].roles;
+    }
+    return true;
+}
+
 static bool read_form(const Document *document, Stanza stanza, Form *form, GError **error) {
-    static const char *const KEYS[] = {"Form", "Is", "Type", "Alignment", "Step", NULL};
+    static const char *const KEYS[] = {"Form",    "Is",   "Type",  "Alignment",
+                                       "Element", "Step", "Roles", NULL};
     const Line *kind = stanza_find(stanza, "Is");
     const Line *alignment = stanza_find(stanza, "Alignment");
+    const Line *element = stanza_find(stanza, "Element");
+    const Line *roles = stanza_find(stanza, "Roles");
     const Line *step = stanza_find(stanza, "Step");
     const Line *type = stanza_find(stanza_find(stanza, "Type") ? stanza : document->header, "Type");
     const Line *last_key = stanza.lines;
@@ -59,6 +85,8 @@ static bool read_form(const Document *document, Stanza stanza, Form *form, GErro
                    .keyword = longest_literal(stanza.lines->text)};
     const char *text = type->text;
     return stanza_check(stanza, KEYS, true, error) &&
+           (!element || line_number_value(element, MAX_LANES, &form->element, error)) &&
+           (!roles || read_roles(roles, &form->roles, error)) &&
            (!step || line_number_value(step, MAX_LANES, &form->step, error)) &&
            (type_scan(&text, &form->t) || line_fail(type, error, "expected a type"));
 }

@@ -6,12 +6,25 @@
 
 typedef enum { ALIGNMENT_ANY, ALIGNMENT_REQUIRED, ALIGNMENT_ROUNDED } Alignment;
 
+// What an instruction is to branch protection.
+typedef enum {
+    ROLE_PAD = 1 << 0, // on which a call may land
+    ROLE_PACM = 1 << 1,
+    ROLE_SIGN = 1 << 2,
+    ROLE_AUTHENTICATE = 1 << 3,
+    ROLE_B_KEY = 1 << 4,
+    ROLE_PC = 1 << 5, // its own address is a second modifier
+} Role;
+typedef uint8_t Roles;
+
 // An instruction, or one way to write an operand.
 typedef struct {
     const Line *line; // with its syntax
     const char *kind; // of the operand; empty for an instruction
     Type t;
     Alignment alignment;
+    uint32_t element; // the bytes to which strict alignment holds its access; 0 for all of them
+    Roles roles;
     uint32_t step; // of which its numbers are multiples
     Stanza meaning;
     char *keyword; // a text that every match contains

@@ -37,6 +37,8 @@ foldry.start:
         transfer 63, 0, foldry.size
 foldry.next:
         transfer_snapshot 63, 0
+        r2 = #1 // says that the call is at hand
+        transfer 64, 1, foldry.size
         r29 = ##foldry.state
         r31 = add(r29,#ARGUMENTS)
         r0 = memw(r31+##31*SLOT)

@@ -23,8 +23,20 @@ static const Isa AARCH64 = {
     .stack_pointer = 31,
     .link = 30,
     .stack_alignment = 16,
+    .vector_feature = "neon",
+    .float_feature = "fp-armv8",
+    .reserving_feature = "reserve-x",
+    .preserving_feature = "call-saved-x",
+    .platform_register = 18,
+    .reserving_systems = "android|fuchsia|ohos|liteos",
+    .protects_branches = true,
     .has_float_registers = true,
-    .all_features = "+all"};
+    .all_features = "+all",
+    .newest_cpu = "generic",
+    .newest_features = "",
+    .bare_cpu = "generic",
+    .bare_features = "-fp-armv8",
+    .streaming_safe = "^[su]?mov +[wx]\\w+, *v\\d+\\.[bhsd]\\[0\\]$"};
 
 static const Isa HEXAGON = {
     .name = "hexagon",
@@ -37,7 +49,12 @@ static const Isa HEXAGON = {
     .link = 31,
     .stack_alignment = 8,
     .vector_feature = "hvx-length128b",
-    .all_features = ""};
+    .other_vectors = "hvx-length64b",
+    .reserving_feature = "reserved-r",
+    .all_features = "",
+    .newest_cpu = "hexagonv81",
+    .newest_features = "+hvxv81,+hvx-length128b,+hvx-ieee-fp,+hvx-qfloat,+audio,+zreg",
+    .guest_space = "0x60000000"};
 
 const Isa *isa_of(const Target *target) {
     static const Isa *const ALL[] = {&AARCH64, &HEXAGON};

@@ -35,10 +35,28 @@ typedef struct {
     Register stack_pointer;
     Register link;
     uint32_t stack_alignment;
-    const char *vector_feature; // without which its vector registers are not as described; or NULL
+    const char *vector_feature; // without which no vector travels in a vector register
+    const char *float_feature;  // the same for floats; or NULL
+    const char *other_vectors;  // the feature under which they are not as described; or NULL
+    // The features that, with a number, reserve a general register or have a callee preserve it.
+    const char *reserving_feature;
+    const char *preserving_feature; // or NULL
+    Register platform_register;
+    const char *reserving_systems; // a pattern for the triples that reserve that one; or NULL
+    bool protects_branches;
     // Whether floats and all vectors travel in vector registers, rather than only the long vectors.
     bool has_float_registers;
-    const char *all_features; // for the assembler
+    // For the assembler:
+    const char *all_features; // that any CPU may be given
+    const char *newest_cpu;
+    const char *newest_features;
+    // A CPU and features that have nothing on; or NULL if a CPU's instructions cannot be turned
+    // off.
+    const char *bare_cpu;
+    const char *bare_features;
+    const char *streaming_safe; // a pattern for the vector instructions that streaming mode keeps
+    // The address space that QEMU is to reserve, where its own choice is more than a cap may allow.
+    const char *guest_space;
 } Isa;
 
 // NULL for the generic target.

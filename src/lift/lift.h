@@ -8,6 +8,7 @@
 #include "ir/bytes.h"
 #include "lift/isa.h"
 #include "lift/listing.h"
+#include "lift/subtarget.h"
 
 typedef struct {
     void *context;
@@ -25,10 +26,23 @@ typedef struct {
     char *name;
 } Unknown;
 
+// Something that the function's machine or attributes forbid, whatever the results are.
 typedef struct {
+    TermId condition; // under which the code does it
+    char *reason;
+} Violation;
+
+typedef struct {
+    Subtarget subtarget;
     const Isa *isa;
     Graph *graph;
-    bool has_vectors;            // whether the vector registers may be used
+    bool has_vectors; // whether they travel in the vector registers
+    bool has_floats;  // whether the convention for them is the usual one
+    bool has_strict_alignment;
+    // A bit for each general register that is not to be written, and that is to be preserved
+    // beyond those of the Isa.
+    uint32_t reserved;
+    uint32_t preserved;
     TermId entry[MAX_REGISTERS]; // at first, unknowns
     TermId stack_arguments;      // the bytes from the stack pointer up; NO_TERM if there are none
     TermId aligned; // an address that is a multiple of the size of a vector, or NO_TERM
@@ -36,11 +50,11 @@ typedef struct {
     GArray *tests; // the conditions on which it branches
     TermId defined;
     GArray *unknowns;
+    GArray *violations;
     char *unsupported; // if not NULL, the construct that kept the code out
 } Lifted;
 
-// `features` are the function's, as in llc's -mattr.
-Lifted lifted_new(const Target *target, const char *features, Graph *graph);
+Lifted lifted_new(const Subtarget *subtarget, Graph *graph);
 void lifted_clear(Lifted *lifted);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lifted, lifted_clear)
 
@@ -48,6 +62,6 @@ TermId lifted_add_unknown(Lifted *lifted, Type type, const char *format, ...) G_
 // Returns false. Only the first reason is kept.
 bool lifted_refuse(Lifted *lifted, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-// Runs the code from the packet at `start` until it returns, and so fills in `exit` and `defined`.
-void lift_function(Lifted *lifted, const Target *target, const Listing *listing, uint32_t start,
-                   World world);
+// Runs the code from the packet at `start` until it returns, and so fills in `exit`, `defined` and
+// `violations`.
+void lift_function(Lifted *lifted, const Listing *listing, uint32_t start, World world);

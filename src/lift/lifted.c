@@ -1,27 +1,56 @@
 #include "lift/lift.h"
 
-#include <string.h>
-
 static void unknown_clear(gpointer unknown) {
     g_free(((Unknown *)unknown)->name);
 }
 
-Lifted lifted_new(const Target *target, const char *features, Graph *graph) {
-    const Isa *isa = isa_of(target);
-    Lifted lifted = {
-        .isa = isa,
-        .graph = graph,
-        .has_vectors =
-            !isa->vector_feature ||
-            class_is_enabled(&(RegisterClass){.features = isa->vector_feature}, features),
-        .stack_arguments = NO_TERM,
-        .aligned = NO_TERM,
-        .tests = g_array_new(FALSE, FALSE, sizeof(TermId)),
-        .defined = graph_const(graph, TYPE_BOOL, 1),
-        .unknowns = g_array_new(FALSE, FALSE, sizeof(Unknown))};
+static void violation_clear(gpointer violation) {
+    g_free(((Violation *)violation)->reason);
+}
+
+static bool has_feature(const Subtarget *subtarget, const char *name) {
+    return name && features_have(subtarget->features, name);
+}
+
+// The general registers for which there is a feature of this name and their number.
+static uint32_t registers_named(const Subtarget *subtarget, const char *prefix) {
+    uint32_t registers = 0;
+    for (uint32_t i = 0; prefix && i < isa_of(subtarget->target)->files[FILE_GENERAL].count; i++) {
+        g_autofree char *name = g_strdup_printf("%s%u", prefix, i);
+        registers |= (uint32_t)has_feature(subtarget, name) << i;
+    }
+    return registers;
+}
+
+static uint32_t reserved_registers(const Subtarget *subtarget) {
+    const Isa *isa = isa_of(subtarget->target);
+    const bool is_platforms =
+        isa->reserving_systems &&
+        g_regex_match_simple(isa->reserving_systems, subtarget->triple, G_REGEX_RAW, 0);
+    return registers_named(subtarget, isa->reserving_feature) | (uint32_t)is_platforms
+                                                                    << isa->platform_register;
+}
+
+Lifted lifted_new(const Subtarget *subtarget, Graph *graph) {
+    const Isa *isa = isa_of(subtarget->target);
+    Lifted lifted = {.subtarget = *subtarget,
+                     .isa = isa,
+                     .graph = graph,
+                     .has_vectors = has_feature(subtarget, isa->vector_feature) &&
+                                    !has_feature(subtarget, isa->other_vectors),
+                     .has_floats =
+                         !isa->float_feature || has_feature(subtarget, isa->float_feature),
+                     .has_strict_alignment = has_feature(subtarget, "strict-align"),
+                     .reserved = reserved_registers(subtarget),
+                     .preserved = registers_named(subtarget, isa->preserving_feature),
+                     .stack_arguments = NO_TERM,
+                     .aligned = NO_TERM,
+                     .tests = g_array_new(FALSE, FALSE, sizeof(TermId)),
+                     .defined = graph_const(graph, TYPE_BOOL, 1),
+                     .unknowns = g_array_new(FALSE, FALSE, sizeof(Unknown)),
+                     .violations = g_array_new(FALSE, FALSE, sizeof(Violation))};
     g_array_set_clear_func(lifted.unknowns, unknown_clear);
-    if (strstr(features, "-fp-armv8"))
-        lifted_refuse(&lifted, "the calling convention without fp-armv8");
+    g_array_set_clear_func(lifted.violations, violation_clear);
     for (Register index = 0; index < isa_register_count(isa); index++) {
         g_autofree char *name = isa_register_name(isa, index);
         lifted.entry[index] = lifted.exit[index] =
@@ -33,6 +62,7 @@ Lifted lifted_new(const Target *target, const char *features, Graph *graph) {
 void lifted_clear(Lifted *lifted) {
     g_clear_pointer(&lifted->tests, g_array_unref);
     g_clear_pointer(&lifted->unknowns, g_array_unref);
+    g_clear_pointer(&lifted->violations, g_array_unref);
     g_clear_pointer(&lifted->unsupported, g_free);
 }
 

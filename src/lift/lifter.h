@@ -8,7 +8,8 @@
 #include "lift/pieces.h"
 
 typedef struct {
-    Path path; // by which control gets here
+    Path path;       // by which control gets here
+    Path after_pacm; // by which it comes straight from that instruction
     TermId registers[MAX_REGISTERS];
 } State;
 
@@ -21,6 +22,9 @@ typedef struct {
     Paths paths;
     GPtrArray *areas; // see areas.c
     GArray *spills;
+    GArray *signed_addresses; // see protection.c
+    GHashTable *signers;
+    Path authenticated;
 } Lifter;
 
 // Behaviour is undefined if control takes this path.
@@ -30,6 +34,26 @@ static inline void forbid(Lifter *lifter, Path path) {
         program_require(lifter->graph, &program, path_not(&lifter->paths, path));
     lifter->lifted->defined = program.defined;
 }
+
+// ---- flow.c
+
+// Adds a Violation, unless control cannot take this path.
+void violate(Lifter *lifter, Path path, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+// ---- protection.c
+
+void protection_begin(Lifter *lifter);
+void protection_end(Lifter *lifter);
+// NO_TERM unless that is an instruction that signs, which may need its own address.
+TermId signer_address(Lifter *lifter, const Packet *packet);
+// The link register as that instruction signs or authenticates it. `pc` is the second modifier that
+// it names, or NO_TERM.
+TermId protect_link(Lifter *lifter, const State *state, const Packet *packet, Roles roles,
+                    TermId pc);
+// These hold the code to the function's Protection.
+void check_landing_pad(Lifter *lifter, const Packet *first);
+void check_stored(Lifter *lifter, Path path, TermId value);
+void check_return(Lifter *lifter, Path path, TermId address);
 
 // ---- areas.c
 
@@ -72,6 +96,7 @@ void issue_write(Issue *issue, Register index, TermId value, bool is_main);
 void issue_guard(Issue *issue, TermId condition);
 TermId issue_load(Issue *issue, MachineAccess access);
 void issue_store(Issue *issue, MachineAccess access, TermId value);
+TermId issue_protect(Issue *issue, TermId pc);
 void issue_jump(Issue *issue, const char *label);
 void issue_return(Issue *issue, TermId address);
 

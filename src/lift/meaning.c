@@ -84,14 +84,20 @@ static TermId value_named(Run *run, const char *name, Type type) {
                     0, type);
 }
 
+static uint32_t alignment_for(const Run *run, uint32_t size) {
+    const Form *form = run->match->form;
+    if (form->alignment != ALIGNMENT_ANY)
+        return size;
+    return !run->lifter->lifted->has_strict_alignment ? 1 : form->element ? form->element : size;
+}
+
 static MachineAccess access_for(Run *run, Type type) {
-    const Alignment alignment = run->match->form->alignment;
     return (MachineAccess){.address = value_named(run, "%at", isa_word(run->lifter->lifted->isa)),
                            .size = type_byte_count(type),
                            .mask = match_has(run->match, "%on") ? value_named(run, "%on", TYPE_BOOL)
                                                                 : NO_TERM,
-                           .alignment = alignment == ALIGNMENT_ANY ? 1 : type_byte_count(type),
-                           .rounds_down = alignment == ALIGNMENT_ROUNDED};
+                           .alignment = alignment_for(run, type_byte_count(type)),
+                           .rounds_down = run->match->form->alignment == ALIGNMENT_ROUNDED};
 }
 
 // ---- Terms
@@ -160,6 +166,10 @@ static TermId copy_term(Copier *copier, TermId original, Term term) {
     if (term.op != OP_INPUT)
         return term.arity ? add_simplified(run->lifter, term) : NO_TERM;
     const char *name = graph_name(copier->from, original);
+    if (g_str_equal(name, "%protected"))
+        return issue_protect(run->issue, match_has(run->match, "%pc")
+                                             ? value_named(run, "%pc", term.type)
+                                             : NO_TERM);
     return g_str_equal(name, "%loaded")
                ? piece_of(copier->to, issue_load(run->issue, access_for(run, term.type)), 0,
                           term.type)

@@ -23,6 +23,8 @@ typedef struct {
 
 struct Issue {
     Lifter *lifter;
+    const Packet *packet;
+    const State *state; // before it
     Path path;
     TermId before[MAX_REGISTERS];
     TermId after[MAX_REGISTERS];
@@ -53,9 +55,21 @@ static Phase phase_of(const Isa *isa, const Match *match) {
 
 static void check_use(const Issue *issue, Register index) {
     Lifted *lifted = issue->lifter->lifted;
-    if (!lifted->has_vectors && isa_file_of(lifted->isa, index)->type.lanes > 0)
+    if (!lifted->has_vectors && !lifted->isa->has_float_registers &&
+        isa_file_of(lifted->isa, index)->type.lanes > 0)
         lifted_refuse(lifted, "vector registers without the feature %s",
                       lifted->isa->vector_feature);
+}
+
+// Not even for a while: a signal handler or an interrupt may count on it.
+static void check_unreserved(const Issue *issue, Register index) {
+    Lifter *lifter = issue->lifter;
+    const Isa *isa = lifter->lifted->isa;
+    if (index >= isa->files[FILE_GENERAL].count || !(lifter->lifted->reserved >> index & 1))
+        return;
+    g_autofree char *name = isa_register_name(isa, index);
+    violate(lifter, path_and(&lifter->paths, issue->path, issue->guard),
+            "it writes %s, which is reserved", name);
 }
 
 TermId issue_read(Issue *issue, Register index, bool is_new) {
@@ -77,6 +91,7 @@ void issue_write(Issue *issue, Register index, TermId value, bool is_main) {
     if (index == ZERO_REGISTER)
         return;
     check_use(issue, index);
+    check_unreserved(issue, index);
     if (is_main && (has_mark(issue->match, ".cur") || has_mark(issue->match, ".tmp")))
         issue->before[index] =
             piece_select(lifter->graph, issue->guard, value, issue->before[index]);
@@ -107,6 +122,11 @@ void issue_store(Issue *issue, MachineAccess access, TermId value) {
     access.is_reached = path_and(&issue->lifter->paths, issue->path, issue->guard);
     issue->deferred->access = access;
     issue->deferred->stored = value;
+    check_stored(issue->lifter, access.is_reached, value);
+}
+
+TermId issue_protect(Issue *issue, TermId pc) {
+    return protect_link(issue->lifter, issue->state, issue->packet, issue->match->form->roles, pc);
 }
 
 void issue_jump(Issue *issue, const char *label) {
@@ -116,9 +136,8 @@ void issue_jump(Issue *issue, const char *label) {
 }
 
 void issue_return(Issue *issue, TermId address) {
-    Lifted *lifted = issue->lifter->lifted;
-    if (address != lifted->entry[lifted->isa->link])
-        lifted_refuse(lifted, "a jump to a register that does not plainly hold the return address");
+    check_return(issue->lifter, path_and(&issue->lifter->paths, issue->path, issue->guard),
+                 address);
     issue_jump(issue, NULL);
 }
 
@@ -178,7 +197,7 @@ static void run_in_phases(Issue *issue, const Packet *packet, Match *const *matc
 void run_packet(Lifter *lifter, const Packet *packet, Match *const *matches, State *state,
                 GArray *jumps) {
     const Paths *paths = &lifter->paths;
-    Issue issue = {.lifter = lifter, .path = state->path};
+    Issue issue = {.lifter = lifter, .packet = packet, .state = state, .path = state->path};
     for (Register index = 0; index < MAX_REGISTERS; index++) {
         issue.before[index] = issue.after[index] = state->registers[index];
         issue.written[index] = paths->never;
@@ -196,5 +215,7 @@ void run_packet(Lifter *lifter, const Packet *packet, Match *const *matches, Sta
                             one->jump.path != paths->never);
         state->path = path_and(paths, state->path, path_not(paths, one->jump.path));
     }
+    state->after_pacm =
+        packet->count > 0 && matches[0]->form->roles & ROLE_PACM ? state->path : paths->never;
     memcpy(state->registers, issue.after, sizeof state->registers);
 }

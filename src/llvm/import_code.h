@@ -9,12 +9,18 @@
 #include "ir/pair.h"
 #include "llvm/module.h"
 
-// What machine code may read beyond the source's objects.
+// Where machine code may go beyond the source's objects: with a read, or with a predicated store of
+// which no lane is on. For the second, only the source's stores count.
 typedef enum {
     STRAY_NEVER,
     STRAY_BESIDE_ENABLED, // within an aligned vector of which the source accesses a byte
     STRAY_BESIDE_ANY,     // or within which it has a whole masked access, with any lanes on
 } Straying;
+
+typedef struct {
+    Straying reads;
+    Straying stores;
+} Strays;
 
 // Memory that the code or the source accesses.
 typedef struct {
@@ -27,18 +33,25 @@ typedef struct {
 // of a vector is a case of its own, in which all accesses are a known distance apart.
 typedef struct {
     uint32_t vector_size;
-    Straying straying;
+    Strays strays;
     int32_t split; // the position of that pointer among the arguments, or -1
     uint32_t residue;
 } CodeCase;
+
+// The value of a string attribute of the function, or NULL.
+char *code_attribute(Function *function, const char *name);
+const char *code_triple(Function *function);
+// Whether other modules see it, or its address is taken.
+bool code_may_be_called_indirectly(Function *function);
 
 typedef struct CodeImport CodeImport;
 
 typedef struct {
     Pair *pair;
-    GArray *arguments; // of Passed
-    GArray *results;   // the same, for each field
-    TermId aligned;    // the address of the split pointer, less its residue; or NO_TERM
+    GArray *arguments;           // of Passed
+    GArray *results;             // the same, for each field
+    TermId aligned;              // the address of the split pointer, less its residue; or NO_TERM
+    TermId stores_are_permitted; // once finished: whether no predicated store strays too far
     CodeImport *import;
 } CodePair;
 
@@ -50,7 +63,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CodePair, code_pair_clear)
 TermId code_address_of(void *import, const char *symbol);
 TermId code_access(void *import, const MachineAccess *access, TermId stored);
 
-// The code is undefined unless `defined`.
+// The code is undefined unless `defined`. The pair leaves out `stores_are_permitted`.
 void code_pair_finish(CodePair *code, TermId defined);
 // Afterwards: the argument whose address the code rounds though it may not be aligned, or -1.
 int32_t code_pair_rounded_argument(const CodePair *code);

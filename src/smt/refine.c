@@ -226,6 +226,9 @@ static Proof decide_pair(Solver *solver, const Pair *pair, UndefInputs undef, De
         if (proof.verdict == VERDICT_PROVED)
             return undecided(pair->unusual);
     }
+    proof.has_caveat = proof.verdict == VERDICT_PROVED && pair->caveat;
+    if (proof.has_caveat)
+        proof.reason = proof.reason ? proof.reason : pair->caveat;
     const bool is_of_provenance =
         proof.counterexample.is_of_pointer && proof.counterexample.failure == FAILURE_VALUE;
     if (proof.verdict != VERDICT_REFUTED || (!pair->doubt && !is_of_provenance))

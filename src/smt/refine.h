@@ -61,6 +61,7 @@ typedef struct {
     const char *reason; // why it is unknown, or what a proof leaves out
     Counterexample counterexample;
     bool is_vacuous; // whether it is proved only as there was nothing to prove; `reason` says why
+    bool has_caveat; // whether it leaves out what the pair's caveat says
 } Proof;
 
 // With no solver, the claim is only tested, and so is refuted or unknown.

@@ -8,18 +8,24 @@
 // then decides whether the rule stays, which should not turn on the speed of the machine.
 static const double SECONDS[SIDE_COUNT] = {[SIDE_TARGET] = 5, [SIDE_SOURCE] = 120};
 
-// One side of some rules, and the verdict on each probe.
+// How a probe's code comes out.
+typedef struct {
+    Verdict verdict;
+    Straying stores;
+} Result;
+
+// One side of some rules, and the result of each probe.
 typedef struct {
     Sweep sweep;
     Side side;
     const GPtrArray *solvers;
     ProgressReport report;
-    Verdict *verdicts;
+    Result *results;
 } Checks;
 
 static void checks_clear(Checks *checks) {
     sweep_clear(&checks->sweep);
-    g_free(checks->verdicts);
+    g_free(checks->results);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Checks, checks_clear)
 
@@ -51,24 +57,32 @@ static void check_probe(void *context, size_t index, uint32_t worker) {
     if (probe->code)
         verdict = code_check(probe->code, probe->function, checks->solvers->pdata[worker],
                              SECONDS[checks->side], false);
-    checks->verdicts[index] = verdict.proof.verdict;
+    checks->results[index] = (Result){verdict.proof.verdict, verdict.strays.stores};
 }
 
 static void run_checks(Checks *checks) {
     sweep_run(&checks->sweep, checks->solvers->len, checks->report);
-    checks->verdicts = g_new(Verdict, checks->sweep.probes->len);
+    checks->results = g_new(Result, checks->sweep.probes->len);
     parallel_for(checks->solvers->len, checks->sweep.probes->len, check_probe, checks);
 }
 
-static bool is_source_refuted(const Checks *replacements, const Rule *rule, Type t) {
+// A predicated store that may fault is a flaw too, though the code is proved.
+static bool is_flawed(Result result) {
+    return result.verdict == VERDICT_REFUTED || result.stores == STRAY_BESIDE_ANY;
+}
+
+static bool source_shares_flaw(const Checks *replacements, const Rule *rule, Type t,
+                               Result flawed) {
     g_auto(Checks) source = {sweep_new(&replacements->sweep.machine, NULL, NULL), SIDE_SOURCE,
                              replacements->solvers, NULL, NULL};
     add_rule(&source, rule, 0, t);
     run_checks(&source);
-    bool is_refuted = true;
+    bool is_shared = true;
     for (guint i = 0; i < source.sweep.probes->len; i++)
-        is_refuted &= source.verdicts[i] == VERDICT_REFUTED;
-    return is_refuted;
+        is_shared &= flawed.verdict == VERDICT_REFUTED
+                         ? source.results[i].verdict == VERDICT_REFUTED
+                         : is_flawed(source.results[i]);
+    return is_shared;
 }
 
 static void remove_type(TypeList *types, Type t) {
@@ -95,13 +109,14 @@ Vetting rules_vet(GPtrArray *rules, const Machine *machine, uint32_t threads,
     for (guint i = 0; i < checks.sweep.probes->len; i++) {
         const Probe *probe = sweep_probe(&checks.sweep, i);
         Rule *rule = rules->pdata[probe->number];
-        if (checks.verdicts[i] != VERDICT_REFUTED) {
-            ++*(checks.verdicts[i] == VERDICT_PROVED ? &vetting.proved : &vetting.undecided);
-        } else if (is_source_refuted(&checks, rule, probe->t)) {
-            vetting.inherited++;
-        } else {
+        const Result result = checks.results[i];
+        if (is_flawed(result) && !source_shares_flaw(&checks, rule, probe->t, result)) {
             vetting.refuted++;
             remove_type(&rule->types, probe->t);
+        } else {
+            ++*(result.verdict == VERDICT_PROVED    ? &vetting.proved
+                : result.verdict == VERDICT_REFUTED ? &vetting.inherited
+                                                    : &vetting.undecided);
         }
     }
     for (guint i = rules->len; i-- > 0;)

@@ -1,47 +1,10 @@
 // `audit --codegen`, `compile --check` and the check of rules, as a user runs them.
-#include "support/support.h"
+#include "support/code.h"
 #include "synth/vet.h"
 
 TestSuite(code, .init = enter_scratch, .fini = leave_scratch);
 
-#define AARCH64 "target triple = \"aarch64-unknown-linux-gnu\"\n"
-#define HEXAGON "target triple = \"hexagon-unknown-linux-musl\"\n"
 #define REFUTED SOURCE_DIR "/test/cases/refuted/"
-
-// The verdict, and after it any reason, stray read and word from QEMU.
-static char *summary_of(const json_t *line) {
-    static const char *const KEYS[] = {"verdict", "reason", "stray_read", "qemu"};
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++)
-        if (json_object_get(line, KEYS[i]))
-            g_string_append_printf(text, "%s; ", json_string_value(json_object_get(line, KEYS[i])));
-    return g_string_free(text, FALSE);
-}
-
-static void expect_summary(Output output, const char *about, const char *expected) {
-    g_autoptr(json_t) lines = json_lines(output.out);
-    g_autofree char *summary = summary_of(json_array_get(lines, 0));
-    cr_expect(g_pattern_match_simple(expected, summary), "%s\nis '%s', not '%s'\n%s", about,
-              summary, expected, output.err);
-    output_clear(&output);
-}
-
-// Each case is a function `@f` in shorthand, its assembly or NULL for llc's, and a pattern for the
-// summary.
-static void check_cases(const char *triple, const char *const cases[][3], size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        g_autoptr(GString) text = g_string_prepend(spelled_out(cases[i][0]), triple);
-        g_autofree char *assembly = g_strconcat("f:\n", cases[i][1], "\n", NULL);
-        put_file("a.ll", text->str);
-        put_file("a.s", assembly);
-        expect_summary(
-            FOLDRY("audit", "--codegen", "--json", "a.ll", cases[i][1] ? "--asm=a.s" : NULL),
-            cases[i][1] ? cases[i][1] : cases[i][0], cases[i][2]);
-    }
-}
-
-#define WRONG "refuted; confirmed; "
-#define PROVED "proved; "
 #define IDENTITY "define i32 @f(i32 %a) {;ret i32 %a;};"
 
 Test(code, the_known_miscompilations_are_refuted_and_confirmed) {
@@ -201,9 +164,10 @@ Test(code, a_slot_is_lost_only_on_the_path_that_releases_it) {
 #define UNALIGNED_STORE                                                                            \
     "define void @f(ptr %p, V %a) {;call void @llvm.masked.store(V %a, ptr align 1 %p, <32 x i1> " \
     "splat (i1 true));ret void;};"
-#define IN_TWO_STORES(count)                                                                       \
-    "q0 = " count                                                                                  \
-    "(r0); v0 = vlalign(v0,v0,r0); if (!q0) vmem(r0+#0) = v0; if (q0) vmem(r0+#1) = v0; jumpr r31"
+#define IN_TWO_STORES(between)                                                                     \
+    "q0 = vsetq(r0); v0 = vlalign(v0,v0,r0); if (!q0) vmem(r0+#0) = v0; " between                  \
+    "if (q0) vmem(r0+#1) = v0; jumpr r31"
+#define UNLESS_ALIGNED "r1 = #127; p0 = bitsclr(r0,r1); if (p0) jumpr r31; "
 
 #define BY_TWO_COMPARES                                                                            \
     "define i64 @f(i64 %a, i64 %b, i64 %c, i64 %x, i64 %y) {;%p = icmp ugt i64 %a, %b;%q = icmp "  \
@@ -236,13 +200,115 @@ Test(code, an_address_may_be_rounded_with_a_mask) {
 }
 
 Test(code, an_address_that_is_rounded_is_tried_at_every_residue) {
-    const char *const cases[][3] = {{UNALIGNED_STORE, IN_TWO_STORES("vsetq"), PROVED},
+    const char *const cases[][3] = {{UNALIGNED_STORE, IN_TWO_STORES(UNLESS_ALIGNED), PROVED},
                                     {UNALIGNED_STORE,
                                      "r1 = and(r0,#127); p0 = cmp.eq(r1,#127); "
-                                     "if (p0) v0 = v1; " IN_TWO_STORES("vsetq"),
+                                     "if (p0) v0 = v1; " IN_TWO_STORES(UNLESS_ALIGNED),
                                      WRONG}};
     check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
 }
+
+#define MASKED_STORE(alignment, before)                                                            \
+    "define void @f(ptr %p, V %a, V %b) {;" before "%m = icmp sgt V %a, %b;"                       \
+    "call void @llvm.masked.store(V %a, ptr align " alignment " %p, <32 x i1> %m);ret void;};"
+#define EMPTY_STORE(place) "q0 = vcmp.gt(v0.w,v0.w); if (q0) vmem(r0+#" place ") = v0; "
+#define ON_ALIGNED(access)                                                                         \
+    "define void @f(ptr %p, V %a) {;" access ", ptr %p, align 128;ret void;};"
+#define BESIDE(how) "proved; it stores under an empty predicate*; beside-" how "; "
+#define UNMAPPED "refuted; *may not be mapped; impossible; "
+
+Test(code, a_predicated_store_needs_its_page_with_no_lane_on) {
+    const char *const cases[][3] = {
+        {UNALIGNED_STORE, IN_TWO_STORES(""), UNMAPPED},
+        {MASKED_STORE("128", ""), NULL, BESIDE("any")},
+        {MASKED_STORE("4", ""), NULL, UNMAPPED},
+        {MASKED_STORE("128", "store V %b, ptr %p, align 128;"),
+         "q0 = vcmp.gt(v0.w,v1.w); vmem(r0+#0) = v1; if (q0) vmem(r0+#0) = v0; jumpr r31", PROVED},
+        {ON_ALIGNED("store i32 1"), EMPTY_STORE("0") "memw(r0+#0) = #1; jumpr r31",
+         BESIDE("enabled")},
+        {ON_ALIGNED("store i32 1"), EMPTY_STORE("1") "memw(r0+#0) = #1; jumpr r31", UNMAPPED},
+        // What is read may not be writable.
+        {ON_ALIGNED("%x = load V"), EMPTY_STORE("0") "jumpr r31", UNMAPPED},
+        {"define void @f(ptr %p, V %a, V %b) {;%q = call Q @llvm.hexagon.V6.vgtw.128B(V %a, V %b);"
+         "call void @llvm.hexagon.V6.vS32b.qpred.ai.128B(Q %q, ptr %p, V %a);ret void;};",
+         NULL, PROVED},
+    };
+    check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
+}
+
+#define OF_BYTES(body)                                                                             \
+    "define void @f(ptr %p, <128 x i8> noundef %x, Q %q, i1 %c) {;%v = bitcast <128 x i8> %x to "  \
+    "V;" body ";ret void;};"
+#define PREDICATED(predicate)                                                                      \
+    "call void @llvm.hexagon.V6.vS32b.qpred.ai.128B(Q " predicate ", ptr %p, V %v)"
+
+Test(code, the_intrinsic_of_a_predicated_store_needs_its_page_too) {
+    const char *const cases[][3] = {
+        {OF_BYTES(PREDICATED("%q")), OF_BYTES(PREDICATED("%q")), PROVED},
+        {OF_BYTES("call void @llvm.masked.store(<128 x i8> %x, ptr align 128 %p, Q %q)"),
+         OF_BYTES(PREDICATED("%q")), "proved; *needs its page*"},
+        {OF_BYTES(""), OF_BYTES(PREDICATED("zeroinitializer")), "refuted; "},
+        {OF_BYTES("br i1 %c, label %y, label %z;y:;" PREDICATED("%q") ";br label %z;z:"),
+         OF_BYTES("%k = select i1 %c, Q %q, Q zeroinitializer;" PREDICATED("%k")), "refuted; "}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) before = g_string_prepend(spelled_out(cases[i][0]), HEXAGON);
+        g_autoptr(GString) after = g_string_prepend(spelled_out(cases[i][1]), HEXAGON);
+        put_file("a.ll", before->str);
+        put_file("b.ll", after->str);
+        expect_summary(FOLDRY("audit", "--json", "a.ll", "--after", "b.ll"), cases[i][1],
+                       cases[i][2]);
+        g_auto(Output) plain = FOLDRY("audit", "a.ll", "--after", "b.ll");
+        cr_expect_eq(!strstr(plain.out, "needs its page"), !strstr(cases[i][2], "needs its page"));
+    }
+}
+
+Test(code, a_rewritten_store_keeps_its_alignment) {
+    g_autoptr(GString) text = spelled_out(
+        "define void @f(ptr %p, V %a, V %b) {;%m = icmp sgt V %a, %b;%n = xor <32 x i1> %m, splat "
+        "(i1 true);"
+        "%x = call V @llvm.masked.load(ptr align 1 %p, <32 x i1> %n, V %a);"
+        "call void @llvm.masked.store(V %x, ptr align 128 %p, <32 x i1> %m);ret void;};");
+    put_file("a.ll", g_string_prepend(text, HEXAGON)->str);
+    g_auto(Output) output = FOLDRY("compile", "a.ll", "--check", "--json", "-o", "a.s");
+    g_autoptr(json_t) lines = json_lines(output.out);
+    g_autofree char *summary = summary_of(json_object_get(json_array_get(lines, 0), "check"));
+    cr_expect(g_pattern_match_simple(BESIDE("any"), summary), "%s", output.out);
+    cr_expect_null(json_object_get(json_array_get(lines, 0), "rejected"));
+}
+
+// Runs with a program of this text in the place of QEMU.
+static void expect_unseen_by(const char *script, const char *assembly) {
+    put_file("qemu-aarch64", script);
+    run_successfully(ARGS("chmod", "+x", "qemu-aarch64"));
+    put_file("a.ll", AARCH64 "define i32 @f(ptr %p) {\nret i32 0\n}\n");
+    put_file("a.s", assembly);
+    g_autofree char *folder = g_get_current_dir();
+    g_autofree char *path = g_strdup_printf("PATH=%s:%s", folder, g_getenv("PATH"));
+    expect_summary(run_program(ARGS("env", path, FOLDRY_PROGRAM, "audit", "--codegen", "--json",
+                                    "a.ll", "--asm=a.s")),
+                   script, "refuted; impossible; ");
+}
+
+Test(code, qemu_shows_nothing_unless_it_ran_the_function) {
+    const char *const scripts[] = {"#!/bin/sh\necho 'Unable to reserve' >&2; exit 1\n",
+                                   "#!/bin/sh\nulimit -c 0; kill -SEGV $$\n",
+                                   "#!/bin/sh\nprintf x; kill -KILL $$\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
+        expect_unseen_by(scripts[i], "f: mov w0, #1; ret\n");
+        expect_unseen_by(scripts[i], "f: ldr w0, [x0]; mov w0, #0; ret\n");
+    }
+}
+
+// A sanitizer needs more address space than any cap leaves.
+#ifndef __SANITIZE_ADDRESS__
+Test(code, qemu_starts_under_a_cap_on_address_space) {
+    const char *script = "unset QEMU_RESERVED_VA; ulimit -v 4000000; exec \"$@\"";
+    const char *file = SOURCE_DIR "/examples/findings/hvx-trunc.ll";
+    g_auto(Output) output = run_program(
+        ARGS("sh", "-c", script, "sh", FOLDRY_PROGRAM, "audit", "--codegen", "-j1", file));
+    assert_contains(output.out, "confirmed under QEMU: it gives");
+}
+#endif
 
 Test(code, what_is_not_modelled_is_named) {
     const char *const cases[][3] = {

@@ -114,7 +114,13 @@ static char *assembly_of(const GPtrArray *lines) {
 }
 
 static bool needs_company(const Form *form) {
-    return match_has(&(Match){.form = form}, "%sp.out") || strstr(form->line->text, ":got");
+    return match_has(&(Match){.form = form}, "%sp.out") || strstr(form->line->text, ":got") ||
+           form->roles & (ROLE_PACM | ROLE_SIGN | ROLE_AUTHENTICATE);
+}
+
+// QEMU 7.2 has no second modifier. test/audit/machine_test.c holds these to llc's code instead.
+static bool is_beyond_qemu(const Form *form) {
+    return strstr(form->line->text, "sppc");
 }
 
 // FOLDRY_INSTANCES asks for a longer run.
@@ -191,12 +197,14 @@ static TermId access_window(void *model, const MachineAccess *access, TermId sto
 }
 
 static void model_lift(Model *model, const Target *target, const Listing *listing, uint32_t start) {
+    const Subtarget subtarget = {.target = target,
+                                 .triple = target->triple,
+                                 .features = machine_for(target, NULL, NULL).enabled};
     model->graph = graph_new();
-    model->lifted = lifted_new(target, target->features, model->graph);
+    model->lifted = lifted_new(&subtarget, model->graph);
     model->memory = model->memory_before =
         lifted_add_unknown(&model->lifted, type_vector(TEST_WINDOW, 8), "memory");
-    lift_function(&model->lifted, target, listing, start,
-                  (World){model, window_address, access_window});
+    lift_function(&model->lifted, listing, start, (World){model, window_address, access_window});
 }
 
 static void model_clear(Model *model) {
@@ -339,8 +347,8 @@ static void check_forms(const char *name, const char *const *functions) {
     check_functions(forms, lines, seen);
     for (guint i = 0; i < forms->all->len; i++) {
         const Form *form = &g_array_index(forms->all, Form, i);
-        cr_expect(g_hash_table_contains(seen, form), "never run: line %u, %s", form->line->number,
-                  form->line->text);
+        cr_expect(g_hash_table_contains(seen, form) || is_beyond_qemu(form),
+                  "never run: line %u, %s", form->line->number, form->line->text);
     }
 }
 
@@ -357,7 +365,10 @@ Test(forms, of_aarch64_do_what_qemu_does) {
              "stur x1, [x29, #-8]; ldr d1, [sp, #40]; ldur x2, [x29, #-8]; mov sp, x29; ret",
              "adrp x8, foldry.window+512; ldr q0, [x8, :lo12:foldry.window+512]; "
              "add x8, x8, :lo12:foldry.window+512; ret",
-             "adrp x8, :got:foldry.window; ldr x8, [x8, :got_lo12:foldry.window]; ret"));
+             "adrp x8, :got:foldry.window; ldr x8, [x8, :got_lo12:foldry.window]; ret",
+             "paciasp; str x30, [sp, #-16]!; ldr x30, [sp], #16; autiasp; ret",
+             "pacibsp; autibsp; ret", "hint #25; retaa", "hint #27; retab",
+             "pacm; nop; hint #39; nop; paciasp; hint #29; pacibsp; hint #31; ret"));
 }
 
 Test(forms, of_hexagon_do_what_qemu_does) {

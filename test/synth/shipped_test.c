@@ -1,5 +1,8 @@
 // What the built-in tables and `superopt` achieve on the machines.
+#include "audit/sweep.h"
+#include "ir/cell.h"
 #include "rules/format.h"
+#include "rules/instance.h"
 #include "support/support.h"
 #include "synth/vet.h"
 
@@ -128,4 +131,86 @@ Test(shipped, the_aarch64_code_of_rules_is_proved) {
 
 Test(shipped, the_hexagon_code_of_rules_is_proved) {
     vet_shipped("hexagon");
+}
+
+static GPtrArray *hexagon_rules_with_memory(const Machine *machine) {
+    GPtrArray *rules = rule_list_new();
+    cr_assert(rules_load(SOURCE_DIR "/rules", rules, NULL));
+    for (guint i = rules->len; i-- > 0;) {
+        const Rule *rule = rules->pdata[i];
+        if (rule->target != machine->target || cell_memory_of(rule->graph, rule->source) == NO_TERM)
+            g_ptr_array_remove_index(rules, i);
+    }
+    return rules;
+}
+
+// Adds the source's probe and then the replacement's.
+static void add_both_sides(Sweep *sweep, const Rule *rule, Type t, bool is_aligned,
+                           Solver *solver) {
+    g_autoptr(Graph) graph = graph_new();
+    TermId roots[SIDE_COUNT];
+    const int32_t input_count = rule_instantiate(rule, t, solver, graph, roots);
+    cr_assert_geq(input_count, 0, "%s", rule->name);
+    if (is_aligned)
+        graph->terms[cell_memory_of(graph, roots[SIDE_SOURCE])].flags |= FLAG_ALIGNED;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        g_auto(Consumers) consumers = consumers_of(rule->target, WRITE_SPELLINGS, graph,
+                                                   roots[side], t, (uint32_t)input_count);
+        cr_assert_eq(consumers.count, 1);
+        g_autofree char *name = g_strdup_printf("%s.%u", rule->name, sweep->probes->len);
+        sweep_add(sweep, name, 0, t, &consumers);
+    }
+}
+
+static int predicated_stores_of(const Probe *probe) {
+    uint32_t start = 0;
+    cr_assert_not_null(probe->code, "%s: %s", probe->name, probe->failure);
+    cr_assert(listing_find_function(probe->code->listing, probe->name, &start), "%s", probe->name);
+    g_autofree char *code = listing_excerpt(probe->code->listing, start);
+    g_auto(GStrv) between = g_regex_split_simple("if \\(!?q\\d\\) vmem", code, 0, 0);
+    return (int)g_strv_length(between) - 1;
+}
+
+// All accesses of a rule have one address. Counting takes a second, where proving the code of
+// those that are not aligned takes many minutes.
+Test(shipped, no_rule_adds_a_predicated_store) {
+    const Machine machine = machine_for(target_named("hexagon", NULL), NULL, NULL);
+    g_autoptr(GPtrArray) rules = hexagon_rules_with_memory(&machine);
+    g_autoptr(GPtrArray) solvers = solver_pool_new(1);
+    g_auto(Sweep) sweep = sweep_new(&machine, NULL, NULL);
+    for (guint i = 0; i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        for (const Type *t = rule->types.types; t < rule->types.types + rule->types.count; t++) {
+            const RegisterClass *registers = target_class_of(rule->target, *t);
+            if (registers && !class_is_enabled(registers, machine.enabled))
+                continue;
+            add_both_sides(&sweep, rule, *t, false, solvers->pdata[0]);
+            add_both_sides(&sweep, rule, *t, true, solvers->pdata[0]);
+        }
+    }
+    sweep_run(&sweep, 1, NULL);
+    int total = 0;
+    for (guint i = 0; i < sweep.probes->len; i += SIDE_COUNT) {
+        const Probe *source = sweep_probe(&sweep, i + SIDE_SOURCE);
+        const Probe *replacement = sweep_probe(&sweep, i + SIDE_TARGET);
+        const int count = predicated_stores_of(replacement);
+        cr_expect_leq(count, predicated_stores_of(source), "%s", replacement->text);
+        total += count;
+    }
+    cr_expect_gt(total, 100);
+}
+
+Test(shipped, a_rule_that_names_a_predicated_store_strays_only_if_its_source_does) {
+    const Machine machine = machine_for(target_named("hexagon", NULL), NULL, NULL);
+    g_autoptr(GPtrArray) rules = hexagon_rules_with_memory(&machine);
+    for (guint i = rules->len; i-- > 0;) {
+        const Rule *rule = rules->pdata[i];
+        if (rule->graph->terms[rule->replacement].op != OP_CALL ||
+            !cell_is_state(rule->graph, rule->replacement))
+            g_ptr_array_remove_index(rules, i);
+    }
+    const Vetting vetting = rules_vet(rules, &machine, 1, NULL);
+    cr_expect_eq(vetting.refuted, 0);
+    cr_expect_eq(vetting.undecided, 0);
+    cr_expect_gt(vetting.proved, 10);
 }

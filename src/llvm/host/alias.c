@@ -203,6 +203,9 @@ Site site_replacing(LLVMBuilderRef builder, LLVMValueRef last, LLVMValueRef firs
                  .type = later.type,
                  .alignment = MIN(later.alignment, earlier.alignment),
                  .tag = tag_of(last) == tag_of(first) ? tag_of(last) : NULL};
+    // With less, llc may store to the next HVX vector too, under an empty predicate.
+    if (!loads && later.writes && !earlier.writes)
+        site.alignment = later.alignment;
     if (loads && later.mask && earlier.mask && (is_readable(&later) || is_readable(&earlier))) {
         site.alignment = MIN(site.alignment, known_alignment(&later));
         site.tag = NULL;

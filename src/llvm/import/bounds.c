@@ -108,6 +108,59 @@ static TermId may_stray(Importer *importer, const Request *request, const Entry 
     return when(importer, fits, is_any_on(importer, is_shared), truth(importer, false));
 }
 
+static guint calls_before(const GArray *log, guint end) {
+    guint count = 0;
+    for (guint i = 0; i < end; i++)
+        count += g_array_index(log, Entry, i).number > 0;
+    return count;
+}
+
+// Whether a store of the source vouches for the page of this aligned vector.
+static TermId vouches_for(Importer *importer, const Entry *own, const Entry *vector,
+                          Straying straying) {
+    TermId vouches = truth(importer, false);
+    if (own->size <= vector->size && (own->is_predicated || straying == STRAY_BESIDE_ANY)) {
+        const Value depth = {importer->graph, distance_from(importer, vector->at, own->at)};
+        vouches = when(
+            importer, own->is_reached,
+            or_zero(importer, below(depth, like(depth, vector->size - own->size + 1)).id), vouches);
+    }
+    if (straying == STRAY_NEVER)
+        return vouches;
+    const TermId written = lay_over(importer, all_of(importer, vector->size, false), vector, own,
+                                    all_of(importer, own->size, true));
+    return either_of(importer, vouches, is_any_on(importer, or_zero(importer, written)));
+}
+
+// An object is all of a piece, so the two ends speak for the rest.
+static TermId is_in_writable_object(Importer *importer, const Entry *access) {
+    Graph *graph = importer->graph;
+    const Object object = object_at(importer, access->at, access->name);
+    Value holds = bit_not((Value){graph, either_of(importer, object.is_dead, object.is_constant)});
+    Location end = access->at;
+    for (int i = 0; i < 2; i++, end.offset += access->size - 1)
+        holds = bit_and(
+            holds, (Value){graph, graph_extract(graph, bytes_inside(importer, object, end, 1), 0)});
+    return or_zero(importer, holds.id);
+}
+
+TermId page_is_writable(Importer *importer, const Entry *store, Straying straying) {
+    const GArray *log = importer->interface->source_log;
+    const guint calls = calls_before(importer->log, importer->log->len);
+    TermId is_writable = either_of(importer, is_any_on(importer, store->enabled),
+                                   is_in_writable_object(importer, store));
+    for (guint i = 0; i < log->len; i++) {
+        const Entry own = g_array_index(log, Entry, i);
+        if (!own.writes || region_at(importer, own.at) != region_at(importer, store->at))
+            continue;
+        // A call may unmap the page.
+        if (calls_before(log, i) == calls)
+            is_writable =
+                either_of(importer, is_writable, vouches_for(importer, &own, store, straying));
+    }
+    return when(importer, store->is_reached, is_writable, truth(importer, true));
+}
+
 static void require_valid(Importer *importer, const Request *request, const Entry *access,
                           TermId mask, uint64_t alignment) {
     Graph *graph = importer->graph;
@@ -157,6 +210,7 @@ Entry access_begin(Importer *importer, const Request *request, bool writes) {
                     .size = request->size,
                     .is_reached = importer->place.is_reached,
                     .writes = writes,
+                    .is_masked = request->mask != NO_TERM,
                     .name = request->name ? request->name : name_of(importer, request->pointer)};
     if (access.at.base == NO_TERM || anchored(importer, request->address) == NO_TERM) {
         refuse(importer, "an address that depends on a freeze or a NaN");

@@ -14,7 +14,32 @@ struct CodeImport {
     CodeCase chosen;
     TermId rounded; // the last of those whose address is rounded at run time, or NO_TERM
     uint32_t read_count;
+    Program permitted; // its predicated stores
 };
+
+char *code_attribute(Function *function, const char *name) {
+    return function_text_attribute(function, name);
+}
+
+const char *code_triple(Function *function) {
+    return LLVMGetTarget(LLVMGetGlobalParent(function));
+}
+
+static bool takes_address(LLVMUseRef use) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (!LLVMIsACallInst(user) && !LLVMIsAInvokeInst(user))
+        return true;
+    return use != LLVMGetOperandUse(user, (unsigned)LLVMGetNumOperands(user) - 1) &&
+           !LLVMIsAIntrinsicInst(user);
+}
+
+bool code_may_be_called_indirectly(Function *function) {
+    const LLVMLinkage linkage = LLVMGetLinkage(function);
+    bool may = linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage;
+    for (LLVMUseRef use = LLVMGetFirstUse(function); use && !may; use = LLVMGetNextUse(use))
+        may = takes_address(use);
+    return may;
+}
 
 // The fast convention passes all that is supported here as C does.
 static void check_convention(Importer *source) {
@@ -22,7 +47,7 @@ static void check_convention(Importer *source) {
     g_autofree char *conventions = conventions_of(source);
     if (convention != LLVMCCallConv && convention != LLVMFastCallConv)
         refuse(source, "the calling convention cc %u", convention);
-    const char *triple = LLVMGetTarget(LLVMGetGlobalParent(source->function));
+    const char *triple = code_triple(source->function);
     if (g_regex_match_simple("ilp32|apple|darwin|macos|ios|macho|win|coff|mingw|uefi", triple,
                              G_REGEX_RAW, 0))
         refuse(source, "the calling convention of %s", triple);
@@ -86,12 +111,17 @@ static TermId split_parameter(Importer *source, CodeCase chosen) {
 
 CodePair code_pair_begin(Function *function, CodeCase chosen) {
     CodeImport *import = g_new(CodeImport, 1);
-    CodePair code = {pair_new(), g_array_new(FALSE, FALSE, sizeof(Passed)),
-                     g_array_new(FALSE, FALSE, sizeof(Passed)), NO_TERM, import};
+    CodePair code = {.pair = pair_new(),
+                     .arguments = g_array_new(FALSE, FALSE, sizeof(Passed)),
+                     .results = g_array_new(FALSE, FALSE, sizeof(Passed)),
+                     .aligned = NO_TERM,
+                     .stores_are_permitted = NO_TERM,
+                     .import = import};
     *import = (CodeImport){.interface = interface_new(code.pair),
                            .pointers = g_array_new(FALSE, FALSE, sizeof(TermId)),
                            .chosen = chosen,
-                           .rounded = NO_TERM};
+                           .rounded = NO_TERM,
+                           .permitted = program_total(code.pair->graph, NO_TERM)};
     import->interface.is_concrete = true;
     import->source = importer_new(&import->interface, SIDE_SOURCE, function);
     import->code = importer_new(&import->interface, SIDE_TARGET, function);
@@ -253,13 +283,16 @@ TermId code_access(void *import, const MachineAccess *access, TermId stored) {
         .mask = access->mask,
         .alignment = access->alignment,
         .rounds_down = access->rounds_down,
-        .stray_size = self->chosen.straying == STRAY_NEVER ? 0 : self->chosen.vector_size,
-        .strays_by_mask = self->chosen.straying == STRAY_BESIDE_ENABLED};
+        .stray_size = self->chosen.strays.reads == STRAY_NEVER ? 0 : self->chosen.vector_size,
+        .strays_by_mask = self->chosen.strays.reads == STRAY_BESIDE_ENABLED};
     code->place.is_reached = access->is_reached;
     if (stored != NO_TERM)
         store_value(code, &request, bytes_of(code->graph, stored));
     const TermId value = stored == NO_TERM ? load_value(code, &request, bytes) : stored;
     const Entry made = g_array_index(code->log, Entry, code->log->len - 1);
+    if (access->mask != NO_TERM)
+        program_require(code->graph, &self->permitted,
+                        page_is_writable(code, &made, self->chosen.strays.stores));
     if (offset.count == 0 && made.at.base != locate(code, pointer).base)
         self->rounded = pointer;
     return request.stray_size && !made.writes ? unsettle_strays(self, &made, value) : value;
@@ -272,6 +305,7 @@ void code_pair_finish(CodePair *code, TermId defined) {
     require(&import->code, defined);
     import->interface.writes_pointers = false;
     import_finish(&import->source, &import->code);
+    code->stores_are_permitted = import->permitted.defined;
 }
 
 int32_t code_pair_rounded_argument(const CodePair *code) {

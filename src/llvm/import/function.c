@@ -186,6 +186,7 @@ Pair *import_pair(Function *source, Function *target) {
     g_auto(Interface) interface = interface_new(pair);
     g_auto(Importer) before = importer_new(&interface, SIDE_SOURCE, source);
     g_auto(Importer) after = importer_new(&interface, SIDE_TARGET, target);
+    interface.source_log = before.log;
     g_autofree char *expected = conventions_of(&before);
     g_autofree char *conventions = conventions_of(&after);
     if (!functions_have_same_type(source, target))

@@ -51,7 +51,7 @@ typedef struct {
     GArray *stretches_read;
     GArray *stretches_written;
     GArray *stretches_aligned; // by the source
-    const GArray *source_log;  // when the target is machine code
+    const GArray *source_log;
     GStringChunk *names;
     bool writes_pointers;
 } Interface;

@@ -11,6 +11,7 @@
 #include "ir/bytes.h"
 #include "llvm/access.h"
 #include "llvm/import/importer.h"
+#include "llvm/import_code.h"
 
 typedef struct {
     TermId root; // the pointer that it was computed from, and whose provenance it has
@@ -44,6 +45,8 @@ typedef struct {
     TermId is_reached;
     TermId planes[PLANE_COUNT];
     bool writes;
+    bool is_masked;
+    bool is_predicated; // as an HVX store is, which needs its page even with no lane on
     LLVMValueRef tag;
     LLVMValueRef noalias; // the parameter with that attribute on which it is based, or NULL
     const char *name;
@@ -115,6 +118,8 @@ Entry access_begin(Importer *importer, const Request *request, bool writes);
 // within an aligned vector of that size, if it is not 0. One that spans two vectors may be masked
 // just because the second is not mapped.
 TermId bytes_shared(Importer *importer, const Entry *stretch, uint32_t vector_size);
+// Whether a predicated store of the target has a lane on, or else is known not to fault.
+TermId page_is_writable(Importer *importer, const Entry *store, Straying straying);
 // Where the two share an enabled byte, behaviour is undefined, unless `is_excused`.
 void require_apart(Importer *importer, const Entry *a, const Entry *b, TermId is_excused);
 

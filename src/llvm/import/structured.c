@@ -79,6 +79,25 @@ static Fields import_neon(Importer *importer, LLVMValueRef call, Structured form
     return (Fields){0};
 }
 
+// The store needs its page even with no lane on. So does llc's code for a masked store, which
+// therefore excuses one in the same vector.
+static void require_page(Importer *importer, const Entry *store) {
+    const GArray *log = importer->interface->source_log;
+    Pair *pair = importer->interface->pair;
+    const TermId is_writable = page_is_writable(importer, store, STRAY_BESIDE_ANY);
+    require(importer, is_writable);
+    for (guint i = 0; i < log->len; i++) {
+        const Entry *own = &g_array_index(log, Entry, i);
+        if (own->is_masked && own->writes && !own->is_predicated)
+            pair->caveat = "an HVX predicated store needs its page even when no lane is on, as "
+                           "llc's code for the source's masked store does";
+    }
+    if (importer->place.most_calls > 0)
+        suppose(importer, is_writable,
+                "the two differ only if a page is not mapped at a predicated store, and what a "
+                "call maps is not modelled");
+}
+
 // The low bits of the address are ignored.
 static void import_hvx(Importer *importer, LLVMValueRef call, bool is_negated) {
     Graph *graph = importer->graph;
@@ -95,6 +114,10 @@ static void import_hvx(Importer *importer, LLVMValueRef call, bool is_negated) {
     if (LLVMIsConstant(LLVMGetOperand(call, 0)) && !mask_is_defined(LLVMGetOperand(call, 0)))
         refuse(importer, "a mask with an undef or poison lane");
     store_value(importer, &request, value);
+    Entry *store = &g_array_index(importer->log, Entry, importer->log->len - 1);
+    store->is_predicated = true;
+    if (importer->side == SIDE_TARGET && !is_refused(importer))
+        require_page(importer, store);
 }
 
 bool import_machine_access(Importer *importer, LLVMValueRef call, Fields *result) {
