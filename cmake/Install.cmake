@@ -21,7 +21,7 @@ install(FILES ${PROJECT_BINARY_DIR}/FoldryConfigVersion.cmake DESTINATION ${pack
 install(FILES include/foldry/foldry.h ${drop_in}/tables.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/foldry)
 install(DIRECTORY rules examples DESTINATION ${CMAKE_INSTALL_DATADIR}/foldry)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/foldry)
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/foldry)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/foldry)
 install(FILES packaging/foldry.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/completion.bash RENAME foldry
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
