@@ -59,6 +59,30 @@ Test(linkage, a_variable_that_only_the_target_uses_may_not_change_either) {
     cr_expect_eq(verdict_between(before, after), VERDICT_UNSUPPORTED);
 }
 
+Test(linkage, a_definition_that_may_be_replaced_keeps_its_contents) {
+    static const char *const CHANGES[][2] = {
+        {"weak global i32 1", "weak global i32 7"},
+        {"linkonce constant i32 1", "linkonce constant i32 7"},
+        {"externally_initialized global i32 1", "externally_initialized global i32 7"},
+        {"external global i32", "weak global i32 7"},
+        {"global i32 1", "weak global i32 1"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CHANGES); i++) {
+        g_autofree char *before = aligned_load(CHANGES[i][0], 4, 4);
+        g_autofree char *after = aligned_load(CHANGES[i][1], 4, 4);
+        cr_expect_eq(verdict_between(before, before), VERDICT_PROVED, "%s", CHANGES[i][0]);
+        cr_expect_eq(verdict_between(before, after), VERDICT_UNSUPPORTED, "%s", CHANGES[i][1]);
+    }
+}
+
+Test(linkage, only_an_internal_variable_may_be_new) {
+    const char *body = ";define i32 @f() {;%r = load i32, ptr @g;ret i32 0;}";
+    const char *before = "define i32 @f() {;ret i32 0;}";
+    g_autofree char *declared = g_strconcat("@g = external global i32", body, NULL);
+    g_autofree char *table = g_strconcat("@g = private constant i32 0", body, NULL);
+    cr_expect_eq(verdict_between(before, declared), VERDICT_UNSUPPORTED);
+    cr_expect_eq(verdict_between(before, table), VERDICT_PROVED);
+}
+
 Test(linkage, a_constant_whose_address_is_seen_may_not_become_mergeable) {
     const char *seen = "constant i8 0;define ptr @f() {;ret ptr @g;}";
     g_autofree char *before = g_strconcat("@g = ", seen, NULL);
@@ -83,22 +107,26 @@ Test(linkage, two_names_may_be_of_one_object) {
     static const struct {
         const char *globals;
         Verdict verdict;
-    } CASES[] = {{"@a = global i32 0;@b = global i32 0;", VERDICT_PROVED},
-                 {"@a = global i32 0;@b = external global i32;", VERDICT_PROVED},
-                 {"@a = linkonce_odr global i32 0;@b = linkonce_odr global i32 0;", VERDICT_PROVED},
-                 {"@a = internal global i32 0;@b = weak global i32 0;", VERDICT_PROVED},
-                 {"@a = weak global i32 0;@b = weak global i32 0;", VERDICT_UNKNOWN},
-                 {"@a = global i32 0;@b = weak global i32 0;", VERDICT_UNKNOWN},
-                 {"@a = common global i32 0;@b = linkonce global i32 0;", VERDICT_UNKNOWN},
-                 {"@a = external global i32;@b = external global i32;", VERDICT_UNKNOWN},
-                 {"@a = global i32 0;@b = global i32 0;!llvm.module.flags = !{!0};"
-                  "!0 = !{i32 1, !\"SemanticInterposition\", i32 1};",
-                  VERDICT_UNKNOWN},
-                 {"@a = global i32 0;@b = alias i32, ptr @a;", VERDICT_UNSUPPORTED},
-                 {"@a = global i32 0;@b = extern_weak global i32;", VERDICT_UNSUPPORTED},
-                 {"@a = global i32 0;@b = thread_local global i32 0;", VERDICT_UNSUPPORTED},
-                 {"@a = global i32 0;@b = external global i32, !absolute_symbol !{i64 0, i64 256};",
-                  VERDICT_UNSUPPORTED}};
+    } CASES[] = {
+        {"@a = global i32 0;@b = global i32 0;", VERDICT_PROVED},
+        {"@a = global i32 0;@b = external global i32;", VERDICT_PROVED},
+        {"@a = linkonce_odr global i32 0;@b = linkonce_odr global i32 0;", VERDICT_PROVED},
+        {"@a = internal global i32 0;@b = weak global i32 0;", VERDICT_PROVED},
+        {"@a = weak global i32 0;@b = weak global i32 0;", VERDICT_UNKNOWN},
+        {"@a = global i32 0;@b = weak global i32 0;", VERDICT_UNKNOWN},
+        {"@a = common global i32 0;@b = linkonce global i32 0;", VERDICT_UNKNOWN},
+        {"@a = external global i32;@b = external global i32;", VERDICT_PROVED},
+        {"@a = external local_unnamed_addr global i32;@b = external global i32;", VERDICT_PROVED},
+        {"@a = external unnamed_addr global i32;@b = external global i32;", VERDICT_UNKNOWN},
+        {"@a = external global i32;@b = weak global i32 0;", VERDICT_UNKNOWN},
+        {"@a = global i32 0;@b = global i32 0;!llvm.module.flags = !{!0};"
+         "!0 = !{i32 1, !\"SemanticInterposition\", i32 1};",
+         VERDICT_UNKNOWN},
+        {"@a = global i32 0;@b = alias i32, ptr @a;", VERDICT_UNSUPPORTED},
+        {"@a = global i32 0;@b = extern_weak global i32;", VERDICT_UNSUPPORTED},
+        {"@a = global i32 0;@b = thread_local global i32 0;", VERDICT_UNSUPPORTED},
+        {"@a = global i32 0;@b = external global i32, !absolute_symbol !{i64 0, i64 256};",
+         VERDICT_UNSUPPORTED}};
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         const Fold folds[] = {
             {CASES[i].verdict, "i1 ()", "%r = icmp eq ptr @a, @b", "%r = or i1 0, 0"},
@@ -117,7 +145,7 @@ Test(linkage, names_that_may_be_of_one_object_still_allow_other_verdicts) {
          "%r = or i1 0, 0"},
         {VERDICT_UNKNOWN, "i1 ()", "%r = icmp eq ptr @named, @unnamed", "%r = or i1 0, 0"},
         {VERDICT_PROVED, "i1 ()", "%r = icmp eq ptr @named, @other", "%r = or i1 0, 0"}};
-    check_folds("@a = external global i64;@b = external global i32;@named = constant i8 0;"
+    check_folds("@a = external global i64;@b = weak global i32 0;@named = constant i8 0;"
                 "@other = constant i8 0;@unnamed = unnamed_addr constant i8 0;",
                 folds, G_N_ELEMENTS(folds));
 }

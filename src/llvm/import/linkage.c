@@ -75,13 +75,16 @@ static bool is_defined_elsewhere(LLVMValueRef variable) {
            LLVMGetLinkage(variable) == LLVMAvailableExternallyLinkage || is_interposable(variable);
 }
 
+// Two declarations could be aliases in another module. But LLVM takes them for two objects, as C
+// does, unless the address of one is of no significance.
 static bool may_stand_for(LLVMValueRef variable, LLVMValueRef other) {
     if (LLVMIsGlobalConstant(variable) && LLVMGetUnnamedAddress(variable) != LLVMNoUnnamedAddr &&
         (LLVMIsGlobalConstant(other) || is_defined_elsewhere(other)))
         return true;
     return is_interposable(variable)
                ? !global_is_local(other)
-               : is_defined_elsewhere(variable) && is_defined_elsewhere(other);
+               : LLVMGetUnnamedAddress(variable) == LLVMGlobalUnnamedAddr &&
+                     is_defined_elsewhere(variable) && is_defined_elsewhere(other);
 }
 
 bool variables_may_be_one(LLVMValueRef a, LLVMValueRef b) {

@@ -267,11 +267,13 @@ static char *description_of(Importer *importer, LLVMValueRef global) {
     type_size_in(LLVMGetModuleDataLayout(LLVMGetGlobalParent(global)),
                  LLVMGlobalGetValueType(global), &size);
     g_autofree char *settings = settings_of(importer, global);
+    // A definition that may be replaced may also be the one that is kept.
     g_autofree char *contents =
-        variable_is_final(global) ? take_message(LLVMPrintValueToString(LLVMGetInitializer(global)))
-                                  : g_strdup("");
-    return g_strdup_printf("%d %" G_GUINT64_FORMAT " %s %s", LLVMIsGlobalConstant(global), size,
-                           settings, contents);
+        LLVMIsDeclaration(global)
+            ? g_strdup("")
+            : take_message(LLVMPrintValueToString(LLVMGetInitializer(global)));
+    return g_strdup_printf("%d %d %" G_GUINT64_FORMAT " %s %s", LLVMIsGlobalConstant(global),
+                           variable_is_final(global), size, settings, contents);
 }
 
 // The sides share the variable, so what is assumed of the target's has to hold of the source's.
@@ -369,6 +371,8 @@ TermId import_global(Importer *importer, LLVMValueRef global) {
     LLVMValueRef original = LLVMGetNamedGlobal(interface->source_module, function_name(global));
     if (original && original != global)
         check_unchanged(importer, original, global);
+    else if (!original && !global_is_local(global))
+        refuse(importer, "the variable @%s, which the source lacks", function_name(global));
     if (is_refused(importer))
         return truth(importer, false);
     g_autofree char *name = g_strconcat("@", function_name(global), NULL);
