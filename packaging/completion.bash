@@ -14,7 +14,7 @@ _foldry() {
         ;;
     *)
         if [ "$COMP_CWORD" -eq 1 ]; then
-            choices='synth superopt verify audit emit rewrite compile'
+            choices='synth superopt verify audit emit rewrite compile instructions'
         elif [[ $word == -* ]]; then
             choices=$("${COMP_WORDS[0]}" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*' | sort -u)
         fi

@@ -36,6 +36,7 @@ typedef struct {
     char *cpu;
     char *features;
     GStrv rules;
+    GStrv instructions;
     uint32_t threads;
     double seconds;
     bool has_timeout; // whether that was given
@@ -60,7 +61,7 @@ typedef struct {
 } Command;
 
 extern const Command SYNTH_COMMAND, SUPEROPT_COMMAND, VERIFY_COMMAND, AUDIT_COMMAND, EMIT_COMMAND,
-    REWRITE_COMMAND, COMPILE_COMMAND;
+    REWRITE_COMMAND, COMPILE_COMMAND, INSTRUCTIONS_COMMAND;
 
 bool options_parse(const Command *command, char **arguments, Options *options, GError **error);
 void options_clear(Options *options);

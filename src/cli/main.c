@@ -13,16 +13,16 @@
 #include <sys/mman.h>
 #endif
 
-static const Command *const COMMANDS[] = {&SYNTH_COMMAND,  &SUPEROPT_COMMAND, &VERIFY_COMMAND,
-                                          &AUDIT_COMMAND,  &EMIT_COMMAND,     &REWRITE_COMMAND,
-                                          &COMPILE_COMMAND};
+static const Command *const COMMANDS[] = {&SYNTH_COMMAND,   &SUPEROPT_COMMAND,    &VERIFY_COMMAND,
+                                          &AUDIT_COMMAND,   &EMIT_COMMAND,        &REWRITE_COMMAND,
+                                          &COMPILE_COMMAND, &INSTRUCTIONS_COMMAND};
 
 static void print_usage(FILE *stream) {
     fputs("Foldry finds peephole rules, proves them, and applies them to LLVM IR.\n\n"
           "Usage: foldry COMMAND [OPTION...] [FILE...]\n\n",
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
-        fprintf(stream, "  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+        fprintf(stream, "  %-14s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
     fputs("\n`foldry COMMAND --help` lists a command's options.\n"
           "Exit status: 0 success, 1 something refuted, 2 bad usage or input, 3 something "
           "undecided.\n",

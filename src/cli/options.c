@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include "cli/additions.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -46,6 +48,9 @@ static void add_shared_options(GOptionContext *context, const Command *command, 
         {TAKES_MACHINE,
          {"features", 0, 0, G_OPTION_ARG_STRING, &options->features,
           "As llc's -mattr (default: NEON, or 128-byte HVX)", "LIST"}},
+        {0,
+         {"instructions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&options->instructions,
+          "Add these records to those of their target; may be repeated", "FILE"}},
         {TAKES_RULES,
          {"rules", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&options->rules,
           "Prove and apply these rules, and no built-in ones; may be repeated", "PATH"}},
@@ -112,6 +117,9 @@ static bool check_raw(const Raw *raw, Options *options, GError **error) {
     options->seconds = options->has_timeout ? raw->seconds : options->seconds;
     if (!(options->seconds > 0))
         return fail(error, "--timeout takes a number of seconds above 0");
+    for (GStrv path = options->instructions; path && *path; path++)
+        if (!additions_load(*path, options->seconds, error))
+            return false;
     if (raw->target) {
         options->target = target_named(raw->target, error);
         if (!options->target)
@@ -157,6 +165,7 @@ bool options_parse(const Command *command, char **arguments, Options *options, G
 void options_clear(Options *options) {
     g_strfreev(options->inputs);
     g_strfreev(options->rules);
+    g_strfreev(options->instructions);
     g_free(options->output);
     g_free(options->report);
     g_free(options->cache);

@@ -31,10 +31,11 @@ static bool replaces_own_option(const Command *command, const char *output) {
 bool options_check_unread(const Command *command, const Options *options, const char *writer,
                           const char *path, GError **error) {
     const bool is_edit = command->edits_input && path == options->output;
-    const bool is_read =
-        g_file_test(path, G_FILE_TEST_EXISTS) &&
-        ((!is_edit && replaces_any(path, options->inputs, ".rules")) ||
-         replaces_any(path, options->rules, ".rules") || replaces_own_option(command, path));
+    const bool is_read = g_file_test(path, G_FILE_TEST_EXISTS) &&
+                         ((!is_edit && replaces_any(path, options->inputs, ".rules")) ||
+                          replaces_any(path, options->rules, ".rules") ||
+                          replaces_any(path, options->instructions, ".target") ||
+                          replaces_own_option(command, path));
     return !is_read || fail(error, "%s: %s would replace the input", path, writer);
 }
 

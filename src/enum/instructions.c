@@ -37,11 +37,17 @@ static TermId fold_any(Copier *copier, TermId original, Term term) {
     return result.poison ? NO_TERM : graph_const(copier->to, term.type, result.bits);
 }
 
+static bool accepts(const Record *record, Type t, uint64_t scalar) {
+    return record_accepts(record, t, (const Bits[MAX_OPERANDS]){scalar, scalar, scalar, scalar});
+}
+
 // Without a `scalar`, that operand is one more input.
 static void add_instruction(const SpaceSpec *spec, const Record *record, const uint64_t *scalar,
                             Graph *forms, GArray *list) {
     const Target *target = spec->target;
     const Type t = type_int(spec->t_bits);
+    if (scalar && !accepts(record, t, *scalar))
+        return;
     Term call = callees_call(target->callees, (uint32_t)(record - target->records), t);
     for (uint8_t i = 0, inputs = 0; i < call.arity; i++) {
         const Type type = type_instantiate(record->signature.operands[i], t);
@@ -72,7 +78,7 @@ static void add_shifts(const SpaceSpec *spec, const Record *record, Graph *forms
 }
 
 static void add_record(const SpaceSpec *spec, const Record *record, Graph *forms, GArray *list) {
-    if (scalar_count(record) == 0 || spec->scalars_vary)
+    if (scalar_count(record) == 0 || (spec->scalars_vary && record->precondition == NO_TERM))
         add_instruction(spec, record, NULL, forms, list);
     if (scalar_count(record) == 0)
         return;

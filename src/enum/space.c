@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MAX_OPERATORS = 1024 };
+enum { MAX_GENERIC_OPERATORS = 1024 };
 
 static Type class_type(const Space *space, ClassId class) {
     return type_int(space->spec.class_bits[class]);
@@ -23,7 +23,7 @@ static TermId operand(const Space *space, ClassId class, uint32_t position) {
 }
 
 static void append(Space *space, const Operator *op) {
-    g_assert(space->operator_count < MAX_OPERATORS);
+    g_assert(space->operator_count < space->operator_capacity);
     space->operators[space->operator_count++] = *op;
 }
 
@@ -121,8 +121,7 @@ static void add_generic_operators(Space *space) {
                     add_core_op(space, op, class);
 }
 
-static void add_machine_operators(Space *space) {
-    g_autoptr(GArray) list = instructions_list(&space->spec, space->forms);
+static void add_machine_operators(Space *space, const GArray *list) {
     for (guint i = 0; i < list->len; i++) {
         const Instruction *instruction = &g_array_index(list, Instruction, i);
         add_operator(space, instruction->meaning, instruction->call, instruction->cost);
@@ -134,10 +133,16 @@ Space *space_new(const SpaceSpec *spec) {
     uint32_t widest = 1;
     for (ClassId class = 0; class < spec->class_count; class++)
         widest = MAX(widest, spec->class_bits[class]);
+    Graph *forms = graph_new();
+    g_autoptr(GArray) list =
+        target_is_generic(spec->target) ? NULL : instructions_list(spec, forms);
+    // An instruction may serve the arms too.
+    const uint32_t capacity = list ? MAX_INPUTS + 2 * list->len : MAX_GENERIC_OPERATORS;
     *space = (Space){.spec = *spec,
                      .kernels = kernels_for(spec->simd, widest),
-                     .forms = graph_new(),
-                     .operators = g_aligned_alloc(MAX_OPERATORS, sizeof(Operator), CHUNK_BYTES),
+                     .forms = forms,
+                     .operator_capacity = capacity,
+                     .operators = g_aligned_alloc(capacity, sizeof(Operator), CHUNK_BYTES),
                      .other_constant_cost = instructions_constant_cost(spec, 1, spec->t_bits)};
     for (uint32_t i = 0; i < spec->constant_count; i++)
         space->constant_costs[i] = instructions_constant_cost(
@@ -148,10 +153,10 @@ Space *space_new(const SpaceSpec *spec) {
                                          spec->input_positions[i], spec->input_flags[i]);
         append(space, &(Operator){.result = class, .form = input});
     }
-    if (target_is_generic(spec->target))
-        add_generic_operators(space);
+    if (list)
+        add_machine_operators(space, list);
     else
-        add_machine_operators(space);
+        add_generic_operators(space);
     return space;
 }
 

@@ -69,6 +69,7 @@ typedef struct {
     Graph *forms;
     Operator *operators; // the inputs first, as operators with no operands
     uint32_t operator_count;
+    uint32_t operator_capacity;
     uint32_t constant_costs[MAX_CONSTANTS];
     uint32_t other_constant_cost; // of a small one that is not in the space
 } Space;

@@ -1,5 +1,8 @@
 #include "llvm/machine.h"
 
+#include "llvm/buildable.h"
+
+#include <llvm-c/Analysis.h>
 #include <string.h>
 
 static unsigned intrinsic_named(const char *name) {
@@ -95,24 +98,97 @@ LLVMValueRef build_recast(LLVMBuilderRef builder, LLVMModuleRef module, const Ta
     return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, &value, 1, "");
 }
 
+// The types of the result and then of the arguments, and of those the ones that its name gives.
+typedef struct {
+    Type types[1 + MAX_OPERANDS];
+    Type overloaded[1 + MAX_OPERANDS];
+    uint32_t arity;
+} Prototype;
+
+static Prototype prototype_of(Performer performer) {
+    const Record *record = performer.record;
+    const bool reads_floats = graph_has_trait(record->graph, record->meaning, TRAIT_READS_FLOATS);
+    Prototype prototype = {.types = {intrinsic_type(record, performer.t, record->signature.arity)}};
+    for (uint8_t i = 0; i < record->signature.arity; i++) {
+        const Type type = intrinsic_type(record, performer.t, i);
+        prototype.types[++prototype.arity] =
+            reads_floats && (type.bits == 16 || type.bits == 32 || type.bits == 64)
+                ? type_as_float(type)
+                : type;
+    }
+    memcpy(prototype.overloaded, prototype.types, sizeof prototype.overloaded);
+    // An accumulator has the result's type, which the name gives only once.
+    if (prototype.arity > 2 && type_equal(prototype.types[1], prototype.types[0]))
+        prototype.overloaded[1] = prototype.types[2];
+    return prototype;
+}
+
 LLVMValueRef build_performer(LLVMBuilderRef builder, LLVMModuleRef module, Performer performer,
                              const LLVMValueRef *operands) {
-    const Record *record = performer.record;
-    const uint8_t arity = record->signature.arity;
-    const bool reads_floats = graph_has_trait(record->graph, record->meaning, TRAIT_READS_FLOATS);
     LLVMContextRef context = LLVMGetModuleContext(module);
-    LLVMTypeRef types[1 + MAX_OPERANDS] = {
-        type_to_llvm(context, intrinsic_type(record, performer.t, arity))};
+    const Prototype prototype = prototype_of(performer);
+    LLVMTypeRef overloaded[1 + MAX_OPERANDS];
+    for (uint32_t i = 0; i < performer.record->overloads; i++)
+        overloaded[i] = type_to_llvm(context, prototype.overloaded[i]);
     LLVMValueRef arguments[MAX_OPERANDS];
-    for (uint8_t i = 0; i < arity; i++) {
-        const Type type = intrinsic_type(record, performer.t, i);
-        types[1 + i] = type_to_llvm(context, reads_floats ? type_as_float(type) : type);
-        arguments[i] = build_recast(builder, module, performer.target, operands[i], types[1 + i]);
+    for (uint32_t i = 0; i < prototype.arity; i++)
+        arguments[i] = build_recast(builder, module, performer.target, operands[i],
+                                    type_to_llvm(context, prototype.types[1 + i]));
+    LLVMValueRef callee = LLVMGetIntrinsicDeclaration(module, intrinsic_of(performer), overloaded,
+                                                      performer.record->overloads);
+    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments,
+                          prototype.arity, "");
+}
+
+// ---- Records that are not our own
+
+static char *mangled_name(const char *stem, const Type *types, uint32_t count) {
+    GString *name = g_string_new(stem);
+    for (const Type *type = types; type < types + count; type++) {
+        g_string_append_printf(name, type->lanes ? ".v%u" : ".", type->lanes);
+        g_string_append_printf(name, "%c%u", type->kind == TYPE_FLOAT ? 'f' : 'i', type->bits);
     }
-    // An accumulator has the result's type, which the name gives only once.
-    if (arity > 2 && types[1] == types[0])
-        types[1] = types[2];
-    LLVMValueRef callee =
-        LLVMGetIntrinsicDeclaration(module, intrinsic_of(performer), types, record->overloads);
-    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments, arity, "");
+    return g_string_free(name, FALSE);
+}
+
+// LLVM checks a declaration only where it is called, and builds a wrong one without a word.
+static char *verify_call(const char *name, const Prototype *prototype, uint8_t immediates) {
+    LLVMContextRef context = LLVMContextCreate();
+    LLVMModuleRef module = LLVMModuleCreateWithNameInContext("", context);
+    LLVMTypeRef types[1 + MAX_OPERANDS];
+    for (uint32_t i = 0; i <= prototype->arity; i++)
+        types[i] = type_to_llvm(context, prototype->types[i]);
+    LLVMTypeRef type = LLVMFunctionType(types[0], types + 1, prototype->arity, false);
+    LLVMValueRef caller = LLVMAddFunction(module, "caller", type);
+    LLVMValueRef arguments[MAX_OPERANDS];
+    for (uint32_t i = 0; i < prototype->arity; i++)
+        arguments[i] = immediates >> i & 1 ? LLVMConstNull(types[1 + i]) : LLVMGetParam(caller, i);
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
+    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, caller, ""));
+    LLVMBuildRet(builder, LLVMBuildCall2(builder, type, LLVMAddFunction(module, name, type),
+                                         arguments, prototype->arity, ""));
+    char *message = NULL;
+    LLVMVerifyModule(module, LLVMReturnStatusAction, &message);
+    g_autofree char *complaint = take_message(message);
+    g_autofree char *written = take_message(LLVMPrintTypeToString(type));
+    LLVMDisposeBuilder(builder);
+    LLVMContextDispose(context);
+    return *complaint ? g_strdup_printf("@%s is no function of type %s: %.*s", name, written,
+                                        (int)strcspn(complaint, "\n"), complaint)
+                      : NULL;
+}
+
+char *intrinsic_mismatch(const Target *target, const Record *record, Type t) {
+    g_autofree char *stem = intrinsic_name(target, record, t);
+    if (!stem)
+        return NULL;
+    const unsigned id = LLVMLookupIntrinsicID(stem, strlen(stem));
+    if (!id || !g_str_equal(LLVMIntrinsicGetName(id, &(size_t){0}), stem))
+        return g_strdup_printf("LLVM has no intrinsic @%s%s", stem,
+                               id ? "; write '.*' for each overloaded type" : "");
+    const Prototype prototype = prototype_of((Performer){target, record, t});
+    if (record->overloads > prototype.arity + 1)
+        return g_strdup_printf("@%s cannot have so many overloaded types", stem);
+    g_autofree char *name = mangled_name(stem, prototype.overloaded, record->overloads);
+    return verify_call(name, &prototype, record->signature.immediates);
 }

@@ -1,5 +1,6 @@
 // Builds terms as LLVM's instructions. What depends on no input is worked out here, so that a
 // spelling may compute its tables and immediates.
+#include "llvm/buildable.h"
 #include "llvm/machine.h"
 
 #include "ir/bytes.h"
@@ -141,6 +142,29 @@ static LLVMValueRef build_one(const TermBuilder *work, TermId id) {
     }
 }
 
+static bool is_known_term(const Term *term, const bool *is_known) {
+    bool known =
+        term->op != OP_INPUT && term->op != OP_UNDEF && term->op != OP_CALL && term->op != OP_SPAN;
+    for (uint8_t k = 0; k < term->arity; k++)
+        known &= is_known[term->operands[k]];
+    return known;
+}
+
+Op unbuildable_op(const Graph *graph, TermId root) {
+    g_autoptr(GArray) order = graph_order(graph, &root, 1);
+    g_autofree bool *is_known = g_new(bool, graph->count);
+    for (guint i = 0; i < order->len; i++) {
+        const TermId id = id_at(order, i);
+        const Term *term = &graph->terms[id];
+        is_known[id] = term->flags & FLAG_SYMBOL || is_known_term(term, is_known);
+        if (!is_known[id] &&
+            (term->op == OP_INSERT_AT || term->op == OP_REDUCE || term->op == OP_MEMBER ||
+             op_zips(term->op) || (term->op == OP_LOOKUP && !is_known[term->operands[1]])))
+            return term->op;
+    }
+    return OP_NONE;
+}
+
 LLVMValueRef build_term(LLVMBuilderRef builder, LLVMModuleRef module, const Target *target,
                         const Graph *graph, TermId root, const LLVMValueRef *inputs) {
     g_autoptr(GArray) order = graph_order(graph, &root, 1);
@@ -149,11 +173,7 @@ LLVMValueRef build_term(LLVMBuilderRef builder, LLVMModuleRef module, const Targ
     const TermBuilder work = {builder, module, target, graph, inputs, values, is_known};
     for (guint i = 0; i < order->len; i++) {
         const TermId id = id_at(order, i);
-        const Term *term = &graph->terms[id];
-        is_known[id] = term->op != OP_INPUT && term->op != OP_UNDEF && term->op != OP_CALL &&
-                       term->op != OP_SPAN;
-        for (uint8_t k = 0; k < term->arity; k++)
-            is_known[id] &= is_known[term->operands[k]];
+        is_known[id] = is_known_term(&graph->terms[id], is_known);
         if (!is_known[id])
             values[id] = build_one(&work, id);
     }

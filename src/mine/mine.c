@@ -1,16 +1,14 @@
 #include "mine/job.h"
 
+#include "rules/digest.h"
 #include "llvm/codegen.h"
 
 // Raised whenever the search may find something else for the same slice, records and limits.
 enum { SEARCH_EDITION = 2 };
 
-static void digest_term(GChecksum *digest, const Graph *graph, TermId root) {
-    g_autoptr(GBytes) key = graph_key(graph, &root, root != NO_TERM);
-    g_checksum_update(digest, g_bytes_get_data(key, NULL), (gssize)g_bytes_get_size(key));
-}
-
-static void digest_records(GChecksum *digest, const Target *target, GString *text) {
+static void digest_records(const Target *target, GString *text) {
+    g_autofree char *meanings = target_digest(target);
+    g_string_append(text, meanings);
     for (const RegisterClass *registers = target->classes;
          registers < target->classes + target->class_count; registers++) {
         g_string_append_printf(text, "\n%s %s %u %u ", registers->name, registers->features,
@@ -22,10 +20,7 @@ static void digest_records(GChecksum *digest, const Target *target, GString *tex
         g_string_append_printf(text, "\n%s %u ", record->signature.name, record->cost);
         type_list_print(text, &record->types);
         for (size_t i = 0; i < WIDTH_COUNT; i++)
-            g_string_append_printf(text, " %s %s", record->features[i] ? record->features[i] : "",
-                                   record->intrinsics[i] ? record->intrinsics[i] : "");
-        digest_term(digest, record->graph, record->meaning);
-        digest_term(digest, record->graph, record->spelling);
+            g_string_append_printf(text, " %s", record->features[i]);
     }
 }
 
@@ -40,7 +35,7 @@ static char *digest_context(const SliceLimits *limits, GError **error) {
     g_string_printf(text, "%d %s %s %s %s %s %a", SEARCH_EDITION, FOLDRY_VERSION, back_end,
                     machine->target->name, is_generic ? "" : machine->cpu,
                     is_generic ? "" : machine->features, limits->seconds);
-    digest_records(digest, machine->target, text);
+    digest_records(machine->target, text);
     g_checksum_update(digest, (const guchar *)text->str, (gssize)text->len);
     return g_strdup(g_checksum_get_string(digest));
 }

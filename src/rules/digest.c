@@ -65,6 +65,7 @@ static void add_record(GString *out, const Record *record) {
     add_number(out, record->is_lanewise);
     add_graph(out, record->graph);
     add_number(out, record->meaning);
+    add_number(out, record->precondition);
     add_number(out, record->spelling);
 }
 

@@ -43,11 +43,23 @@ void proved_rules_close(ProvedRules *proved) {
     g_free(proved);
 }
 
+// A record calls only earlier ones, so a user's file has no part in a rule that calls none of its.
+static const Target *target_under(const Rule *rule) {
+    uint32_t last = 0;
+    for (TermId id = 0; id < rule->graph->count; id++)
+        if (rule->graph->terms[id].op == OP_CALL)
+            last = MAX(last, term_call(&rule->graph->terms[id]).record);
+    const Target *target = rule->target;
+    while (last < target_inherited_count(target))
+        target = target->base;
+    return target;
+}
+
 static char *digest_for(ProvedRules *proved, const Rule *rule) {
-    if (!g_hash_table_contains(proved->target_digests, rule->target))
-        g_hash_table_insert(proved->target_digests, (gpointer)rule->target,
-                            target_digest(rule->target));
-    return rule_digest(rule, g_hash_table_lookup(proved->target_digests, rule->target));
+    const Target *target = target_under(rule);
+    if (!g_hash_table_contains(proved->target_digests, target))
+        g_hash_table_insert(proved->target_digests, (gpointer)target, target_digest(target));
+    return rule_digest(rule, g_hash_table_lookup(proved->target_digests, target));
 }
 
 static bool knows(ProvedRules *proved, const char *digest) {

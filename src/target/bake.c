@@ -63,6 +63,7 @@ static void print_record(GString *out, const Record *record) {
     print_signature(out, &record->signature);
     print_type_list(out, &record->types);
     print_text(out, record->syntax);
+    print_text(out, record->definition);
     g_string_append_printf(out, "%u,%u,%u,", record->cost, record->unit, record->turns);
     print_texts(out, record->features, WIDTH_COUNT);
     print_texts(out, record->intrinsics, WIDTH_COUNT);
@@ -105,14 +106,14 @@ static void print_target(GString *out, const Target *target) {
     g_string_append(out, "},{(Signature[]){\n");
     for (uint32_t i = 0; i < target->callees.count; i++)
         print_signature(out, &target->records[i].signature);
-    g_string_append_printf(out, "},%u},NULL},\n", target->callees.count);
+    g_string_append_printf(out, "},%u},NULL,NULL},\n", target->callees.count);
 }
 
 static bool bake(int count, char **arguments, GError **error) {
     if (count < 2 || count - 2 > MAX_TARGETS)
         return fail(error, "usage: foldry-bake-targets OUT.c FILE.target...");
     g_autoptr(GString) out =
-        g_string_new("#include \"target/target.h\"\n\nconst Target *const TARGETS[] = {\n");
+        g_string_new("#include \"target/target.h\"\n\nconst Target *TARGETS[] = {\n");
     for (int i = 2; i < count; i++) {
         g_autoptr(GString) text = file_read(arguments[i], error);
         g_autoptr(Target) target = text ? target_parse(arguments[i], text->str, error) : NULL;

@@ -1,4 +1,4 @@
-// Finds a built-in target by its name or its triple.
+// Finds a target by its name or its triple.
 #include "target/target.h"
 
 #include <string.h>
@@ -16,6 +16,13 @@ const Target *target_named(const char *name, GError **error) {
     }
     fail(error, "unknown target '%s'; the targets are %s", name, known->str);
     return NULL;
+}
+
+void targets_replace(const Target *extended) {
+    const Target **place = TARGETS;
+    while (*place != extended->base)
+        place++;
+    *place = extended;
 }
 
 const Target *target_for_triple(const char *triple) {

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_COST = 16 };
+enum { MAX_COST = 16, MAX_NAME_LENGTH = 64, MAX_ADDED_RECORDS = 1000 };
 
 static const DocumentFormat FORMAT = {"foldry-target", 2,
                                       (const char *const[]){"Instruction", "Registers", NULL}};
@@ -21,14 +21,15 @@ static bool optional_cost(Stanza stanza, const char *key, uint32_t *cost, GError
     return !line || line_number_value(line, MAX_COST, cost, error);
 }
 
+static const char *const HEADER_KEYS[] = {"Target", "Triple", "Cpu", "Features", "Issue", NULL};
+
 static bool read_header(Target *target, GError **error) {
-    static const char *const KEYS[] = {"Target", "Triple", "Cpu", "Features", "Issue", NULL};
     const Stanza header = target->document->header;
-    if (!stanza_check(header, KEYS, false, error))
+    if (!stanza_check(header, HEADER_KEYS, false, error))
         return false;
     const char **fields[] = {&target->name, &target->triple, &target->cpu, &target->features};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        const Line *line = stanza_require(header, KEYS[i], &target->document->start, error);
+        const Line *line = stanza_require(header, HEADER_KEYS[i], &target->document->start, error);
         if (!line)
             return false;
         *fields[i] = line->text;
@@ -192,6 +193,30 @@ static bool read_meaning(TermParser *parser, Stanza stanza, Record *record, GErr
            line_fail(operands, error, "a meaning is made of core operations only");
 }
 
+static const char *definition_of(const Target *target, Stanza stanza) {
+    const Line *operands = stanza_find(stanza, "Operands");
+    const Line *condition = stanza_find(stanza, "Pre");
+    const Stanza body = stanza_body_after(stanza, operands);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (condition)
+        g_string_append_printf(text, "Pre: %s\n", condition->text);
+    g_string_append_printf(text, "Operands: %s", operands->text);
+    for (size_t i = 0; i < body.count; i++)
+        g_string_append_printf(text, "\n  %s", body.lines[i].text);
+    return g_string_chunk_insert(target->document->strings, text->str);
+}
+
+// A line that follows any other key would be passed over.
+static bool check_bodies(Stanza stanza, GError **error) {
+    for (const Line *line = stanza.lines + 1; line < stanza.lines + stanza.count; line++)
+        if (!line->key && line[-1].key && !line_has_key(line - 1, "Operands") &&
+            !(line_has_key(line - 1, "Spelling") && !*line[-1].text))
+            return line_fail(
+                line, error,
+                "expected 'Key: value'; terms follow 'Operands:' or a bare 'Spelling:'");
+    return true;
+}
+
 static bool read_spelling(TermParser *parser, Stanza stanza, Record *record, GError **error) {
     const Line *line = stanza_find(stanza, "Spelling");
     record->spelling = line ? NO_TERM : record->meaning;
@@ -199,6 +224,8 @@ static bool read_spelling(TermParser *parser, Stanza stanza, Record *record, GEr
         return true;
     if (g_str_equal(line->text, "intrinsic"))
         return stanza_require(stanza, "Intrinsic", line, error) != NULL;
+    if (*line->text)
+        return line_fail(line, error, "'Spelling:' takes 'intrinsic', or lines below it");
     term_parser_close_inputs(parser);
     record->spelling = term_parser_block(parser, stanza_body_after(stanza, line), line, error);
     return record->spelling != NO_TERM &&
@@ -240,7 +267,7 @@ static bool read_instruction(const Target *target, Stanza stanza, Record *record
     read_features(stanza, record);
     g_autoptr(TermParser) parser = term_parser_new(record->graph, target->callees);
     const Line *types = stanza_require(stanza, "Types", stanza.lines, error);
-    if (!types || !stanza_check(stanza, KEYS, true, error) ||
+    if (!types || !stanza_check(stanza, KEYS, true, error) || !check_bodies(stanza, error) ||
         !read_types(target, types, record, error) ||
         !optional_cost(stanza, "Cost", &record->cost, error) ||
         !read_throughput(target, stanza_find(stanza, "Unit"), record, error) ||
@@ -248,12 +275,25 @@ static bool read_instruction(const Target *target, Stanza stanza, Record *record
         !read_meaning(parser, stanza, record, error) ||
         !read_spelling(parser, stanza, record, error))
         return false;
+    record->definition = definition_of(target, stanza);
     const char *problem = record_problem(target, record);
     return !problem || line_fail(stanza.lines, error, "%s", problem);
 }
 
+// Whether a rule that writes the name would call the record.
+static bool is_callable(const char *name) {
+    return strlen(name) <= MAX_NAME_LENGTH && op_named(name) == OP_NONE &&
+           g_regex_match_simple("^(?!i\\d|(true|false|icmp|fcmp|scalar)$)[a-z][a-zA-Z0-9._]*$",
+                                name, 0, 0);
+}
+
 static bool read_record(Target *target, Signature *signatures, Stanza stanza, GError **error) {
     const char *name = stanza.lines->text;
+    if (!is_callable(name))
+        return line_fail(stanza.lines, error,
+                         "expected a name such as 'neon.eor3', of at most %d characters, that is "
+                         "no operation's",
+                         MAX_NAME_LENGTH);
     if (target_record_named(target, name))
         return line_fail(stanza.lines, error, "'%s' is described twice", name);
     Record *record = &target->records[target->callees.count];
@@ -284,12 +324,80 @@ Target *target_parse(const char *path, const char *text, GError **error) {
     return g_steal_pointer(&target);
 }
 
+// ---- A user's records
+
+// The header of the target's own file may be kept.
+static const Target *read_base(const Target *const *bases, const Document *document,
+                               GError **error) {
+    const Line *name = stanza_require(document->header, "Target", &document->start, error);
+    if (!name || !stanza_check(document->header, HEADER_KEYS, false, error))
+        return NULL;
+    while (*bases && !g_str_equal((*bases)->name, name->text))
+        bases++;
+    const Target *base = *bases;
+    if (!base) {
+        line_fail(name, error, "'%s' is no machine that Foldry describes", name->text);
+        return NULL;
+    }
+    const char *const own[] = {base->name, base->triple, base->cpu, base->features,
+                               base->has_packets ? "packets" : ""};
+    for (size_t i = 0; HEADER_KEYS[i]; i++) {
+        const Line *line = stanza_find(document->header, HEADER_KEYS[i]);
+        if (line && !g_str_equal(line->text, own[i])) {
+            line_fail(line, error, "a file of instructions cannot change '%s:'", line->key);
+            return NULL;
+        }
+    }
+    return base;
+}
+
+static bool read_addition(Target *target, Signature *signatures, Stanza stanza, GError **error) {
+    if (line_has_key(stanza.lines, "Registers"))
+        return line_fail(stanza.lines, error, "a file of instructions cannot add registers");
+    if (!read_record(target, signatures, stanza, error))
+        return false;
+    const Record *record = &target->records[target->callees.count - 1];
+    bool touches_memory = false;
+    for (TermId id = 0; id < record->graph->count; id++)
+        touches_memory |= op_has(record->graph->terms[id].op, TRAIT_ON_MEMORY) ||
+                          record->graph->terms[id].flags & FLAG_MEMORY;
+    return !touches_memory ||
+           line_fail(stanza.lines, error, "a file of instructions cannot add loads or stores");
+}
+
+Target *target_parse_additions(const Target *const *bases, const char *path, const GString *text,
+                               GError **error) {
+    g_autoptr(Document) document = document_parse(path, text->str, text->len, &FORMAT, error);
+    const Target *base = document ? read_base(bases, document, error) : NULL;
+    if (!base)
+        return NULL;
+    const size_t count = document->stanza_count;
+    if (count == 0 || count > MAX_ADDED_RECORDS) {
+        line_fail(&document->start, error, "expected 1 to %d records, each after 'Instruction:'",
+                  MAX_ADDED_RECORDS);
+        return NULL;
+    }
+    const uint32_t inherited = base->callees.count;
+    g_autoptr(Target) target = g_memdup2(base, sizeof *base);
+    Signature *signatures = g_new0(Signature, inherited + count);
+    target->callees.signatures =
+        memcpy(signatures, base->callees.signatures, inherited * sizeof(Signature));
+    target->records =
+        memcpy(g_new0(Record, inherited + count), base->records, inherited * sizeof(Record));
+    target->document = g_steal_pointer(&document);
+    target->base = base;
+    for (size_t i = 0; i < count; i++)
+        if (!read_addition(target, signatures, target->document->stanzas[i], error))
+            return NULL;
+    return g_steal_pointer(&target);
+}
+
 void target_free(Target *target) {
-    for (uint32_t i = 0; i < target->callees.count; i++)
+    for (uint32_t i = target_inherited_count(target); i < target->callees.count; i++)
         graph_free(target->records[i].graph);
     g_clear_pointer(&target->document, document_free);
     g_free((gpointer)target->callees.signatures);
     g_free(target->records);
-    g_free(target->classes);
+    g_free(target->base ? NULL : target->classes);
     g_free(target);
 }

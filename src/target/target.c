@@ -1,5 +1,7 @@
 #include "target/target.h"
 
+#include "ir/copy.h"
+
 #include <string.h>
 
 const Record *target_record_named(const Target *target, const char *name) {
@@ -52,6 +54,37 @@ bool record_fits_any_length(const Record *record) {
 bool record_takes_splat(const Record *record) {
     return !strchr(record->syntax, '#') && record->precondition == NO_TERM &&
            (record->spelling == NO_TERM || record->spelling == record->meaning);
+}
+
+static bool shifts_too_far(const Graph *graph, TermId root) {
+    g_autoptr(GArray) order = graph_order(graph, &root, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        const Term *amount = &graph->terms[term->operands[1]];
+        if (op_has(term->op, TRAIT_SHIFTS) && amount->op == OP_CONST &&
+            amount->imm >= term->type.bits)
+            return true;
+    }
+    return false;
+}
+
+bool record_accepts(const Record *record, Type t, const Bits *values) {
+    g_autoptr(Graph) graph = graph_new();
+    const uint8_t arity = record->signature.arity;
+    TermId operands[MAX_OPERANDS];
+    for (uint8_t i = 0; i < arity; i++) {
+        const Type type = type_instantiate(record->signature.operands[i], t);
+        if (record_takes_scalar(record, i) && values[i] > bits_mask(type.bits))
+            return false;
+        operands[i] = record_takes_scalar(record, i) ? graph_const(graph, type, values[i])
+                                                     : graph_input(graph, type, i, 0);
+    }
+    return (record->precondition == NO_TERM ||
+            graph_is_const(
+                graph, graph_inline(graph, record->graph, record->precondition, t, operands, arity),
+                1)) &&
+           !shifts_too_far(graph,
+                           graph_inline(graph, record->graph, record->meaning, t, operands, arity));
 }
 
 bool record_rereads(const Record *record, uint32_t position) {

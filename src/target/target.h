@@ -37,6 +37,7 @@ typedef struct {
     Signature signature;
     TypeList types;
     const char *syntax;
+    const char *definition; // the lines of its operands and meaning, as they are written
     uint32_t cost;
     uint8_t unit;                        // of its class, that it runs on
     uint8_t turns;                       // for which it keeps that unit busy
@@ -54,7 +55,7 @@ typedef struct {
     TermId spelling; // the IR that selects to it, which may call others; NO_TERM for its intrinsic
 } Record;
 
-typedef struct {
+typedef struct Target {
     const char *name;
     const char *triple; // NULL for the generic target, as are the rest
     const char *cpu;
@@ -65,12 +66,16 @@ typedef struct {
     Record *records;
     Callees callees; // the records' signatures
     Document *document;
+    const struct Target *base; // if a user's file adds to one: its classes and first records
 } Target;
 
 enum { MAX_TARGETS = 8 };
 
 // The machines of src/target, ending with NULL. Their graphs can only be read.
-extern const Target *const TARGETS[];
+extern const Target *TARGETS[];
+
+// Puts `extended` in the place of its base for the rest of the run. Nothing may have used that yet.
+void targets_replace(const Target *extended);
 
 const Target *target_named(const char *name, GError **error);
 // The generic target for an empty triple; NULL for an architecture that we do not describe.
@@ -81,8 +86,16 @@ static inline bool target_is_generic(const Target *target) {
 }
 
 Target *target_parse(const char *path, const char *text, GError **error);
+// Reads a user's file of records, which names one of `bases` as its target.
+Target *target_parse_additions(const Target *const *bases, const char *path, const GString *text,
+                               GError **error);
 void target_free(Target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
+
+// The number of the records that it has from its base.
+static inline uint32_t target_inherited_count(const Target *target) {
+    return target->base ? target->base->callees.count : 0;
+}
 
 const Record *target_record_named(const Target *target, const char *name);
 const RegisterClass *target_class_of(const Target *target, Type type);
@@ -107,6 +120,9 @@ bool record_knows_only_its_lane(const Record *record);
 bool record_fits_any_length(const Record *record);
 // Whether its scalar operand may be a value that is only known at run time.
 bool record_takes_splat(const Record *record);
+// Whether the machine can encode these values of its scalar operands, and the meaning covers them.
+// `values` is indexed by position.
+bool record_accepts(const Record *record, Type t, const Bits *values);
 // Whether its meaning names this operand more than once, where the machine reads it once.
 bool record_rereads(const Record *record, uint32_t position);
 
