@@ -97,10 +97,6 @@ Machine function_machine(Function *function, const Machine *machine) {
     return own;
 }
 
-char *function_features(Function *function, const Machine *machine) {
-    return g_strdup(function_machine(function, machine).enabled);
-}
-
 const char *function_cpu(Function *function, const Machine *machine) {
     return function_machine(function, machine).cpu;
 }

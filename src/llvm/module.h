@@ -22,7 +22,6 @@ Machine machine_for(const Target *target, const char *cpu, const char *features)
 // The machine with the function's own CPU and features. One that may run in streaming mode has no
 // NEON enabled.
 Machine function_machine(Function *function, const Machine *machine);
-char *function_features(Function *function, const Machine *machine);
 const char *function_cpu(Function *function, const Machine *machine);
 
 // Some bad input ends the process from inside LLVM. `report` is told first, perhaps in a signal

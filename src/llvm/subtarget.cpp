@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/TargetParser/AArch64TargetParser.h>
 #include <llvm/TargetParser/Triple.h>
 
 namespace {
@@ -33,9 +34,10 @@ char *subtarget_features(const char *triple, const char *cpu, const char *featur
     const std::unique_ptr<llvm::MCSubtargetInfo> info(
         find_target(parsed)->createMCSubtargetInfo(parsed, "", ""));
     const auto known = info->getAllProcessorFeatures();
+    const llvm::StringRef name = *cpu ? llvm::AArch64::resolveCPUAlias(cpu) : "generic";
     info->setFeatureBits({});
     for (const auto &processor : info->getAllProcessorDescriptions())
-        if (llvm::StringRef(processor.Key) == (*cpu ? cpu : "generic"))
+        if (name == processor.Key)
             info->SetFeatureBitsTransitively(processor.Implies.getAsBitset());
     for (const llvm::StringRef flag : llvm::split(features, ','))
         if (llvm::any_of(known, [&](const auto &one) { return flag.ltrim("+-") == one.Key; }))

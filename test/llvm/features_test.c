@@ -116,6 +116,8 @@ Test(features, are_those_that_llvm_derives) {
         {"aarch64", NULL, "SVE2", "sve", true},
         {"aarch64", NULL, "+v8a,+no-such-thing", "neon", true},
         {"aarch64", "neoverse-n1", NULL, "dotprod", true},
+        {"aarch64", "cobalt-100", "", "neon sve2", true},
+        {"aarch64", "cyclone", "", "neon", true},
         {"aarch64", "cortex-a53", NULL, "dotprod", false},
         {"hexagon", NULL, NULL, "hvxv62 hvx-length128b", true},
         {"hexagon", NULL, "+hvx,+hvx-length128b", "hvxv62", false},
