@@ -63,7 +63,8 @@ foldry_module(emit USES rules rewrite EXCLUDE emit/bake.c)
 foldry_embed(foldry_emit MATCHER_FILES rewrite/*.[ch] ${PROJECT_SOURCE_DIR}/include/foldry/*.h)
 
 foldry_module(llvm USES target rewrite NEEDS LLVM::C PARTS host import)
-target_compile_definitions(foldry_llvm PRIVATE FOLDRY_LLC="${LLVM_bindir}/llc")
+target_compile_definitions(foldry_llvm PRIVATE FOLDRY_LLC="${LLVM_bindir}/llc"
+                                               FOLDRY_ASSEMBLER="${LLVM_bindir}/llvm-mc")
 
 foldry_module(report USES ir)
 foldry_embed(foldry_report STYLE_FILES report/*.css)

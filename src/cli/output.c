@@ -92,7 +92,7 @@ void print_changes(const Options *options, const GArray *changes, const uint32_t
         else if (change->failure)
             fprintf(stderr, "%s\n  once @%s was rewritten, so it is kept as it was\n",
                     change->failure, change->name);
-        kept += change->was_kept;
+        kept += change->was_kept && !change->failure;
         rewrites += change->was_kept ? 0 : change->fired->len;
         changed += !change->was_kept && change->fired->len > 0;
     }

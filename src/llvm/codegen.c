@@ -123,6 +123,26 @@ GBytes *codegen_run_program(const char *program, const Module *module, const GSt
                : NULL;
 }
 
+// LLVM 22 selects vmin of bytes (V62) and vabs of bytes (V65), among others, for any HVX.
+bool codegen_may_exceed(const Machine *machine) {
+    return features_have(machine->enabled, "hvx") && !features_have(machine->enabled, "hvxv65");
+}
+
+bool codegen_check_instructions(const Machine *machine, const char *assembly, GError **error) {
+    const char *const arguments[] = {FOLDRY_ASSEMBLER, "-triple", machine->target->triple, "-mcpu",
+                                     machine->cpu,     "-mattr",  machine->enabled,        NULL};
+    g_auto(Process) assembler = {0};
+    if (!process_run(&assembler, arguments, assembly, strlen(assembly), 0, error))
+        return false;
+    // The line that it refuses comes after the message.
+    g_auto(GStrv) lines = g_strsplit(assembler.messages, "\n", 3);
+    return assembler.succeeded ||
+           (g_strv_length(lines) == 3
+                ? fail(error, "the back end selected '%s', which the function's CPU lacks",
+                       g_strstrip(lines[1]))
+                : process_check(&assembler, error));
+}
+
 char *codegen_version(GError **error) {
     g_auto(Process) llc = {0};
     if (!process_run(&llc, (const char *const[]){llc_program(), "--version", NULL}, "", 0, 0,

@@ -16,6 +16,10 @@ GBytes *codegen_run(const Module *module, const Machine *machine, OutputKind kin
 // read them as this LLVM would write them.
 GBytes *codegen_run_program(const char *program, const Module *module, const GString *bytes,
                             const Machine *machine, GError **error);
+// Whether llc may select an instruction that the machine lacks.
+bool codegen_may_exceed(const Machine *machine);
+// Fails if `assembly` has such an instruction.
+bool codegen_check_instructions(const Machine *machine, const char *assembly, GError **error);
 // As llc says it, such as "22.1.8".
 char *codegen_version(GError **error);
 // Whether llc can be run at all, for this machine.

@@ -116,6 +116,37 @@ static bool measure(const Comparison *comparison, bool guards, GArray *changes) 
     return any;
 }
 
+static bool needs_assembling(const Change *change, Function *function, const Machine *machine) {
+    const Machine own = function_machine(function, machine);
+    return change->fired->len > 0 && function_is_emitted(function) && codegen_may_exceed(&own);
+}
+
+static bool any_needs_assembling(const Module *module, const Machine *machine,
+                                 const GArray *changes) {
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    for (guint i = 0; i < functions->len; i++)
+        if (needs_assembling(&g_array_index(changes, Change, i), functions->pdata[i], machine))
+            return true;
+    return false;
+}
+
+// Returns whether it keeps any function.
+static bool keep_unassembled(const Module *module, const Machine *machine, GArray *changes) {
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    bool any = false;
+    for (guint i = 0; i < functions->len; i++) {
+        Change *change = &g_array_index(changes, Change, i);
+        const Machine own = function_machine(functions->pdata[i], machine);
+        g_autoptr(GError) error = NULL;
+        if (change->was_kept || !needs_assembling(change, functions->pdata[i], machine) ||
+            codegen_check_instructions(&own, change->assembly[SIDE_TARGET], &error))
+            continue;
+        change->failure = g_strconcat(module->label, ": ", error->message, NULL);
+        any = change->was_kept = true;
+    }
+    return any;
+}
+
 // llc quotes the name of each block, and a loop is known by that wherever it is laid out.
 static void name_changed_blocks(const Module *module, const GArray *changes) {
     g_autoptr(GPtrArray) functions = module_functions(module);
@@ -149,9 +180,10 @@ static GBytes *compile_both(Module *rewritten, const Compilation *compilation, b
             return NULL;
         }
     }
-    if (compilation->lists_assembly)
+    if (compilation->lists_assembly || any_needs_assembling(original, machine, changes))
         list_assembly(&comparison, changes);
-    if (measure(&comparison, guards, changes)) {
+    const bool any_got_worse = measure(&comparison, guards, changes);
+    if (keep_unassembled(original, machine, changes) || any_got_worse) {
         g_array_unref(rewrite_functions(original, machine, compilation->tables, compilation->spared,
                                         changes));
         return codegen_run(original, machine, compilation->output, error);
@@ -173,7 +205,8 @@ static GBytes *compile_once(Module *module, const Compilation *compilation, GArr
     *changes = rewrite_functions(module, &compilation->machine, compilation->tables,
                                  compilation->spared, NULL);
     const bool guards = any_fired(*changes) && compilation->guards;
-    return guards || compilation->lists_assembly
+    return guards || compilation->lists_assembly ||
+                   any_needs_assembling(module, &compilation->machine, *changes)
                ? compile_both(module, compilation, guards, *changes, error)
                : codegen_run(module, &compilation->machine, compilation->output, error);
 }
@@ -236,7 +269,8 @@ static GBytes *compile_around_failures(const Compilation *compilation, const GAr
     GBytes *code = module ? compile_once(module, &bisection.compilation, changes, error) : NULL;
     for (guint i = 0; code && i < (*changes)->len; i++) {
         Change *change = &g_array_index(*changes, Change, i);
-        change->failure = g_strdup(g_hash_table_lookup(failures, change->name));
+        if (!change->failure)
+            change->failure = g_strdup(g_hash_table_lookup(failures, change->name));
     }
     return code;
 }

@@ -9,7 +9,7 @@
 typedef struct {
     char *name;
     GArray *fired;  // the rules, by index
-    bool was_kept;  // whether the guard kept the original instead
+    bool was_kept;  // whether the original was kept, as it is better or the other failed
     char *failure;  // how llc failed once it was rewritten, so that it is not; or NULL
     bool has_costs; // whether the guard measured it
     FunctionCost before;
@@ -34,7 +34,7 @@ typedef struct {
     uint32_t threads;
 } Compilation;
 
-// Rewrites `module` and generates its code. A function on which llc then fails stays as it was.
-// The caller owns `*changes`.
+// Rewrites `module` and generates its code. A function stays as it was if llc then fails on it, or
+// selects an instruction that its CPU lacks. The caller owns `*changes`.
 GBytes *module_compile(Module *module, const Compilation *compilation, GArray **changes,
                        GError **error);

@@ -69,6 +69,34 @@ Test(back_end, a_function_on_which_llc_fails_is_kept) {
     cr_assert_eq(g_strv_length(around), 3, "%s", code);
 }
 
+// Once the compares are turned round, LLVM makes a vmin of bytes of them, which came with V62.
+#define EITHER(name, version)                                                                      \
+    "define <128 x i8> @" name                                                                     \
+    "(<128 x i8> noundef %a, <128 x i8> noundef %b, <128 x i8> %x, <128 x i8> %y) "                \
+    "\"target-cpu\"=\"hexagon" version "\" \"target-features\"=\"+hvx" version                     \
+    ",+hvx-length128b\" {\n"                                                                       \
+    "%c = icmp sge <128 x i8> %a, %b\n%d = icmp sgt <128 x i8> %a, splat (i8 -1)\n"                \
+    "%m = or <128 x i1> %d, %c\n%r = select <128 x i1> %m, <128 x i8> %x, <128 x i8> %y\n"         \
+    "ret <128 x i8> %r\n}\n"
+
+Test(back_end, a_function_that_gets_an_instruction_its_cpu_lacks_is_kept) {
+    put_file(
+        "a.rules",
+        RULES_HEADER("hexagon") "Name: turn\nTypes: <128 x i8>\n%c = icmp sge %a, %b\n"
+                                "%d = icmp sgt %a, -1\n%m = or %c, %d\n%r = select %m, %x, %y\n=>\n"
+                                "%e = hvx.vcmp.gt %b, %a\n%n = hvx.vcmp.gt.and %e, 0, %a\n%r = "
+                                "hvx.vmux %n, %y, %x\n");
+    put_file("a.ll", "target triple = \"hexagon\"\n" EITHER("newer", "v62") EITHER("older", "v60"));
+    for (const char *const *option = ARGS("--no-guard", "-j1"); *option; option++) {
+        g_auto(Output) output = FOLDRY("compile", "a.ll", "--rules", "a.rules", *option, "-o", "-");
+        cr_assert_eq(output.status, 0, "%s", output.err);
+        assert_contains(output.err, "which the function's CPU lacks\n  once @older was rewritten");
+        assert_contains(output.err, "1 rewrite in 1 of 2 functions\n");
+        assert_contains(output.out, "vmin");
+        assert_lacks(strstr(output.out, "\nolder:"), "vmin");
+    }
+}
+
 Test(back_end, nothing_saturates_around_a_reader_of_the_flag) {
     put_file("a.rules", SATURATING_RULE);
     put_file("a.ll", "target triple = \"aarch64\"\n"                                            //
