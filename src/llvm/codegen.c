@@ -24,13 +24,8 @@ void codegen_adopt_layout(Module *module, const Machine *machine) {
 }
 
 static bool is_position_independent(const Module *module) {
-    static const char *const FLAGS[] = {"PIC Level", "PIE Level"};
-    for (size_t i = 0; i < G_N_ELEMENTS(FLAGS); i++) {
-        LLVMMetadataRef flag = LLVMGetModuleFlag(module->module, FLAGS[i], strlen(FLAGS[i]));
-        if (flag && !LLVMIsNull(LLVMMetadataAsValue(module->context, flag)))
-            return true;
-    }
-    return false;
+    return module_flag_is_set(module->module, "PIC Level") ||
+           module_flag_is_set(module->module, "PIE Level");
 }
 
 // llc gives -mcpu only to functions that name no CPU, but appends -mattr to the features of all. So
@@ -41,8 +36,19 @@ typedef struct {
     bool needs_attributes;
 } Selection;
 
+// A linker marks a program with the newest CPU of its objects, so one without code has the oldest.
+static Selection select_for_data(const Machine *machine, OutputKind kind) {
+    const char *unnamed = kind == OUTPUT_OBJECT ? "generic" : NULL;
+    return (Selection){.cpu = machine->names_cpu ? machine->cpu : unnamed,
+                       .features = machine->names_features ? machine->features : NULL};
+}
+
 static Selection select_machine(const Module *module, const Machine *machine, OutputKind kind) {
     g_autoptr(GPtrArray) functions = module_functions(module);
+    size_t assembly_length = 0;
+    LLVMGetModuleInlineAsm(module->module, &assembly_length);
+    if (functions->len == 0 && assembly_length == 0)
+        return select_for_data(machine, kind);
     guint with_cpu = 0;
     guint with_features = 0;
     const char *newest = NULL;

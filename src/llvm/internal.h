@@ -60,5 +60,7 @@ unsigned attribute_kind(const char *name);
 // The attribute that says how the function flushes denormals, or NULL if it does not.
 char *function_denormal_mode(LLVMValueRef function);
 
+// Whether the module has the flag, and not as 0.
+bool module_flag_is_set(LLVMModuleRef module, const char *name);
 unsigned metadata_kind(LLVMValueRef beside, const char *name);
 LLVMValueRef metadata_operand(LLVMValueRef node, unsigned position);

@@ -329,6 +329,16 @@ LLVMValueRef metadata_operand(LLVMValueRef node, unsigned position) {
     return operands[position];
 }
 
+bool module_flag_is_set(LLVMModuleRef module, const char *name) {
+    LLVMMetadataRef flag = LLVMGetModuleFlag(module, name, strlen(name));
+    if (!flag)
+        return false;
+    // A constant can be read only as the operand of a node.
+    LLVMContextRef context = LLVMGetModuleContext(module);
+    LLVMValueRef node = LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &flag, 1));
+    return !LLVMIsNull(metadata_operand(node, 0));
+}
+
 char *function_denormal_mode(LLVMValueRef function) {
     static const char *const KEYS[] = {"denormal-fp-math", "denormal-fp-math-f32"};
     for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++) {

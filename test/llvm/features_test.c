@@ -92,6 +92,26 @@ Test(features, position_independent_code_links_as_a_shared_library) {
     }
 }
 
+// Linking -fPIC IR with other IR leaves the flag at 0.
+Test(features, a_pic_level_of_0_is_not_position_independent) {
+    put_file("a.ll", "target triple = \"hexagon\"\n@g = dso_local global i32 0\n"
+                     "define ptr @f() {\nret ptr @g\n}\n"
+                     "!llvm.module.flags = !{!0}\n!0 = !{i32 8, !\"PIC Level\", i32 0}\n");
+    g_auto(Output) output = FOLDRY("compile", "a.ll", "-o", "-");
+    assert_contains(output.out, "##g\n");
+}
+
+Test(features, a_file_of_data_alone_gets_no_default_machine) {
+    put_file("a.ll", "target triple = \"hexagon\"\n@g = global i32 1\n");
+    g_auto(Output) ours = FOLDRY("compile", "a.ll", "-o", "-");
+    g_auto(Output) llc = run_program(ARGS("llc-22", "-O3", "a.ll", "-o", "-"));
+    cr_expect_str_eq(ours.out, llc.out);
+    run_successfully(ARGS(FOLDRY_PROGRAM, "compile", "a.ll", "-o", "a.o"));
+    g_auto(Output) header = run_program(ARGS("llvm-readelf-22", "-h", "-A", "a.o"));
+    assert_contains(header.out, " 0x4\n"); // the flags of V5
+    assert_lacks(header.out, "hvx");
+}
+
 #define ADD_VECTORS(name, attributes)                                                              \
     "define void @" name "(ptr %p) " attributes " {\n%a = load <32 x i32>, ptr %p\n"               \
     "%r = add <32 x i32> %a, %a\nstore <32 x i32> %r, ptr %p\nret void\n}\n"
