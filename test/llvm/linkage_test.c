@@ -46,6 +46,14 @@ Test(linkage, only_a_variable_that_the_module_places_may_gain_alignment) {
     }
 }
 
+Test(linkage, a_variable_that_a_pragma_puts_in_a_section_may_not_gain_alignment) {
+#define IN_LIST(align)                                                                             \
+    "@g = dso_local global i32 0, align " align " \"bss-section\"=\"list\";"                       \
+    "define ptr @f() {;ret ptr @g;}"
+    cr_expect_eq(verdict_between(IN_LIST("4"), IN_LIST("4")), VERDICT_PROVED);
+    cr_expect_eq(verdict_between(IN_LIST("4"), IN_LIST("16")), VERDICT_UNSUPPORTED);
+}
+
 Test(linkage, a_definition_may_not_lose_alignment) {
     g_autofree char *before = aligned_load("dso_local global i32 0", 16, 16);
     g_autofree char *after = aligned_load("dso_local global i32 0", 4, 16);

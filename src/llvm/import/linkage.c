@@ -2,7 +2,6 @@
 
 #include <llvm-c/Comdat.h>
 #include <llvm-c/Target.h>
-#include <string.h>
 
 bool global_is_local(LLVMValueRef global) {
     return LLVMGetLinkage(global) == LLVMInternalLinkage ||
@@ -17,23 +16,13 @@ static bool is_preemptable(LLVMValueRef variable) {
     return !g_regex_match_simple("^@(\"[^\"]*\"|\\S+) = (\\w+ )?dso_local ", text, G_REGEX_RAW, 0);
 }
 
-static bool has_semantic_interposition(LLVMModuleRef module) {
-    static const char KEY[] = "SemanticInterposition";
-    LLVMMetadataRef flag = LLVMGetModuleFlag(module, KEY, strlen(KEY));
-    if (!flag)
-        return false;
-    // A constant can be read only as the operand of a node.
-    LLVMContextRef context = LLVMGetModuleContext(module);
-    LLVMValueRef node = LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &flag, 1));
-    return !LLVMIsNull(metadata_operand(node, 0));
-}
-
 // Whether a definition that is nothing like this one may take its place.
 static bool is_interposable(LLVMValueRef variable) {
     const LLVMLinkage linkage = LLVMGetLinkage(variable);
     return linkage == LLVMWeakAnyLinkage || linkage == LLVMLinkOnceAnyLinkage ||
            linkage == LLVMCommonLinkage ||
-           (has_semantic_interposition(LLVMGetGlobalParent(variable)) && is_preemptable(variable));
+           (module_flag_is_set(LLVMGetGlobalParent(variable), "SemanticInterposition") &&
+            is_preemptable(variable));
 }
 
 static bool is_strong_definition(LLVMValueRef variable) {
@@ -63,10 +52,17 @@ static bool may_be_copied(LLVMValueRef variable) {
            is_preemptable(variable);
 }
 
+// `#pragma clang section` names one in an attribute, and the C API cannot read a variable's.
+static bool may_have_section(LLVMValueRef variable) {
+    const char *section = LLVMGetSection(variable);
+    g_autofree char *text = take_message(LLVMPrintValueToString(variable));
+    return (section && *section) || g_regex_match_simple(" #\\d+$", text, G_REGEX_RAW, 0);
+}
+
 // The variables of a section may be walked as an array.
 bool variable_can_be_realigned(LLVMValueRef variable) {
-    const char *section = LLVMGetSection(variable);
-    return is_strong_definition(variable) && !(section && *section && LLVMGetAlignment(variable)) &&
+    return is_strong_definition(variable) &&
+           !(LLVMGetAlignment(variable) && may_have_section(variable)) &&
            (global_is_local(variable) || !LLVMGetComdat(variable)) && !may_be_copied(variable);
 }
 
