@@ -6,7 +6,8 @@ foldry_module(ir USES base NEEDS PkgConfig::GMP)
 foldry_module(target USES ir EXCLUDE target/bake.c)
 
 # The built-in targets are parsed here, by a generator that is linked without them.
-add_executable(foldry-bake-targets target/bake.c target/load.c target/target.c)
+add_executable(foldry-bake-targets target/bake.c target/expand.c target/intrinsic.c target/load.c
+               target/record.c target/syntax.c target/target.c)
 target_include_directories(foldry-bake-targets PRIVATE ${PROJECT_BINARY_DIR}/modules/target)
 target_link_libraries(foldry-bake-targets PRIVATE foldry_ir)
 target_compile_options(foldry-bake-targets PRIVATE ${FOLDRY_WARNINGS})

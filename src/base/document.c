@@ -274,7 +274,8 @@ static bool split_lines(Document *document, const char *text, size_t size, GArra
     return true;
 }
 
-static bool check_format(const Line *line, const DocumentFormat *format, GError **error) {
+static bool read_format(Document *document, const DocumentFormat *format, GError **error) {
+    const Line *line = &document->start;
     g_auto(GStrv) words = split_words(line_has_key(line, "Format") ? line->text : "");
     guint64 version = 0;
     if (g_strv_length(words) != 2 || !g_str_equal(words[0], format->kind) ||
@@ -282,6 +283,7 @@ static bool check_format(const Line *line, const DocumentFormat *format, GError 
         return line_fail(line, error, "expected 'Format: %s %u' as the first line%s%s",
                          format->kind, format->version, words[0] ? ", not " : "",
                          words[0] ? line->text : "");
+    document->version = (uint32_t)version;
     return version <= format->version ||
            line_fail(line, error, "'%s' needs a newer Foldry; this one reads up to version %u",
                      line->text, format->version);
@@ -347,7 +349,7 @@ Document *document_parse(const char *path, const char *text, size_t size,
     g_autoptr(GPtrArray) loops = g_ptr_array_new_with_free_func(loop_free);
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(guint));
     Reader reader = {.document = document, .loops = loops, .starts = starts};
-    if (!check_format(&document->start, format, error) ||
+    if (!read_format(document, format, error) ||
         !read_stanzas(&reader, lines + 1, lines + raw->len, format, error))
         return NULL;
     index_stanzas(document, starts);

@@ -30,8 +30,9 @@ typedef struct {
 } DocumentFormat;
 
 typedef struct {
-    Line start;    // the `Format:` line
-    Stanza header; // the lines after it and before the first stanza
+    Line start;       // the `Format:` line
+    uint32_t version; // that it names
+    Stanza header;    // the lines after it and before the first stanza
     Stanza *stanzas;
     size_t stanza_count;
     GArray *lines;

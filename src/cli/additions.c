@@ -84,14 +84,19 @@ static bool check_intrinsic(const Check *check, GError **error) {
     return true;
 }
 
+static Op find_unbuildable(const Check *check) {
+    g_autoptr(Graph) graph = graph_new();
+    TermId root = check->record->spelling;
+    target_expand(check->target, EXPAND_SPELLING, check->record->graph, graph, check->t, &root, 1);
+    return unbuildable_op(graph, root);
+}
+
 // One that is undecided here is proved again with each rule that uses it.
 static bool check_spelling(const Check *check, GError **error) {
     const Record *record = check->record;
     const Line *line = stanza_find(check->stanza, "Spelling");
     const bool is_built = line || record->is_lanewise || record_fits_any_length(record);
-    const Op op = is_built && record->spelling != NO_TERM
-                      ? unbuildable_op(record->graph, record->spelling)
-                      : OP_NONE;
+    const Op op = is_built && record->spelling != NO_TERM ? find_unbuildable(check) : OP_NONE;
     if (op != OP_NONE)
         return line_fail(line ? line : check->stanza.lines, error,
                          "this '%s' cannot be written as IR; give the record another 'Spelling:'",

@@ -43,7 +43,8 @@ static json_t *describe(const Target *target, const Record *record) {
         json_decref(further);
     }
     return json_pack("{s:s, s:s, s:s, s:o, s:s, s:o, s:o, s:i}", "name", record->signature.name,
-                     "target", target->name, "syntax", record->syntax, "types", types, "meaning",
+                     "target", target->name, "syntax",
+                     *record->syntax ? record->syntax : record->selects, "types", types, "meaning",
                      record->definition, "needs",
                      list_needs(target, record, record->types.types[0], true), "needs_at", needs_at,
                      "cost", record->cost);
@@ -62,6 +63,8 @@ static void print_as_text(const Record *record, json_t *description) {
     printf("Instruction: %s\n", record->signature.name);
     if (*record->syntax)
         printf("Syntax: %s\n", record->syntax);
+    if (*record->selects)
+        printf("Selects: %s\n", record->selects);
     print_list("Types", "", json_object_get(description, "types"), ", ");
     print_list("Needs", "", json_object_get(description, "needs"), " ");
     const char *type = NULL;

@@ -1,5 +1,8 @@
 #include "lift/forms.h"
 
+#include "ir/bytes.h"
+#include "target/syntax.h"
+
 #include <string.h>
 
 extern const EmbeddedFile FORM_FILES[];
@@ -75,7 +78,8 @@ static bool read_form(const Document *document, Stanza stanza, Form *form, GErro
     const Line *last_key = stanza.lines;
     while (last_key + 1 < stanza.lines + stanza.count && last_key[1].key)
         last_key++;
-    *form = (Form){.line = stanza.lines,
+    *form = (Form){.syntax = stanza.lines->text,
+                   .line = stanza.lines,
                    .kind = kind ? kind->text : "",
                    .alignment = !alignment                                ? ALIGNMENT_ANY
                                 : g_str_equal(alignment->text, "rounded") ? ALIGNMENT_ROUNDED
@@ -91,7 +95,71 @@ static bool read_form(const Document *document, Stanza stanza, Form *form, GErro
            (type_scan(&text, &form->t) || line_fail(type, error, "expected a type"));
 }
 
+// ---- Records
+
+// A user's syntax may name a register that cannot hold its operand.
+static bool fits_registers(const Isa *isa, const WrittenSyntax *way, const Record *record) {
+    for (uint8_t i = 0; i <= record->signature.arity; i++) {
+        const WrittenOperand *operand = &way->operands[i];
+        const RegisterFile *file = isa->files;
+        while (file < isa->files + FILE_COUNT && !strchr(file->letters, operand->letter))
+            file++;
+        if (operand->register_count > 0 &&
+            (file == isa->files + FILE_COUNT || operand->register_count > MAX_LISTED_REGISTERS ||
+             (file->type.bits == 1) != (operand->type.bits == 1) ||
+             type_byte_count(operand->type) >
+                 operand->register_count * type_byte_count(file->type)))
+            return false;
+    }
+    return true;
+}
+
+// Of two that are written alike the first is taken, unless their immediates may tell them apart.
+static void add_record_forms(Forms *forms, const Record *record, Type t, GHashTable *written) {
+    const char *other_vectors = forms->isa->other_vectors;
+    if (other_vectors && strstr(target_class_of(forms->target, t)->features, other_vectors))
+        return;
+    g_autoptr(GArray) ways = syntax_write_out(forms->target, record, t);
+    for (guint i = 0; i < ways->len; i++) {
+        const WrittenSyntax *way = &g_array_index(ways, WrittenSyntax, i);
+        if (!fits_registers(forms->isa, way, record))
+            continue;
+        char *syntax = g_string_chunk_insert_const(forms->document->strings, way->text);
+        if (!g_hash_table_add(written, syntax) && !strchr(syntax, 'C'))
+            continue;
+        const Form form = {.syntax = syntax,
+                           .record = record,
+                           .destination = way->destination,
+                           .kind = "",
+                           .t = t,
+                           .step = 1,
+                           .keyword = longest_literal(syntax)};
+        g_array_append_val(forms->all, form);
+    }
+}
+
+// ---- The whole
+
 // The files are built in, so a fault in one is a bug.
+static void add_file_forms(Forms *forms) {
+    for (size_t i = 0; i < forms->document->stanza_count; i++) {
+        Form form;
+        GError *error = NULL;
+        read_form(forms->document, forms->document->stanzas[i], &form, &error);
+        g_assert_no_error(error);
+        g_array_append_val(forms->all, form);
+    }
+}
+
+static void add_records(Forms *forms, uint32_t first, uint32_t end) {
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+    for (const Record *record = forms->target->records + first;
+         record < forms->target->records + end; record++)
+        for (uint32_t i = 0; i < record->types.count; i++)
+            add_record_forms(forms, record, record->types.types[i], written);
+}
+
+// A user's records come last, and so cannot change what a known instruction means.
 static gpointer read_forms(gpointer data) {
     const Target *target = data;
     const EmbeddedFile *file = embedded_find(FORM_FILES, target->name);
@@ -101,11 +169,14 @@ static gpointer read_forms(gpointer data) {
                      g_hash_table_new(g_str_hash, g_str_equal),
                      document_parse(file->name, file->text, strlen(file->text), &FORMAT, &error)};
     g_assert_no_error(error);
-    g_array_set_size(forms->all, (guint)forms->document->stanza_count);
+    const Target *built_in = target;
+    while (built_in->base)
+        built_in = built_in->base;
+    add_records(forms, 0, built_in->callees.count);
+    add_file_forms(forms);
+    add_records(forms, built_in->callees.count, target->callees.count);
     for (guint i = 0; i < forms->all->len; i++) {
         Form *form = &g_array_index(forms->all, Form, i);
-        read_form(forms->document, forms->document->stanzas[i], form, &error);
-        g_assert_no_error(error);
         if (!g_hash_table_contains(forms->by_kind, form->kind))
             g_hash_table_insert(forms->by_kind, (gpointer)form->kind, g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(forms->by_kind, form->kind), form);

@@ -1,4 +1,5 @@
-// The forms of a machine's assembly, from its `.forms` file, and matching text against them.
+// The forms of a machine's assembly, and matching text against them. Each record gives those of its
+// instruction. The `.forms` file has the rest: control, memory, flags and kinds of operand.
 // docs/codegen.md gives the format.
 #pragma once
 
@@ -19,8 +20,11 @@ typedef uint8_t Roles;
 
 // An instruction, or one way to write an operand.
 typedef struct {
-    const Line *line; // with its syntax
-    const char *kind; // of the operand; empty for an instruction
+    const char *syntax;
+    const Record *record; // that gives its meaning; or NULL
+    uint8_t destination;  // of a record: the position of the operand that takes the result
+    const Line *line;     // that opens it, if it has no record
+    const char *kind;     // of the operand; empty for an instruction
     Type t;
     Alignment alignment;
     uint32_t element; // the bytes to which strict alignment holds its access; 0 for all of them
@@ -78,5 +82,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Match, match_free)
 
 // NULL if the syntax has none of that name.
 const Operand *match_operand(const Match *match, const char *name);
+// Of a record's form: the operand at that position or, past the last, the result.
+const Operand *match_operand_at(const Match *match, uint8_t position);
 // Whether the syntax has an operand of that name, or the meaning defines it.
 bool match_has(const Match *match, const char *name);

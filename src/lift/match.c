@@ -2,6 +2,7 @@
 #include "lift/forms.h"
 
 #include "lift/listing.h"
+#include "target/syntax.h"
 
 #include <string.h>
 
@@ -28,6 +29,11 @@ const Operand *match_operand(const Match *match, const char *name) {
         if (g_str_equal(match->operands[i].name, name))
             return &match->operands[i];
     return NULL;
+}
+
+const Operand *match_operand_at(const Match *match, uint8_t position) {
+    const Operand *number = match_operand(match, IMMEDIATE_NAMES[position]);
+    return number ? number : match_operand(match, REGISTER_NAMES[position]);
 }
 
 bool match_has(const Match *match, const char *name) {
@@ -98,10 +104,20 @@ static bool match_token(const Forms *forms, const Token *token, const char **tex
     return (operand->inner = match_kind(forms, token->kind, text)) != NULL;
 }
 
+static bool has_valid_immediates(const Match *match) {
+    const Record *record = match->form->record;
+    if (!record || !record->signature.immediates)
+        return true;
+    Bits values[MAX_OPERANDS] = {0};
+    for (uint8_t i = 0; i < record->signature.arity; i++)
+        values[i] = match_operand_at(match, i)->number;
+    return record_accepts(record, match->form->t, values);
+}
+
 // The text has a space only between two words, and never begins with one.
 static bool match_form(const Forms *forms, const char **text, Match *match) {
     const char *start = *text;
-    const char *syntax = match->form->line->text;
+    const char *syntax = match->form->syntax;
     for (Token token; syntax_next(&syntax, &token);) {
         if (token.literal == ' ') {
             if (*text > start && is_word((*text)[-1]) && is_word(**text))
@@ -114,7 +130,7 @@ static bool match_form(const Forms *forms, const char **text, Match *match) {
             match->operands[match->count - 1].is_new = true;
         }
     }
-    return true;
+    return has_valid_immediates(match);
 }
 
 static Match *match_kind(const Forms *forms, const char *kind, const char **text) {

@@ -102,6 +102,24 @@ static MachineAccess access_for(Run *run, Type type) {
 
 // ---- Terms
 
+// spread(trunc x) & c = spread(trunc(x & c)), and likewise for a difference. On the word, the low
+// bits of an address may be known. NO_TERM for any other term.
+static TermId add_before_spread(Lifter *lifter, Term term) {
+    Graph *graph = lifter->graph;
+    const Term spread = graph_term(graph, term.operands[0]);
+    if ((term.op != OP_AND && term.op != OP_SUB) || term.flags || spread.op != OP_SPREAD ||
+        graph->terms[term.operands[1]].op != OP_CONST)
+        return NO_TERM;
+    const Term lane = graph_term(graph, spread.operands[0]);
+    if (lane.op != OP_TRUNC || lane.type.lanes > 0)
+        return NO_TERM;
+    term.type = graph_type(graph, lane.operands[0]);
+    term.operands[0] = lane.operands[0];
+    term.operands[1] = graph_const(graph, term.type, graph->terms[term.operands[1]].imm);
+    const Value word = {graph, add_address_step(lifter, term)};
+    return graph_cast(graph, OP_SPREAD, spread.type, resize_by(OP_ZEXT, word, lane.type.bits).id);
+}
+
 static TermId add_simplified(Lifter *lifter, Term term) {
     Graph *graph = lifter->graph;
     const Type first = graph_type(graph, term.operands[0]);
@@ -112,6 +130,13 @@ static TermId add_simplified(Lifter *lifter, Term term) {
         return term.operands[0];
     if (moves_bytes && term.op == OP_BITCAST)
         return piece_of(graph, term.operands[0], 0, term.type);
+    if (moves_bytes && (term.op == OP_LOW || term.op == OP_HIGH))
+        return piece_of(graph, term.operands[0], term.op == OP_LOW ? 0 : type_byte_count(term.type),
+                        term.type);
+    if (moves_bytes && term.op == OP_CONCAT)
+        return piece_of(
+            graph, piece_put(graph, term.operands[0], type_byte_count(first), term.operands[1]), 0,
+            term.type);
     const bool names_lane =
         moves_bytes && last.op == OP_CONST && last.type.lanes == 0 && last.imm < first.lanes;
     const uint32_t offset = (uint32_t)last.imm * first.bits / CHAR_BIT;
@@ -129,7 +154,10 @@ static TermId add_simplified(Lifter *lifter, Term term) {
         return graph_const(graph, term.type, 1);
     if (term.op >= OP_FREEZE)
         return graph_add(graph, term);
-    return term.type.lanes ? graph_add_folded(graph, term) : add_address_step(lifter, term);
+    if (term.type.lanes == 0)
+        return add_address_step(lifter, term);
+    const TermId on_word = add_before_spread(lifter, term);
+    return on_word != NO_TERM ? on_word : graph_add_folded(graph, term);
 }
 
 static TermId copy_of_record(Copier *copier, TermId original, Term term) {
@@ -137,17 +165,23 @@ static TermId copy_of_record(Copier *copier, TermId original, Term term) {
     return term.arity ? add_simplified(copier->context, term) : NO_TERM;
 }
 
+// In a class with words a register is what an intrinsic would take, whether there is one or not.
+static Record as_in_registers(const Run *run, const Record *record) {
+    Record copy = *record;
+    copy.has_words = target_class_of(run->lifter->forms->target, run->match->form->t)->typecast;
+    return copy;
+}
+
 // A record on words has a bit of a predicate for each byte, as the registers do. The casts to words
 // and back drop out as it is copied.
-static TermId call_record(const Run *run, Term call) {
+static TermId apply_record(const Run *run, const Record *record, TermId *operands) {
     Graph *graph = run->lifter->graph;
-    const Record *record = target_callee(run->lifter->forms->target, &call);
     const Type t = run->match->form->t;
     g_autoptr(Graph) on_words = graph_new();
     TermId inputs[MAX_OPERANDS] = {0};
-    for (uint8_t i = 0; i < call.arity && record->has_words; i++) {
+    for (uint8_t i = 0; i < record->signature.arity && record->has_words; i++) {
         inputs[i] = graph_input(on_words, intrinsic_type(record, t, i), i, 0);
-        call.operands[i] = piece_of(graph, call.operands[i], 0, intrinsic_type(record, t, i));
+        operands[i] = piece_of(graph, operands[i], 0, intrinsic_type(record, t, i));
     }
     const TermId meaning =
         record->has_words ? intrinsic_meaning(record, t, on_words, inputs) : record->meaning;
@@ -155,14 +189,14 @@ static TermId call_record(const Run *run, Term call) {
     copier->t = t;
     copier->hook = copy_of_record;
     copier->context = run->lifter;
-    copier_bind_inputs(copier, call.operands, call.arity);
+    copier_bind_inputs(copier, operands, record->signature.arity);
     return copier_copy(copier, meaning);
 }
 
 static TermId copy_term(Copier *copier, TermId original, Term term) {
     Run *run = copier->context;
     if (term.op == OP_CALL)
-        return call_record(run, term);
+        return apply_record(run, target_callee(run->lifter->forms->target, &term), term.operands);
     if (term.op != OP_INPUT)
         return term.arity ? add_simplified(run->lifter, term) : NO_TERM;
     const char *name = graph_name(copier->from, original);
@@ -238,6 +272,35 @@ static TermId run_form(Lifter *lifter, Issue *issue, const Match *match) {
     return value;
 }
 
+// A scalar operand that is in a register is the same in every lane.
+static TermId read_for_record(Run *run, const Record *record, uint8_t position) {
+    Graph *graph = run->lifter->graph;
+    const Type t = run->match->form->t;
+    const Operand *operand = match_operand_at(run->match, position);
+    const Type type = record->has_words ? intrinsic_type(record, t, position)
+                                        : type_instantiate(record->signature.operands[position], t);
+    const Type held =
+        record_takes_scalar(record, position) && operand->register_count ? type_lane(type) : type;
+    return graph_cast(graph, OP_SPREAD, type,
+                      piece_of(graph, read_operand(run, operand, held), 0, held));
+}
+
+static void run_record(Lifter *lifter, Issue *issue, const Match *match) {
+    Run run = {.lifter = lifter, .issue = issue, .match = match};
+    const Record record = as_in_registers(&run, match->form->record);
+    TermId operands[MAX_OPERANDS] = {0};
+    for (uint8_t i = 0; i < record.signature.arity; i++)
+        operands[i] = read_for_record(&run, &record, i);
+    TermId value = apply_record(&run, &record, operands);
+    if (graph_type(lifter->graph, value).bits == 1 && !record.has_words)
+        value = add_simplified(
+            lifter, (Term){.op = OP_SEXT, .type = match->form->t, .arity = 1, .operands = {value}});
+    write_named(&run, match_operand_at(match, match->form->destination)->name, value);
+}
+
 void run_instruction(Lifter *lifter, Issue *issue, const Match *match) {
-    run_form(lifter, issue, match);
+    if (match->form->record)
+        run_record(lifter, issue, match);
+    else
+        run_form(lifter, issue, match);
 }

@@ -36,7 +36,7 @@ struct Issue {
 };
 
 static bool has_mark(const Match *match, const char *mark) {
-    return strstr(match->form->line->text, mark);
+    return strstr(match->form->syntax, mark);
 }
 
 static Phase phase_of(const Isa *isa, const Match *match) {

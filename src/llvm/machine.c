@@ -61,25 +61,78 @@ static const GArray *performers_of(LLVMValueRef value) {
     return NULL;
 }
 
-static bool has_signature(LLVMValueRef call, const Performer *performer) {
-    const uint8_t arity = performer->record->signature.arity;
-    bool has = LLVMGetNumArgOperands(call) == arity;
-    for (uint8_t i = 0; has && i <= arity; i++) {
-        Type type;
-        has = type_from_llvm(LLVMTypeOf(i < arity ? LLVMGetOperand(call, i) : call), &type) &&
-              type_equal(type, intrinsic_type(performer->record, performer->t, i));
-    }
-    return has;
+// The types of the result and then of the arguments, and of those the ones that its name gives.
+typedef struct {
+    Type types[1 + MAX_INTRINSIC_ARGUMENTS];
+    Type overloaded[1 + MAX_INTRINSIC_ARGUMENTS];
+    uint32_t arity;
+    uint32_t immediates; // a bit for each argument that is a constant
+} Prototype;
+
+static uint32_t part_count(Performer performer, uint32_t position) {
+    return intrinsic_part_count(performer.target, performer.record, performer.t, position);
 }
 
-const Performer *performer_of(LLVMValueRef call, uint32_t bits) {
+static Prototype prototype_of(Performer performer) {
+    const Record *record = performer.record;
+    const bool reads_floats = graph_has_trait(record->graph, record->meaning, TRAIT_READS_FLOATS);
+    Prototype prototype = {.types = {intrinsic_type(record, performer.t, record->signature.arity)}};
+    for (uint8_t i = 0; i < record->signature.arity; i++) {
+        Type type = intrinsic_type(record, performer.t, i);
+        const uint32_t parts = part_count(performer, i);
+        type.lanes = (uint16_t)(type.lanes / parts);
+        if (reads_floats && (type.bits == 16 || type.bits == 32 || type.bits == 64))
+            type = type_as_float(type);
+        prototype.immediates |= (uint32_t)record_takes_scalar(record, i) << prototype.arity;
+        for (uint32_t k = 0; k < parts; k++)
+            prototype.types[++prototype.arity] = type;
+    }
+    memcpy(prototype.overloaded, prototype.types, sizeof prototype.overloaded);
+    // An accumulator has the result's type, which the name gives only once.
+    if (prototype.arity > 2 && type_equal(prototype.types[1], prototype.types[0]))
+        prototype.overloaded[1] = prototype.types[2];
+    return prototype;
+}
+
+static bool holds(LLVMValueRef value, uint32_t parts, Type whole) {
+    Type type;
+    return type_from_llvm(LLVMTypeOf(value), &type) &&
+           type_equal(type_vector(type.lanes * parts, type.bits), whole);
+}
+
+static bool has_signature(LLVMValueRef call, Performer performer) {
+    const uint8_t arity = performer.record->signature.arity;
+    unsigned argument = 0;
+    bool has = holds(call, 1, intrinsic_type(performer.record, performer.t, arity));
+    for (uint8_t i = 0; has && i < arity; i++) {
+        const uint32_t parts = part_count(performer, i);
+        for (uint32_t k = 0; has && k < parts; k++)
+            has = argument < LLVMGetNumArgOperands(call) &&
+                  holds(LLVMGetOperand(call, argument++), parts,
+                        intrinsic_type(performer.record, performer.t, i));
+    }
+    return has && argument == LLVMGetNumArgOperands(call);
+}
+
+static const Performer *find_performer(LLVMValueRef call, uint32_t bits) {
     const GArray *performers = performers_of(call);
     for (guint i = 0; performers && i < performers->len; i++) {
         const Performer *performer = &g_array_index(performers, Performer, i);
-        if ((bits == 0 || performer->t.bits == bits) && has_signature(call, performer))
+        if ((bits == 0 || performer->t.bits == bits) && has_signature(call, *performer))
             return performer;
     }
     return NULL;
+}
+
+const Performer *performer_of(LLVMValueRef call, uint32_t bits) {
+    const Performer *performer = find_performer(call, bits);
+    return performer && LLVMGetNumArgOperands(call) == performer->record->signature.arity
+               ? performer
+               : NULL;
+}
+
+const Performer *performer_in_parts(LLVMValueRef call) {
+    return find_performer(call, 0);
 }
 
 bool is_predicate_cast(LLVMValueRef value) {
@@ -98,42 +151,35 @@ LLVMValueRef build_recast(LLVMBuilderRef builder, LLVMModuleRef module, const Ta
     return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, &value, 1, "");
 }
 
-// The types of the result and then of the arguments, and of those the ones that its name gives.
-typedef struct {
-    Type types[1 + MAX_OPERANDS];
-    Type overloaded[1 + MAX_OPERANDS];
-    uint32_t arity;
-} Prototype;
-
-static Prototype prototype_of(Performer performer) {
-    const Record *record = performer.record;
-    const bool reads_floats = graph_has_trait(record->graph, record->meaning, TRAIT_READS_FLOATS);
-    Prototype prototype = {.types = {intrinsic_type(record, performer.t, record->signature.arity)}};
-    for (uint8_t i = 0; i < record->signature.arity; i++) {
-        const Type type = intrinsic_type(record, performer.t, i);
-        prototype.types[++prototype.arity] =
-            reads_floats && (type.bits == 16 || type.bits == 32 || type.bits == 64)
-                ? type_as_float(type)
-                : type;
-    }
-    memcpy(prototype.overloaded, prototype.types, sizeof prototype.overloaded);
-    // An accumulator has the result's type, which the name gives only once.
-    if (prototype.arity > 2 && type_equal(prototype.types[1], prototype.types[0]))
-        prototype.overloaded[1] = prototype.types[2];
-    return prototype;
+static LLVMValueRef build_part(LLVMBuilderRef builder, LLVMValueRef whole, uint32_t index,
+                               uint32_t lanes) {
+    LLVMTypeRef type = LLVMTypeOf(whole);
+    LLVMValueRef mask[MAX_LANES];
+    for (uint32_t lane = 0; lane < lanes; lane++)
+        mask[lane] = build_constant(LLVMGetTypeContext(type), type_int(WORD_BITS),
+                                    (Bits)index * lanes + lane);
+    return LLVMBuildShuffleVector(builder, whole, LLVMGetPoison(type), LLVMConstVector(mask, lanes),
+                                  "");
 }
 
 LLVMValueRef build_performer(LLVMBuilderRef builder, LLVMModuleRef module, Performer performer,
                              const LLVMValueRef *operands) {
     LLVMContextRef context = LLVMGetModuleContext(module);
     const Prototype prototype = prototype_of(performer);
-    LLVMTypeRef overloaded[1 + MAX_OPERANDS];
+    LLVMTypeRef overloaded[1 + MAX_INTRINSIC_ARGUMENTS];
     for (uint32_t i = 0; i < performer.record->overloads; i++)
         overloaded[i] = type_to_llvm(context, prototype.overloaded[i]);
-    LLVMValueRef arguments[MAX_OPERANDS];
-    for (uint32_t i = 0; i < prototype.arity; i++)
-        arguments[i] = build_recast(builder, module, performer.target, operands[i],
-                                    type_to_llvm(context, prototype.types[1 + i]));
+    LLVMValueRef arguments[MAX_INTRINSIC_ARGUMENTS];
+    for (uint32_t i = 0, at = 0; i < performer.record->signature.arity; i++) {
+        const uint32_t parts = part_count(performer, i);
+        for (uint32_t k = 0; k < parts; k++, at++) {
+            const Type type = prototype.types[1 + at];
+            arguments[at] = build_recast(builder, module, performer.target,
+                                         parts > 1 ? build_part(builder, operands[i], k, type.lanes)
+                                                   : operands[i],
+                                         type_to_llvm(context, type));
+        }
+    }
     LLVMValueRef callee = LLVMGetIntrinsicDeclaration(module, intrinsic_of(performer), overloaded,
                                                       performer.record->overloads);
     return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments,
@@ -152,17 +198,18 @@ static char *mangled_name(const char *stem, const Type *types, uint32_t count) {
 }
 
 // LLVM checks a declaration only where it is called, and builds a wrong one without a word.
-static char *verify_call(const char *name, const Prototype *prototype, uint8_t immediates) {
+static char *verify_call(const char *name, const Prototype *prototype) {
     LLVMContextRef context = LLVMContextCreate();
     LLVMModuleRef module = LLVMModuleCreateWithNameInContext("", context);
-    LLVMTypeRef types[1 + MAX_OPERANDS];
+    LLVMTypeRef types[1 + MAX_INTRINSIC_ARGUMENTS];
     for (uint32_t i = 0; i <= prototype->arity; i++)
         types[i] = type_to_llvm(context, prototype->types[i]);
     LLVMTypeRef type = LLVMFunctionType(types[0], types + 1, prototype->arity, false);
     LLVMValueRef caller = LLVMAddFunction(module, "caller", type);
-    LLVMValueRef arguments[MAX_OPERANDS];
+    LLVMValueRef arguments[MAX_INTRINSIC_ARGUMENTS];
     for (uint32_t i = 0; i < prototype->arity; i++)
-        arguments[i] = immediates >> i & 1 ? LLVMConstNull(types[1 + i]) : LLVMGetParam(caller, i);
+        arguments[i] =
+            prototype->immediates >> i & 1 ? LLVMConstNull(types[1 + i]) : LLVMGetParam(caller, i);
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
     LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, caller, ""));
     LLVMBuildRet(builder, LLVMBuildCall2(builder, type, LLVMAddFunction(module, name, type),
@@ -190,5 +237,5 @@ char *intrinsic_mismatch(const Target *target, const Record *record, Type t) {
     if (record->overloads > prototype.arity + 1)
         return g_strdup_printf("@%s cannot have so many overloaded types", stem);
     g_autofree char *name = mangled_name(stem, prototype.overloaded, record->overloads);
-    return verify_call(name, &prototype, record->signature.immediates);
+    return verify_call(name, &prototype);
 }

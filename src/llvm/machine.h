@@ -14,6 +14,8 @@ typedef struct {
 // What the call performs, with lanes of `bits` or, if that is 0, the narrowest that it has. NULL
 // for any other value.
 const Performer *performer_of(LLVMValueRef call, uint32_t bits);
+// The same, but also if it takes an operand as several arguments.
+const Performer *performer_in_parts(LLVMValueRef call);
 // Whether it reinterprets a predicate as one with more or fewer lanes.
 bool is_predicate_cast(LLVMValueRef value);
 

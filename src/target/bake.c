@@ -62,15 +62,18 @@ static void print_record(GString *out, const Record *record) {
     g_string_append(out, "\n{");
     print_signature(out, &record->signature);
     print_type_list(out, &record->types);
+    print_texts(out, record->operand_names, MAX_OPERANDS);
     print_text(out, record->syntax);
+    print_texts(out, record->syntaxes, WIDTH_COUNT);
+    print_text(out, record->selects);
     print_text(out, record->definition);
     g_string_append_printf(out, "%u,%u,%u,", record->cost, record->unit, record->turns);
     print_texts(out, record->features, WIDTH_COUNT);
     print_texts(out, record->intrinsics, WIDTH_COUNT);
     print_text(out, record->access);
     print_text(out, record->sticky_flag);
-    g_string_append_printf(out, "%u,%d,%d,%d,", record->overloads, record->has_words,
-                           record->repeats_scalar, record->is_lanewise);
+    g_string_append_printf(out, "%u,%d,%d,%d,%d,", record->overloads, record->has_words,
+                           record->repeats_scalar, record->splats_scalar, record->is_lanewise);
     print_graph(out, record->graph);
     g_string_append_printf(out, "%uU,%uU,%uU},", record->meaning, record->precondition,
                            record->spelling);
@@ -89,7 +92,14 @@ static void print_class(GString *out, const RegisterClass *registers) {
         print_text(g_string_append_c(out, '{'), unit->name);
         g_string_append_printf(out, "%u},", unit->count);
     }
-    g_string_append_printf(out, "},%u},", registers->most_fields);
+    g_string_append_printf(out, "},%u,{", registers->most_fields);
+    const Notation *notation = &registers->notation;
+    print_texts(out, notation->letters, WIDTH_COUNT);
+    print_text(out, notation->vector);
+    print_text(out, notation->single);
+    print_text(out, notation->pair);
+    print_text(out, notation->condition);
+    g_string_append(out, "}},");
 }
 
 static void print_target(GString *out, const Target *target) {

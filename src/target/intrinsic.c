@@ -5,7 +5,13 @@
 #include <string.h>
 
 // How an intrinsic holds a value.
-typedef enum { CARRIER_SAME, CARRIER_WORDS, CARRIER_NUMBER, CARRIER_REPEATED } Carrier;
+typedef enum {
+    CARRIER_SAME,
+    CARRIER_WORDS,
+    CARRIER_NUMBER,
+    CARRIER_REPEATED,
+    CARRIER_WIDENED
+} Carrier;
 
 static Type regrouped(Type type, uint32_t bits) {
     return type_vector(type_lane_count(type) * type.bits / bits, bits);
@@ -25,14 +31,17 @@ static Type declared_type(const Record *record, uint32_t position) {
 }
 
 static Carrier carrier_of(const Record *record, uint32_t position) {
-    if (declared_type(record, position).lanes != LANES_OF_T)
-        return CARRIER_SAME;
-    if (record_takes_scalar(record, position))
+    const Type type = declared_type(record, position);
+    if (type.lanes != LANES_OF_T)
+        return type.lanes == 0 && type.bits > 1 ? CARRIER_WIDENED : CARRIER_SAME;
+    if (record_takes_scalar(record, position) && !record->splats_scalar)
         return record->repeats_scalar ? CARRIER_REPEATED : CARRIER_NUMBER;
     return record->has_words ? CARRIER_WORDS : CARRIER_SAME;
 }
 
 static Type carrying_type(Carrier carrier, Type lanes, Type t) {
+    if (carrier == CARRIER_WIDENED)
+        return type_int(MAX(lanes.bits, WORD_BITS));
     if (carrier != CARRIER_WORDS)
         return carrier == CARRIER_SAME ? lanes : type_int(WORD_BITS);
     return lanes.bits == 1 ? predicate_for(t) : regrouped(lanes, WORD_BITS);
@@ -41,6 +50,16 @@ static Type carrying_type(Carrier carrier, Type lanes, Type t) {
 Type intrinsic_type(const Record *record, Type t, uint32_t position) {
     return carrying_type(carrier_of(record, position),
                          type_instantiate(declared_type(record, position), t), t);
+}
+
+uint32_t intrinsic_part_count(const Target *target, const Record *record, Type t,
+                              uint32_t position) {
+    const Type type = declared_type(record, position);
+    const uint32_t each = class_register_bits(target_class_of(target, t));
+    const uint32_t size = (uint32_t)type.lanes * type.bits;
+    const bool is_list = !record->has_words && t.lanes > 0 && !type_lanes_per_t(type) &&
+                         !type_is_relative(type) && each % type.bits == 0 && size % each == 0;
+    return is_list ? CLAMP(size / each, 1, MAX_PARTS) : 1;
 }
 
 char *intrinsic_name(const Target *target, const Record *record, Type t) {
@@ -60,8 +79,10 @@ static TermId pack(Graph *graph, Carrier carrier, TermId value, Type t) {
     const Type type = graph_type(graph, value);
     if (carrier == CARRIER_SAME)
         return value;
+    if (carrier == CARRIER_WIDENED)
+        return resized(graph, value, MAX(type.bits, WORD_BITS));
     if (carrier == CARRIER_NUMBER)
-        return resized(graph, graph_extract(graph, value, 0), WORD_BITS);
+        return resized(graph, type.lanes ? graph_extract(graph, value, 0) : value, WORD_BITS);
     if (type.bits == 1)
         return graph_cast(graph, OP_SPREAD, predicate_for(t), value);
     if (type.bits > t.bits)
@@ -74,6 +95,8 @@ static TermId pack(Graph *graph, Carrier carrier, TermId value, Type t) {
 static TermId unpack(Graph *graph, Carrier carrier, TermId value, Type type, Type t) {
     if (carrier == CARRIER_SAME || type.bits == 1)
         return value;
+    if (carrier == CARRIER_WIDENED)
+        return resized(graph, value, type.bits);
     if (carrier == CARRIER_NUMBER)
         return graph_cast(graph, OP_SPREAD, type, resized(graph, value, type.bits));
     value = graph_cast(graph, OP_BITCAST, type,

@@ -1,19 +1,23 @@
 // The LLVM intrinsics that perform records.
 //
 // A record speaks of lanes, but an intrinsic carries them in types of its own. A scalar operand is
-// an i32. Where a class has words, as HVX does, every vector is one of i32, a predicate has a bit
-// for each byte, and a pair of registers holds the even lanes of a W and then the odd ones. An
-// intrinsic's meaning follows from the record's, with conditions and selects taken byte by byte.
+// an i32, and so is any narrower scalar. Where a class has words, as HVX does, every vector is one
+// of i32, a predicate has a bit for each byte, and a pair of registers holds the even lanes of a W
+// and then the odd ones. An intrinsic's meaning follows from the record's, with conditions and
+// selects taken byte by byte.
 #pragma once
 
 #include "target/target.h"
 
-enum { WORD_BITS = 32 };
+enum { WORD_BITS = 32, MAX_PARTS = 4, MAX_INTRINSIC_ARGUMENTS = MAX_PARTS * MAX_OPERANDS };
 
 // The full name, but for overloaded types. NULL if the record has no intrinsic at `t`.
 char *intrinsic_name(const Target *target, const Record *record, Type t);
 // The type of an operand or, past the last, of the result.
 Type intrinsic_type(const Record *record, Type t, uint32_t position);
+// The arguments over which LLVM spreads that operand: one for each register of a table.
+uint32_t intrinsic_part_count(const Target *target, const Record *record, Type t,
+                              uint32_t position);
 
 // These two take and give the intrinsic's types.
 TermId intrinsic_call(const Target *target, const Record *record, Type t, Graph *graph,

@@ -1,25 +1,12 @@
 // Reads a `.target` file.
-#include "target/target.h"
-
-#include "ir/cell.h"
-#include "ir/typecheck.h"
+#include "target/record.h"
 
 #include <string.h>
 
-enum { MAX_COST = 16, MAX_NAME_LENGTH = 64, MAX_ADDED_RECORDS = 1000 };
+enum { MAX_NAME_LENGTH = 64, MAX_ADDED_RECORDS = 1000 };
 
-static const DocumentFormat FORMAT = {"foldry-target", 2,
+static const DocumentFormat FORMAT = {"foldry-target", 3,
                                       (const char *const[]){"Instruction", "Registers", NULL}};
-
-static const char *optional_text(Stanza stanza, const char *key, const char *fallback) {
-    const Line *line = stanza_find(stanza, key);
-    return line ? line->text : fallback;
-}
-
-static bool optional_cost(Stanza stanza, const char *key, uint32_t *cost, GError **error) {
-    const Line *line = stanza_find(stanza, key);
-    return !line || line_number_value(line, MAX_COST, cost, error);
-}
 
 static const char *const HEADER_KEYS[] = {"Target", "Triple", "Cpu", "Features", "Issue", NULL};
 
@@ -47,32 +34,37 @@ static bool check_class_types(const Line *line, const TypeList *list, GError **e
     return true;
 }
 
-// `shift 1`, or just `shift`.
-static bool read_unit(const Line *line, const char *text, GStringChunk *strings, Unit *unit,
-                      GError **error) {
-    g_auto(GStrv) words = g_strsplit(text + strspn(text, " "), " ", 2);
-    guint64 count = 1;
-    if (!words[0] ||
-        (words[1] && !g_ascii_string_to_unsigned(words[1], 10, 1, MAX_COST, &count, NULL)))
-        return line_fail(line, error, "expected a unit and a number from 1 to %d", MAX_COST);
-    *unit = (Unit){g_string_chunk_insert(strings, words[0]), (uint32_t)count};
-    return true;
-}
-
 static bool read_units(const Target *target, const Line *line, RegisterClass *registers,
                        GError **error) {
     g_auto(GStrv) units = g_strsplit(line ? line->text : "any", ",", -1);
     if (g_strv_length(units) > MAX_UNITS || !units[0])
         return line_fail(line, error, "a class has 1 to %d kinds of unit", MAX_UNITS);
     for (uint32_t i = 0; units[i]; i++)
-        if (!read_unit(line, units[i], target->document->strings, &registers->units[i], error))
+        if (!unit_read(line, units[i], target->document->strings, &registers->units[i], error))
             return false;
     return true;
 }
 
+static bool read_notation(const Target *target, Stanza stanza, Notation *notation, GError **error) {
+    notation->vector = optional_text(stanza, "Vector", NULL);
+    notation->single = optional_text(stanza, "Single", NULL);
+    notation->pair = optional_text(stanza, "Pair", NULL);
+    notation->condition = optional_text(stanza, "Condition", NULL);
+    const Line *line = stanza_find(stanza, "Letters");
+    g_auto(GStrv) letters = g_strsplit(line ? line->text : "- - - -", " ", -1);
+    if (g_strv_length(letters) != WIDTH_COUNT)
+        return line_fail(line, error, "expected a letter or '-' for each of %d widths",
+                         WIDTH_COUNT);
+    for (uint32_t i = 0; i < WIDTH_COUNT; i++)
+        if (!g_str_equal(letters[i], "-"))
+            notation->letters[i] = g_string_chunk_insert(target->document->strings, letters[i]);
+    return true;
+}
+
 static bool read_class(Target *target, Stanza stanza, GError **error) {
-    static const char *const KEYS[] = {"Registers", "Types", "Needs", "Zero",   "Constant",
-                                       "Suffix",    "Words", "Units", "Fields", NULL};
+    static const char *const KEYS[] = {"Registers", "Types",  "Needs", "Zero",      "Constant",
+                                       "Suffix",    "Words",  "Units", "Fields",    "Letters",
+                                       "Vector",    "Single", "Pair",  "Condition", NULL};
     RegisterClass *registers = &target->classes[target->class_count++];
     registers->name = stanza.lines->text;
     registers->features = optional_text(stanza, "Needs", "");
@@ -83,201 +75,10 @@ static bool read_class(Target *target, Stanza stanza, GError **error) {
            type_list_read(types, &registers->types, error) &&
            check_class_types(types, &registers->types, error) &&
            read_units(target, stanza_find(stanza, "Units"), registers, error) &&
+           read_notation(target, stanza, &registers->notation, error) &&
            optional_cost(stanza, "Fields", &registers->most_fields, error) &&
            optional_cost(stanza, "Zero", &registers->zero_cost, error) &&
            optional_cost(stanza, "Constant", &registers->constant_cost, error);
-}
-
-// `Types:` lists some types, or names a class and perhaps some widths of lane.
-static bool read_types(const Target *target, const Line *line, Record *record, GError **error) {
-    g_auto(GStrv) words = g_strsplit(line->text, " ", -1);
-    for (uint32_t i = 0; words[0] && i < target->class_count; i++) {
-        const RegisterClass *registers = &target->classes[i];
-        for (uint32_t k = 0; g_str_equal(registers->name, words[0]) && k < registers->types.count;
-             k++) {
-            g_autofree char *lane = g_strdup_printf("i%u", registers->types.types[k].bits);
-            if (!words[1] || g_strv_contains((const char *const *)words, lane))
-                type_list_add(&record->types, registers->types.types[k]);
-        }
-    }
-    if (record->types.count == 0 && !type_list_read(line, &record->types, error))
-        return false;
-    for (uint32_t i = 0; i < record->types.count; i++)
-        if (!target_class_of(target, record->types.types[i]))
-            return line_fail(line, error, "one of these types has no class of registers");
-    return true;
-}
-
-static bool read_throughput(const Target *target, const Line *line, Record *record,
-                            GError **error) {
-    const Unit *units = target_class_of(target, record->types.types[0])->units;
-    Unit unit = {units[0].name, record->cost};
-    if (line && !read_unit(line, line->text, target->document->strings, &unit, error))
-        return false;
-    while (record->unit < MAX_UNITS && g_strcmp0(units[record->unit].name, unit.name) != 0)
-        record->unit++;
-    record->turns = (uint8_t)unit.count;
-    return record->unit < MAX_UNITS ||
-           line_fail(line, error, "these registers have no unit named '%s'", unit.name);
-}
-
-static void read_features(Stanza stanza, Record *record) {
-    for (uint32_t i = 0; i < WIDTH_COUNT; i++) {
-        g_autofree char *key = g_strdup_printf("Needs i%u", 8U << i);
-        record->features[i] = optional_text(stanza, key, optional_text(stanza, "Needs", ""));
-    }
-}
-
-// In `vgt{b,h,w}` there is a choice for each width of lane. Each `.*` is an overloaded type.
-static bool read_intrinsic(const Target *target, Stanza stanza, Record *record, GError **error) {
-    const Line *line = stanza_find(stanza, "Intrinsic");
-    if (!line)
-        return true;
-    g_autoptr(GString) text = g_string_new(line->text);
-    record->overloads = (uint8_t)g_string_replace(text, ".*", "", 0);
-    record->has_words = target_class_of(target, record->types.types[0])->typecast != NULL;
-    record->repeats_scalar = g_str_equal(optional_text(stanza, "Scalar", ""), "word");
-    g_auto(GStrv) parts = g_strsplit_set(text->str, "{,}", -1);
-    const guint last = g_strv_length(parts) - 1;
-    guint choice = 0;
-    for (uint32_t width = 0; width < WIDTH_COUNT; width++) {
-        bool exists = false;
-        for (uint32_t i = 0; i < record->types.count; i++)
-            exists |= width_index(record->types.types[i]) == width;
-        choice += exists;
-        if (!exists || (last > 0 && choice >= last))
-            continue;
-        g_autofree char *name = last > 0 ? g_strconcat(parts[0], parts[choice], parts[last], NULL)
-                                         : g_strdup(text->str);
-        record->intrinsics[width] = g_string_chunk_insert(target->document->strings, name);
-    }
-    return last == 0 || choice + 1 == last ||
-           line_fail(line, error, "expected a choice for each of %u widths", choice);
-}
-
-// Two operands commute if they meet only in one operation that does.
-static uint8_t find_commuting(const Record *record) {
-    const Graph *graph = record->graph;
-    g_autoptr(GArray) order = graph_order(graph, &record->meaning, 1);
-    for (guint i = 0; i < order->len; i++) {
-        const Term *term = &graph->terms[id_at(order, i)];
-        const TermId second = term->operands[1];
-        if (OPS[term->op].swapped == term->op && second < record->signature.arity &&
-            second == term->operands[0] + 1 && !record->signature.immediates &&
-            !record_rereads(record, second) && !record_rereads(record, second - 1))
-            return (uint8_t)second;
-    }
-    return 0;
-}
-
-static bool read_meaning(TermParser *parser, Stanza stanza, Record *record, GError **error) {
-    const Line *operands = stanza_require(stanza, "Operands", stanza.lines, error);
-    if (!operands || !term_parser_declare(parser, operands, &record->signature, error))
-        return false;
-    term_parser_close_inputs(parser);
-    const Line *condition = stanza_find(stanza, "Pre");
-    record->precondition = condition ? term_parser_condition(parser, condition, error) : NO_TERM;
-    if (condition && record->precondition == NO_TERM)
-        return false;
-    record->meaning =
-        term_parser_block(parser, stanza_body_after(stanza, operands), operands, error);
-    if (record->meaning == NO_TERM)
-        return false;
-    record->signature.result = graph_type(record->graph, record->meaning);
-    record->signature.commutes_at = find_commuting(record);
-    record->is_lanewise =
-        !graph_has_trait(record->graph, record->meaning, TRAIT_CROSSES_LANES | TRAIT_ON_MEMORY);
-    for (TermId id = 0; id < record->graph->count; id++)
-        record->is_lanewise &= graph_type(record->graph, id).lanes == LANES_OF_T;
-    return !graph_has_op(record->graph, record->meaning, OP_CALL) ||
-           line_fail(operands, error, "a meaning is made of core operations only");
-}
-
-static const char *definition_of(const Target *target, Stanza stanza) {
-    const Line *operands = stanza_find(stanza, "Operands");
-    const Line *condition = stanza_find(stanza, "Pre");
-    const Stanza body = stanza_body_after(stanza, operands);
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (condition)
-        g_string_append_printf(text, "Pre: %s\n", condition->text);
-    g_string_append_printf(text, "Operands: %s", operands->text);
-    for (size_t i = 0; i < body.count; i++)
-        g_string_append_printf(text, "\n  %s", body.lines[i].text);
-    return g_string_chunk_insert(target->document->strings, text->str);
-}
-
-// A line that follows any other key would be passed over.
-static bool check_bodies(Stanza stanza, GError **error) {
-    for (const Line *line = stanza.lines + 1; line < stanza.lines + stanza.count; line++)
-        if (!line->key && line[-1].key && !line_has_key(line - 1, "Operands") &&
-            !(line_has_key(line - 1, "Spelling") && !*line[-1].text))
-            return line_fail(
-                line, error,
-                "expected 'Key: value'; terms follow 'Operands:' or a bare 'Spelling:'");
-    return true;
-}
-
-static bool read_spelling(TermParser *parser, Stanza stanza, Record *record, GError **error) {
-    const Line *line = stanza_find(stanza, "Spelling");
-    record->spelling = line ? NO_TERM : record->meaning;
-    if (!line)
-        return true;
-    if (g_str_equal(line->text, "intrinsic"))
-        return stanza_require(stanza, "Intrinsic", line, error) != NULL;
-    if (*line->text)
-        return line_fail(line, error, "'Spelling:' takes 'intrinsic', or lines below it");
-    term_parser_close_inputs(parser);
-    record->spelling = term_parser_block(parser, stanza_body_after(stanza, line), line, error);
-    return record->spelling != NO_TERM &&
-           (type_equal(graph_type(record->graph, record->spelling), record->signature.result) ||
-            line_fail(line, error, "the spelling and the meaning differ in type"));
-}
-
-static const char *record_problem(const Target *target, const Record *record) {
-    // The search goes by cost, and would never end on a cycle of free instructions.
-    const Signature *signature = &record->signature;
-    if (record->cost == 0 &&
-        (signature->arity != 1 || signature->operands[0].bits != 1 || signature->result.bits == 1))
-        return "only an extension of a condition may cost nothing";
-    if ((record->access != NULL) != cell_is_state(record->graph, record->meaning))
-        return "a record has 'Store:' just if its meaning is a store";
-    for (uint32_t i = 0; i < record->types.count; i++) {
-        const Type t = record->types.types[i];
-        if (graph_type_error(record->graph, t))
-            return graph_type_error(record->graph, t);
-        if (record->spelling == NO_TERM && signature->result.bits == 1 && t.bits > 8)
-            return "the predicate that an intrinsic gives is a condition only on bytes";
-        for (TermId id = 0; id < record->graph->count; id++)
-            if (record->graph->terms[id].op == OP_CALL &&
-                !record_exists_at(target_callee(target, &record->graph->terms[id]), t))
-                return "the spelling calls an instruction that lacks one of these types";
-    }
-    return NULL;
-}
-
-static bool read_instruction(const Target *target, Stanza stanza, Record *record, GError **error) {
-    static const char *const KEYS[] = {
-        "Instruction", "Syntax",    "Types",     "Needs", "Needs i8", "Needs i16",
-        "Needs i32",   "Needs i64", "Intrinsic", "Store", "Scalar",   "Cost",
-        "Operands",    "Spelling",  "Sets",      "Unit",  "Pre",      NULL};
-    record->syntax = optional_text(stanza, "Syntax", "");
-    record->access = optional_text(stanza, "Store", NULL);
-    record->sticky_flag = optional_text(stanza, "Sets", NULL);
-    record->cost = 1;
-    read_features(stanza, record);
-    g_autoptr(TermParser) parser = term_parser_new(record->graph, target->callees);
-    const Line *types = stanza_require(stanza, "Types", stanza.lines, error);
-    if (!types || !stanza_check(stanza, KEYS, true, error) || !check_bodies(stanza, error) ||
-        !read_types(target, types, record, error) ||
-        !optional_cost(stanza, "Cost", &record->cost, error) ||
-        !read_throughput(target, stanza_find(stanza, "Unit"), record, error) ||
-        !read_intrinsic(target, stanza, record, error) ||
-        !read_meaning(parser, stanza, record, error) ||
-        !read_spelling(parser, stanza, record, error))
-        return false;
-    record->definition = definition_of(target, stanza);
-    const char *problem = record_problem(target, record);
-    return !problem || line_fail(stanza.lines, error, "%s", problem);
 }
 
 // Whether a rule that writes the name would call the record.
@@ -299,7 +100,7 @@ static bool read_record(Target *target, Signature *signatures, Stanza stanza, GE
     Record *record = &target->records[target->callees.count];
     record->signature.name = name;
     record->graph = graph_new();
-    const bool read = read_instruction(target, stanza, record, error);
+    const bool read = record_read(target, stanza, record, error);
     signatures[target->callees.count++] = record->signature;
     return read;
 }

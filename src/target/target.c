@@ -18,6 +18,14 @@ const RegisterClass *target_class_of(const Target *target, Type type) {
     return NULL;
 }
 
+uint32_t class_register_bits(const RegisterClass *registers) {
+    uint32_t most = 0;
+    for (uint32_t i = 0; i < registers->types.count; i++)
+        most =
+            MAX(most, type_lane_count(registers->types.types[i]) * registers->types.types[i].bits);
+    return most;
+}
+
 Op record_plain_op(const Record *record) {
     const Term *term = &record->graph->terms[record->meaning];
     bool is_plain = op_is_lanewise(term->op) && term->arity == record->signature.arity &&
@@ -52,7 +60,8 @@ bool record_fits_any_length(const Record *record) {
 }
 
 bool record_takes_splat(const Record *record) {
-    return !strchr(record->syntax, '#') && record->precondition == NO_TERM &&
+    return !strchr(record->syntax, '#') && !strchr(record->selects, '#') &&
+           record->precondition == NO_TERM &&
            (record->spelling == NO_TERM || record->spelling == record->meaning);
 }
 

@@ -12,6 +12,22 @@ typedef struct {
     uint32_t count;
 } Unit;
 
+enum { WIDTH_COUNT = 4 }; // lanes of 8, 16, 32 and 64 bits
+
+static inline uint32_t width_index(Type type) {
+    return (uint32_t)g_bit_nth_lsf(type.bits / 8U, -1);
+}
+
+// How assembly writes a register. In each pattern `%` is its number, `#` the number of its lanes
+// and `*` their letter. A pattern is NULL if the class has no such register.
+typedef struct {
+    const char *letters[WIDTH_COUNT];
+    const char *vector;
+    const char *single;    // of one lane
+    const char *pair;      // without one, a value of several registers is a list
+    const char *condition; // or "mask", for lanes of zeros and of ones
+} Notation;
+
 // Types that live in the same registers and so share instructions and a CPU feature. Classes of
 // one name are modes of one register file, and code costs the same in each.
 typedef struct {
@@ -24,19 +40,17 @@ typedef struct {
     const char *typecast; // if its intrinsics work on words, the one that widens a predicate
     Unit units[MAX_UNITS];
     uint32_t most_fields; // that one load or store can deal out or interleave
+    Notation notation;
 } RegisterClass;
-
-enum { WIDTH_COUNT = 4 }; // lanes of 8, 16, 32 and 64 bits
-
-static inline uint32_t width_index(Type type) {
-    return (uint32_t)g_bit_nth_lsf(type.bits / 8U, -1);
-}
 
 // A machine instruction on lanes of type T.
 typedef struct {
     Signature signature;
     TypeList types;
-    const char *syntax;
+    const char *operand_names[MAX_OPERANDS];
+    const char *syntax;                // empty if it is no instruction of its own
+    const char *syntaxes[WIDTH_COUNT]; // the same, or what takes its place at a width of lane
+    const char *selects;    // other assembly that the back end may choose for it; or empty
     const char *definition; // the lines of its operands and meaning, as they are written
     uint32_t cost;
     uint8_t unit;                        // of its class, that it runs on
@@ -48,6 +62,7 @@ typedef struct {
     uint8_t overloads; // how many types the intrinsic's name has: its result's, then its operands'
     bool has_words;    // whether the intrinsic takes words and predicates of bytes
     bool repeats_scalar; // whether a scalar operand is a word of lanes, rather than one lane
+    bool splats_scalar;  // whether the intrinsic takes it as a constant vector
     bool is_lanewise;
     Graph *graph;        // its inputs are the operands
     TermId meaning;      // in core operations
@@ -99,6 +114,8 @@ static inline uint32_t target_inherited_count(const Target *target) {
 
 const Record *target_record_named(const Target *target, const char *name);
 const RegisterClass *target_class_of(const Target *target, Type type);
+// The size of one register, in bits.
+uint32_t class_register_bits(const RegisterClass *registers);
 
 static inline const Record *target_callee(const Target *target, const Term *call) {
     return &target->records[term_call(call).record];

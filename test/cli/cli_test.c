@@ -106,12 +106,13 @@ Test(cli, superopt_lists_the_instructions_that_it_has_tried) {
     const char *space = json_field(lines, 0, "space");
     g_auto(GStrv) around = g_strsplit(space, "neon.", -1);
     g_autofree char *start = g_strdup_printf(
-        "programs of cost below 3, made of these %u of aarch64's instructions on <8 x i16>",
+        "programs of cost below 1, made of these %u of aarch64's instructions on <8 x i16>",
         g_strv_length(around) - 1);
     assert_contains(space, start);
     assert_contains(space, "neon.abs, ");
     assert_contains(space, "neon.shl #1 #15, ");
-    assert_lacks(space, "sqabs");
+    assert_lacks(space, "neon.addp");
+    assert_contains(json_field(lines, 0, "program"), "@llvm.aarch64.neon.sqabs");
 }
 
 Test(cli, superopt_claims_nothing_that_it_has_not_searched) {

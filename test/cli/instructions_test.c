@@ -3,7 +3,7 @@
 TestSuite(instructions, .init = enter_scratch, .fini = leave_scratch);
 
 #define SHA3 "--instructions=" SOURCE_DIR "/examples/sha3.target"
-#define HEADER "Format: foldry-target 2\nTarget: aarch64\n"
+#define HEADER "Format: foldry-target 3\nTarget: aarch64\n"
 #define TRIPLE "target triple = \"aarch64-unknown-linux-gnu\"\n"
 #define V "<4 x i32>"
 #define WITH_SHA3 "\"target-features\"=\"+neon,+sha3\""
@@ -49,6 +49,14 @@ Test(instructions, verify_reads_the_intrinsic_of_a_users_record) {
                                     " %c, " V " %a, " V " %b)\nret " V " %r\n}\n");
     expect_output(FOLDRY("verify", "a.ll"), 3, "unsupported");
     expect_output(FOLDRY("verify", "a.ll", SHA3), 0, "proved");
+}
+
+Test(instructions, audit_reads_the_assembly_of_a_users_record) {
+    put_file("a.ll", TRIPLE TWO_XORS("f"));
+    put_file("wrong.s", "f:\neor3 v0.16b, v0.16b, v1.16b, v1.16b\nret\n");
+    expect_output(FOLDRY("audit", "--codegen", "a.ll"), 3, "eor3");
+    expect_output(FOLDRY("audit", "--codegen", "a.ll", SHA3), 0, "1 proved");
+    expect_output(FOLDRY("audit", "--codegen", "a.ll", "--asm=wrong.s", SHA3), 1, "confirmed under QEMU");
 }
 
 Test(instructions, rules_use_a_users_record) {
@@ -114,8 +122,8 @@ Test(instructions, a_file_may_call_the_records_of_the_one_before) {
 Test(instructions, a_bad_record_gets_its_file_line_and_cause) {
     static const char *const CASES[][2] = {
         {"", "1: the file is empty"},
-        {"Format: foldry-target 2\nInstruction: my.op\n", "1: a 'Target:' line is missing"},
-        {"Format: foldry-target 2\nTarget: generic\n", "2: 'generic' is no machine"},
+        {"Format: foldry-target 3\nInstruction: my.op\n", "1: a 'Target:' line is missing"},
+        {"Format: foldry-target 3\nTarget: generic\n", "2: 'generic' is no machine"},
         {HEADER, "1: expected 1 to"},
         {HEADER "Cpu: apple-m1\n", "3: a file of instructions cannot change 'Cpu:'"},
         {HEADER "Registers: mine\nTypes: i8\n", "3: a file of instructions cannot add registers"},
@@ -132,6 +140,11 @@ Test(instructions, a_bad_record_gets_its_file_line_and_cause) {
         {RECORD("Intrinsic: aarch64.neon.abs.*\n", SUM), "5: @llvm.aarch64.neon.abs.v4i32 is no"},
         {RECORD("Intrinsic: aarch64.neon.uqadd.*\n", SUM),
          "5: at <4 x i32>, the meaning differs from that which neon.uqadd gives"},
+        {RECORD("Syntax: op %r, %a\n", SUM), "5: the syntax leaves out %b"},
+        {RECORD("Syntax: op %r, %a, %a\n", SUM), "5: %a is named twice"},
+        {RECORD("Syntax: op %r, %a, %c\n", SUM), "5: %c is neither an operand nor the result"},
+        {RECORD("Syntax: op reg%r, %a, %b\n", SUM), "5: expected the letter of a register"},
+        {RECORD("Scalar: lane\n", SUM), "5: 'Scalar:' takes"},
         {RECORD("", SUM "Spelling: intrinsics\n"), "7: 'Spelling:' takes"},
         {RECORD("", SUM "Spelling:\n%r = or %a, %b\n"),
          "7: at <4 x i32>, the spelling does not refine the meaning"},
@@ -147,4 +160,11 @@ Test(instructions, a_bad_record_gets_its_file_line_and_cause) {
     expect_output(FOLDRY("instructions", "--instructions=good.target", "my.op"), 0, "uadd.sat");
     expect_output(FOLDRY("emit", "x.rules", "--instructions=good.target", "-o", "good.target"), 2,
                   "would replace the input");
+}
+
+Test(instructions, a_loose_syntax_of_an_earlier_version_still_loads) {
+    put_file("old.target", "Format: foldry-target 2\nTarget: aarch64\nInstruction: my.op\n"
+                           "Syntax: add %r, %a, %a\nTypes: neon\nOperands: %a\n%r = shl %a, 1\n");
+    expect_output(FOLDRY("instructions", "--instructions=old.target", "my.op"), 0,
+                  "my.op\nSelects: add %r, %a, %a\n");
 }

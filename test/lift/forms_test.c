@@ -41,7 +41,7 @@ static void write_number(Writer *writer, const Form *form, const Token *token, b
 
 static void write_register(Writer *writer, const Form *form, const Token *token, const char *rest) {
     const char letter = *token->kind;
-    const bool is_listed = (strchr(form->line->text, '{') && g_str_equal(token->name, "%t") &&
+    const bool is_listed = (strchr(writer->text->str, '{') && !strchr(writer->text->str, '}') &&
                             !g_str_has_suffix(writer->text->str, "{ ")) ||
                            (g_str_has_prefix(writer->text->str, "ldp") &&
                             strchr(writer->text->str, ',') && token->name[1] == 'd');
@@ -66,7 +66,7 @@ static void write_register(Writer *writer, const Form *form, const Token *token,
 }
 
 static void write_form(Writer *writer, const Form *form, bool is_offset) {
-    const char *syntax = form->line->text;
+    const char *syntax = form->syntax;
     is_offset |= g_str_has_prefix(form->kind, "address") || g_str_equal(form->kind, "vectors");
     for (Token token; syntax_next(&syntax, &token);) {
         const GPtrArray *choices =
@@ -75,7 +75,7 @@ static void write_form(Writer *writer, const Form *form, bool is_offset) {
             g_string_append_c(writer->text, token.literal);
         else if (!*token.kind)
             write_number(writer, form, &token,
-                         is_offset || form->step > 1 || strstr(form->line->text, "%base"));
+                         is_offset || form->step > 1 || strstr(form->syntax, "%base"));
         else if (choices)
             write_form(writer, choices->pdata[random_below(&writer->random, choices->len)],
                        is_offset);
@@ -114,20 +114,20 @@ static char *assembly_of(const GPtrArray *lines) {
 }
 
 static bool needs_company(const Form *form) {
-    return match_has(&(Match){.form = form}, "%sp.out") || strstr(form->line->text, ":got") ||
+    return match_has(&(Match){.form = form}, "%sp.out") || strstr(form->syntax, ":got") ||
            form->roles & (ROLE_PACM | ROLE_SIGN | ROLE_AUTHENTICATE);
 }
 
 // QEMU 7.2 has no second modifier. test/audit/machine_test.c holds these to llc's code instead.
 static bool is_beyond_qemu(const Form *form) {
-    return strstr(form->line->text, "sppc");
+    return strstr(form->syntax, "sppc");
 }
 
 // FOLDRY_INSTANCES asks for a longer run.
 static uint32_t instances_wanted(const Form *form) {
     const char *asked = g_getenv("FOLDRY_INSTANCES");
     const uint32_t count = asked ? (uint32_t)g_ascii_strtoull(asked, NULL, 10) : INSTANCES;
-    const char *syntax = form->line->text;
+    const char *syntax = form->syntax;
     return count * (strstr(syntax, "second") || strstr(syntax, "address") ? 6 : 1);
 }
 
@@ -143,6 +143,8 @@ static void add_instances(const Forms *forms, GPtrArray *accepted) {
             const Form *form = &g_array_index(forms->all, Form, i);
             const bool is_wanted =
                 !*form->kind && !needs_company(form) && counts[i] < instances_wanted(form);
+            // A form's instances stay the same when others are added.
+            writer.random = (Random){(uint64_t)g_str_hash(form->syntax) * MAX_PASSES + pass};
             for (uint32_t try = 0; is_wanted && try < TRIES; try++) {
                 g_ptr_array_add(lines, write_instance(&writer, form));
                 g_array_append_val(owners, i);
@@ -347,8 +349,8 @@ static void check_forms(const char *name, const char *const *functions) {
     check_functions(forms, lines, seen);
     for (guint i = 0; i < forms->all->len; i++) {
         const Form *form = &g_array_index(forms->all, Form, i);
-        cr_expect(g_hash_table_contains(seen, form) || is_beyond_qemu(form),
-                  "never run: line %u, %s", form->line->number, form->line->text);
+        cr_expect(g_hash_table_contains(seen, form) || is_beyond_qemu(form), "never run: %s",
+                  form->syntax);
     }
 }
 
@@ -365,6 +367,7 @@ Test(forms, of_aarch64_do_what_qemu_does) {
              "stur x1, [x29, #-8]; ldr d1, [sp, #40]; ldur x2, [x29, #-8]; mov sp, x29; ret",
              "adrp x8, foldry.window+512; ldr q0, [x8, :lo12:foldry.window+512]; "
              "add x8, x8, :lo12:foldry.window+512; ret",
+             "add w0, w1, #5, lsl #12; sub x2, x3, #7, lsl #12; ret",
              "adrp x8, :got:foldry.window; ldr x8, [x8, :got_lo12:foldry.window]; ret",
              "paciasp; str x30, [sp, #-16]!; ldr x30, [sp], #16; autiasp; ret",
              "pacibsp; autibsp; ret", "hint #25; retaa", "hint #27; retab",

@@ -8,7 +8,7 @@
 TestSuite(records, .init = enter_scratch, .fini = leave_scratch);
 
 // As in pipe.c. The last operand is all ones, for conditions to be compared with.
-enum { SLOT = 256, ROUNDS = 24, OPERANDS = 5, SCALAR_SAMPLES = 4 };
+enum { SLOT = 256, ROUNDS = 24, OPERANDS = 5, SCALAR_SAMPLES = 4, MAX_IMMEDIATE = 64 };
 
 // One instruction, with its scalar operands filled in.
 typedef struct {
@@ -22,16 +22,29 @@ typedef struct {
     TermId inputs[MAX_OPERANDS];
 } Case;
 
+// The greatest two that the record takes, and two small ones.
+static Bits immediate_sample(const Case *one, uint32_t sample) {
+    Bits valid[MAX_IMMEDIATE + 1];
+    uint32_t count = 0;
+    for (Bits value = 0; value <= MAX_IMMEDIATE; value++)
+        if (record_accepts(one->record, one->t, (const Bits[]){value, value, value, value}))
+            valid[count++] = value;
+    cr_assert_geq(count, 2, "%s", one->record->signature.name);
+    return valid[(uint32_t[]){count - 1, MAX(count - 2, 1), MIN(3, count - 1),
+                              MIN(2, count - 1)}[sample]];
+}
+
 static Bits scalar_sample(const Case *one, Random *random, uint32_t sample, uint32_t bits) {
-    const bool is_narrowing = one->record->signature.result.bits == BITS_OF_H;
-    if (graph_has_op(one->record->graph, one->record->meaning, OP_MEMBER))
+    const Record *record = one->record;
+    if (graph_has_op(record->graph, record->meaning, OP_MEMBER))
         return random_next(random);
-    if (!strstr(one->record->syntax, "#C1"))
+    if (record->precondition != NO_TERM)
+        return immediate_sample(one, sample);
+    if (!strstr(record->syntax, "#C1") && !strstr(record->selects, "#C1"))
         return sample == 0 ? 1 : 2 + random_next(random) % (bits_mask(bits) - 2);
-    if (one->record->signature.arity == 1)
+    if (record->signature.arity == 1)
         return 1 + random_below(random, 254);
-    const uint32_t most =
-        !one->record->is_lanewise ? 7 : one->t.bits / (1U + is_narrowing) - !is_narrowing;
+    const uint32_t most = record->is_lanewise ? one->t.bits - 1U : 7;
     return (uint32_t[]){most, most - 1, 3, 2}[sample];
 }
 
@@ -217,12 +230,14 @@ static void expect_of(const Case *one, bool holds, const char *complaint) {
 
 static GRegex *syntax_as_regex(const char *syntax) {
     g_autofree char *escaped = g_regex_escape_string(syntax, -1);
-    g_autoptr(GRegex) operand = g_regex_new("%\\w+|C1", 0, 0, NULL);
+    g_autoptr(GRegex) operand = g_regex_new("%\\w+(\\\\\\.\\w+)?|C1", 0, 0, NULL);
     g_autofree char *open = g_regex_replace_literal(operand, escaped, -1, 0, "[-\\w.:]+", 0, NULL);
     g_autoptr(GString) pattern = g_string_new(open);
+    g_string_replace(pattern, " \\}", ".* \\}", 0);
+    g_string_replace(pattern, "vv[", "v[", 0);
     g_string_replace(pattern, " or ", "|", 0);
     g_string_replace(pattern, " ", "\\s", 0);
-    g_string_append(g_string_prepend(pattern, "^\\s*("), ")(, [lm]sl #\\d+)?\\s*(//.*)?$");
+    g_string_append(g_string_prepend(pattern, "^\\s*("), ")\\s*(//.*)?$");
     return g_regex_new(pattern->str, G_REGEX_MULTILINE, 0, NULL);
 }
 
@@ -240,9 +255,12 @@ static void check_selection(const Module *module, const Machine *machine, const 
     const char *assembly = g_bytes_get_data(bytes, NULL);
     for (guint i = 0; i < cases->len; i++) {
         const Case *one = &g_array_index(cases, Case, i);
-        if (!one->is_typical || !*one->record->syntax)
+        const char *own = one->record->syntaxes[width_index(one->t)];
+        const char *other = one->record->selects;
+        g_autofree char *any = g_strconcat(own, *own && *other ? " or " : "", other, NULL);
+        if (!one->is_typical || !*any)
             continue;
-        g_autoptr(GRegex) syntax = syntax_as_regex(one->record->syntax);
+        g_autoptr(GRegex) syntax = syntax_as_regex(any);
         g_autofree char *alone = code_of(assembly, "f", i);
         g_autofree char *wrapped = code_of(assembly, "case", i);
         g_autofree char *code =
@@ -311,6 +329,9 @@ static bool computes_its_meaning(const Target *target, const Case *one, const ui
     g_autoptr(GArray) order = graph_order(scalars, (const TermId *)lanes->data, lanes->len);
     g_autofree Lane *values = g_new0(Lane, scalars->count);
     const Type type = graph_type(one->graph, meaning);
+    // Above a narrow scalar, an intrinsic may give anything.
+    const Type own = type_instantiate(one->record->signature.result, one->t);
+    const Bits defined = own.lanes == 0 && own.bits > 1 ? bits_mask(own.bits) : ~(Bits)0;
     for (int round = 0; round < ROUNDS;
          round++, operands += (size_t)OPERANDS * SLOT, results += SLOT) {
         for (TermId id = 0; id < scalars->count; id++) {
@@ -325,7 +346,7 @@ static bool computes_its_meaning(const Target *target, const Case *one, const ui
         for (guint lane = 0; lane < lanes->len; lane++) {
             const Lane expected = values[id_at(lanes, lane)];
             const Bits ones = bits_mask(stored_type(one, type).bits);
-            if (expected.poison || lane_at(one, results, type, lane) !=
+            if (expected.poison || (lane_at(one, results, type, lane) & defined) !=
                                        (type.bits == 1 ? expected.bits * ones : expected.bits))
                 return false;
         }
@@ -363,7 +384,7 @@ static void check_records(const char *name, const char *features, bool runs) {
         check_values(module, &machine, cases);
 }
 
-#define AARCH64 "+neon,+fullfp16,+dotprod"
+#define AARCH64 "+neon,+fullfp16,+dotprod,+rdm,+i8mm"
 #define HVX_128 "+hvxv66,+hvx-length128b,-small-data"
 #define HVX_64 "+hvxv66,+hvx-length64b"
 

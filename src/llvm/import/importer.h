@@ -198,7 +198,7 @@ TermId refuse_instruction(Importer *importer, LLVMValueRef instruction);
 // ---- machine.c
 
 bool is_machine_call(LLVMValueRef call);
-TermId import_machine_call(Importer *importer, LLVMValueRef call, TermId *operands);
+TermId import_machine_call(Importer *importer, LLVMValueRef call, const TermId *arguments);
 
 // ---- intrinsic.c, call.c
 

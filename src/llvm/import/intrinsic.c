@@ -1,6 +1,8 @@
 // The intrinsics that have a meaning in terms.
 #include "llvm/import/importer.h"
 
+#include "target/intrinsic.h"
+
 #include <string.h>
 
 typedef enum {
@@ -70,10 +72,11 @@ static bool find_intrinsic(LLVMValueRef call, unsigned id, Intrinsic *found) {
     return is_machine_call(call);
 }
 
-// `term` has the arguments as its operands.
 static Fields compute(Importer *importer, LLVMValueRef call, const Intrinsic *intrinsic,
-                      Term term) {
-    term.op = intrinsic->op;
+                      const TermId *arguments) {
+    Term term = {.op = intrinsic->op,
+                 .arity = (uint8_t)MIN(LLVMGetNumArgOperands(call), MAX_OPERANDS)};
+    memcpy(term.operands, arguments, sizeof term.operands);
     term.type =
         graph_type(importer->graph, fields_filled(importer, LLVMTypeOf(call), OP_POISON).at[0]);
     switch (intrinsic->form) {
@@ -111,7 +114,7 @@ static Fields compute(Importer *importer, LLVMValueRef call, const Intrinsic *in
                                      one_field(graph_extract(importer->graph, term.operands[0], 0)))
                    : one_field(add_operation(importer, call, term));
     case FORM_MACHINE:
-        return one_field(import_machine_call(importer, call, term.operands));
+        return one_field(import_machine_call(importer, call, arguments));
     case FORM_ASSUME:
         require(importer, term.operands[0]);
         return (Fields){0};
@@ -130,11 +133,11 @@ bool import_intrinsic(Importer *importer, LLVMValueRef call, Fields *result) {
         refuse(importer, "a call of @%s", function_name(callee));
     if (is_refused(importer) || intrinsic.form == FORM_OPAQUE)
         return is_refused(importer);
-    Term term = {.arity = (uint8_t)LLVMGetNumArgOperands(call)};
-    for (uint8_t i = 0; i < term.arity; i++) {
-        term.operands[i] = apply_attributes(importer, call, NULL, i + 1U,
-                                            import_fields(importer, LLVMGetOperand(call, i)))
-                               .at[0];
+    TermId arguments[MAX_INTRINSIC_ARGUMENTS] = {0};
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+        arguments[i] = apply_attributes(importer, call, NULL, i + 1U,
+                                        import_fields(importer, LLVMGetOperand(call, i)))
+                           .at[0];
         if (attribute_at(call, i + 1U, "returned"))
             refuse_instruction(importer, call);
     }
@@ -146,6 +149,6 @@ bool import_intrinsic(Importer *importer, LLVMValueRef call, Fields *result) {
         require(importer, truth(importer, false));
     if (!is_refused(importer))
         *result = apply_attributes(importer, call, NULL, LLVMAttributeReturnIndex,
-                                   compute(importer, call, &intrinsic, term));
+                                   compute(importer, call, &intrinsic, arguments));
     return true;
 }

@@ -1,6 +1,7 @@
 // The intrinsics of the machines, which mean what their records say.
 #include "llvm/import/importer.h"
 
+#include "ir/bytes.h"
 #include "ir/copy.h"
 #include "llvm/machine.h"
 
@@ -22,36 +23,88 @@ static TermId recast_predicate(Importer *importer, TermId predicate, Type type, 
 }
 
 bool is_machine_call(LLVMValueRef call) {
-    return is_predicate_cast(call) || performer_of(call, 0);
+    return is_predicate_cast(call) || performer_in_parts(call);
 }
 
-TermId import_machine_call(Importer *importer, LLVMValueRef call, TermId *operands) {
-    Graph *graph = importer->graph;
-    const Performer *performer = performer_of(call, 0);
-    if (!performer) {
-        const Type type = import_type(importer, LLVMTypeOf(call));
-        const Type old = graph_type(graph, operands[0]);
-        g_autoptr(Copier) done = copier_new(graph, graph);
-        return type.bits == 1 && old.bits == 1 && type.lanes && old.lanes
-                   ? recast_predicate(importer, operands[0], type, done)
-                   : refuse_instruction(importer, call);
-    }
+static TermId import_predicate_cast(Importer *importer, LLVMValueRef call, TermId predicate) {
+    const Type type = import_type(importer, LLVMTypeOf(call));
+    const Type old = graph_type(importer->graph, predicate);
+    g_autoptr(Copier) done = copier_new(importer->graph, importer->graph);
+    return type.bits == 1 && old.bits == 1 && type.lanes && old.lanes
+               ? recast_predicate(importer, predicate, type, done)
+               : refuse_instruction(importer, call);
+}
+
+static TermId join_parts(Graph *graph, const TermId *parts, uint32_t count, Type type) {
+    if (count == 1)
+        return graph_cast(graph, OP_BITCAST, type, *parts);
+    const uint32_t size = type_byte_count(type) / count;
+    TermId whole = graph_const(graph, type_vector(count * size, 8), 0);
+    for (uint32_t i = 0; i < count; i++)
+        whole = bytes_overlay(graph, whole, bytes_of(graph, parts[i]),
+                              graph_const(graph, type_vector(size, 1), 1),
+                              graph_const(graph, type_int(WORD_BITS), -(Bits)i * size));
+    return graph_cast(graph, OP_BITCAST, type, whole);
+}
+
+// Where a class has words, a scalar operand is a register, and may have any value.
+static bool has_valid_immediates(const Graph *graph, const Performer *performer,
+                                 const TermId *operands) {
     const Record *record = performer->record;
+    if (!record->signature.immediates || (record->has_words && record->precondition == NO_TERM))
+        return true;
+    Bits values[MAX_OPERANDS] = {0};
+    for (uint8_t i = 0; i < record->signature.arity; i++) {
+        if (record_takes_scalar(record, i) && graph->terms[operands[i]].op != OP_CONST)
+            return false;
+        values[i] = graph->terms[operands[i]].imm;
+    }
+    return record_accepts(record, performer->t, values);
+}
+
+// LLVM does not say what lies above a narrow scalar in the i32 that carries it.
+static TermId leave_open_above(Importer *importer, TermId word, Type narrow) {
+    Graph *graph = importer->graph;
+    const Type type = graph_type(graph, word);
+    if (narrow.lanes > 0 || narrow.bits >= type.bits)
+        return word;
+    const Term any = {.op = OP_FREEZE,
+                      .type = type,
+                      .arity = 1,
+                      .operands = {graph_leaf(graph, OP_POISON, type, 0)}};
+    const Bits kept = bits_mask(narrow.bits);
+    return graph_binary(
+        graph, OP_OR, graph_binary(graph, OP_AND, word, graph_const(graph, type, kept)),
+        graph_binary(graph, OP_AND, add_term(importer, any), graph_const(graph, type, ~kept)));
+}
+
+TermId import_machine_call(Importer *importer, LLVMValueRef call, const TermId *arguments) {
+    Graph *graph = importer->graph;
+    const Performer *performer = performer_in_parts(call);
+    if (!performer)
+        return import_predicate_cast(importer, call, arguments[0]);
+    const Record *record = performer->record;
+    const Type t = performer->t;
     if (graph_has_trait(record->graph, record->meaning, TRAIT_READS_FLOATS))
         check_denormals(importer);
-    const bool keeps_call = importer->interface->machine == performer->target;
+    TermId operands[MAX_OPERANDS] = {0};
     for (uint8_t i = 0; i < record->signature.arity; i++) {
-        const Type type = intrinsic_type(record, performer->t, i);
-        const Term operand = graph_term(graph, operands[i]);
-        if (!record->has_words && record_takes_scalar(record, i) &&
-            (operand.op != OP_CONST || operand.imm > performer->t.bits))
-            return refuse(importer, "an immediate that is no constant within the lane's width");
-        operands[i] = graph_cast(graph, OP_BITCAST, type, operands[i]);
-        if (!keeps_call && record_rereads(record, i))
-            operands[i] = add_term(
-                importer,
-                (Term){.op = OP_SETTLE, .type = type, .arity = 1, .operands = {operands[i]}});
+        const uint32_t count = intrinsic_part_count(performer->target, record, t, i);
+        operands[i] = join_parts(graph, arguments, count, intrinsic_type(record, t, i));
+        arguments += count;
     }
-    return keeps_call ? intrinsic_call(performer->target, record, performer->t, graph, operands)
-                      : intrinsic_meaning(record, performer->t, graph, operands);
+    if (!has_valid_immediates(graph, performer, operands))
+        return refuse(importer, "an immediate that is no constant within the instruction's range");
+    const bool keeps_call = importer->interface->machine == performer->target;
+    for (uint8_t i = 0; i < record->signature.arity && !keeps_call; i++)
+        if (record_rereads(record, i))
+            operands[i] = add_term(importer, (Term){.op = OP_SETTLE,
+                                                    .type = graph_type(graph, operands[i]),
+                                                    .arity = 1,
+                                                    .operands = {operands[i]}});
+    return leave_open_above(importer,
+                            keeps_call
+                                ? intrinsic_call(performer->target, record, t, graph, operands)
+                                : intrinsic_meaning(record, t, graph, operands),
+                            type_instantiate(record->signature.result, t));
 }
