@@ -56,7 +56,8 @@ Test(instructions, audit_reads_the_assembly_of_a_users_record) {
     put_file("wrong.s", "f:\neor3 v0.16b, v0.16b, v1.16b, v1.16b\nret\n");
     expect_output(FOLDRY("audit", "--codegen", "a.ll"), 3, "eor3");
     expect_output(FOLDRY("audit", "--codegen", "a.ll", SHA3), 0, "1 proved");
-    expect_output(FOLDRY("audit", "--codegen", "a.ll", "--asm=wrong.s", SHA3), 1, "confirmed under QEMU");
+    expect_output(FOLDRY("audit", "--codegen", "a.ll", "--asm=wrong.s", SHA3), 1,
+                  "confirmed under QEMU");
 }
 
 Test(instructions, rules_use_a_users_record) {
