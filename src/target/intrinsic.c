@@ -9,6 +9,7 @@ typedef enum {
     CARRIER_SAME,
     CARRIER_WORDS,
     CARRIER_NUMBER,
+    CARRIER_LANE,
     CARRIER_REPEATED,
     CARRIER_WIDENED
 } Carrier;
@@ -36,12 +37,16 @@ static Carrier carrier_of(const Record *record, uint32_t position) {
         return type.lanes == 0 && type.bits > 1 ? CARRIER_WIDENED : CARRIER_SAME;
     if (record_takes_scalar(record, position) && !record->splats_scalar)
         return record->repeats_scalar ? CARRIER_REPEATED : CARRIER_NUMBER;
+    if (record_takes_scalar(record, position) && record->signature.result.lanes == 0)
+        return CARRIER_LANE;
     return record->has_words ? CARRIER_WORDS : CARRIER_SAME;
 }
 
 static Type carrying_type(Carrier carrier, Type lanes, Type t) {
     if (carrier == CARRIER_WIDENED)
         return type_int(MAX(lanes.bits, WORD_BITS));
+    if (carrier == CARRIER_LANE)
+        return type_lane(lanes);
     if (carrier != CARRIER_WORDS)
         return carrier == CARRIER_SAME ? lanes : type_int(WORD_BITS);
     return lanes.bits == 1 ? predicate_for(t) : regrouped(lanes, WORD_BITS);
@@ -81,8 +86,9 @@ static TermId pack(Graph *graph, Carrier carrier, TermId value, Type t) {
         return value;
     if (carrier == CARRIER_WIDENED)
         return resized(graph, value, MAX(type.bits, WORD_BITS));
-    if (carrier == CARRIER_NUMBER)
-        return resized(graph, type.lanes ? graph_extract(graph, value, 0) : value, WORD_BITS);
+    if (carrier == CARRIER_NUMBER || carrier == CARRIER_LANE)
+        return resized(graph, type.lanes ? graph_extract(graph, value, 0) : value,
+                       carrying_type(carrier, type, t).bits);
     if (type.bits == 1)
         return graph_cast(graph, OP_SPREAD, predicate_for(t), value);
     if (type.bits > t.bits)
@@ -97,7 +103,7 @@ static TermId unpack(Graph *graph, Carrier carrier, TermId value, Type type, Typ
         return value;
     if (carrier == CARRIER_WIDENED)
         return resized(graph, value, type.bits);
-    if (carrier == CARRIER_NUMBER)
+    if (carrier == CARRIER_NUMBER || carrier == CARRIER_LANE)
         return graph_cast(graph, OP_SPREAD, type, resized(graph, value, type.bits));
     value = graph_cast(graph, OP_BITCAST, type,
                        graph_cast(graph, OP_SPREAD, regrouped(type, WORD_BITS), value));

@@ -62,7 +62,7 @@ typedef struct {
     uint8_t overloads; // how many types the intrinsic's name has: its result's, then its operands'
     bool has_words;    // whether the intrinsic takes words and predicates of bytes
     bool repeats_scalar; // whether a scalar operand is a word of lanes, rather than one lane
-    bool splats_scalar;  // whether the intrinsic takes it as a constant vector
+    bool splats_scalar;  // whether the intrinsic takes it as it does the other operands
     bool is_lanewise;
     Graph *graph;        // its inputs are the operands
     TermId meaning;      // in core operations
