@@ -50,6 +50,37 @@ Test(intrinsics, mean_what_the_machine_does) {
     check_folds("", folds, G_N_ELEMENTS(folds));
 }
 
+#define FIRST_LANE(call) "%v = call N " call "; %r = extractelement N %v, i32 0"
+#define SHIFTED(amounts) FIRST_LANE("@neon.sqshlu(N %a, N " amounts ")")
+#define AND_POISON(two)                                                                            \
+    "<" two ", i8 poison, i8 poison, i8 poison, i8 poison, i8 poison, i8 poison>"
+#define LARGEST "%w = call i32 @neon.umaxv(N %a); "
+#define REDUCED "%w = call i8 @llvm.vector.reduce.umax(N %a); "
+#define TABLES "N (<16 x i8> %a, <16 x i8> %b)"
+#define ENTRY(tables, index) "%r = call N @neon." tables ", N splat (i8 " index "))"
+
+Test(intrinsics, carry_scalars_and_tables_as_llvm_does) {
+    const Fold folds[] = {
+        {VERDICT_PROVED, "i64 (i64 %a, i64 %b)", "%r = call i64 @llvm.sadd.sat(i64 %a, i64 %b)",
+         "%r = call i64 @neon.sqadd(i64 %a, i64 %b)"},
+        {VERDICT_PROVED, "i8 (N %a)", REDUCED "%r = or i8 %w, 0",
+         LARGEST "%r = trunc i32 %w to i8"},
+        {VERDICT_REFUTED, "i32 (N %a)", REDUCED "%r = zext i8 %w to i32",
+         LARGEST "%r = or i32 %w, 0"},
+        {VERDICT_PROVED, "i8 (N %a)", SHIFTED("splat (i8 3)"),
+         SHIFTED(AND_POISON("i8 3, i8 poison"))},
+        {VERDICT_REFUTED, "i8 (N %a)", SHIFTED("splat (i8 3)"),
+         SHIFTED(AND_POISON("i8 poison, i8 3"))},
+        {VERDICT_UNSUPPORTED, "i8 (N %a)", SHIFTED("splat (i8 3)"),
+         SHIFTED(AND_POISON("i8 3, i8 2"))},
+        {VERDICT_PROVED, TABLES, ENTRY("tbl1(<16 x i8> %b", "1"),
+         ENTRY("tbl2(<16 x i8> %a, <16 x i8> %b", "17")},
+        {VERDICT_REFUTED, TABLES, ENTRY("tbl1(<16 x i8> %a", "1"),
+         ENTRY("tbl2(<16 x i8> %a, <16 x i8> %b", "17")},
+    };
+    check_folds("", folds, G_N_ELEMENTS(folds));
+}
+
 Test(intrinsics, old_predicates_are_upgraded_or_refused_by_name) {
     g_autoptr(GString) old =
         spelled_out("declare <1024 x i1> @hvx.vgtb(V, V);declare V @hvx.vmux(<1024 x i1>, V, V);"

@@ -47,6 +47,18 @@ static TermId join_parts(Graph *graph, const TermId *parts, uint32_t count, Type
     return graph_cast(graph, OP_BITCAST, type, whole);
 }
 
+// For one lane alone, clang leaves the other lanes of a splat poison.
+static TermId without_poison_lanes(const Graph *graph, TermId vector) {
+    const Term *term = &graph->terms[vector];
+    if (term->op != OP_INSERT)
+        return vector;
+    const TermId rest = without_poison_lanes(graph, term->operands[0]);
+    const TermId lane = term->operands[1];
+    return graph->terms[rest].op == OP_POISON                   ? lane
+           : graph->terms[lane].op == OP_POISON || lane == rest ? rest
+                                                                : vector;
+}
+
 // Where a class has words, a scalar operand is a register, and may have any value.
 static bool has_valid_immediates(const Graph *graph, const Performer *performer,
                                  const TermId *operands) {
@@ -55,9 +67,12 @@ static bool has_valid_immediates(const Graph *graph, const Performer *performer,
         return true;
     Bits values[MAX_OPERANDS] = {0};
     for (uint8_t i = 0; i < record->signature.arity; i++) {
-        if (record_takes_scalar(record, i) && graph->terms[operands[i]].op != OP_CONST)
+        if (!record_takes_scalar(record, i))
+            continue;
+        const Term *immediate = &graph->terms[without_poison_lanes(graph, operands[i])];
+        if (immediate->op != OP_CONST)
             return false;
-        values[i] = graph->terms[operands[i]].imm;
+        values[i] = immediate->imm;
     }
     return record_accepts(record, performer->t, values);
 }
