@@ -63,6 +63,9 @@ static void print_as_text(const Record *record, json_t *description) {
     printf("Instruction: %s\n", record->signature.name);
     if (*record->syntax)
         printf("Syntax: %s\n", record->syntax);
+    for (uint32_t i = 0; i < WIDTH_COUNT; i++)
+        if (!g_str_equal(record->syntaxes[i], record->syntax))
+            printf("Syntax i%u: %s\n", 8U << i, record->syntaxes[i]);
     if (*record->selects)
         printf("Selects: %s\n", record->selects);
     print_list("Types", "", json_object_get(description, "types"), ", ");

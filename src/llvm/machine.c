@@ -106,9 +106,9 @@ static bool has_signature(LLVMValueRef call, Performer performer) {
     bool has = holds(call, 1, intrinsic_type(performer.record, performer.t, arity));
     for (uint8_t i = 0; has && i < arity; i++) {
         const uint32_t parts = part_count(performer, i);
-        for (uint32_t k = 0; has && k < parts; k++)
+        for (uint32_t k = 0; has && k < parts; k++, argument++)
             has = argument < LLVMGetNumArgOperands(call) &&
-                  holds(LLVMGetOperand(call, argument++), parts,
+                  holds(LLVMGetOperand(call, argument), parts,
                         intrinsic_type(performer.record, performer.t, i));
     }
     return has && argument == LLVMGetNumArgOperands(call);

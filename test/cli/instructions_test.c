@@ -38,6 +38,7 @@ Test(instructions, gives_syntax_meaning_needs_and_cost) {
     expect_output(FOLDRY("instructions", "neon.fab*"), 0,
                   "Needs: neon\nNeeds at <8 x i16>: fullfp16\nNeeds at <4 x i16>: fullfp16\n"
                   "Cost: 1\nOperands: %a\n  %r = fabs %a\n");
+    expect_output(FOLDRY("instructions", "neon.shll"), 0, "#8\nSyntax i16: shll %r, %a, #16\n");
     expect_output(FOLDRY("instructions", SHA3, "sha3.rax1"), 0, "Syntax: rax1 %r, %a, %b\n");
     expect_output(FOLDRY("instructions", "sha3.rax1"), 2, "no instruction is named 'sha3.rax1'");
 }

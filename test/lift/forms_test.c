@@ -39,7 +39,7 @@ static void write_number(Writer *writer, const Form *form, const Token *token, b
                                                                     : -(number + form->step));
 }
 
-static void write_register(Writer *writer, const Form *form, const Token *token, const char *rest) {
+static void write_register(Writer *writer, const Token *token, const char *rest) {
     const char letter = *token->kind;
     const bool is_listed = (strchr(writer->text->str, '{') && !strchr(writer->text->str, '}') &&
                             !g_str_has_suffix(writer->text->str, "{ ")) ||
@@ -83,7 +83,7 @@ static void write_form(Writer *writer, const Form *form, bool is_offset) {
             g_string_append(writer->text,
                             g_str_equal(token.kind, "label") ? "LABEL" : "foldry.window+256");
         else
-            write_register(writer, form, &token, syntax);
+            write_register(writer, &token, syntax);
     }
 }
 
