@@ -61,11 +61,13 @@ target_compile_options(foldry_rewrite PRIVATE -ffreestanding -Wpedantic)
 set_target_properties(foldry_rewrite PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 
 foldry_module(emit USES rules rewrite EXCLUDE emit/bake.c)
-foldry_embed(foldry_emit MATCHER_FILES rewrite/*.[ch] ${PROJECT_SOURCE_DIR}/include/foldry/*.h)
+foldry_embed(foldry_emit REWRITER_HEADERS rewrite/*.h ${PROJECT_SOURCE_DIR}/include/foldry/*.h)
+foldry_embed(foldry_emit REWRITER_SOURCES rewrite/*.c)
 
 foldry_module(llvm USES target rewrite NEEDS LLVM::C PARTS host import)
 target_compile_definitions(foldry_llvm PRIVATE FOLDRY_LLC="${LLVM_bindir}/llc"
-                                               FOLDRY_ASSEMBLER="${LLVM_bindir}/llvm-mc")
+                                               FOLDRY_ASSEMBLER="${LLVM_bindir}/llvm-mc"
+                                               FOLDRY_ANALYZER="${LLVM_bindir}/llvm-mca")
 
 foldry_module(report USES ir)
 foldry_embed(foldry_report STYLE_FILES report/*.css)
@@ -73,9 +75,9 @@ foldry_embed(foldry_report STYLE_FILES report/*.css)
 foldry_module(audit USES enum lift llvm)
 target_compile_definitions(foldry_audit PRIVATE FOLDRY_OPT="${LLVM_bindir}/opt")
 
-foldry_module(synth USES audit rules report)
+foldry_module(synth USES audit emit report)
 
-foldry_module(mine USES synth emit NEEDS PkgConfig::SQLITE)
+foldry_module(mine USES synth NEEDS PkgConfig::SQLITE)
 target_compile_definitions(foldry_mine PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")
 
 foldry_module(export USES rules llvm)

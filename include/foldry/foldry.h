@@ -1,4 +1,4 @@
-/* Foldry's matcher: applies tables of proved peephole rules to any compiler's IR.
+/* Foldry's rewriter: applies tables of proved rules to any compiler's IR.
  *
  * Freestanding C99, with no heap, globals or libc. Operations mean what they do in LLVM's LangRef.
  * SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception */
@@ -79,6 +79,16 @@ typedef enum {
      * lanes interleaved, and the way back. */
     FOLDRY_OP_ZIP,
     FOLDRY_OP_UNZIP,
+    FOLDRY_OP_FSHL,
+    /* The rest are for foldry_select alone. A host shows no even or odd lanes, but a shuffle. */
+    FOLDRY_OP_EVEN,
+    FOLDRY_OP_ODD,
+    FOLDRY_OP_PAIRSUM,      /* only built: each even lane plus the next */
+    FOLDRY_OP_INTERLEAVE,   /* only built: a lane of each of two to four operands in turn */
+    FOLDRY_OP_CONCAT,       /* two vectors of one type, end to end */
+    FOLDRY_OP_SLICE,        /* only built: lanes at even steps. Any beyond the operand are poison */
+    FOLDRY_OP_SHUFFLE,      /* only shown: the lanes of two vectors that the view's `lanes` name */
+    FOLDRY_OP_CARRIED,      /* only built: an accumulator in fewer lanes, which have the same sum */
     FOLDRY_OP_MACHINE = 256 /* plus the index of one of the tables' machine instructions */
 } FoldryOpcode;
 
@@ -98,6 +108,14 @@ typedef enum {
     FOLDRY_FLAG_READABLE = 4 /* a load that could not trap in any lane */
 } FoldryFlag;
 
+/* What foldry_select likes to know of a value. */
+typedef enum {
+    FOLDRY_TRAIT_INVARIANT = 1, /* it is worked out before the loop that the block is in */
+    FOLDRY_TRAIT_SPLAT = 2,     /* its lanes are all alike */
+    FOLDRY_TRAIT_LOADED = 4,    /* it is a plain load, which could be made in several pieces */
+    FOLDRY_TRAIT_STORED = 8     /* it is a shuffle that only a plain store reads */
+} FoldryTrait;
+
 enum { FOLDRY_MAX_OPERANDS = 4 };
 
 /* The host's handle for a value. Two uses of one value have equal handles. */
@@ -116,19 +134,30 @@ typedef struct {
     uint32_t use_count; /* of an instruction; any count above 32 may be given as 33 */
     uint64_t constant;  /* zero-extended */
     FoldryValue operands[FOLDRY_MAX_OPERANDS];
+    /* The rest is for foldry_select, and may be left as it is. */
+    uint32_t traits;
+    const int32_t *lanes; /* of a shuffle, with -1 for poison; valid until the next `inspect` */
+    /* A phi that this value feeds, if the value is that phi plus or minus others, nothing else
+     * reads the phi or a step on the way, and all else reads only the sum of the value's lanes. */
+    FoldryValue accumulator;
 } FoldryView;
 
 /* An instruction to build. */
 typedef struct {
     uint32_t opcode;
     uint32_t flags;
-    FoldryType type;      /* of the result */
-    FoldryType rule_type; /* T, which tells a machine instruction its lane arrangement */
+    FoldryType type; /* of the result */
+    /* T, which tells a machine instruction its lane arrangement. For foldry_select the result may
+     * have a multiple of its lanes, and the instruction is then built once for each part. */
+    FoldryType rule_type;
     uint32_t operand_count;
     FoldryValue operands[FOLDRY_MAX_OPERANDS];
     /* The last and the first access that the rule matched, which may be one; or 0. A new access is
      * to their address, and may claim only what holds of both. */
     FoldryValue accesses[2];
+    uint32_t traits;     /* with FOLDRY_TRAIT_INVARIANT, it belongs before the loop */
+    uint32_t first_lane; /* of a slice */
+    int32_t lane_step;
 } FoldryInstruction;
 
 typedef enum {
@@ -182,10 +211,33 @@ int foldry_tables_are_readable(const uint32_t *tables);
  * nothing. */
 int foldry_rewrite(const uint32_t *tables, const FoldryHost *host, FoldryValue root,
                    FoldryRewrite *rewrite);
-/* The same with the rules that do one operation in lanes of half the width, between casts. They pay
- * where those casts then cancel, which is for the host to judge. */
-int foldry_narrow(const uint32_t *tables, const FoldryHost *host, FoldryValue root,
-                  FoldryRewrite *rewrite);
+/* The same, with only the rules on loads and stores, which foldry_select leaves out. */
+int foldry_rewrite_memory(const uint32_t *tables, const FoldryHost *host, FoldryValue root,
+                          FoldryRewrite *rewrite);
+
+/* A basic block. Its callbacks get the host's context. */
+typedef struct {
+    const FoldryValue *instructions; /* in order */
+    size_t count;
+    int is_in_loop;
+    uint32_t register_bits; /* of a vector register, or 0 for the target's usual size */
+    void *scratch;          /* aligned as malloc aligns */
+    size_t scratch_size;
+    /* What is built from now on goes just before this instruction. */
+    void (*place)(void *context, FoldryValue instruction);
+    /* Gives the uses of `old` to `value`, and removes nothing yet. If `old` has an accumulator,
+     * `value` may have fewer lanes with the same sum. It then feeds the FOLDRY_OP_CARRIED. */
+    void (*replace)(void *context, FoldryValue old, FoldryValue value);
+    /* Tells of a rule that is applied in replacing `root`. It may be null. */
+    void (*notice)(void *context, uint32_t rule, FoldryValue root);
+} FoldryBlock;
+
+/* The scratch with which a block of `count` instructions is done well. With less, fewer ways are
+ * tried, or none. */
+size_t foldry_scratch_size(size_t count);
+/* Finds the cheapest way that the rules know to compute the block's values, and builds it if that
+ * is a clear gain. Returns the number of values replaced. The host then removes dead code. */
+size_t foldry_select(const uint32_t *tables, const FoldryHost *host, const FoldryBlock *block);
 
 typedef enum { FOLDRY_NAMES_RULES, FOLDRY_NAMES_INSTRUCTIONS } FoldryNames;
 

@@ -16,7 +16,7 @@ static char *note_on(const Change *change) {
                            NULL);
     g_autoptr(GString) note = g_string_new(NULL);
     if (change->was_kept && !cost_less(change->before.whole, change->after.whole))
-        g_string_append(note, "A loop would have grown. ");
+        g_string_append(note, "A loop would have got worse. ");
     if (change->was_kept)
         g_string_append_printf(note, "The rules would have made %u instructions of %u. ",
                                change->after.whole.instructions, change->before.whole.instructions);

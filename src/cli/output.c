@@ -53,8 +53,13 @@ static json_t *json_cost(Cost cost) {
 
 static json_t *json_function_cost(const FunctionCost *cost) {
     json_t *loops = json_array();
-    for (guint i = 0; i < cost->loops->len; i++)
-        json_array_append_new(loops, json_cost(g_array_index(cost->loops, LoopCost, i).cost));
+    for (guint i = 0; i < cost->loops->len; i++) {
+        const LoopCost *loop = &g_array_index(cost->loops, LoopCost, i);
+        json_t *one = json_cost(loop->cost);
+        if (loop->cycles > 0)
+            json_object_set_new(one, "cycles", json_real((double)loop->cycles / TIMED_TRIPS));
+        json_array_append_new(loops, one);
+    }
     json_t *object = json_cost(cost->whole);
     json_object_set_new(object, "loops", loops);
     return object;

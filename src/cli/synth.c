@@ -27,7 +27,7 @@ static bool choose_types(SynthOptions *synth, GError **error) {
         const RegisterClass *registers = target_class_of(target, type);
         g_autoptr(GString) text = g_string_new(NULL);
         type_print(text, type);
-        if (!target_is_generic(target) && !synth->family->narrows &&
+        if (!target_is_generic(target) && synth->family->goal != FAMILY_NARROWER &&
             (!registers || !class_is_enabled(registers, synth->machine.enabled)))
             return fail(
                 error,

@@ -7,7 +7,7 @@
 
 enum { WORDS_PER_LINE = 8 };
 
-extern const EmbeddedFile MATCHER_FILES[];
+extern const EmbeddedFile REWRITER_HEADERS[], REWRITER_SOURCES[];
 
 // Rule names are users' text. Only characters that can neither end a comment nor form a trigraph
 // or a line splice are written as they are.
@@ -77,7 +77,7 @@ GString *tables_to_c(const Tables *tables) {
     return out;
 }
 
-// ---- With the matcher
+// ---- With the rewriter
 
 bool prefix_is_valid(const char *prefix) {
     return g_regex_match_simple("\\A[A-Za-z][A-Za-z0-9_]*\\z", prefix, G_REGEX_RAW, 0);
@@ -97,11 +97,8 @@ static gboolean append_prefix(const GMatchInfo *match, GString *out, gpointer da
 }
 
 // Without the lines that include its neighbours, which stand above it. In one pass, as the prefix
-// may itself begin like a name of the matcher.
-static void append_renamed(GString *out, const char *name, const char *prefix) {
-    const EmbeddedFile *file = MATCHER_FILES;
-    while (!g_str_equal(file->name, name))
-        file++;
+// may itself begin like a name of the rewriter.
+static void append_renamed(GString *out, const EmbeddedFile *file, const char *prefix) {
     g_autoptr(GRegex) pattern =
         g_regex_new("^#include \".*\\n|\\b(foldry(?=_)|FOLDRY(?=_)|Foldry(?=[A-Z]))",
                     G_REGEX_MULTILINE, 0, NULL);
@@ -110,10 +107,21 @@ static void append_renamed(GString *out, const char *name, const char *prefix) {
     g_string_append(out, text);
 }
 
+// After the headers that it includes, but for those that are `written`.
+static void append_with_headers(GString *out, const EmbeddedFile *file, GHashTable *written,
+                                const char *prefix) {
+    for (const EmbeddedFile *header = REWRITER_HEADERS; header->name; header++) {
+        g_autofree char *line = g_strdup_printf("#include \"%s.h\"", header->name);
+        if (strstr(file->text, line) && g_hash_table_add(written, (gpointer)header))
+            append_with_headers(out, header, written, prefix);
+    }
+    append_renamed(out, file, prefix);
+}
+
 GString *drop_in_header(const GPtrArray *tables, const char *prefix) {
     g_autofree char *upper = g_ascii_strup(prefix, -1);
     GString *out = g_string_new(GENERATED_NOTICE);
-    append_renamed(out, "foldry", prefix);
+    append_renamed(out, embedded_find(REWRITER_HEADERS, "foldry"), prefix);
     g_string_append_printf(out,
                            "\n#ifndef %s_TABLES_H\n#define %s_TABLES_H\n\n#ifdef "
                            "__cplusplus\nextern \"C\" {\n#endif\n",
@@ -127,8 +135,10 @@ GString *drop_in_header(const GPtrArray *tables, const char *prefix) {
 
 GString *drop_in_source(const GPtrArray *tables, const char *prefix) {
     GString *out = drop_in_header(tables, prefix);
-    append_renamed(out, "layout", prefix);
-    append_renamed(out, "match", prefix);
+    append_renamed(out, &(EmbeddedFile){.text = "#define FOLDRY_INTERNAL static\n"}, prefix);
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+    for (const EmbeddedFile *source = REWRITER_SOURCES; source->name; source++)
+        append_with_headers(out, source, written, prefix);
     for (guint i = 0; i < tables->len; i++)
         append_words(out, tables->pdata[i], prefix);
     return out;

@@ -1,8 +1,10 @@
 #include "emit/tables.h"
 
+#include "emit/costs.h"
 #include "foldry/foldry.h"
 #include "ir/commute.h"
 #include "ir/copy.h"
+#include "ir/zip.h"
 #include "rewrite/layout.h"
 #include "rules/memory.h"
 
@@ -20,6 +22,7 @@ SAME(FOLDRY_OP_FREEZE, OP_FREEZE);
 SAME(FOLDRY_OP_FCMP, OP_FFALSE);
 SAME(FOLDRY_OP_LOAD, OP_LOAD);
 SAME(FOLDRY_OP_UNZIP, OP_UNZIP);
+SAME(FOLDRY_OP_CONCAT, OP_CONCAT);
 SAME(FOLDRY_FLAG_READABLE, FLAG_READABLE);
 SAME(FOLDRY_FLAG_NINF, FLAG_NINF);
 SAME(FOLDRY_MAX_OPERANDS, MAX_OPERANDS);
@@ -39,7 +42,8 @@ typedef struct {
     Tables *tables;
     GHashTable *pooled; // runs of words to where they already stand
     Branch root;
-    Branch narrowing_root;
+    bool has_sets;
+    bool has_laws;
 } Builder;
 
 // A form's terms, numbered as its nodes.
@@ -119,6 +123,8 @@ static NodeRole role_of(const Rule *form, TermId id) {
     const Term *term = &form->graph->terms[id];
     if (term->is_compile_time)
         return term->op == OP_INPUT ? ROLE_SYMBOL : ROLE_COMPUTED;
+    if (term->op == OP_INPUT && rule_splats(form) >> (uint32_t)term->imm & 1)
+        return ROLE_SPLAT;
     if (term->op == OP_INPUT)
         return form->nonconstant >> (uint32_t)term->imm & 1 ? ROLE_NONCONSTANT : ROLE_VARIABLE;
     if (!graph_reaches(form->graph, form->source, id))
@@ -161,12 +167,12 @@ static void add_node(Builder *builder, const Numbering *numbering, TermId id, GA
         add_bytes(run, operands, MAX_OPERANDS);
 }
 
-// The source's terms come first, and among them is one of type T that stands in the code.
+// The source's terms come first, and among them is one that tells T and stands in the code.
 static uint8_t node_of_type_t(const Numbering *numbering) {
     uint8_t node = 0;
     for (;; node++) {
         const Term *term = &numbering->form->graph->terms[id_at(numbering->order, node)];
-        if (term->type.bits == BITS_OF_T && (term->op == OP_INPUT || !term->is_compile_time))
+        if (type_is_relative(term->type) && (term->op == OP_INPUT || !term->is_compile_time))
             return node;
     }
 }
@@ -198,12 +204,37 @@ static uint32_t intern_facts(Builder *builder, const Numbering *numbering) {
     return intern(builder, run);
 }
 
+static uint32_t intern_lanes(Builder *builder, const Numbering *numbering) {
+    uint8_t doublings[MAX_NODES];
+    bool has_any = false;
+    for (guint node = 0; node < numbering->order->len; node++) {
+        const Type type = graph_type(numbering->form->graph, id_at(numbering->order, node));
+        doublings[node] = (uint8_t)(type_lanes_per_t(type) / 2);
+        has_any |= doublings[node] > 0;
+    }
+    if (!has_any)
+        return 0;
+    GArray *run = word_array();
+    add_bytes(run, doublings, numbering->order->len);
+    return intern(builder, run);
+}
+
+static FormKind kind_of(const Rule *form) {
+    return rule_is_on_memory(form) || graph_zips(form->graph, form->source) ? KIND_ON_MEMORY
+           : rule_is_fold(form)                                             ? KIND_FOLD
+           : form->is_native                                                ? KIND_NATIVE
+                                                                            : KIND_BY_COST;
+}
+
 static uint32_t add_form(Builder *builder, const Numbering *numbering, uint32_t rule_index) {
     const Rule *form = numbering->form;
     g_autoptr(GArray) run = word_array();
     add_word(run, rule_index);
     add_word(run, intern_types(builder, &form->types));
-    add_bytes(run, (uint8_t[]){(uint8_t)numbering->order->len, (uint8_t)rule_slack(form)}, 2);
+    add_bytes(run,
+              (uint8_t[]){(uint8_t)numbering->order->len, (uint8_t)rule_slack(form),
+                          (uint8_t)kind_of(form)},
+              3);
     const uint8_t precondition =
         form->precondition == NO_TERM ? NO_NODE : numbering->node_of[form->precondition];
     add_bytes(
@@ -212,6 +243,7 @@ static uint32_t add_form(Builder *builder, const Numbering *numbering, uint32_t 
         3);
     add_word(run, distinct_nodes(numbering));
     add_word(run, intern_facts(builder, numbering));
+    add_word(run, intern_lanes(builder, numbering));
     for (guint i = 0; i < numbering->order->len; i++)
         add_node(builder, numbering, id_at(numbering->order, i), run);
     const uint32_t start = builder->tables->words->len;
@@ -237,7 +269,7 @@ static void add_path(Builder *builder, const Numbering *numbering, const Swaps *
     TermId queue[MAX_PLACES] = {numbering->form->source};
     uint8_t nodes[MAX_PLACES];
     size_t count = 1;
-    Branch *branch = rule_narrows(numbering->form) ? &builder->narrowing_root : &builder->root;
+    Branch *branch = &builder->root;
     for (size_t place = 0; place < count; place++) {
         const Term term = swaps_arrange(swaps, arrangement, numbering->form->graph, queue[place]);
         const uint8_t arity = term.is_compile_time ? 0 : term.arity;
@@ -282,6 +314,8 @@ static uint32_t lay_out(Builder *builder, Branch *branch) {
 
 static void add_rule(Builder *builder, const Rule *rule) {
     begin_section(builder, NULL, rule);
+    builder->has_sets |= graph_has_op(rule->graph, rule->source, OP_MEMBER);
+    builder->has_laws |= rule->is_by_cost || rule_narrows(rule);
     g_autoptr(GPtrArray) forms = rule_forms(rule);
     for (guint i = 0; i < forms->len; i++) {
         const Rule *form = forms->pdata[i];
@@ -305,10 +339,17 @@ static GPtrArray *choose_rules(const Target *target, const GPtrArray *rules, GEr
         Rule *rule = rules->pdata[i];
         if (rule->target != target && !target_is_generic(rule->target))
             continue;
-        if (!rule_makes_progress(rule)) {
+        if (!rule_is_fold(rule) && !rule_is_selectable(rule)) {
             fail(error,
                  "%s: the replacement is no lighter than the source, so rewriting might not end",
                  rule->origin);
+            return NULL;
+        }
+        g_autoptr(GPtrArray) forms = rule_forms(rule);
+        if (!rule_fits_matcher(forms->pdata[0])) {
+            fail(error,
+                 "%s: with the conditions on its immediates, the rule has more than %d terms",
+                 rule->origin, MAX_RULE_TERMS);
             return NULL;
         }
         g_ptr_array_insert(chosen, rule->target == target ? (gint)own_count++ : -1, rule);
@@ -322,6 +363,13 @@ static void add_names(Builder *builder, const GPtrArray *rules, uint32_t *header
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < rules->len; i++)
         g_ptr_array_add(names, ((Rule *)rules->pdata[i])->name);
+    static const char *const LAWS[LAW_COUNT] = {[LAW_CASTS] = "law-of-casts",
+                                                [LAW_LANES] = "law-of-lanes",
+                                                [LAW_SUMS] = "law-of-sums",
+                                                [LAW_ACCUMULATORS] = "law-of-accumulators"};
+    header[HEADER_LAWS] = builder->has_laws ? names->len : 0;
+    for (Law law = 0; builder->has_laws && law < LAW_COUNT; law++)
+        g_ptr_array_add(names, (gpointer)LAWS[law]);
     header[HEADER_NAMES + FOLDRY_NAMES_RULES] = intern_names(builder, names);
     g_ptr_array_set_size(names, 0);
     const GPtrArray *instructions = builder->tables->instructions;
@@ -344,9 +392,13 @@ Tables *tables_build(const Target *target, const GPtrArray *rules, GError **erro
     g_array_set_size(tables->words, HEADER_WORDS);
     for (guint i = 0; i < chosen->len; i++)
         add_rule(&builder, chosen->pdata[i]);
-    begin_section(&builder, "The decision trees", NULL);
+    begin_section(&builder, "The decision tree", NULL);
     header[HEADER_TREE] = lay_out(&builder, &builder.root);
-    header[HEADER_NARROWING_TREE] = lay_out(&builder, &builder.narrowing_root);
+    header[HEADER_HAS_SETS] = builder.has_sets;
+    begin_section(&builder, "The costs", NULL);
+    header[HEADER_COSTS] = intern(&builder, costs_list(target, tables->instructions));
+    header[HEADER_REGISTERS] = costs_registers(target);
+    header[HEADER_UNITS] = costs_units(target);
     add_names(&builder, chosen, header);
     memcpy(tables->words->data, header, sizeof header);
     return tables;

@@ -10,9 +10,11 @@
 
 #include <string.h>
 
-enum { MAX_PATTERN_INSTRUCTIONS = 8 };
+enum { MAX_PATTERN_INSTRUCTIONS = 8, MAX_TILE_INPUTS = 8 };
 
-static const DocumentFormat FORMAT = {"foldry-family", 1, (const char *const[]){"Pattern", NULL}};
+static const char *const GOALS[FAMILY_GOAL_COUNT] = {"cheaper", "narrower", "tiles"};
+
+static const DocumentFormat FORMAT = {"foldry-family", 2, (const char *const[]){"Pattern", NULL}};
 
 static void pattern_free(Pattern *pattern) {
     graph_free(pattern->graph);
@@ -121,6 +123,33 @@ static const char *inspect_pattern(Pattern *pattern, const Target *target) {
                : intrinsics_problem(target, graph, &pattern->root, 1);
 }
 
+static const char *inspect_tile_pattern(const Pattern *pattern) {
+    const Graph *graph = pattern->graph;
+    uint32_t input_count = 0;
+    for (const Term *term = graph->terms; term < graph->terms + graph->count; term++) {
+        if (!type_lanes_per_t(term->type) ||
+            (term->op > OP_CTTZ && term->op != OP_CALL && term->op != OP_FSHL &&
+             !op_works_on_pairs(term->op)) ||
+            op_has(term->op, TRAIT_DIVIDES))
+            return "a tile's pattern works on integers, lane by lane or pair by pair, and does not "
+                   "divide";
+        input_count += term->op == OP_INPUT;
+    }
+    const uint32_t size = graph_instruction_count(graph, pattern->root);
+    return size == 0 || size > MAX_PATTERN_INSTRUCTIONS || input_count > MAX_TILE_INPUTS
+               ? "a tile's pattern has 1 to 8 instructions, and at most 8 variables and constants"
+               : NULL;
+}
+
+static bool read_conditions(Stanza stanza, TermParser *parser, Pattern *pattern, GError **error) {
+    const Line *condition = stanza_find(stanza, "Pre");
+    const Line *facts = stanza_find(stanza, "Known");
+    term_parser_close_inputs(parser);
+    pattern->precondition = condition ? term_parser_condition(parser, condition, error) : NO_TERM;
+    return (!condition || pattern->precondition != NO_TERM) &&
+           (!facts || term_parser_facts(parser, facts, &pattern->facts, error));
+}
+
 static bool is_types_line(const Line *line) {
     return line->key && g_str_has_prefix(line->key, "Types ");
 }
@@ -145,7 +174,7 @@ static bool is_for(Stanza stanza, const char *types_key) {
     return true;
 }
 
-static bool find_body(Stanza stanza, Stanza *body, GError **error) {
+static bool find_body(Stanza stanza, bool is_tile, Stanza *body, GError **error) {
     const Line *last_key = stanza.lines;
     while (last_key + 1 < stanza.lines + stanza.count && last_key[1].key)
         last_key++;
@@ -153,31 +182,35 @@ static bool find_body(Stanza stanza, Stanza *body, GError **error) {
     for (const Line *line = stanza.lines + 1; line < stanza.lines + stanza.count; line++) {
         if (!line->key && line >= body->lines + body->count)
             return line_fail(line, error, "the pattern's lines must stand together");
-        if (line->key && !line_has_key(line, "Samples") && !is_types_line(line))
-            return line_fail(line, error, "expected 'Samples:' or 'Types TARGET:', not '%s:'",
-                             line->key);
+        const bool is_own = is_tile ? line_has_key(line, "Pre") || line_has_key(line, "Known")
+                                    : line_has_key(line, "Samples");
+        if (line->key && !is_own && !is_types_line(line))
+            return line_fail(line, error, "expected %s or 'Types TARGET:', not '%s:'",
+                             is_tile ? "'Pre:', 'Known:'" : "'Samples:'", line->key);
     }
     return true;
 }
 
-static Pattern *read_pattern(Stanza stanza, const Target *target, const Line *types,
+static Pattern *read_pattern(Stanza stanza, const Target *target, bool is_tile, const Line *types,
                              GError **error) {
     g_autoptr(Pattern) pattern = g_new0(Pattern, 1);
     pattern->title = g_intern_string(stanza.lines->text);
     pattern->graph = graph_new();
     pattern->samples = g_array_new(FALSE, TRUE, sizeof(Sample));
     Stanza body;
-    if (!find_body(stanza, &body, error) ||
+    if (!find_body(stanza, is_tile, &body, error) ||
         (types && !type_list_read(types, &pattern->types, error)))
         return NULL;
     g_autoptr(TermParser) parser = term_parser_new(pattern->graph, target->callees);
     pattern->root = term_parser_block(parser, body, stanza.lines, error);
-    if (pattern->root == NO_TERM)
+    if (pattern->root == NO_TERM || !read_conditions(stanza, parser, pattern, error))
         return NULL;
-    const char *problem = inspect_pattern(pattern, target);
+    const char *problem =
+        is_tile ? inspect_tile_pattern(pattern) : inspect_pattern(pattern, target);
     if (problem)
         line_fail(stanza.lines, error, "%s", problem);
-    return !problem && read_samples(stanza, pattern, error) ? g_steal_pointer(&pattern) : NULL;
+    return !problem && (is_tile || read_samples(stanza, pattern, error)) ? g_steal_pointer(&pattern)
+                                                                         : NULL;
 }
 
 static bool read_header(Family *family, const Document *document, const char *key, GError **error) {
@@ -195,9 +228,9 @@ static bool read_header(Family *family, const Document *document, const char *ke
     if (!types)
         return false;
     const Line *goal = stanza_find(document->header, "Goal");
-    family->narrows = goal && g_str_equal(goal->text, "narrower");
-    if (goal && !family->narrows && !g_str_equal(goal->text, "cheaper"))
-        return line_fail(goal, error, "the goal is 'cheaper' or 'narrower'");
+    while (goal && !g_str_equal(goal->text, GOALS[family->goal]))
+        if (++family->goal == FAMILY_GOAL_COUNT)
+            return line_fail(goal, error, "the goal is 'cheaper', 'narrower' or 'tiles'");
     family->name = g_strdup(name->text);
     return type_list_read(types, &family->types, error);
 }
@@ -217,17 +250,19 @@ Family *family_parse(const char *path, const char *text, size_t size, const Targ
             return NULL;
         if (!is_for(stanza, key))
             continue;
-        g_autoptr(Pattern) pattern = read_pattern(stanza, target, stanza_find(stanza, key), error);
+        const bool is_tile = family->goal == FAMILY_TILES;
+        g_autoptr(Pattern) pattern =
+            read_pattern(stanza, target, is_tile, stanza_find(stanza, key), error);
         if (!pattern)
             return NULL;
-        const bool has_calls = graph_has_op(pattern->graph, pattern->root, OP_CALL);
+        const bool has_calls = !is_tile && graph_has_op(pattern->graph, pattern->root, OP_CALL);
         if (family->patterns->len > 0 && has_calls != family->is_in_intrinsics) {
             line_fail(stanza.lines, error,
                       "a family's patterns are all of machine instructions, or none is");
             return NULL;
         }
         family->is_in_intrinsics = has_calls;
-        if (g_hash_table_add(seen, graph_canonical_key(pattern->graph, pattern->root)))
+        if (is_tile || g_hash_table_add(seen, graph_canonical_key(pattern->graph, pattern->root)))
             g_ptr_array_add(family->patterns, g_steal_pointer(&pattern));
     }
     if (family->patterns->len > 0)

@@ -14,6 +14,8 @@ typedef struct {
     const char *title; // interned
     Graph *graph;
     TermId root;
+    TermId precondition; // or NO_TERM. Only a tile's pattern has this and facts
+    Facts facts;
     TypeList types; // that it is limited to, if any
     TermId symbols[MAX_SYMBOLS];
     uint32_t symbol_count;
@@ -21,12 +23,15 @@ typedef struct {
     GArray *samples; // one, of no values, if there are no symbols
 } Pattern;
 
+// Folds that the back end confirms, or rules that are applied by cost.
+typedef enum { FAMILY_CHEAPER, FAMILY_NARROWER, FAMILY_TILES, FAMILY_GOAL_COUNT } FamilyGoal;
+
 typedef struct {
     char *name;
     TypeList types;
     bool is_in_intrinsics; // whether its patterns are of machine instructions
-    bool narrows;          // whether its goal is narrower lanes, and not fewer instructions
-    GPtrArray *patterns;   // no two the same but for the order of operands
+    FamilyGoal goal;
+    GPtrArray *patterns; // no two the same but for the order of operands
 } Family;
 
 extern const EmbeddedFile FAMILY_FILES[];

@@ -70,7 +70,8 @@ static bool is_compile_time(const Graph *graph, const Term *term) {
     for (uint8_t i = 0; i < term->arity; i++)
         if (!graph_is_compile_time(graph, term->operands[i]))
             return false;
-    return op_has(term->op, TRAIT_FOLDS) && !term->flags;
+    return (op_has(term->op, TRAIT_FOLDS) || (OPS[term->op].shape == SHAPE_CAST && term->imm)) &&
+           !term->flags;
 }
 
 TermId graph_add(Graph *graph, Term term) {
@@ -113,6 +114,14 @@ TermId graph_binary(Graph *graph, Op op, TermId left, TermId right) {
     if (OPS[op].shape == SHAPE_COMPARE)
         type = type_with_bits(type, 1);
     return graph_add(graph, (Term){.op = op, .type = type, .arity = 2, .operands = {left, right}});
+}
+
+TermId graph_constant_cast(Graph *graph, Op op, Type type, TermId constant) {
+    return type_equal(type, graph_type(graph, constant))
+               ? constant
+               : graph_add(
+                     graph,
+                     (Term){.op = op, .type = type, .imm = 1, .arity = 1, .operands = {constant}});
 }
 
 TermId graph_log2(Graph *graph, TermId operand) {

@@ -61,6 +61,8 @@ TermId graph_const(Graph *graph, Type type, Bits value);
 TermId graph_sign_bit(Graph *graph, Type type);
 TermId graph_unary(Graph *graph, Op op, Type type, TermId operand);
 TermId graph_binary(Graph *graph, Op op, TermId left, TermId right);
+// A cast that is part of a constant expression, and no instruction.
+TermId graph_constant_cast(Graph *graph, Op op, Type type, TermId constant);
 // The number of the highest bit that is set, or -1.
 TermId graph_log2(Graph *graph, TermId operand);
 TermId graph_select(Graph *graph, TermId condition, TermId if_true, TermId if_false);

@@ -15,11 +15,6 @@ typedef struct {
 } Known;
 
 Known known_nothing(uint32_t bits);
-Known known_constant(uint64_t value, uint32_t bits);
-// What holds of both.
-Known known_either(Known a, Known b);
-// Of a result of `bits`. The last operand has `operand_bits`.
-Known known_result(Op op, uint32_t bits, uint32_t operand_bits, const Known *operands);
 bool known_allows(Known known, uint64_t value, uint32_t bits);
 // `value` if that is allowed, and else one that is, where one is easy to find.
 uint64_t known_coerce(Known known, uint64_t value, uint32_t bits);

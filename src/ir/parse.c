@@ -20,10 +20,9 @@ static const struct {
     const char *opening;
     Op op;
     bool counts_down; // from the top bit's number
-} FUNCTIONS[] = {{"ctpop(", OP_CTPOP, false},
-                 {"cttz(", OP_CTTZ, false},
-                 {"ctlz(", OP_CTLZ, false},
-                 {"log2(", OP_CTLZ, true}};
+} FUNCTIONS[] = {{"ctpop(", OP_CTPOP, false}, {"cttz(", OP_CTTZ, false}, {"ctlz(", OP_CTLZ, false},
+                 {"log2(", OP_CTLZ, true},    {"zext(", OP_ZEXT, false}, {"sext(", OP_SEXT, false},
+                 {"trunc(", OP_TRUNC, false}};
 
 struct TermParser {
     Graph *graph;
@@ -195,6 +194,10 @@ static TermId parse_function(TermParser *parser, Type type, Op op, bool counts_d
     const TermId inner = parse_group(parser, type);
     if (inner == NO_TERM)
         return inner;
+    if (OPS[op].shape == SHAPE_CAST)
+        return parser->graph->terms[inner].op == OP_INPUT
+                   ? graph_constant_cast(parser->graph, op, type, inner)
+                   : reject(parser, "only a symbolic constant can be cast in an expression");
     return counts_down ? graph_log2(parser->graph, inner)
                        : graph_unary(parser->graph, op, graph_type(parser->graph, inner), inner);
 }

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "llvm/host.h"
 #include "llvm/internal.h"
+#include "llvm/throughput.h"
 
 #include <string.h>
 
@@ -89,16 +90,14 @@ static void list_assembly(const Comparison *comparison, GArray *changes) {
     }
 }
 
-// Returns whether the guard keeps any function. The back end may add functions of its own at the
-// end.
-static bool measure(const Comparison *comparison, bool guards, GArray *changes) {
+// The back end may add functions of its own at the end.
+static void measure(const Comparison *comparison, bool guards, GArray *changes) {
     const Target *target = comparison->machine->target;
     g_autoptr(GArray) before =
         assembly_costs(target, g_bytes_get_data(comparison->assembly[0], NULL));
     g_autoptr(GArray) after =
         assembly_costs(target, g_bytes_get_data(comparison->assembly[1], NULL));
     g_autoptr(GPtrArray) functions = module_functions(comparison->modules[0]);
-    bool any = false;
     for (guint i = 0, emitted = 0; i < functions->len && emitted < MIN(before->len, after->len);
          i++) {
         if (!function_is_emitted(functions->pdata[i]))
@@ -109,8 +108,49 @@ static bool measure(const Comparison *comparison, bool guards, GArray *changes) 
         change->after = g_array_index(after, FunctionCost, emitted++);
         g_array_ref(change->before.loops);
         g_array_ref(change->after.loops);
-        change->was_kept =
-            guards && change->fired->len > 0 && function_got_worse(&change->before, &change->after);
+    }
+}
+
+static void gather_innermost(const FunctionCost *cost, GPtrArray *loops) {
+    for (guint i = 0; i < cost->loops->len; i++)
+        if (g_array_index(cost->loops, LoopCost, i).code)
+            g_ptr_array_add(loops, &g_array_index(cost->loops, LoopCost, i));
+}
+
+// One run of llvm-mca for each CPU.
+static bool time_loops(const Module *module, const Machine *machine, const GArray *changes,
+                       GError **error) {
+    g_autoptr(GHashTable) by_model =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    for (guint i = 0; i < functions->len; i++) {
+        const Change *change = &g_array_index(changes, Change, i);
+        if (!change->has_costs || change->fired->len == 0 || change->before.loops->len == 0)
+            continue;
+        const Machine own = function_machine(functions->pdata[i], machine);
+        const char *model = throughput_model(&own);
+        if (!model)
+            continue;
+        if (!g_hash_table_contains(by_model, model))
+            g_hash_table_insert(by_model, (gpointer)model, g_ptr_array_new());
+        gather_innermost(&change->before, g_hash_table_lookup(by_model, model));
+        gather_innermost(&change->after, g_hash_table_lookup(by_model, model));
+    }
+    g_autoptr(GList) models = g_hash_table_get_keys(by_model);
+    for (const GList *model = models; model; model = model->next)
+        if (!throughput_measure(machine->target, model->data,
+                                g_hash_table_lookup(by_model, model->data), error))
+            return false;
+    return true;
+}
+
+// Returns whether it keeps any function.
+static bool keep_worse(GArray *changes) {
+    bool any = false;
+    for (guint i = 0; i < changes->len; i++) {
+        Change *change = &g_array_index(changes, Change, i);
+        change->was_kept = change->has_costs && change->fired->len > 0 &&
+                           function_got_worse(&change->before, &change->after);
         any |= change->was_kept;
     }
     return any;
@@ -182,7 +222,10 @@ static GBytes *compile_both(Module *rewritten, const Compilation *compilation, b
     }
     if (compilation->lists_assembly || any_needs_assembling(original, machine, changes))
         list_assembly(&comparison, changes);
-    const bool any_got_worse = measure(&comparison, guards, changes);
+    measure(&comparison, guards, changes);
+    if (!time_loops(original, machine, changes, error))
+        return NULL;
+    const bool any_got_worse = keep_worse(changes);
     if (keep_unassembled(original, machine, changes) || any_got_worse) {
         g_array_unref(rewrite_functions(original, machine, compilation->tables, compilation->spared,
                                         changes));

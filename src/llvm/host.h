@@ -15,9 +15,12 @@ typedef struct {
     bool (*allows)(void *context, uint32_t rule);
     void (*notice)(void *context, uint32_t rule, struct LLVMOpaqueValue *root);
     void *context;
-} Overseer;
+} Observer;
 
-void rewriter_set_overseer(Rewriter *rewriter, Overseer overseer);
+void rewriter_set_observer(Rewriter *rewriter, Observer observer);
 
-// Applies rules until none fires. Returns the index of each rule fired, in order, as uint32_t.
+// Whether it could see, or show to another, that a NEON instruction has saturated.
+bool function_sees_saturation(Function *function);
+
+// Applies the rules. Returns the index of each rule fired, in order, as uint32_t.
 GArray *rewriter_run(Rewriter *rewriter, Function *function);

@@ -43,6 +43,7 @@ void set_flags(LLVMValueRef instruction, Op op, uint16_t flags);
 // Operands are cast from and to floats as the operation needs.
 LLVMValueRef build_operation(LLVMBuilderRef builder, LLVMModuleRef module, Op op, uint16_t flags,
                              LLVMTypeRef type, LLVMValueRef *operands);
+LLVMValueRef build_as_integers(LLVMBuilderRef builder, LLVMValueRef value);
 LLVMValueRef build_constant(LLVMContextRef context, Type type, Bits value);
 
 // The bits of a constant that is the same in every lane, with no undef or poison.

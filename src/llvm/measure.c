@@ -18,7 +18,7 @@ GArray *module_find_firings(const Module *module, const Machine *machine, const 
     GArray *places = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     bool would_fire = false;
     g_autoptr(Rewriter) rewriter = rewriter_new(machine, tables);
-    rewriter_set_overseer(rewriter, (Overseer){.allows = note_and_refuse, .context = &would_fire});
+    rewriter_set_observer(rewriter, (Observer){.allows = note_and_refuse, .context = &would_fire});
     g_autoptr(GPtrArray) functions = module_functions(module);
     for (uint32_t i = 0; i < functions->len; i++) {
         would_fire = false;

@@ -181,6 +181,10 @@ static LLVMValueRef as_kind(LLVMBuilderRef builder, LLVMValueRef value, bool is_
                             type_to_llvm(context, is_float ? type_as_float(type) : type), "");
 }
 
+LLVMValueRef build_as_integers(LLVMBuilderRef builder, LLVMValueRef value) {
+    return as_kind(builder, value, false);
+}
+
 static LLVMValueRef build_intrinsic(LLVMBuilderRef builder, LLVMModuleRef module, Op op,
                                     LLVMValueRef *operands) {
     LLVMTypeRef type = LLVMTypeOf(operands[0]);

@@ -67,7 +67,7 @@ static void add_candidate(Work *work, TermId found) {
     copier->hook = copy_over_t;
     copier->context = &t;
     rule->replacement = copier_copy(copier, found);
-    if (rule->replacement == rule->source || rule_problem(rule) || !rule_makes_progress(rule))
+    if (rule->replacement == rule->source || rule_problem(rule) || !rule_is_fold(rule))
         return;
     const Price price = rule_request_price(work->meter, rule, rule->replacement, t);
     g_array_append_vals(work->candidates, &(Candidate){g_steal_pointer(&rule), price}, 1);
@@ -184,9 +184,9 @@ static GPtrArray *find_cheaper(Work *work, Prover *prover) {
 }
 
 static GPtrArray *find_narrower(const Slice *slice, Prover *prover) {
-    const Rule *rule = slice->rule;
-    return narrowing_find_rules(
-        &(Narrowing){rule->target, rule->graph, rule->source, slice_type(slice), prover});
+    Rule pattern = *slice->rule;
+    pattern.replacement = pattern.source;
+    return narrowing_find_rules(&(TileSearch){&pattern, prover, 0});
 }
 
 // A solver of its own, since one that has worked before may be quicker or slower for that.

@@ -41,7 +41,8 @@ static bool parse_outcome(const Job *job, const Outcome *outcome, GPtrArray *rul
         return cache_fail_as_damaged(job->options->cache, cause->message, error);
     for (guint i = first; i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
-        if (rule->target != job->options->limits.machine.target || !rule_makes_progress(rule))
+        if (rule->target != job->options->limits.machine.target ||
+            !(rule_is_fold(rule) || rule_narrows(rule)))
             return fail_on_rule(job, rule, error);
     }
     return true;

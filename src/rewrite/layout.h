@@ -1,7 +1,6 @@
 /* The layout of the tables: one array of 32-bit words, in which a reference is a word's index.
  *
- * There are two decision trees; the second is for the rules that narrow. Each reads the code under
- * the root breadth first, one value to a level:
+ * The decision tree reads the code under the root breadth first, one value to a level:
  *
  * - A branch: edge count, the branch for "any value" or 0, then (opcode | arity << 16, branch).
  * - A leaf, reached when no value is left: entry count, then (form, places) in order of priority.
@@ -9,15 +8,19 @@
  * - A form: the FORM_ words, then two words for each node, operands before their users.
  * - Types: count, then bits | lanes << 16 for each.
  * - Facts: count, then a word for each, of the FACT_ bytes. Each is a node, or NO_NODE.
+ * - Lanes: a byte for each node, which has 2 to that power times as many lanes as T.
+ * - Costs: for each opcode a word for scalars and one for vectors, of a byte for each width.
  * - Names: count, then a reference to each. A name is its length, then its bytes, four to a word.
  *
  * An earlier form has priority over a later one. */
 #ifndef FOLDRY_LAYOUT_H
 #define FOLDRY_LAYOUT_H
 
+#include "foldry/foldry.h"
+
 enum {
     TABLES_MAGIC = 0x59444C46, /* "FLDY" */
-    TABLES_VERSION = 1,
+    TABLES_VERSION = 2,
     MAX_NODES = 32,
     MAX_PLACES = 33,
     NO_NODE = 255,
@@ -30,22 +33,42 @@ enum {
     HEADER_MAGIC,
     HEADER_VERSION,
     HEADER_TREE,
-    HEADER_NARROWING_TREE,
+    HEADER_COSTS,
+    HEADER_REGISTERS, /* bytes: the REGISTERS_ ones */
+    HEADER_UNITS,     /* a byte for each kind of unit: how many there are. The first is all */
+    HEADER_LAWS,      /* the number that the first law has as a rule, or 0 if they are off */
+    HEADER_HAS_SETS,
     HEADER_NAMES,
     HEADER_WORDS = HEADER_NAMES + 2
 };
 
+enum { REGISTERS_BYTES, REGISTERS_LEAST_BYTES, REGISTERS_MOST_FIELDS };
+
+/* A cost's byte holds the turns that an instruction takes, and the unit on which it takes them. */
+enum { COST_TURNS_MASK = 63, COST_UNIT_SHIFT = 6, UNIT_KINDS = 4 };
+/* The machine's instructions follow the core's in the costs. */
+enum { CORE_OPCODE_COUNT = FOLDRY_OP_CARRIED + 1 };
+
+/* What selection knows without a rule. Each can be switched off like one. */
+typedef enum { LAW_CASTS, LAW_LANES, LAW_SUMS, LAW_ACCUMULATORS, LAW_COUNT } Law;
+
 enum {
     FORM_RULE,
     FORM_TYPES,
-    FORM_COUNTS,    /* bytes: the number of nodes, the slack */
-    FORM_LANDMARKS, /* bytes: a node of type T, the precondition or NO_NODE, the replacement */
+    FORM_COUNTS,    /* bytes: the number of nodes, the slack, the FormKind */
+    FORM_LANDMARKS, /* bytes: a node that tells T, the precondition or NO_NODE, the replacement */
     FORM_DISTINCT,  /* a bit for each node: variables that must match different values */
     FORM_FACTS,
+    FORM_LANES, /* or 0 if all nodes have as many as T */
     FORM_WORDS
 };
 enum { FACT_VALUE, FACT_LEAST, FACT_MOST, FACT_CLEAR };
-enum { COUNT_NODES, COUNT_SLACK };
+enum { COUNT_NODES, COUNT_SLACK, COUNT_KIND };
+
+/* A fold is known to pay wherever its source dies. A rule that is applied by cost may not, and the
+ * back end applies a native one by itself. */
+typedef enum { KIND_FOLD = 1, KIND_ON_MEMORY = 2, KIND_BY_COST = 4, KIND_NATIVE = 8 } FormKind;
+
 enum { LANDMARK_T, LANDMARK_PRECONDITION, LANDMARK_REPLACEMENT };
 
 /* A node's first word has these fields. Its second holds a byte for each operand, NO_NODE past the
@@ -62,6 +85,7 @@ enum { NODE_BITS_OF_T = 0, NODE_BITS_OF_W = 126, NODE_BITS_OF_H = 127 };
 typedef enum {
     ROLE_VARIABLE,
     ROLE_NONCONSTANT, /* a variable that may not be a constant */
+    ROLE_SPLAT,       /* one whose lanes have to be alike */
     ROLE_SYMBOL,
     ROLE_COMPUTED, /* a constant that follows from the symbols */
     ROLE_CONSUMED, /* an instruction of the source that the replacement does without */

@@ -8,31 +8,47 @@
 
 enum { MAX_MATCHED_BITS = 64 };
 
+// Whether its lanes are alike if those of its variables are.
+static bool is_uniform(const Graph *graph, TermId id) {
+    return !graph_has_op(graph, id, OP_CALL) && !graph_has_op(graph, id, OP_FREEZE) &&
+           !graph_has_trait(graph, id, TRAIT_CROSSES_LANES);
+}
+
 static const char *call_problem(const Rule *rule, const Term *call) {
     const Record *record = target_callee(rule->target, call);
-    if (!record->is_lanewise && !(rule_is_on_memory(rule) && record_knows_only_its_lane(record)))
-        return "a rule works lane by lane";
+    if (rule_is_on_memory(rule) ? !record_knows_only_its_lane(record) && !record->is_lanewise
+                                : !record_fits_any_length(record))
+        return "a rule works lane by lane, or pair by pair";
     for (uint32_t i = 0; i < rule->types.count; i++)
         if (!record_exists_at(record, rule->types.types[i]))
             return "an instruction does not exist at one of the types";
     for (uint8_t i = 0; i < call->arity && !rule_is_for_intrinsics(rule); i++)
         if (record_takes_scalar(record, i) &&
-            !graph_is_compile_time(rule->graph, call->operands[i]))
-            return "an instruction's scalar operand is not a constant";
+            !graph_is_compile_time(rule->graph, call->operands[i]) &&
+            (!record_takes_splat(record) || rule_is_on_memory(rule) ||
+             !is_uniform(rule->graph, call->operands[i])))
+            return "an instruction's scalar operand is not a constant, nor may it be a splat";
     return NULL;
 }
 
 static const char *term_problem(const Rule *rule, const Term *term, bool in_source) {
-    if (term->type.lanes != LANES_OF_T || op_has(term->op, TRAIT_CROSSES_LANES))
-        return "a rule works lane by lane";
-    if (!type_is_relative(term->type) && term->type.bits > MAX_MATCHED_BITS)
-        return "a rule's integers are at most 64 bits wide";
+    const bool takes_pairs = term->type.lanes != LANES_OF_T || op_works_on_pairs(term->op);
+    if (!type_lanes_per_t(term->type) ||
+        (op_has(term->op, TRAIT_CROSSES_LANES) && !op_works_on_pairs(term->op)) ||
+        (takes_pairs && !rule_is_selectable(rule)))
+        return "a rule works lane by lane, or pair by pair";
+    for (uint32_t i = 0; i < rule->types.count; i++) {
+        if (takes_pairs && rule->types.types[i].lanes == 0)
+            return "only vectors have pairs of lanes";
+        if (type_instantiate(term->type, rule->types.types[i]).bits > MAX_MATCHED_BITS)
+            return "a rule's integers are at most 64 bits wide";
+    }
     if (op_has(term->op, TRAIT_ON_MEMORY) && !rule_is_on_memory(rule))
         return "an access or a span needs %mem";
     if (in_source && term->op == OP_FREEZE)
         return "a source has no freeze";
-    if (in_source && term->op == OP_CALL && !rule_is_for_intrinsics(rule))
-        return "a source is all machine instructions, or has none";
+    if (in_source && term->op == OP_CALL && !rule_is_for_intrinsics(rule) && !rule->is_by_cost)
+        return "a source is all intrinsics on words, or has no instruction unless applied by cost";
     return term->op == OP_CALL ? call_problem(rule, term) : NULL;
 }
 
@@ -60,9 +76,9 @@ static const char *source_problem(const Rule *rule) {
             return term_problem(rule, term, true);
         if (term->op == OP_INPUT && !is_bound(graph, order, id_at(order, i)))
             return "a symbolic constant must stand alone somewhere in the source";
-        has_t |= term->type.bits == BITS_OF_T && (term->op == OP_INPUT || !term->is_compile_time);
+        has_t |= type_is_relative(term->type) && (term->op == OP_INPUT || !term->is_compile_time);
     }
-    return has_t ? NULL : "the source has no value of type T";
+    return has_t ? NULL : "the source has no value of type T, W or H";
 }
 
 // A load may leave the lanes that are off undef.
@@ -102,6 +118,8 @@ const char *rule_problem(const Rule *rule) {
                                   graph_zips(rule->graph, rule->source) ||
                                   graph_has_op(rule->graph, rule->source, OP_MEMBER)))
         return "nothing can be known in a rule on memory, intrinsics, zips or sets";
+    if (rule->is_by_cost && !rule_is_selectable(rule))
+        return "a rule on memory or zips is not applied by cost";
     const char *problem = source_problem(rule);
     if (!problem && rule_is_on_memory(rule))
         return memory_rule_problem(rule);

@@ -97,6 +97,7 @@ char *rule_digest(const Rule *rule, const char *of_target) {
     add_number(bytes, rule->source);
     add_number(bytes, rule->replacement);
     add_number(bytes, rule->precondition);
+    add_number(bytes, rule->is_by_cost);
     for (const Fact *fact = rule->facts.facts; fact < rule->facts.facts + rule->facts.count;
          fact++) {
         add_number(bytes, fact->value);

@@ -1,6 +1,6 @@
 #include "rules/format.h"
 
-static const DocumentFormat FORMAT = {"foldry-rules", 1, (const char *const[]){"Name", NULL}};
+static const DocumentFormat FORMAT = {"foldry-rules", 2, (const char *const[]){"Name", NULL}};
 
 // ---- Reading
 
@@ -54,13 +54,20 @@ static bool read_terms(Rule *rule, Stanza stanza, GError **error) {
 }
 
 static Rule *read_rule(const Target *target, Stanza stanza, GError **error) {
-    static const char *const KEYS[] = {"Name",        "Types",    "Pre", "Known",
-                                       "Nonconstant", "Distinct", NULL};
+    static const char *const KEYS[] = {"Name",        "Types",    "Pre",     "Known",
+                                       "Nonconstant", "Distinct", "Applied", NULL};
     g_autoptr(Rule) rule = rule_new(target);
     rule->name = g_strdup(stanza.lines->text);
     rule->origin = g_strdup_printf("%s:%u", stanza.lines->path, stanza.lines->number);
     if (!stanza_check(stanza, KEYS, true, error))
         return NULL;
+    const Line *applied = stanza_find(stanza, "Applied");
+    rule->is_by_cost = applied != NULL;
+    rule->is_native = applied && g_str_equal(applied->text, "by the back end");
+    if (applied && !rule->is_native && !g_str_equal(applied->text, "by cost")) {
+        line_fail(applied, error, "expected 'by cost' or 'by the back end'");
+        return NULL;
+    }
     const Line *types = stanza_require(stanza, "Types", stanza.lines, error);
     if (!types || !type_list_read(types, &rule->types, error) || !read_terms(rule, stanza, error))
         return NULL;
@@ -141,6 +148,8 @@ void rule_print(const Rule *rule, GString *out) {
 
     g_string_append_printf(out, "Name: %s\nTypes: ", rule->name);
     type_list_print(out, &rule->types);
+    if (rule->is_by_cost)
+        g_string_append(out, rule->is_native ? "\nApplied: by the back end" : "\nApplied: by cost");
     if (rule->precondition != NO_TERM) {
         g_string_append(out, "\nPre: ");
         term_printer_condition(printer, rule->precondition, out);

@@ -71,8 +71,10 @@ static bool bind_constants(const Rule *rule, Copier *instance, Solver *solver, b
     return true;
 }
 
-int32_t rule_instantiate(const Rule *rule, Type t, Solver *solver, Graph *graph,
+int32_t rule_instantiate(const Rule *original, Type t, Solver *solver, Graph *graph,
                          TermId roots[SIDE_COUNT]) {
+    g_autoptr(GPtrArray) forms = rule_forms(original);
+    const Rule *rule = forms->pdata[0];
     g_autoptr(Copier) copier = copier_new(rule->graph, graph);
     copier->t = t;
     copier->folds = true;

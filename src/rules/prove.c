@@ -10,25 +10,15 @@ void rule_proof_clear(RuleProof *proof) {
     g_clear_pointer(&proof->graph, graph_free);
 }
 
-// Of the precondition and the facts. It adds terms to the form.
-static TermId whole_condition(const Rule *form) {
-    TermId all = form->precondition;
-    for (uint32_t i = 0; i < form->facts.count; i++) {
-        TermId next = fact_condition(form->graph, form->facts.facts[i]);
-        if (graph_type(form->graph, next).lanes != LANES_OF_T)
-            next = graph_unary(form->graph, OP_ALL, type_with_bits(TYPE_T, 1), next);
-        all = all == NO_TERM ? next : graph_binary(form->graph, OP_AND, all, next);
-    }
-    return all;
-}
-
 static Obligation lane_obligation(const Rule *form, Type t) {
     Graph *graph = graph_new();
-    TermId roots[] = {form->source, form->replacement, whole_condition(form)};
-    target_expand(form->target, EXPAND_MEANING, form->graph, graph, type_lane(t), roots,
-                  roots[2] == NO_TERM ? 2 : 3);
+    TermId roots[] = {form->source, rule_condition(form)};
+    TermId target = form->replacement;
+    target_expand(form->target, EXPAND_SOURCE, form->graph, graph, type_lane(t), roots,
+                  roots[1] == NO_TERM ? 1 : 2);
+    target_expand(form->target, EXPAND_REPLACEMENT, form->graph, graph, type_lane(t), &target, 1);
     return (Obligation){
-        .graph = graph, .source = roots[0], .target = roots[1], .precondition = roots[2]};
+        .graph = graph, .source = roots[0], .target = target, .precondition = roots[1]};
 }
 
 static Obligation memory_obligation(const Rule *form, Type t) {
@@ -88,7 +78,8 @@ static Obligation spelling_obligation(const Target *target, const Record *record
                                     : graph_inline(graph, record->graph, record->precondition, t,
                                                    call.operands, call.arity);
     target_expand(target, EXPAND_SPELLING, graph, graph, t, &roots[1], 1);
-    target_expand(target, EXPAND_MEANING, graph, graph, t, roots, 2);
+    target_expand(target, record_fits_any_length(record) ? EXPAND_SOURCE : EXPAND_MEANING, graph,
+                  graph, t, roots, 2);
     return (Obligation){.graph = graph,
                         .source = roots[0],
                         .target = roots[1],
@@ -220,10 +211,17 @@ RuleProof rule_prove(const Rule *rule, UndefInputs undef, Solver *solver, Deadli
 }
 
 bool prover_proves(Prover *prover, const Rule *rule, Type type) {
-    if (rule_problem(rule) || !rule_makes_progress(rule))
+    if (rule_problem(rule) || !(rule_is_fold(rule) || rule_narrows(rule) || rule->is_by_cost))
         return false;
     g_auto(RuleProof) result =
         rule_prove_at(rule, type, UNDEF_ANY_SET, prover->solver, deadline_in(prover->seconds));
     prover->timeout_count += result.proof.verdict == VERDICT_UNKNOWN;
     return result.proof.verdict == VERDICT_PROVED;
+}
+
+bool prover_proves_all(Prover *prover, const Rule *rule) {
+    for (uint32_t i = 0; i < rule->types.count; i++)
+        if (!prover_proves(prover, rule, rule->types.types[i]))
+            return false;
+    return true;
 }

@@ -48,6 +48,7 @@ typedef struct {
 
 // Whether the matcher can take the rule, and it is proved with T as `type`.
 bool prover_proves(Prover *prover, const Rule *rule, Type type);
+bool prover_proves_all(Prover *prover, const Rule *rule);
 
 void rule_proof_clear(RuleProof *proof);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RuleProof, rule_proof_clear)

@@ -1,5 +1,6 @@
 #include "rules/rule.h"
 
+#include "ir/zip.h"
 #include "rules/memory.h"
 
 #include <string.h>
@@ -30,6 +31,8 @@ static Rule *copy_with(const Rule *rule, CopyHook source_hook, CopyHook replacem
     copy->types = rule->types;
     copy->nonconstant = rule->nonconstant;
     copy->distinct = rule->distinct;
+    copy->is_by_cost = rule->is_by_cost;
+    copy->is_native = rule->is_native;
     g_autoptr(Copier) source = copier_new(rule->graph, copy->graph);
     g_autoptr(Copier) replacement = copier_new(rule->graph, copy->graph);
     source->keeps_names = true;
@@ -60,6 +63,17 @@ GArray *rule_order(const Rule *rule) {
     }
     roots[count++] = rule->replacement;
     return graph_order(rule->graph, roots, count);
+}
+
+TermId rule_condition(const Rule *rule) {
+    TermId all = rule->precondition;
+    for (uint32_t i = 0; i < rule->facts.count; i++) {
+        TermId next = fact_condition(rule->graph, rule->facts.facts[i]);
+        if (graph_type(rule->graph, next).lanes != LANES_OF_T)
+            next = graph_unary(rule->graph, OP_ALL, type_with_bits(TYPE_T, 1), next);
+        all = all == NO_TERM ? next : graph_binary(rule->graph, OP_AND, all, next);
+    }
+    return all;
 }
 
 // The matcher sees a source as a tree, which ends at its variables and constants.
@@ -124,7 +138,25 @@ void rules_sort(GPtrArray *rules) {
 enum { MAX_WEIGHT = 3 };
 
 bool rule_is_for_intrinsics(const Rule *rule) {
-    return rule->graph->terms[rule->source].op == OP_CALL;
+    const Term *source = &rule->graph->terms[rule->source];
+    return source->op == OP_CALL && !rule->is_by_cost &&
+           target_callee(rule->target, source)->has_words;
+}
+
+uint32_t rule_splats(const Rule *rule) {
+    const Graph *graph = rule->graph;
+    uint32_t splats = 0;
+    for (TermId id = 0; id < graph->count && !rule_is_for_intrinsics(rule); id++) {
+        const Term *call = &graph->terms[id];
+        for (uint8_t i = 0; call->op == OP_CALL && i < call->arity; i++)
+            for (TermId input = 0; record_takes_scalar(target_callee(rule->target, call), i) &&
+                                   input <= call->operands[i];
+                 input++)
+                if (graph->terms[input].op == OP_INPUT && !graph_is_compile_time(graph, input) &&
+                    graph_reaches(graph, call->operands[i], input))
+                    splats |= 1U << (uint32_t)graph->terms[input].imm;
+    }
+    return splats;
 }
 
 uint32_t rule_weight_of(const Rule *rule, TermId id) {
@@ -133,7 +165,7 @@ uint32_t rule_weight_of(const Rule *rule, TermId id) {
         return MIN(target_callee(rule->target, &rule->graph->terms[id])->cost, MAX_WEIGHT);
     if (op_has(op, TRAIT_ON_MEMORY))
         return cell_weight(&rule->graph->terms[id]);
-    if (op_zips(op))
+    if (op_zips(op) || op_works_on_pairs(op))
         return 1;
     if (!op_is_lanewise(op) || graph_is_compile_time(rule->graph, id))
         return 0;
@@ -177,10 +209,6 @@ bool rule_narrows(const Rule *rule) {
                    OPS[source->op].shape != SHAPE_CAST &&
                    graph_type(graph, source->operands[source->arity - 1]).bits == BITS_OF_T &&
                    rule_gain(rule) <= 0;
-    // A region's members have to outlive their users' being narrowed.
-    for (uint8_t i = 0; narrows && i < source->arity; i++)
-        narrows = graph_is_compile_time(graph, source->operands[i]) ||
-                  graph_reaches(graph, rule->replacement, source->operands[i]);
     g_autoptr(GArray) order = narrows ? graph_order(graph, &rule->replacement, 1) : NULL;
     for (guint i = 0; narrows && i < order->len; i++) {
         const Term *term = &graph->terms[id_at(order, i)];
@@ -191,9 +219,19 @@ bool rule_narrows(const Rule *rule) {
     return narrows;
 }
 
-bool rule_makes_progress(const Rule *rule) {
-    return rule_gain(rule) + (sheds_operand(rule) || rule_shortens_span(rule)) > 0 ||
-           rule_narrows(rule);
+bool rule_is_fold(const Rule *rule) {
+    const Graph *graph = rule->graph;
+    const bool is_plain = !rule_is_selectable(rule) ||
+                          (!graph_has_op(graph, rule->source, OP_CALL) && !rule_splats(rule) &&
+                           !graph_has_trait(graph, rule->source, TRAIT_CROSSES_LANES) &&
+                           !graph_has_trait(graph, rule->replacement, TRAIT_CROSSES_LANES));
+    return !rule->is_by_cost && is_plain &&
+           rule_gain(rule) + (sheds_operand(rule) || rule_shortens_span(rule)) > 0;
+}
+
+bool rule_is_selectable(const Rule *rule) {
+    return !rule_is_on_memory(rule) && !rule_is_for_intrinsics(rule) &&
+           !graph_zips(rule->graph, rule->source);
 }
 
 uint32_t rule_slack(const Rule *rule) {
@@ -258,9 +296,27 @@ static TermId freeze_guarded(Copier *copier, TermId original, Term term) {
     return graph_freeze(copier->to, graph_add(copier->to, term));
 }
 
-GPtrArray *rule_forms(const Rule *rule) {
+static Rule *with_immediates_in_range(const Rule *rule) {
+    Rule *form = rule_copy(rule, NULL, NULL);
+    Graph *graph = form->graph;
+    for (TermId id = 0, count = graph->count; id < count; id++) {
+        const Term call = graph_term(graph, id);
+        const Record *record = call.op == OP_CALL ? target_callee(rule->target, &call) : NULL;
+        if (!record || record->precondition == NO_TERM || graph_reaches(graph, form->source, id))
+            continue;
+        const TermId own = graph_inline(graph, record->graph, record->precondition, TYPE_T,
+                                        call.operands, call.arity);
+        form->precondition = form->precondition == NO_TERM
+                                 ? own
+                                 : graph_binary(graph, OP_AND, form->precondition, own);
+    }
+    return form;
+}
+
+GPtrArray *rule_forms(const Rule *original) {
     GPtrArray *forms = rule_list_new();
-    g_ptr_array_add(forms, rule_copy(rule, NULL, NULL));
+    g_ptr_array_add(forms, with_immediates_in_range(original));
+    const Rule *rule = forms->pdata[0];
     g_autoptr(GArray) order = graph_order(rule->graph, &rule->source, 1);
     for (guint i = 0; i < order->len; i++) {
         const Term *term = &rule->graph->terms[id_at(order, i)];
@@ -272,7 +328,7 @@ GPtrArray *rule_forms(const Rule *rule) {
                 continue;
             g_autoptr(Rule) form = copy_with(rule, respell_source, freeze_guarded,
                                              &(Respelling){id_at(order, i), first});
-            if (rule_makes_progress(form) && rule_fits_matcher(form))
+            if (rule_is_fold(form) == rule_is_fold(rule) && rule_fits_matcher(form))
                 g_ptr_array_add(forms, g_steal_pointer(&form));
         }
     }

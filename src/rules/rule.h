@@ -21,6 +21,8 @@ typedef struct {
     // Where it pays. These are sets of variables, by position, and no part of the proof.
     uint32_t nonconstant; // must not match constants
     uint32_t distinct;    // must not match each other's values
+    bool is_by_cost;      // it may not pay, so only selection applies it
+    bool is_native;       // and the back end does the same by itself
 } Rule;
 
 Rule *rule_new(const Target *target);
@@ -35,6 +37,8 @@ GPtrArray *rule_list_new(void);
 
 // The terms of the source, the precondition, the facts and the replacement, in that order.
 GArray *rule_order(const Rule *rule);
+// The precondition and the facts together, or NO_TERM. It adds terms to the rule's graph.
+TermId rule_condition(const Rule *rule);
 bool rule_fits_matcher(const Rule *rule);
 // Why the matcher cannot take the rule at its types, or NULL.
 const char *rule_problem(const Rule *rule);
@@ -46,21 +50,25 @@ void rules_sort(GPtrArray *rules);
 
 // The spellings of a rule that the matcher takes: the rule itself, and the rule with an `and` or
 // `or` of conditions written as a `select`. There the replacement freezes the inputs that the
-// select had guarded. Each is proved like a rule.
+// select had guarded. Each is proved like a rule. Their preconditions include those of the
+// instructions' immediates.
 GPtrArray *rule_forms(const Rule *rule);
 
-// Whether the source is in machine instructions. Such a rule is for code in intrinsics, and is
-// proved as that.
+// Whether the source is in instructions whose intrinsics take words. Such a rule is for code in
+// intrinsics, and is proved as that.
 bool rule_is_for_intrinsics(const Rule *rule);
+// The variables, by position, that have to be splats since an instruction takes them as a scalar.
+uint32_t rule_splats(const Rule *rule);
 
-// Rewriting ends because every step lowers the total weight. In a rule for intrinsics an
+// Folding ends because every step lowers the total weight. In a rule for intrinsics an
 // instruction weighs its cost. In any other it weighs nothing, and is never matched again.
 uint32_t rule_weight_of(const Rule *rule, TermId id);
-// Whether it does one operation in narrower lanes, between casts. That is heavier until the casts
-// of neighbours cancel, so such rules are applied apart, to whole regions.
+// Whether it does one operation in narrower lanes, between casts.
 bool rule_narrows(const Rule *rule);
-// Whether it narrows, or the code gets lighter when all that the rule consumes dies.
-bool rule_makes_progress(const Rule *rule);
+// Whether the code gets lighter when all that the rule consumes dies, and no cost has to decide.
+bool rule_is_fold(const Rule *rule);
+// Whether selection can apply it. It leaves memory and intrinsics to folds.
+bool rule_is_selectable(const Rule *rule);
 // The weight of consumed instructions that may live on, for other users, and the rule still pay.
 uint32_t rule_slack(const Rule *rule);
 

@@ -53,8 +53,8 @@ void run_adopt(Run *run, Rule *rule);
 // Proves each rule for the other modes of its registers too.
 void run_extend_to_modes(Run *run, const GPtrArray *rules);
 
-// All the work for a family whose goal is narrower lanes.
-void run_narrow(Run *run, const GPtrArray *instances);
+// All the work for a family whose rules are applied by cost. It counts its cases in `result`.
+void run_tile(Run *run, SynthResult *result);
 void run_add_set_rules(Run *run);
 void run_add_span_rules(Run *run);
 void run_add_zip_rules(Run *run);

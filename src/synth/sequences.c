@@ -284,7 +284,7 @@ GPtrArray *sequences_for(const Pattern *pattern, const Target *target, const cha
     GPtrArray *rules = rule_list_new();
     for (guint i = 0; i < found->len; i++) {
         g_autoptr(Rule) rule = rule_from(target, own->graph, own->source, id_at(found, i));
-        if (rule_makes_progress(rule))
+        if (rule_is_fold(rule))
             g_ptr_array_add(rules, g_steal_pointer(&rule));
     }
     g_ptr_array_sort(rules, by_heft);

@@ -7,6 +7,7 @@
 #include "synth/meter.h"
 #include "synth/one_lane.h"
 #include "llvm/export.h"
+#include "llvm/host.h"
 #include "llvm/import.h"
 
 // The search does not count the casts between floats and integers, nor what the back end does.
@@ -181,6 +182,9 @@ SuperoptResult superopt_function(Module *module, Function *function,
                .graph = graph,
                .deadline = deadline_in(options->seconds)};
     job.machine = function_machine(function, &options->machine);
+    g_autofree char *cautious = g_strconcat(job.machine.enabled, ",+" FEATURE_KEEPS_FLAGS, NULL);
+    if (function_sees_saturation(function))
+        job.machine.enabled = cautious;
     job.result.cost_before = job.result.cost_after = function_instruction_count(function);
 
     job.imported = imported;

@@ -27,7 +27,8 @@ static void instance_clear(gpointer instance) {
 static GArray *list_instances(const SynthOptions *options) {
     GArray *instances = g_array_new(FALSE, FALSE, sizeof(Instance));
     g_array_set_clear_func(instances, instance_clear);
-    for (guint i = 0; i < options->family->patterns->len; i++) {
+    for (guint i = 0; i < options->family->patterns->len && options->family->goal == FAMILY_CHEAPER;
+         i++) {
         const Pattern *pattern = options->family->patterns->pdata[i];
         for (guint k = 0; k < pattern->samples->len; k++) {
             const Instance instance = {pattern, g_array_index(pattern->samples, Sample, k),
@@ -124,6 +125,7 @@ static void remove_harm_and_recover(Run *run, const GPtrArray *instances) {
 }
 
 static void make_cheaper(Run *run, const GPtrArray *instances) {
+    run_reprice(run, instances);
     discover_by_tiers(run, instances);
     remove_harm_and_recover(run, instances);
     run_remove_covered(run, instances);
@@ -158,10 +160,10 @@ static GPtrArray *take_rules(Run *run, Vetting *vetting) {
     return rules;
 }
 
-static SynthResult sum_up(Run *run) {
-    SynthResult result = {.candidates = run->candidates,
-                          .timeout_count = run->timeout_count,
-                          .ran_out_of_memory = run->budget.ran_out};
+static SynthResult sum_up(Run *run, SynthResult result) {
+    result.candidates = run->candidates;
+    result.timeout_count = run->timeout_count;
+    result.ran_out_of_memory = run->budget.ran_out;
     for (guint i = 0; i < run->instances->len; i++) {
         for (uint32_t type = 0; type < run->options->types.count; type++) {
             const Case *one = &g_array_index(run->instances, Instance, i).cases[type];
@@ -204,12 +206,12 @@ SynthResult synth_run(const SynthOptions *options) {
     for (guint i = 0; i < instances->len; i++)
         g_ptr_array_add(all, &g_array_index(instances, Instance, i));
 
-    run_reprice(&run, all);
-    if (options->family->narrows)
-        run_narrow(&run, all);
-    else
+    SynthResult result = {0};
+    if (options->family->goal == FAMILY_CHEAPER)
         make_cheaper(&run, all);
-    const SynthResult result = sum_up(&run);
+    else
+        run_tile(&run, &result);
+    result = sum_up(&run, result);
     if (options->findings)
         run_describe(&run, result.rules);
     return result;

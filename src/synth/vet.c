@@ -4,6 +4,8 @@
 #include "ir/zip.h"
 #include "rules/instance.h"
 
+#include <string.h>
+
 // Only a refuted replacement changes the rules, and refutations mostly come quickly. Its source
 // then decides whether the rule stays, which should not turn on the speed of the machine.
 static const double SECONDS[SIDE_COUNT] = {[SIDE_TARGET] = 5, [SIDE_SOURCE] = 120};
@@ -93,13 +95,38 @@ static void remove_type(TypeList *types, Type t) {
     *types = rest;
 }
 
+static void add_features(GString *features, const char *enabled, const char *needs) {
+    g_auto(GStrv) names = g_strsplit(needs, " ", -1);
+    for (char **name = names; *name; name++)
+        if (!features_have(enabled, *name) && !strstr(features->str, *name))
+            g_string_append_printf(features, ",+%s", *name);
+}
+
+// A rule may be for CPUs that have more, such as dot products.
+static Machine machine_with_needs(const Machine *machine, const GPtrArray *rules) {
+    g_autoptr(GString) features = g_string_new(machine->features);
+    for (guint i = 0; i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        const Graph *graph = rule->graph;
+        for (const Term *term = graph->terms; term < graph->terms + graph->count; term++)
+            if (term->op == OP_CALL && rule->is_by_cost)
+                add_features(
+                    features, machine->enabled,
+                    target_callee(rule->target, term)->features[width_index(rule->types.types[0])]);
+    }
+    return g_str_equal(features->str, machine->features)
+               ? *machine
+               : machine_for(machine->target, machine->cpu, g_intern_string(features->str));
+}
+
 Vetting rules_vet(GPtrArray *rules, const Machine *machine, uint32_t threads,
                   ProgressReport report) {
     Vetting vetting = {0};
     if (target_is_generic(machine->target))
         return vetting;
     g_autoptr(GPtrArray) solvers = solver_pool_new(threads);
-    g_auto(Checks) checks = {sweep_new(machine, NULL, NULL), SIDE_TARGET, solvers, report, NULL};
+    const Machine able = machine_with_needs(machine, rules);
+    g_auto(Checks) checks = {sweep_new(&able, NULL, NULL), SIDE_TARGET, solvers, report, NULL};
     for (guint i = 0; i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
         for (uint32_t k = 0; k < rule->types.count; k++)

@@ -6,8 +6,13 @@
 typedef struct Loop {
     Cost own;
     LoopCost with_inner;
+    GString *code; // its own
+    bool has_inner;
     struct Loop *parent;
 } Loop;
+
+// A loop's cycles have to differ by more than one part in so many.
+enum { TOLERANCE = 64 };
 
 typedef struct {
     bool has_packets;
@@ -28,6 +33,8 @@ static bool is_work(const char *instruction) {
 
 static void count_statement(Counter *counter, char *statement) {
     Cost cost = {0};
+    if (counter->loop)
+        g_string_append_printf(counter->loop->code, "%s\n", statement);
     if (counter->has_packets) {
         const bool opens = *statement == '{';
         char *close = strchr(statement, '}');
@@ -50,6 +57,11 @@ static bool is_statement(const char *line) {
     return *line && *line != ';' && !g_str_has_suffix(line, ":");
 }
 
+static void loop_free(gpointer loop) {
+    g_string_free(((Loop *)loop)->code, TRUE);
+    g_free(loop);
+}
+
 static Loop *loop_named_in(const Counter *counter, const char *text) {
     const char *start = strstr(text, "BB");
     char *name = start ? g_strndup(start, strspn(start, "B_" G_CSET_DIGITS)) : g_strdup("");
@@ -59,6 +71,7 @@ static Loop *loop_named_in(const Counter *counter, const char *text) {
         return loop;
     }
     loop = g_new0(Loop, 1);
+    loop->code = g_string_new(NULL);
     g_hash_table_insert(counter->loops, name, loop);
     return loop;
 }
@@ -101,14 +114,25 @@ static void read_line(Counter *counter, char *line) {
         count_statement(counter, line);
 }
 
+static void loop_cost_clear(gpointer cost) {
+    g_free(((LoopCost *)cost)->code);
+}
+
 static FunctionCost sum_up(const Counter *counter) {
     const FunctionCost cost = {counter->cost, g_array_new(FALSE, FALSE, sizeof(LoopCost))};
+    g_array_set_clear_func(cost.loops, loop_cost_clear);
     Loop *const *loops = (Loop *const *)counter->headers->pdata;
-    for (guint i = 0; i < counter->headers->len; i++)
-        for (Loop *around = loops[i]; around; around = around->parent)
+    for (guint i = 0; i < counter->headers->len; i++) {
+        for (Loop *around = loops[i]; around; around = around->parent) {
             around->with_inner.cost = cost_add(around->with_inner.cost, loops[i]->own);
-    for (guint i = 0; i < counter->headers->len; i++)
+            around->has_inner |= around != loops[i];
+            loops[i]->with_inner.nest = around->with_inner.name;
+        }
+    }
+    for (guint i = 0; i < counter->headers->len; i++) {
+        loops[i]->with_inner.code = loops[i]->has_inner ? NULL : g_strdup(loops[i]->code->str);
         g_array_append_val(cost.loops, loops[i]->with_inner);
+    }
     return cost;
 }
 
@@ -119,7 +143,7 @@ void function_cost_clear(FunctionCost *cost) {
 GArray *assembly_costs(const Target *target, const char *assembly) {
     GArray *costs = g_array_new(FALSE, FALSE, sizeof(FunctionCost));
     g_array_set_clear_func(costs, (GDestroyNotify)function_cost_clear);
-    g_autoptr(GHashTable) loops = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) loops = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, loop_free);
     g_autoptr(GPtrArray) headers = g_ptr_array_new();
     const Counter fresh = {target->has_packets, .loops = loops, .headers = headers, .label = ""};
     Counter counter = fresh;
@@ -144,24 +168,37 @@ GArray *assembly_costs(const Target *target, const char *assembly) {
     return costs;
 }
 
+static bool is_faster(const LoopCost *a, const LoopCost *b) {
+    return a->cycles > 0 && b->cycles > 0 ? a->cycles + a->cycles / TOLERANCE < b->cycles
+                                          : cost_less(a->cost, b->cost);
+}
+
 bool function_got_worse(const FunctionCost *before, const FunctionCost *after) {
-    bool is_worse = cost_less(before->whole, after->whole);
-    g_autoptr(GArray) unpaired = g_array_copy(after->loops);
+    g_autoptr(GPtrArray) unpaired = g_ptr_array_new();
+    for (guint k = 0; k < after->loops->len; k++)
+        g_ptr_array_add(unpaired, &g_array_index(after->loops, LoopCost, k));
+    g_autoptr(GHashTable) faster_nests = g_hash_table_new(g_int_hash, g_int_equal);
+    g_autoptr(GHashTable) grown_nests = g_hash_table_new(g_int_hash, g_int_equal);
     Cost gone = {0};
     for (guint i = 0; i < before->loops->len; i++) {
-        const LoopCost old = g_array_index(before->loops, LoopCost, i);
+        LoopCost *old = &g_array_index(before->loops, LoopCost, i);
         guint k = 0;
-        while (k < unpaired->len && g_array_index(unpaired, LoopCost, k).name != old.name)
+        while (k < unpaired->len && ((const LoopCost *)unpaired->pdata[k])->name != old->name)
             k++;
-        if (k == unpaired->len) {
-            gone = cost_add(gone, old.cost);
-            continue;
-        }
-        is_worse |= cost_less(old.cost, g_array_index(unpaired, LoopCost, k).cost);
-        g_array_remove_index(unpaired, k);
+        const LoopCost *new = k < unpaired->len ? g_ptr_array_steal_index(unpaired, k) : NULL;
+        if (!new)
+            gone = cost_add(gone, old->cost);
+        else if (old->code && is_faster(old, new))
+            return true;
+        else if (old->code ? is_faster(new, old) : is_faster(old, new))
+            g_hash_table_add(old->code ? faster_nests : grown_nests, &old->nest);
     }
     Cost new = {0};
     for (guint k = 0; k < unpaired->len; k++)
-        new = cost_add(new, g_array_index(unpaired, LoopCost, k).cost);
-    return is_worse || cost_less(gone, new);
+        new = cost_add(new, ((const LoopCost *)unpaired->pdata[k])->cost);
+    g_autoptr(GList) faster = g_hash_table_get_keys(faster_nests);
+    for (const GList *nest = faster; nest; nest = nest->next)
+        g_hash_table_remove(grown_nests, nest->data);
+    return cost_less(gone, new) || g_hash_table_size(grown_nests) > 0 ||
+           (!faster && cost_less(before->whole, after->whole));
 }

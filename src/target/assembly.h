@@ -22,9 +22,14 @@ static inline bool cost_within(Cost a, Cost b) {
     return a.packets <= b.packets && a.instructions <= b.instructions;
 }
 
+#define TIMED_TRIPS 50
+
 typedef struct {
-    Cost cost;     // with the loops within it
-    uint32_t name; // a hash of that of its header in the IR
+    Cost cost;       // with the loops within it
+    char *code;      // of an innermost loop, an instruction to a line; or NULL
+    uint32_t cycles; // for TIMED_TRIPS trips, if it was timed; or 0
+    uint32_t nest;   // the name of the outermost loop around it, or its own
+    uint32_t name;   // a hash of that of its header in the IR
 } LoopCost;
 
 typedef struct {
@@ -33,8 +38,9 @@ typedef struct {
 } FunctionCost;
 
 void function_cost_clear(FunctionCost *cost);
-// Whether `after` is dearer than `before`, as a whole or in any loop. Loops are paired by name,
-// then by order. Those that are left over are compared by their sums.
+// Whether `after` is dearer than `before`, as a whole or in any loop. A faster innermost loop makes
+// up for growth around it, such as its constants. Loops are paired by name, then by order. Those
+// that are left over are compared by their sums.
 bool function_got_worse(const FunctionCost *before, const FunctionCost *after);
 
 // A FunctionCost for each function, in the order in which they are defined.

@@ -104,7 +104,8 @@ static void print_class(GString *out, const RegisterClass *registers) {
 
 static void print_target(GString *out, const Target *target) {
     g_string_append(out, "&(Target){");
-    const char *const texts[] = {target->name, target->triple, target->cpu, target->features};
+    const char *const texts[] = {target->name, target->triple, target->cpu, target->features,
+                                 target->models};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         print_text(out, texts[i]);
     g_string_append_printf(out, "%d,(RegisterClass[]){", target->has_packets);

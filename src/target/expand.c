@@ -15,7 +15,10 @@ static TermId expand_call(Copier *copier, TermId original, Term call) {
     const Record *record = target_callee(expander->target, &call);
     const Type intrinsic_at = term_call(&call).intrinsic_at;
     const bool spells = expander->expansion == EXPAND_SPELLING;
-    for (uint8_t i = 0; i < call.arity && expander->expansion == EXPAND_SOURCE; i++)
+    const bool reads_once = expander->expansion == EXPAND_SOURCE ||
+                            (expander->expansion == EXPAND_REPLACEMENT &&
+                             record->spelling != record->meaning && record_fits_any_length(record));
+    for (uint8_t i = 0; i < call.arity && reads_once; i++)
         if (record_rereads(record, i))
             call.operands[i] =
                 graph_add(copier->to, (Term){.op = OP_SETTLE,

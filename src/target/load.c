@@ -8,7 +8,8 @@ enum { MAX_NAME_LENGTH = 64, MAX_ADDED_RECORDS = 1000 };
 static const DocumentFormat FORMAT = {"foldry-target", 3,
                                       (const char *const[]){"Instruction", "Registers", NULL}};
 
-static const char *const HEADER_KEYS[] = {"Target", "Triple", "Cpu", "Features", "Issue", NULL};
+static const char *const HEADER_KEYS[] = {"Target", "Triple", "Cpu", "Features",
+                                          "Issue",  "Models", NULL};
 
 static bool read_header(Target *target, GError **error) {
     const Stanza header = target->document->header;
@@ -21,6 +22,7 @@ static bool read_header(Target *target, GError **error) {
             return false;
         *fields[i] = line->text;
     }
+    target->models = optional_text(header, "Models", "");
     target->has_packets = g_str_equal(optional_text(header, "Issue", ""), "packets");
     return true;
 }
@@ -140,8 +142,9 @@ static const Target *read_base(const Target *const *bases, const Document *docum
         line_fail(name, error, "'%s' is no machine that Foldry describes", name->text);
         return NULL;
     }
-    const char *const own[] = {base->name, base->triple, base->cpu, base->features,
-                               base->has_packets ? "packets" : ""};
+    const char *const own[] = {
+        base->name,  base->triple, base->cpu, base->features, base->has_packets ? "packets" : "",
+        base->models};
     for (size_t i = 0; HEADER_KEYS[i]; i++) {
         const Line *line = stanza_find(document->header, HEADER_KEYS[i]);
         if (line && !g_str_equal(line->text, own[i])) {

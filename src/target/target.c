@@ -136,5 +136,6 @@ bool record_is_enabled(const Target *target, const Record *record, Type type,
                        const char *features) {
     return record_exists_at(record, type) &&
            class_is_enabled(target_class_of(target, type), features) &&
-           features_have(features, record->features[width_index(type)]);
+           features_have(features, record->features[width_index(type)]) &&
+           !(record->sticky_flag && features_have(features, FEATURE_KEEPS_FLAGS));
 }

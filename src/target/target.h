@@ -75,6 +75,7 @@ typedef struct Target {
     const char *triple; // NULL for the generic target, as are the rest
     const char *cpu;
     const char *features;
+    const char *models; // for llvm-mca: CPUs, each with the features that it is for
     bool has_packets;
     RegisterClass *classes;
     uint32_t class_count;
@@ -147,12 +148,15 @@ bool record_rereads(const Record *record, uint32_t position);
 // "+fp-armv8,+neon". The next two take such a list too.
 bool features_have(const char *enabled, const char *names);
 bool class_is_enabled(const RegisterClass *registers, const char *features);
+// Our own feature, of a function in which no instruction may set a sticky flag.
+#define FEATURE_KEEPS_FLAGS "keeps-flags"
 bool record_is_enabled(const Target *target, const Record *record, Type type, const char *features);
 
 typedef enum {
-    EXPAND_MEANING,  // core operations only
-    EXPAND_SOURCE,   // the same, but with no more behaviours on undef than the machine has
-    EXPAND_SPELLING, // core operations and intrinsics
+    EXPAND_MEANING,     // core operations only
+    EXPAND_SOURCE,      // the same, but with no more behaviours on undef than the machine has
+    EXPAND_REPLACEMENT, // as a source for the lane-wise records that have spellings of their own
+    EXPAND_SPELLING,    // core operations and intrinsics
 } Expansion;
 
 // Copies `roots` to `to` with T as `t`, replacing the calls of records. Names are kept.

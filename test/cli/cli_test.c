@@ -245,8 +245,8 @@ Test(cli, bad_usage_gets_a_cause) {
          "--output=-"},
         {"--memory takes a size", "superopt", "--memory", "lots", EXAMPLE},
         {"'frob' is not an operation", "superopt", "--ops", "add,frob", EXAMPLE},
-        {"the built-in families are: hvx-intrinsics hvx-pairs icmp-or", "synth", "--family", "frob",
-         "-o", "-"},
+        {"the built-in families are: fixed-point hvx-intrinsics hvx-pairs icmp-or", "synth",
+         "--family", "frob", "-o", "-"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(Output) output =

@@ -110,3 +110,50 @@ Test(back_end, nothing_saturates_around_a_reader_of_the_flag) {
     assert_contains(output.err, "1 rewrite in 1 of 6");
     assert_contains(strstr(output.out, "@apart"), "uqadd");
 }
+
+Test(back_end, nothing_saturates_if_a_pointer_hides_the_way_to_a_reader) {
+    put_file("a.rules", SATURATING_RULE);
+    const char *const modules[] = {
+        NOT_EQUAL("reader", "",
+                  "%f = load ptr, ptr @table\ncall void %f()\ncall i64 @llvm.aarch64.get.fpsr()"),
+        NOT_EQUAL("reader", "",
+                  "call i64 @llvm.aarch64.get.fpsr()") "@other = alias void (), ptr @reader\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(modules); i++) {
+        g_autofree char *text =
+            g_strconcat("target triple = \"aarch64\"\n@table = external global ptr\n", modules[i],
+                        NOT_EQUAL("hidden", "", ""), NULL);
+        put_file("a.ll", text);
+        g_auto(Output) output = FOLDRY("rewrite", "a.ll", "--rules", "a.rules", "-o", "-");
+        assert_contains(output.err, "0 rewrites in 0 of 2");
+    }
+}
+
+Test(back_end, the_search_finds_nothing_that_saturates_around_a_reader) {
+    static const char DOUBLES[] = "target triple = \"aarch64\"\ndefine <8 x i16> @f(<8 x i16> %a) "
+                                  "{\n%c = icmp slt <8 x i16> %a, zeroinitializer\n"
+                                  "%d = shl <8 x i16> %a, splat (i16 1)\n%r = select <8 x i1> %c, "
+                                  "<8 x i16> splat (i16 -1), <8 x i16> %d\nret <8 x i16> %r\n}\n";
+    static const char READER[] = "define i64 @g() {\ncall <8 x i16> @f(<8 x i16> zeroinitializer)\n"
+                                 "%s = call i64 @llvm.aarch64.get.fpsr()\nret i64 %s\n}\n";
+    for (int reads = 0; reads < 2; reads++) {
+        g_autofree char *text = g_strconcat(DOUBLES, reads ? READER : NULL, NULL);
+        put_file("a.ll", text);
+        g_auto(Output) output = FOLDRY("superopt", "a.ll", "-o", "-");
+        cr_expect_eq(g_regex_match_simple("uqadd|uadd.sat|uqshl", output.out, 0, 0), !reads, "%s",
+                     output.out);
+    }
+}
+
+Test(back_end, an_old_hvx_is_not_led_to_instructions_on_bytes_that_it_lacks) {
+    put_file("a.ll",
+             "target triple = \"hexagon\"\ndefine <128 x i8> @f(<128 x i8> %a, <128 x i8> %b) {\n"
+             "%x = sext <128 x i8> %a to <128 x i16>\n%y = sext <128 x i8> %b to <128 x i16>\n"
+             "%m = call <128 x i16> @llvm.smin(<128 x i16> %x, <128 x i16> %y)\n"
+             "%r = trunc <128 x i16> %m to <128 x i8>\nret <128 x i8> %r\n}\n");
+    g_auto(Output) newer = FOLDRY("rewrite", "a.ll", "-o", "-");
+    assert_contains(newer.out, "smin.v128i8");
+    g_auto(Output) older = FOLDRY("rewrite", "a.ll", "--cpu", "hexagonv60", "--features",
+                                  "+hvxv60,+hvx-length128b", "-o", "-");
+    cr_assert_eq(older.status, 0, "%s", older.err);
+    assert_lacks(older.out, "smin.v128i8");
+}

@@ -1,4 +1,4 @@
-// Narrowing regions and moving casts across phis, with the shipped rules.
+// Selection, and moving casts across phis, with the shipped rules.
 #include "emit/tables.h"
 #include "rules/format.h"
 #include "support/support.h"
@@ -10,10 +10,12 @@ typedef struct {
     Tables *tables;
 } Bench;
 
-static Bench bench_new(const char *target, const char *family) {
+static Bench bench_new(const char *target, const char *const *families) {
     Bench bench = {machine_for(target_named(target, NULL), NULL, NULL), rule_list_new(), NULL};
-    g_autofree char *path = g_strdup_printf(SOURCE_DIR "/rules/%s.%s.rules", family, target);
-    cr_assert(rules_load(path, bench.rules, NULL));
+    for (; *families; families++) {
+        g_autofree char *path = g_strdup_printf(SOURCE_DIR "/rules/%s.%s.rules", *families, target);
+        cr_assert(rules_load(path, bench.rules, NULL));
+    }
     bench.tables = tables_build(bench.machine.target, bench.rules, NULL);
     return bench;
 }
@@ -47,7 +49,7 @@ static char *rewritten(const Bench *bench, const char *text, bool proves) {
     return g_steal_pointer(&after);
 }
 
-// ---- Narrowing
+// ---- Selection
 
 #define WIDE "<16 x i32>"
 
@@ -92,34 +94,110 @@ static GString *random_region(Random *random) {
     return g_string_append(text, "ret <16 x i8> %r\n}\n");
 }
 
-Test(regions, random_ones_are_narrowed_whole_and_the_result_is_proved) {
-    g_auto(Bench) bench = bench_new("aarch64", "narrowing");
+#define FIXED_POINT ARGS("narrowing", "fixed-point")
+
+Test(regions, what_is_selected_for_random_ones_is_proved) {
+    g_auto(Bench) bench = bench_new("aarch64", FIXED_POINT);
     Random random = {3};
-    uint32_t narrowed = 0;
+    uint32_t changed = 0;
     for (int round = 0; round < 300; round++) {
         g_autoptr(GString) text = random_region(&random);
         g_autofree char *after = rewritten(&bench, text->str, true);
-        narrowed += after != NULL;
-        cr_assert(!after || !g_regex_match_simple("= (?![sz]ext).*" WIDE, after, 0, 0), "%s",
-                  after);
+        changed += after != NULL;
     }
-    cr_assert(narrowed > 100 && narrowed < 280, "%u", narrowed);
+    cr_assert_gt(changed, 150);
 }
 
-Test(regions, one_is_left_alone_if_a_wide_value_enters_or_leaves) {
-    g_auto(Bench) bench = bench_new("aarch64", "narrowing");
-    const char *const cases[][3] = {
-        {"%x", "", "narrowed"}, {"%low", "", ""}, {"%x", "store " WIDE " %d, ptr %p", ""}};
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *text = g_strdup_printf(
-            "define <16 x i1> @src(<16 x i8> %%a, <16 x i8> %%b, " WIDE " %%w, ptr %%p) {\n"
-            "%%x = zext <16 x i8> %%a to " WIDE "\n%%y = zext <16 x i8> %%b to " WIDE "\n"
-            "%%low = and " WIDE " %%w, splat (i32 255)\n%%d = sub " WIDE " %s, %%y\n%s\n"
-            "%%r = icmp sgt " WIDE " %%d, splat (i32 9)\nret <16 x i1> %%r\n}\n",
-            cases[i][0], cases[i][1]);
-        g_autofree char *after = rewritten(&bench, text, true);
-        cr_expect_eq(after != NULL, *cases[i][2] != 0, "%s", text);
+// B, H and D are 16 bytes, halfwords and words.
+static char *selected(const char *shorthand, bool proves) {
+    g_auto(Bench) bench = bench_new("aarch64", FIXED_POINT);
+    g_autoptr(GString) text = spelled_out(shorthand);
+    g_string_replace(text, "D", WIDE, 0);
+    g_string_replace(text, "B", "<16 x i8>", 0);
+    g_string_replace(text, "H", "<16 x i16>", 0);
+    return rewritten(&bench, text->str, proves);
+}
+
+Test(regions, a_wide_value_that_is_needed_anyway_is_not_worked_out_twice) {
+#define SUM(rest)                                                                                  \
+    "define B @src(D %a, D %b, ptr %p) {;%s = add D %a, %b;" rest "%r = trunc D %s to B;ret B "    \
+                                                                  "%r;};"
+    cr_assert_null(selected(SUM("store D %s, ptr %p;"), true));
+    cr_assert_null(selected(SUM(""), true));
+}
+
+Test(regions, what_the_back_end_does_by_itself_is_left_to_it) {
+    cr_assert_null(
+        selected("define H @src(B %a, B %b, H %c) {;%x = zext B %a to H;%y = zext B %b to H;"
+                 "%m = mul H %x, %y;%r = add H %m, %c;ret H %r;};",
+                 true));
+}
+
+Test(regions, a_rounding_constant_is_found_wherever_it_is_added) {
+    const char *const sums[] = {
+        "%s = add D %x, splat (i32 2);%t = add D %s, %d;%u = add D %t, %z;",
+        "%s = add D %z, %x;%t = add D %d, splat (i32 2);%u = add D %t, %s;",
+        "%s = add D %d, %x;%t = add D %z, %s;%u = add D %t, splat (i32 2);"};
+    for (size_t i = 0; i < G_N_ELEMENTS(sums); i++) {
+        g_autofree char *text = g_strconcat(
+            "define B @src(B %a, B %b, B %c) {;%x = zext B %a to D;%y = zext B %b to D;%z = zext B "
+            "%c to D;"
+            "%d = shl D %y, splat (i32 1);",
+            sums[i], "%h = lshr D %u, splat (i32 2);%r = trunc D %h to B;ret B %r;};", NULL);
+        g_autofree char *after = selected(text, true);
+        assert_contains(after, "neon.uhadd");
+        assert_contains(after, "neon.urhadd");
     }
+}
+
+Test(regions, a_clamp_may_be_written_with_compares_and_selects) {
+    g_autofree char *after = selected(
+        "define B @src(H %a) {;%x = sext H %a to D;%s = ashr D %x, splat (i32 3);%p = icmp slt D "
+        "%s, zeroinitializer;"
+        "%q = icmp sgt D %s, splat (i32 255);%t = select <16 x i1> %q, D splat (i32 255), D %s;"
+        "%u = select <16 x i1> %p, D zeroinitializer, D %t;%r = trunc D %u to B;ret B %r;};",
+        true);
+    assert_contains(after, "neon.sqshrun");
+    assert_lacks(after, "select");
+}
+
+#define LOOP(before, body, after)                                                                  \
+    "define i32 @src(ptr %p, i16 %k, i1 %c) {;entry:;" before "br label %loop;loop:;"              \
+    "%acc = phi D [zeroinitializer, %entry], [%sum, %loop];" body                                  \
+    "br i1 %c, label %loop, label %out;out:;" after "ret i32 %r;};"
+#define TOTAL "%r = call i32 @llvm.vector.reduce.add(D %sum);"
+#define BYTES                                                                                      \
+    "%a = load B, ptr %p;%x = zext B %a to D;%m = mul D %x, %x;%t = add D %acc, %x;%sum = add D "  \
+    "%t, %m;"
+
+Test(regions, an_accumulator_gets_fewer_lanes_only_if_just_its_total_is_read) {
+    g_autofree char *total = selected(LOOP("", BYTES, TOTAL), false);
+    assert_lacks(total, "phi " WIDE);
+    g_autofree char *lane = selected(LOOP("", BYTES, "%r = extractelement D %sum, i32 3;"), false);
+    cr_assert(!lane || strstr(lane, "phi " WIDE), "%s", lane);
+}
+
+Test(regions, a_weight_is_narrowed_before_the_loop) {
+    g_autofree char *after = selected(
+        LOOP("%w = sext i16 %k to i32;%one = insertelement D poison, i32 %w, i32 0;"
+             "%all = shufflevector D %one, D poison, D zeroinitializer;",
+             "%a = load H, ptr %p;%x = sext H %a to D;%m = mul D %x, %all;%sum = xor D %acc, %m;",
+             TOTAL),
+        false);
+    assert_contains(after, "trunc " WIDE " %all to <16 x i16>");
+    assert_contains(strstr(after, "loop:"), "neon.smull");
+    assert_lacks(strstr(after, "loop:"), "trunc");
+}
+
+Test(regions, a_load_that_ends_within_a_group_is_read_in_registers_but_no_further) {
+    g_autoptr(GString) text =
+        g_string_new("define B @src(ptr %p) {;%a = load <61 x i8>, ptr %p, align 1;"
+                     "%r = shufflevector <61 x i8> %a, <61 x i8> poison, D <i32 0");
+    for (int lane = 4; lane < 61; lane += 4)
+        g_string_append_printf(text, ", i32 %d", lane);
+    g_autofree char *after = selected(g_string_append(text, ">;ret B %r;};")->str, true);
+    assert_lacks(after, "<61 x i8>");
+    assert_contains(after, "ptr %p, i32 45");
 }
 
 // ---- Phis
@@ -130,7 +208,7 @@ Test(regions, one_is_left_alone_if_a_wide_value_enters_or_leaves) {
 #define MUX(p) "call V @llvm.hexagon.V6.vmux.128B(Q " p ", V %a, V %b);"
 
 static char *across_phis(const char *body, bool proves) {
-    g_auto(Bench) bench = bench_new("hexagon", "hvx-intrinsics");
+    g_auto(Bench) bench = bench_new("hexagon", ARGS("hvx-intrinsics"));
     g_autofree char *whole =
         g_strconcat("define V @src(V %a, V %b, i1 %c, ptr %o) {;entry:;", body, "};", NULL);
     g_autoptr(GString) text = spelled_out(whole);
@@ -184,7 +262,7 @@ Test(regions, a_cast_that_feeds_its_own_phi_cancels_nothing) {
 Test(regions, a_phi_of_lanes_that_are_no_numbers_of_ours_is_left_alone) {
     const char *const lanes[] = {"ptr", "i256"};
     for (size_t i = 0; i < G_N_ELEMENTS(lanes); i++) {
-        g_auto(Bench) bench = bench_new("aarch64", "sext-cmp");
+        g_auto(Bench) bench = bench_new("aarch64", ARGS("sext-cmp"));
         g_autoptr(GString) text = spelled_out(
             "define <2 x i1> @src(i1 %c, <2 x L> %a, ptr %p) {;e:;%x = load <2 x L>, ptr %p;"
             "br i1 %c, label %t, label %j;t:;br label %j;j:;%w = phi <2 x L> [%x, %e], [%a, %t];"

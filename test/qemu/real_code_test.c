@@ -2,6 +2,7 @@
 // runs.
 #include "qemu/guest.h"
 #include "qemu/halide.h"
+#include "support/kernels.h"
 
 TestSuite(real_code, .init = enter_scratch, .fini = leave_scratch);
 
@@ -223,6 +224,37 @@ Test(real_code, halide_pipelines_give_the_same_images_on_aarch64) {
 
 Test(real_code, halide_pipelines_give_the_same_images_on_hexagon) {
     check_halide("hexagon");
+}
+
+static void check_kernels(const char *target, uint64_t seed, uint32_t count) {
+    static const char MAIN[] = "#include \"kernels.c\"\n";
+    const Machine machine = machine_named(target);
+    g_autoptr(GString) source = random_kernels(&(Random){seed}, count);
+    g_string_replace(source, "kernels.h", SOURCE_DIR "/test/qemu/kernels.h", 1);
+    put_file("random.c", source->str);
+    emit_ir(&machine, "random.c");
+    compile_both(&machine);
+    write_input(8, 8, 1);
+    g_auto(GStrv) kernels = g_strsplit(source->str, "KERNEL(", -1);
+    const char *const *texts = (const char *const *)kernels + 1;
+    g_auto(Output) expected = run_guest("original.o", &machine, MAIN, count * sizeof(uint32_t));
+    g_autofree char *wrong =
+        names_that_differ(&expected, "rewritten.o", &machine, MAIN, texts, sizeof(uint32_t));
+    cr_expect_str_empty(wrong, "%s", wrong);
+    g_auto(Output) changes = FOLDRY("rewrite", "--json", "program.ll", "-o", "rewritten.ll");
+    g_autoptr(json_t) functions = json_lines(changes.out);
+    uint32_t changed = 0;
+    for (size_t i = 0; i < json_array_size(functions); i++)
+        changed += json_array_size(json_object_get(json_array_get(functions, i), "rules")) > 0;
+    cr_expect_gt(changed, count / 4, "%u", changed);
+}
+
+Test(real_code, random_kernels_give_the_same_results_on_aarch64) {
+    check_kernels("aarch64", 1, 200);
+}
+
+Test(real_code, random_kernels_give_the_same_results_on_hexagon) {
+    check_kernels("hexagon", 2, 16);
 }
 
 // In the order of the program's table.

@@ -56,7 +56,7 @@ Test(format, refuses_a_bad_rule_with_its_line) {
          "f:8: a rule above is also named 'n'"},
         {"%r = add %a, 0\n=>\n%r = add %a, undef", "f:3: only a source may have undef or member"},
         {"%s = a64.add %a, %b\n%r = sub %s, %b\n=>\n%r = %a",
-         "f:3: a source is all machine instructions, or has none"},
+         "f:3: a source is all intrinsics on words, or has no instruction"},
         {"%r = store %x, %y, true\n=>\n%r = %x", "f:3: an access or a span needs %mem"},
         {"%r = add %mem, 0\n=>\n%r = %mem",
          "f:3: a state of memory is the first operand of each access"},
@@ -69,7 +69,7 @@ Test(format, refuses_a_bad_rule_with_its_line) {
         {"%r = zip %a, 5\n=>\n%r = %a", "f:3: zips stand alone"},
         {"%r = fcmp oeq %a, %a\n=>\n%r = true", "f:3: a float"},
         {"Pre: C1 == C3\n%r = member %a, C1, C2, C3\n=>\n%r = true", "f:5: an operand has type T"},
-        {"%r = add %a, %b\n=>\n%r = add %b, %a", "f:3: the replacement is no lighter"},
+        {"Applied: always\n%r = add %a, 0\n=>\n%r = %a", "f:5: expected 'by cost' or"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *text =

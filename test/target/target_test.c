@@ -76,7 +76,7 @@ Test(target, a_loop_includes_those_within_it) {
 }
 
 Test(target, a_shorter_function_with_a_longer_loop_is_worse) {
-    const int cases[][4] = {{5, 5, 5, false}, {4, 5, 5, false}, {5, 6, 4, false},
+    const int cases[][4] = {{5, 5, 5, false}, {4, 5, 5, false}, {9, 9, 4, false},
                             {6, 5, 5, true},  {0, 6, 5, true},  {0, 0, 6, true}};
     g_autoptr(GArray) before = nest_costs("//", 5, 5, 5);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -84,6 +84,20 @@ Test(target, a_shorter_function_with_a_longer_loop_is_worse) {
         cr_expect_eq(function_got_worse(&g_array_index(before, FunctionCost, 0),
                                         &g_array_index(after, FunctionCost, 0)),
                      cases[i][3], "case %zu", i);
+    }
+}
+
+Test(target, the_cycles_of_a_loop_count_for_more_than_its_length) {
+    const int cases[][3] = {{9, 900, false}, {4, 1100, true}, {4, 1010, false}, {6, 1000, true}};
+    g_autoptr(GArray) before = nest_costs("//", 5, 5, 5);
+    const FunctionCost *old = &g_array_index(before, FunctionCost, 0);
+    g_array_index(old->loops, LoopCost, 1).cycles = 1000;
+    cr_assert_null(g_array_index(old->loops, LoopCost, 0).code);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GArray) after = nest_costs("//", 5, 5, cases[i][0]);
+        const FunctionCost *new = &g_array_index(after, FunctionCost, 0);
+        g_array_index(new->loops, LoopCost, 1).cycles = cases[i][1];
+        cr_expect_eq(function_got_worse(old, new), cases[i][2], "case %zu", i);
     }
 }
 

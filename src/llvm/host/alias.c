@@ -1,7 +1,31 @@
 // What the rewriter can tell of order and addresses. Where it cannot tell, it says so.
-#include "llvm/host/view.h"
+#include "llvm/host/alias.h"
 
 enum { MAX_INSTRUCTIONS_PASSED = 256, MAX_GEP_DEPTH = 16 };
+
+LLVMTypeRef group_register_type(LLVMValueRef call, Structured form) {
+    return form.writes ? LLVMTypeOf(LLVMGetOperand(call, 0))
+                       : LLVMStructGetTypeAtIndex(LLVMTypeOf(call), 0);
+}
+
+bool group_decode(LLVMValueRef instruction, Access *access, Structured *form) {
+    if (!structured_decode(instruction, form) || form->layout > LAYOUT_CONSECUTIVE)
+        return false;
+    *access =
+        (Access){.instruction = instruction,
+                 .pointer = LLVMGetOperand(instruction, LLVMGetNumArgOperands(instruction) - 1),
+                 .type = LLVMArrayType2(group_register_type(instruction, *form), form->count),
+                 .alignment = 1,
+                 .writes = form->writes};
+    return access_is_ordinary(access);
+}
+
+bool is_store(LLVMValueRef instruction) {
+    Access access;
+    Structured form;
+    return (access_decode(instruction, &access) || group_decode(instruction, &access, &form)) &&
+           access.writes;
+}
 
 static bool is_pure_intrinsic(LLVMValueRef call) {
     LLVMValueRef callee = *intrinsic_called(call) ? LLVMGetCalledValue(call) : NULL;

@@ -1,18 +1,30 @@
 #include "llvm/host/known.h"
 
-enum { MAX_DEPTH = 16, MAX_VISITS = 256 };
+#include "rewrite/values.h"
 
-static Known look_at(LLVMValueRef value, uint32_t bits, uint32_t depth, uint32_t *visits);
+enum { MAX_DEPTH = 16, MAX_VISITS = 256, MAX_RANGE_BITS = 64 };
 
-static Known of_constant(LLVMValueRef value, Type type) {
-    Known known = {UINT64_MAX, INT64_MAX, INT64_MIN};
+static const FoldryKnown EMPTY = {UINT64_MAX, INT64_MAX, INT64_MIN};
+
+static FoldryKnown look_at(LLVMValueRef value, uint32_t bits, uint32_t depth, uint32_t *visits);
+
+static FoldryKnown anything(uint32_t bits) {
+    FoldryKnown range;
+    range_of_type(&range, bits);
+    return range;
+}
+
+static FoldryKnown of_constant(LLVMValueRef value, Type type) {
+    FoldryKnown all = EMPTY;
     for (uint32_t lane = 0; lane < type_lane_count(type); lane++) {
         LLVMValueRef element = type.lanes ? LLVMGetAggregateElement(value, lane) : value;
         if (!element || !LLVMIsAConstantInt(element))
-            return known_nothing(type.bits);
-        known = known_either(known, known_constant(LLVMConstIntGetZExtValue(element), type.bits));
+            return anything(type.bits);
+        FoldryKnown one;
+        range_of_constant(&one, LLVMConstIntGetZExtValue(element), type.bits);
+        range_include(&all, &one);
     }
-    return known;
+    return all;
 }
 
 // How many of its first operands the lanes of a value are taken from, unchanged.
@@ -24,42 +36,50 @@ static uint32_t count_origins(LLVMValueRef value) {
                : LLVMIsAExtractElementInst(value) != NULL;
 }
 
-static Known of_origins(LLVMValueRef value, uint32_t bits, uint32_t depth, uint32_t *visits) {
-    Known known = {UINT64_MAX, INT64_MAX, INT64_MIN};
+// It stops as soon as nothing is left to know.
+static FoldryKnown of_origins(LLVMValueRef value, uint32_t bits, uint32_t depth, uint32_t *visits) {
+    const FoldryKnown any = anything(bits);
+    FoldryKnown all = EMPTY;
     for (uint32_t i = 0; i < count_origins(value); i++) {
-        if (*visits >= MAX_VISITS)
-            return known_nothing(bits);
-        if (!LLVMIsPoison(LLVMGetOperand(value, i)))
-            known = known_either(known, look_at(LLVMGetOperand(value, i), bits, depth, visits));
+        if (*visits >= MAX_VISITS || (!all.zeros && all.least == any.least && all.most == any.most))
+            return any;
+        if (LLVMIsPoison(LLVMGetOperand(value, i)))
+            continue;
+        const FoldryKnown one = look_at(LLVMGetOperand(value, i), bits, depth, visits);
+        range_include(&all, &one);
     }
-    return known.least <= known.most ? known : known_nothing(bits);
+    return all.least <= all.most ? all : any;
 }
 
-static bool has_known_type(LLVMValueRef value, Type *type) {
-    return type_from_llvm(LLVMTypeOf(value), type) && type->bits <= MAX_KNOWN_BITS &&
+static bool has_range(LLVMValueRef value, Type *type) {
+    return type_from_llvm(LLVMTypeOf(value), type) && type->bits <= MAX_RANGE_BITS &&
            !type_holds_floats(LLVMTypeOf(value));
 }
 
-static Known look_at(LLVMValueRef value, uint32_t bits, uint32_t depth, uint32_t *visits) {
+static FoldryKnown look_at(LLVMValueRef value, uint32_t bits, uint32_t depth, uint32_t *visits) {
     Type type;
     Decoded decoded;
-    if (!has_known_type(value, &type) || type.bits != bits)
-        return known_nothing(bits);
+    if (!has_range(value, &type) || type.bits != bits)
+        return anything(bits);
     if (LLVMIsConstant(value))
         return of_constant(value, type);
     if (!LLVMIsAInstruction(value) || depth == MAX_DEPTH || ++*visits >= MAX_VISITS)
-        return known_nothing(bits);
+        return anything(bits);
     if (!decode_instruction(value, &decoded))
         return of_origins(value, bits, depth + 1, visits);
-    Known operands[MAX_OPERANDS] = {0};
-    for (uint8_t i = decoded.op == OP_SELECT; i < OPS[decoded.op].arity; i++) {
-        if (OPS[decoded.op].shape == SHAPE_COMPARE || !has_known_type(decoded.operands[i], &type))
-            return known_nothing(bits);
-        operands[i] = look_at(decoded.operands[i], type.bits, depth + 1, visits);
-    }
-    return known_result(decoded.op, bits, type.bits, operands);
+    const uint8_t arity = OPS[decoded.op].arity;
+    if (OPS[decoded.op].shape == SHAPE_COMPARE || !has_range(decoded.operands[arity - 1], &type))
+        return anything(bits);
+    const FoldryKnown last = look_at(decoded.operands[arity - 1], type.bits, depth + 1, visits);
+    const FoldryKnown before =
+        arity > 1 ? look_at(decoded.operands[arity - 2], type.bits, depth + 1, visits) : last;
+    FoldryKnown range;
+    range_of_result(&range, decoded.op, bits, type.bits, &before, &last);
+    return range;
 }
 
-Known value_known(LLVMValueRef value, uint32_t bits) {
-    return look_at(value, bits, 0, &(uint32_t){0});
+void value_range(LLVMValueRef value, FoldryKnown *range) {
+    Type type;
+    if (has_range(value, &type))
+        *range = look_at(value, type.bits, 0, &(uint32_t){0});
 }

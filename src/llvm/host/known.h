@@ -1,8 +1,8 @@
-// What is known of LLVM's values.
+// The ranges of LLVM's values, through phis and shuffles too.
 #pragma once
 
-#include "ir/known.h"
+#include "foldry/foldry.h"
 #include "llvm/internal.h"
 
-// From the instructions that compute it, as far as a fixed effort reaches. Its lanes have `bits`.
-Known value_known(LLVMValueRef value, uint32_t bits);
+// Leaves `range` as it is for anything but integers of up to 64 bits.
+void value_range(LLVMValueRef value, FoldryKnown *range);

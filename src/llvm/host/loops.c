@@ -8,12 +8,14 @@ typedef struct Block {
     uint32_t successors_seen;
     uint32_t depth;
     bool is_header;
+    bool has_side_entry;  // a way into its loop that does not lead through it
     struct Block *header; // of the innermost loop around it, other than its own
 } Block;
 
 struct Loops {
     Function *function;
     Block *blocks; // in the order of the walk
+    uint32_t count;
     GHashTable *by_llvm;
 };
 
@@ -48,22 +50,32 @@ static uint32_t number_blocks(const Loops *loops) {
     return count;
 }
 
-static void push_predecessors(const Loops *loops, const Block *block, const Block *header,
+static Block *predecessor_at(const Loops *loops, LLVMUseRef use) {
+    LLVMValueRef branch = LLVMIsAInstruction(LLVMGetUser(use));
+    return branch ? g_hash_table_lookup(loops->by_llvm, LLVMGetInstructionParent(branch)) : NULL;
+}
+
+static bool descends_from(const Loops *loops, const Block *block, const Block *header) {
+    return block >= header && block <= loops->blocks + header->last_descendant;
+}
+
+static void push_predecessors(const Loops *loops, const Block *block, Block *header,
                               GPtrArray *stack) {
     for (LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block->llvm)); use;
          use = LLVMGetNextUse(use)) {
-        LLVMValueRef branch = LLVMIsAInstruction(LLVMGetUser(use));
-        Block *from =
-            branch ? g_hash_table_lookup(loops->by_llvm, LLVMGetInstructionParent(branch)) : NULL;
-        if (from && from >= header && from <= loops->blocks + header->last_descendant)
+        Block *from = predecessor_at(loops, use);
+        if (from && descends_from(loops, from, header))
             g_ptr_array_add(stack, from);
+        else if (from && block != header)
+            header->has_side_entry = true;
     }
+    header->has_side_entry |= block->has_side_entry;
 }
 
 static void find_loops(Loops *loops) {
     loops->blocks = g_new0(Block, LLVMCountBasicBlocks(loops->function));
     loops->by_llvm = g_hash_table_new(NULL, NULL);
-    const uint32_t count = number_blocks(loops);
+    const uint32_t count = loops->count = number_blocks(loops);
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
     for (uint32_t i = count; i-- > 0;) {
         Block *header = &loops->blocks[i];
@@ -89,6 +101,14 @@ static const Block *block_of(Loops *loops, LLVMBasicBlockRef block) {
     return g_hash_table_lookup(loops->by_llvm, block);
 }
 
+GPtrArray *loops_blocks(Loops *loops) {
+    block_of(loops, NULL);
+    GPtrArray *blocks = g_ptr_array_sized_new(loops->count);
+    for (uint32_t i = 0; i < loops->count; i++)
+        g_ptr_array_add(blocks, loops->blocks[i].llvm);
+    return blocks;
+}
+
 uint32_t loops_depth(Loops *loops, LLVMBasicBlockRef block) {
     const Block *found = block_of(loops, block);
     return found ? found->depth : 0;
@@ -106,4 +126,27 @@ bool loops_are_level(Loops *loops, LLVMBasicBlockRef a, LLVMBasicBlockRef b) {
     const Block *first = block_of(loops, a);
     const Block *second = block_of(loops, b);
     return first && second && innermost(first) == innermost(second);
+}
+
+bool loops_contain(Loops *loops, LLVMBasicBlockRef inner, LLVMBasicBlockRef block) {
+    const Block *header = innermost(block_of(loops, inner));
+    const Block *at = block_of(loops, block);
+    while (at && at != header)
+        at = at->header;
+    return at != NULL;
+}
+
+LLVMValueRef loops_entry(Loops *loops, LLVMBasicBlockRef block) {
+    const Block *header = innermost(block_of(loops, block));
+    LLVMValueRef entry = NULL;
+    for (LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(header->llvm)); use;
+         use = LLVMGetNextUse(use)) {
+        const Block *from = predecessor_at(loops, use);
+        if (!from || descends_from(loops, from, header))
+            continue;
+        if (entry && entry != LLVMGetUser(use))
+            return NULL;
+        entry = LLVMGetUser(use);
+    }
+    return entry && !header->has_side_entry ? LLVMIsABranchInst(entry) : NULL;
 }

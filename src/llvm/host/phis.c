@@ -3,7 +3,10 @@
 //
 // A cast here is any operation that cannot trap, and has no operand but the phi and constants.
 // Applied to a phi, it is the phi of its results, whatever it does.
-#include "llvm/host/rewriter.h"
+#include "llvm/host/phis.h"
+
+#include "llvm/host/build.h"
+#include "llvm/host/intrinsics.h"
 
 enum { MAX_WEB = 64, MAX_CASTS = 256 };
 
@@ -109,6 +112,29 @@ static bool repeats_block(const Edge *edge) {
     return false;
 }
 
+static int builds_nothing(void *context, const FoldryInstruction *instruction) {
+    (void)context;
+    (void)instruction;
+    return false;
+}
+
+static void keeps_all_flags(void *context, FoldryValue value, uint32_t flags) {
+    (void)context;
+    (void)value;
+    (void)flags;
+}
+
+// Whether a fold would leave just a value that is there. The code stays as it is.
+static bool would_cancel(Rewriter *rewriter, LLVMValueRef cast) {
+    FoldryHost host = host_of_values(rewriter);
+    host.can_build = builds_nothing;
+    host.keep_flags = keeps_all_flags;
+    rewriter->viewer.root = cast;
+    FoldryRewrite rewrite;
+    return match_intrinsic(rewriter, host, &rewrite) ||
+           foldry_rewrite(rewriter->tables, &host, (FoldryValue)cast, &rewrite);
+}
+
 // A cast that does not cancel has to run less often than the root does.
 static bool cast_on_edge(const Web *web, Edge *edge, uint32_t *cancelled) {
     Rewriter *rewriter = web->rewriter;
@@ -123,7 +149,7 @@ static bool cast_on_edge(const Web *web, Edge *edge, uint32_t *cancelled) {
     // One of the web's own casts is about to become a phi, and then cancels nothing.
     if (LLVMIsAInstruction(value) && !g_ptr_array_find(web->casts, value, NULL)) {
         edge->cast = cast_before(web, value, LLVMGetNextInstruction(value));
-        if (rewriter_probe(rewriter, edge->cast, RULES_ORDINARY, MODE_PROBE_CANCELLING)) {
+        if (would_cancel(rewriter, edge->cast)) {
             ++*cancelled;
             return true;
         }

@@ -1,52 +1,36 @@
-// What the matcher's callbacks share with the loop that drives it.
+// The state of rewriting one function, and the edits that all ways of rewriting make.
 #pragma once
 
 #include "llvm/host.h"
 #include "llvm/host/view.h"
 
-// A probe finds out whether a rule would fire, and changes nothing.
-typedef enum {
-    MODE_REWRITE,
-    MODE_PROBE,
-    MODE_PROBE_CANCELLING, // only for a rule that builds no instruction
-} Mode;
-
-typedef enum { RULES_ORDINARY, RULES_NARROWING } RuleKind;
+typedef struct Selection Selection;
 
 struct Rewriter {
     Machine machine;
     const uint32_t *tables;
     GPtrArray *records;
-    bool has_sets; // whether any rule may take one
-    Viewer viewer;
-    Overseer overseer;
-    Mode mode;
-    bool would_fire;
-    GArray *fired; // in the function
+    Observer observer;
     LLVMModuleRef module;
     GHashTable *seeing_saturation; // the module's functions; NULL until it matters
+    void *scratch;                 // for selection
+    size_t scratch_size;
+
     Function *function;
+    const char *features; // that are enabled in it
+    bool may_exceed;      // whether llc may select an instruction that the CPU lacks
+    Viewer viewer;
     LLVMBuilderRef builder;
-    const char *features; // that are enabled in the function
+    Selection *selection; // of the block at hand, or NULL
+    GArray *fired;
     GPtrArray *worklist;
     GHashTable *pending; // the worklist's instructions that still exist
     GHashTable *copies;  // that have taken the place of instructions during this rewrite
 };
 
-static inline LLVMValueRef from_handle(FoldryValue value) {
-    return (LLVMValueRef)value; // NOLINT(performance-no-int-to-ptr): it was a pointer
-}
-
 static inline LLVMValueRef current_value(const Rewriter *rewriter, FoldryValue handle) {
     LLVMValueRef copy = g_hash_table_lookup(rewriter->copies, from_handle(handle));
     return copy ? copy : from_handle(handle);
-}
-
-static inline bool is_store(LLVMValueRef instruction) {
-    Access access;
-    Structured form;
-    return (access_decode(instruction, &access) || group_decode(instruction, &access, &form)) &&
-           access.writes;
 }
 
 static inline void push(Rewriter *rewriter, LLVMValueRef value) {
@@ -54,24 +38,15 @@ static inline void push(Rewriter *rewriter, LLVMValueRef value) {
         g_ptr_array_add(rewriter->worklist, value);
 }
 
-FoldryHost host_callbacks(Rewriter *rewriter);
-
+// NULL when the worklist is empty.
+LLVMValueRef rewriter_pop(Rewriter *rewriter);
 // Whether the function at hand may be given an instruction that sets FPSR.QC.
 bool rewriter_may_saturate(Rewriter *rewriter);
-bool rewriter_probe(Rewriter *rewriter, LLVMValueRef root, RuleKind kind, Mode mode);
-// Returns what has taken the place of the root, or NULL if no rule fires.
-LLVMValueRef rewriter_try(Rewriter *rewriter, LLVMValueRef root, RuleKind kind);
+void rewriter_notice(Rewriter *rewriter, uint32_t rule, LLVMValueRef root);
+// Gives the uses of `root`, and its name, to `value`, which may have its bits in another type.
+void rewriter_hand_over(const Rewriter *rewriter, LLVMValueRef root, LLVMValueRef value);
+// Finishes a fold of the viewer's root. Without `value`, that has no uses.
+void rewriter_commit(Rewriter *rewriter, const FoldryRewrite *rewrite, LLVMValueRef value);
 // Erases `root`, and the operations that only it kept alive.
 void rewriter_erase(Rewriter *rewriter, LLVMValueRef root);
-
-// ---- narrow.c
-
-// Whether a region of wide lanes may end in this instruction.
-bool may_end_region(LLVMValueRef instruction);
-// Narrows the regions that end in `sinks`, which it empties. They have to be pending.
-void narrow_regions(Rewriter *rewriter, GPtrArray *sinks);
-
-// ---- phis.c
-
-// If `root` casts a phi, and would cancel on the edges into that, moves it there, and says so.
-bool move_across_phis(Rewriter *rewriter, LLVMValueRef root);
+bool only_computes(LLVMValueRef value);

@@ -5,4 +5,5 @@
 #include "llvm/internal.h"
 
 // A set of the functions that read FPSR, those that call one, and all that any of these call.
+// If a pointer or an alias hides one of those calls, it holds all functions.
 GHashTable *functions_seeing_saturation(LLVMModuleRef module);

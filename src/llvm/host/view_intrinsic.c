@@ -1,9 +1,7 @@
-// Code in intrinsics on words, seen as instructions on lanes of one type T.
-//
 // Its rules are proved on words, with predicates that are uniform within each lane. So a predicate
 // that may not be has no type here. A plain LLVM instruction is shown as the intrinsic that does
 // the same where the two give the root the same poison.
-#include "llvm/host/view.h"
+#include "llvm/host/view_intrinsic.h"
 
 enum { MAX_PREDICATE_DEPTH = 6 };
 

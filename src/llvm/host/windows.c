@@ -4,7 +4,8 @@
 
 #include "ir/syntax.h"
 #include "llvm/host/known.h"
-#include "llvm/host/view.h"
+#include "llvm/host/phis.h"
+#include "llvm/host/view_intrinsic.h"
 
 enum { MAX_NODES = 1 + WINDOW_SIZE * MAX_OPERANDS, MAX_EDGES_CUT = 8 };
 
@@ -53,8 +54,7 @@ static Node *node_for(Cutter *cutter, FoldryValue handle) {
             return &cutter->nodes[i];
     Node *node = &cutter->nodes[cutter->node_count++];
     *node = (Node){.value = value};
-    (cutter->viewer.sight == SIGHT_INTRINSICS ? view_intrinsic : view_core)(&cutter->viewer, value,
-                                                                            &node->view);
+    (cutter->viewer.t.bits ? view_intrinsic : view_core)(&cutter->viewer, value, &node->view);
     return node;
 }
 
@@ -70,8 +70,11 @@ static bool can_be_cut(const Cutter *cutter) {
 }
 
 static Known known_of(const Cutter *cutter, const Node *node) {
-    return cutter->viewer.sight == SIGHT_CORE ? value_known(node->value, node->view.type.bits)
-                                              : known_nothing(node->view.type.bits);
+    const Known nothing = known_nothing(node->view.type.bits);
+    FoldryKnown range = {nothing.zeros, nothing.least, nothing.most};
+    if (!cutter->viewer.t.bits)
+        value_range(node->value, &range);
+    return (Known){range.zeros, range.least, range.most};
 }
 
 static TermId term_of(Cutter *cutter, Node *node, Graph *graph, Window *window, uint32_t *inputs) {
@@ -164,8 +167,8 @@ static void cut_across_phi(const Cutter *plain) {
     }
 }
 
-static void cut_as(Cutter *cutter, Sight sight, Type t) {
-    cutter->viewer.sight = sight;
+// As intrinsics on lanes of `t` or, if that has no bits, as core operations.
+static void cut_as(Cutter *cutter, Type t) {
     cutter->viewer.t = t;
     cut_at_root(cutter);
     cut_across_phi(cutter);
@@ -197,8 +200,8 @@ void function_cut_windows(Function *function, const Target *target, WindowVisito
             cutter.viewer.root = root;
             const RegisterClass *registers = intrinsics_class_at(target, root);
             for (uint32_t i = 0; registers && i < registers->types.count; i++)
-                cut_as(&cutter, SIGHT_INTRINSICS, registers->types.types[i]);
-            cut_as(&cutter, SIGHT_CORE, (Type){0});
+                cut_as(&cutter, registers->types.types[i]);
+            cut_as(&cutter, (Type){0});
         }
     }
 }

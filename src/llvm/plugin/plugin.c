@@ -72,13 +72,13 @@ static void notice(void *context, uint32_t rule, LLVMValueRef root) {
     char name[MAX_NAME];
     foldry_name(pass->tables, FOLDRY_NAMES_RULES, rule, name, sizeof name);
     pass->voice->remark(name, root);
-    pass->left--;
+    pass->left -= pass->left > 0;
 }
 
 static bool rewrite_functions(Pass *pass, const Machine *machine) {
     const guint64 allowed = pass->left;
     g_autoptr(Rewriter) rewriter = rewriter_new(machine, pass->tables);
-    rewriter_set_overseer(rewriter, (Overseer){allows, notice, pass});
+    rewriter_set_observer(rewriter, (Observer){allows, notice, pass});
     for (LLVMValueRef at = LLVMGetFirstFunction(pass->module); at; at = LLVMGetNextFunction(at))
         if (!LLVMIsDeclaration(at))
             g_array_unref(rewriter_run(rewriter, at));

@@ -1,7 +1,9 @@
-// Accesses and their masks, as the matcher sees them.
-#include "llvm/host/view.h"
+#include "llvm/host/accesses.h"
 
 #include "ir/bytes.h"
+#include "ir/cell.h"
+#include "llvm/host/alias.h"
+#include "llvm/host/build.h"
 
 static bool decode_vector_access(const Viewer *viewer, LLVMValueRef value, Access *access,
                                  Type *type) {
@@ -19,20 +21,6 @@ static bool is_mixed_mask(LLVMValueRef value) {
     uint64_t splat = 0;
     return LLVMIsConstant(value) && type_from_llvm(LLVMTypeOf(value), &type) && type.bits == 1 &&
            type.lanes && mask_is_defined(value) && !constant_splat(value, &splat);
-}
-
-bool has_byte_sight(const Viewer *viewer) {
-    Access access;
-    Type type;
-    return decode_vector_access(viewer, viewer->root, &access, &type) && access.mask &&
-           is_mixed_mask(access.mask) && type.bits > CHAR_BIT && type_byte_count(type) <= MAX_LANES;
-}
-
-static LLVMValueRef mask_of_bytes(LLVMValueRef mask, Type type) {
-    LLVMValueRef bits[MAX_LANES];
-    for (uint32_t i = 0; i < type_byte_count(type); i++)
-        bits[i] = LLVMGetAggregateElement(mask, i * CHAR_BIT / type.bits);
-    return LLVMConstVector(bits, type_byte_count(type));
 }
 
 // The optimizer makes poison of what a load passes through in lanes that are on. The root does not
@@ -62,10 +50,6 @@ static bool view_access(const Viewer *viewer, LLVMValueRef value, FoldryView *vi
     LLVMValueRef other = access.value ? access.value : LLVMGetPoison(access.type);
     if (value == viewer->root && !access.writes && type.lanes)
         other = without_poison(other, type);
-    if (value == viewer->root && viewer->sight == SIGHT_BYTES) {
-        mask = mask_of_bytes(mask, type);
-        type = type_vector(type_byte_count(type), CHAR_BIT);
-    }
     *view = (FoldryView){.opcode = access.writes ? FOLDRY_OP_STORE : FOLDRY_OP_LOAD,
                          .flags = (access.mask ? FLAG_MASKED : 0U) |
                                   (access.alignment % type_byte_count(type) ? 0U : FLAG_ALIGNED) |
@@ -139,26 +123,106 @@ static bool view_span(LLVMValueRef mask, Type accessed, FoldryView *view) {
     return true;
 }
 
-// What is stored or passed through, as bytes.
-static bool view_as_bytes(LLVMValueRef value, const Access *root, Type bytes, FoldryView *view) {
-    if (LLVMTypeOf(value) != root->type)
-        return false;
-    view->type = to_foldry_type(bytes);
-    view->opcode = LLVMIsNull(value) ? FOLDRY_OP_CONSTANT : FOLDRY_OP_OPAQUE;
-    return true;
-}
-
-bool view_memory(const Viewer *viewer, LLVMValueRef value, FoldryView *view) {
+void inspect_memory(void *context, FoldryValue handle, FoldryView *view) {
+    const Viewer *viewer = &((const Rewriter *)context)->viewer;
+    LLVMValueRef value = from_handle(handle);
     Access root;
     Type type;
-    if (!LLVMIsACallInst(viewer->root) ||
-        !decode_vector_access(viewer, viewer->root, &root, &type) || !root.mask)
-        return view_access(viewer, value, view);
-    if (viewer->sight != SIGHT_BYTES)
-        return view_access(viewer, value, view) || view_by_root(viewer, value, root.mask, view) ||
-               view_span(value, type, view);
-    type = type_vector(type_byte_count(type), CHAR_BIT);
-    if (value == viewer->root)
-        return view_access(viewer, value, view);
-    return view_as_bytes(value, &root, type, view) || view_span(value, type, view);
+    const bool is_under_mask = LLVMIsACallInst(viewer->root) &&
+                               decode_vector_access(viewer, viewer->root, &root, &type) &&
+                               root.mask;
+    if (!view_access(viewer, value, view) &&
+        !(is_under_mask &&
+          (view_by_root(viewer, value, root.mask, view) || view_span(value, type, view))))
+        view_core(viewer, value, view);
+}
+
+// ---- Building
+
+// With `type`, the access is made as that and not as the one that it replaces.
+static FoldryValue build_as(Rewriter *rewriter, const FoldryInstruction *instruction,
+                            LLVMTypeRef type) {
+    const Record *record = instruction_record(rewriter, instruction);
+    const Op op = (Op)instruction->opcode;
+    if (record ? !record->access : !op_has(op, TRAIT_ON_MEMORY))
+        return host_build(rewriter, instruction);
+    LLVMValueRef operands[MAX_OPERANDS];
+    instruction_operands(rewriter, instruction, operands);
+    if (op == OP_SPAN)
+        return (FoldryValue)build_access(
+            &(Site){.type = type_to_llvm(LLVMGetModuleContext(rewriter->module),
+                                         from_foldry_type(instruction->rule_type))},
+            op, 0, operands);
+    Site site = site_replacing(rewriter->builder, from_handle(instruction->accesses[0]),
+                               from_handle(instruction->accesses[1]), op_loads(op));
+    site.type = type ? type : site.type;
+    LLVMValueRef value =
+        record ? build_machine_store(&site, rewriter->machine.target, record, operands)
+               : build_access(&site, op, (uint16_t)instruction->flags, operands);
+    if (op == OP_LOAD || op == OP_STORE)
+        push(rewriter, value);
+    return (FoldryValue)value;
+}
+
+static FoldryValue build_in_lanes(void *context, const FoldryInstruction *instruction) {
+    return build_as(context, instruction, NULL);
+}
+
+// ---- An access with a constant mask, as if its lanes were bytes
+
+static bool has_wide_constant_mask(const Viewer *viewer) {
+    Access access;
+    Type type;
+    return decode_vector_access(viewer, viewer->root, &access, &type) && access.mask &&
+           is_mixed_mask(access.mask) && type.bits > CHAR_BIT && type_byte_count(type) <= MAX_LANES;
+}
+
+static LLVMValueRef mask_of_bytes(LLVMValueRef mask, Type type) {
+    LLVMValueRef bits[MAX_LANES];
+    for (uint32_t i = 0; i < type_byte_count(type); i++)
+        bits[i] = LLVMGetAggregateElement(mask, i * CHAR_BIT / type.bits);
+    return LLVMConstVector(bits, type_byte_count(type));
+}
+
+static void inspect_bytes(void *context, FoldryValue handle, FoldryView *view) {
+    const Viewer *viewer = &((const Rewriter *)context)->viewer;
+    LLVMValueRef value = from_handle(handle);
+    Access root = {0};
+    Type type = {0};
+    decode_vector_access(viewer, viewer->root, &root, &type);
+    const Type bytes = type_vector(type_byte_count(type), CHAR_BIT);
+    if (value == viewer->root) {
+        view_access(viewer, value, view);
+        view->type = to_foldry_type(bytes);
+        view->operands[root.writes ? 2 : 1] = (FoldryValue)mask_of_bytes(root.mask, type);
+    } else if (LLVMTypeOf(value) == root.type) {
+        view->type = to_foldry_type(bytes);
+        view->opcode = LLVMIsNull(value) ? FOLDRY_OP_CONSTANT : FOLDRY_OP_OPAQUE;
+    } else if (!view_span(value, bytes, view)) {
+        view_core(viewer, value, view);
+    }
+}
+
+static FoldryValue build_in_bytes(void *context, const FoldryInstruction *instruction) {
+    Rewriter *rewriter = context;
+    return build_as(rewriter, instruction,
+                    type_to_llvm(LLVMGetModuleContext(rewriter->module),
+                                 from_foldry_type(instruction->rule_type)));
+}
+
+bool fold_access(Rewriter *rewriter) {
+    const FoldryValue root = (FoldryValue)rewriter->viewer.root;
+    FoldryHost lanes = host_of_values(rewriter);
+    FoldryHost bytes = lanes;
+    lanes.inspect = inspect_memory;
+    lanes.build = build_in_lanes;
+    bytes.inspect = inspect_bytes;
+    bytes.build = build_in_bytes;
+    FoldryRewrite rewrite;
+    if (!foldry_rewrite_memory(rewriter->tables, &lanes, root, &rewrite) &&
+        !(has_wide_constant_mask(&rewriter->viewer) &&
+          foldry_rewrite_memory(rewriter->tables, &bytes, root, &rewrite)))
+        return false;
+    rewriter_commit(rewriter, &rewrite, current_value(rewriter, rewrite.value));
+    return true;
 }

@@ -1,28 +1,13 @@
-// NEON's loads and stores of several registers.
-//
 // Two of one form at one address agree on where each lane is. So a rule that is proved for a lane,
 // and builds nothing but such an access, holds for them. The registers of a store are known by the
 // aggregate that they came from or, failing that, by the store itself.
-#include "llvm/host/view.h"
+#include "llvm/host/groups.h"
+
+#include "llvm/host/accesses.h"
+#include "llvm/host/alias.h"
+#include "llvm/host/build.h"
 
 #include <string.h>
-
-static LLVMTypeRef register_type(LLVMValueRef call, Structured form) {
-    return form.writes ? LLVMTypeOf(LLVMGetOperand(call, 0))
-                       : LLVMStructGetTypeAtIndex(LLVMTypeOf(call), 0);
-}
-
-bool group_decode(LLVMValueRef instruction, Access *access, Structured *form) {
-    if (!structured_decode(instruction, form) || form->layout > LAYOUT_CONSECUTIVE)
-        return false;
-    *access =
-        (Access){.instruction = instruction,
-                 .pointer = LLVMGetOperand(instruction, LLVMGetNumArgOperands(instruction) - 1),
-                 .type = LLVMArrayType2(register_type(instruction, *form), form->count),
-                 .alignment = 1,
-                 .writes = form->writes};
-    return access_is_ordinary(access);
-}
 
 static LLVMValueRef registers_stored(LLVMValueRef store, uint32_t count) {
     LLVMValueRef whole = NULL;
@@ -39,13 +24,14 @@ static LLVMValueRef registers_stored(LLVMValueRef store, uint32_t count) {
 
 static bool view_type(LLVMValueRef call, Structured form, FoldryView *view) {
     Type type;
-    if (!type_from_llvm(register_type(call, form), &type))
+    if (!type_from_llvm(group_register_type(call, form), &type))
         return false;
     view->type = to_foldry_type(type);
     return true;
 }
 
-bool view_group(const Viewer *viewer, LLVMValueRef value, FoldryView *view) {
+// As a plain access of one register that stands for all.
+static bool view_group(const Viewer *viewer, LLVMValueRef value, FoldryView *view) {
     Access access;
     Structured form;
     if (!structured_decode(value, &form) || !view_type(value, form, view))
@@ -58,7 +44,7 @@ bool view_group(const Viewer *viewer, LLVMValueRef value, FoldryView *view) {
     view->use_count = 1;
     view->operands[1] = (FoldryValue)(form.writes ? registers_stored(value, form.count) : all);
     view->operands[2] =
-        (FoldryValue)(form.writes ? all : LLVMGetPoison(register_type(value, form)));
+        (FoldryValue)(form.writes ? all : LLVMGetPoison(group_register_type(value, form)));
     return true;
 }
 
@@ -69,8 +55,15 @@ static uint32_t count_field_uses(LLVMValueRef load) {
     return count;
 }
 
-// What an ldN unzips is known by its pointer.
-void view_zip(const Viewer *viewer, LLVMValueRef value, FoldryView *view) {
+static void inspect_group(void *context, FoldryValue handle, FoldryView *view) {
+    if (!view_group(&((const Rewriter *)context)->viewer, from_handle(handle), view))
+        inspect_memory(context, handle, view);
+}
+
+// An stN is the zip that it stores. What an ldN unzips is known by its pointer.
+static void inspect_zip(void *context, FoldryValue handle, FoldryView *view) {
+    const Viewer *viewer = &((const Rewriter *)context)->viewer;
+    LLVMValueRef value = from_handle(handle);
     Access access;
     Structured form;
     if (LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind &&
@@ -106,7 +99,7 @@ static LLVMValueRef build_named(LLVMBuilderRef builder, LLVMValueRef like, const
     Access access = {0};
     Structured form = {0};
     group_decode(like, &access, &form);
-    LLVMTypeRef type = register_type(like, form);
+    LLVMTypeRef type = group_register_type(like, form);
     LLVMValueRef arguments[MAX_OPERANDS + 1];
     const unsigned count = form.writes ? form.count : 0;
     for (unsigned i = 0; i < count; i++)
@@ -120,11 +113,26 @@ static LLVMValueRef build_named(LLVMBuilderRef builder, LLVMValueRef like, const
                           "");
 }
 
-LLVMValueRef build_group(LLVMBuilderRef builder, LLVMValueRef root, LLVMValueRef value) {
-    return build_named(builder, root, intrinsic_called(root), value);
+static int can_build_group(void *context, const FoldryInstruction *instruction) {
+    return instruction->flags == 0 &&
+           instruction->opcode == (is_store(((const Rewriter *)context)->viewer.root)
+                                       ? FOLDRY_OP_STORE
+                                       : FOLDRY_OP_LOAD);
 }
 
-LLVMValueRef build_group_result(LLVMBuilderRef builder, LLVMValueRef root, LLVMValueRef value) {
+// Another access like the root.
+static FoldryValue build_group(void *context, const FoldryInstruction *instruction) {
+    Rewriter *rewriter = context;
+    LLVMValueRef root = rewriter->viewer.root;
+    LLVMValueRef group = build_named(rewriter->builder, root, intrinsic_called(root),
+                                     current_value(rewriter, instruction->operands[1]));
+    push(rewriter, group);
+    return (FoldryValue)group;
+}
+
+// The registers of `value`, as the root, a load, gives them.
+static LLVMValueRef build_group_result(LLVMBuilderRef builder, LLVMValueRef root,
+                                       LLVMValueRef value) {
     LLVMTypeRef type = LLVMTypeOf(root);
     if (LLVMTypeOf(value) == type)
         return value;
@@ -136,8 +144,9 @@ LLVMValueRef build_group_result(LLVMBuilderRef builder, LLVMValueRef root, LLVMV
     return whole;
 }
 
-// The new load stands where the old one does, so nothing between the two accesses matters.
-void build_group_copy(LLVMBuilderRef builder, LLVMValueRef root) {
+// For an stN of the registers of an ldN: the same two accesses without the interleaving. The new
+// load stands where the old one does, so nothing between the two accesses matters.
+static void build_group_copy(LLVMBuilderRef builder, LLVMValueRef root) {
     const uint32_t count = LLVMGetNumArgOperands(root) - 1;
     LLVMValueRef load = registers_stored(root, count);
     g_autofree char *load_name = g_strdup_printf("aarch64.neon.ld1x%u", count);
@@ -146,4 +155,31 @@ void build_group_copy(LLVMBuilderRef builder, LLVMValueRef root) {
     LLVMValueRef whole = build_named(builder, load, load_name, NULL);
     LLVMPositionBuilderBefore(builder, root);
     build_named(builder, root, store_name, whole);
+}
+
+bool fold_group(Rewriter *rewriter) {
+    LLVMValueRef root = rewriter->viewer.root;
+    Structured form;
+    if (!structured_decode(root, &form))
+        return false;
+    FoldryHost groups = host_of_values(rewriter);
+    FoldryHost zips = groups;
+    groups.inspect = inspect_group;
+    groups.can_build = can_build_group;
+    groups.build = build_group;
+    zips.inspect = inspect_zip;
+    FoldryRewrite rewrite;
+    LLVMValueRef value = NULL;
+    if (foldry_rewrite_memory(rewriter->tables, &groups, (FoldryValue)root, &rewrite)) {
+        if (LLVMGetFirstUse(root))
+            value =
+                build_group_result(rewriter->builder, root, current_value(rewriter, rewrite.value));
+    } else if (form.writes &&
+               foldry_rewrite_memory(rewriter->tables, &zips, (FoldryValue)root, &rewrite)) {
+        build_group_copy(rewriter->builder, root);
+    } else {
+        return false;
+    }
+    rewriter_commit(rewriter, &rewrite, value);
+    return true;
 }

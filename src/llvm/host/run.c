@@ -1,0 +1,67 @@
+// Rewrites a function in two passes. Folds on memory and on intrinsics come first, users before
+// their operands, so that the largest pattern wins. Then each block's values are selected by cost.
+#include "llvm/codegen.h"
+#include "llvm/host/accesses.h"
+#include "llvm/host/alias.h"
+#include "llvm/host/build.h"
+#include "llvm/host/groups.h"
+#include "llvm/host/intrinsics.h"
+#include "llvm/host/phis.h"
+#include "llvm/host/realignment.h"
+#include "llvm/host/select.h"
+
+enum { STEPS_PER_INSTRUCTION = 16 }; // each step sheds weight, or a part of a span
+
+// A rule on memory ends in an access, or in an operation on what a masked one loads. The rest end
+// in a call, or in a cast of a phi.
+static bool may_be_folded(LLVMValueRef instruction) {
+    const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    return opcode != LLVMGetElementPtr && opcode != LLVMPHI && opcode != LLVMBr;
+}
+
+static bool fold(Rewriter *rewriter, LLVMValueRef root) {
+    rewriter->viewer.root = root;
+    LLVMPositionBuilderBefore(rewriter->builder, root);
+    return fold_group(rewriter) || fold_intrinsic(rewriter) || fold_access(rewriter);
+}
+
+// In unreachable code an instruction may be its own operand, and no rule is proved for that.
+static void fold_all(Rewriter *rewriter, const GPtrArray *blocks) {
+    for (guint i = 0; i < blocks->len; i++)
+        for (LLVMValueRef at = LLVMGetFirstInstruction(blocks->pdata[i]); at;
+             at = LLVMGetNextInstruction(at))
+            if (may_be_folded(at))
+                push(rewriter, at);
+    const guint step_limit = rewriter->worklist->len * STEPS_PER_INSTRUCTION;
+    guint moves = 0; // They shed no weight, and casts can chase each other around a loop.
+    for (LLVMValueRef root = NULL; (root = rewriter_pop(rewriter));)
+        if ((LLVMGetFirstUse(root) || is_store(root)) &&
+            rewriter->fired->len + moves < step_limit &&
+            loops_reach(rewriter->viewer.loops, LLVMGetInstructionParent(root)) &&
+            !fold(rewriter, root))
+            moves += move_across_phis(rewriter, root);
+}
+
+GArray *rewriter_run(Rewriter *rewriter, Function *function) {
+    GArray *fired = rewriter->fired = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    if (function_attribute(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, "optnone"))
+        return fired;
+    rewriter->function = function;
+    rewriter->module = LLVMGetGlobalParent(function);
+    rewriter->builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(rewriter->module));
+    const Machine own = function_machine(function, &rewriter->machine);
+    rewriter->features = own.enabled;
+    rewriter->may_exceed = codegen_may_exceed(&own);
+    g_autofree char *denormal_mode = function_denormal_mode(function);
+    rewriter->viewer.flushes_denormals = denormal_mode != NULL;
+    g_autoptr(Loops) loops = rewriter->viewer.loops = loops_new(function);
+    g_autoptr(GPtrArray) blocks = loops_blocks(loops);
+    fold_all(rewriter, blocks);
+    for (guint i = blocks->len; i-- > 0;)
+        select_block(rewriter, blocks->pdata[i]);
+    if (fired->len > 0 && features_have(rewriter->features, "hvx"))
+        separate_dependent_loads(rewriter->builder, function);
+    g_hash_table_remove_all(rewriter->viewer.spelled);
+    LLVMDisposeBuilder(rewriter->builder);
+    return fired;
+}

@@ -1,0 +1,211 @@
+#include "llvm/host/select.h"
+
+#include "llvm/access.h"
+#include "llvm/host/accumulators.h"
+#include "llvm/host/build.h"
+#include "llvm/host/lanes.h"
+#include "llvm/shuffle.h"
+
+struct Selection {
+    LLVMBasicBlockRef block;
+    bool is_in_loop;
+    uint32_t register_bits;
+    LLVMValueRef short_phi; // the last that was built
+    int32_t lanes[MAX_LANES];
+};
+
+// ---- Showing
+
+static bool is_splat(LLVMValueRef shuffle) {
+    for (unsigned i = 0; i < LLVMGetNumMaskElements(shuffle); i++)
+        if (LLVMGetMaskValue(shuffle, i) != 0)
+            return false;
+    return true;
+}
+
+static void view_shuffle(const Rewriter *rewriter, LLVMValueRef shuffle, FoldryView *view) {
+    if (is_splat(shuffle)) {
+        view->traits |= FOLDRY_TRAIT_SPLAT;
+    } else if (viewer_reaches(&rewriter->viewer, shuffle)) {
+        for (unsigned i = 0; i < view->type.lanes; i++)
+            rewriter->selection->lanes[i] = LLVMGetMaskValue(shuffle, i);
+        view->opcode = FOLDRY_OP_SHUFFLE;
+        if (view->use_count == 1 && LLVMIsAStoreInst(LLVMGetUser(LLVMGetFirstUse(shuffle))))
+            view->traits |= FOLDRY_TRAIT_STORED;
+        view->lanes = rewriter->selection->lanes;
+        view->operands[0] = (FoldryValue)LLVMGetOperand(shuffle, 0);
+        view->operands[1] = (FoldryValue)LLVMGetOperand(shuffle, 1);
+    }
+}
+
+// The vectorizer joins fields that differ only in their constants.
+static void view_constant(const Rewriter *rewriter, LLVMValueRef constant, FoldryView *view) {
+    const uint32_t half = view->type.lanes / 2U;
+    if (view->type.lanes % 2 || half < 4 || !LLVMIsAConstantDataVector(constant) ||
+        LLVMGetAggregateElement(constant, 0) != LLVMGetAggregateElement(constant, 3))
+        return;
+    view->opcode = FOLDRY_OP_CONCAT;
+    for (uint32_t i = 0; i < 2; i++)
+        view->operands[i] =
+            (FoldryValue)build_slice(rewriter->builder, constant, i * half, 1, half);
+}
+
+static bool is_invariant(const Rewriter *rewriter, LLVMValueRef value) {
+    const Selection *selection = rewriter->selection;
+    if (!selection->is_in_loop || !LLVMIsAInstruction(value))
+        return selection->is_in_loop;
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(value);
+    return block != selection->block &&
+           !loops_contain(rewriter->viewer.loops, selection->block, block);
+}
+
+static bool is_loaded(const Rewriter *rewriter, LLVMValueRef vector) {
+    Access access;
+    return LLVMIsALoadInst(vector) && access_decode(vector, &access) &&
+           access_is_ordinary(&access) &&
+           LLVMGetIntTypeWidth(LLVMGetElementType(LLVMTypeOf(vector))) % CHAR_BIT == 0 &&
+           viewer_reaches_in_block(&rewriter->viewer, vector);
+}
+
+static void inspect(void *context, FoldryValue handle, FoldryView *view) {
+    const Rewriter *rewriter = context;
+    LLVMValueRef value = from_handle(handle);
+    view_core(&rewriter->viewer, value, view);
+    if (view->type.bits == 0 || view->opcode == FOLDRY_OP_CONSTANT)
+        return;
+    if (view->opcode == FOLDRY_OP_OPAQUE && !LLVMIsConstant(value))
+        view->use_count = count_direct_uses(value);
+    if (is_invariant(rewriter, value))
+        view->traits |= FOLDRY_TRAIT_INVARIANT;
+    if (view->type.lanes == 0 || type_holds_floats(LLVMTypeOf(value)))
+        return;
+    if (view->opcode == FOLDRY_OP_ADD || view->opcode == FOLDRY_OP_SUB)
+        view->accumulator = (FoldryValue)accumulator_of(value);
+    else if (LLVMIsAShuffleVectorInst(value))
+        view_shuffle(rewriter, value, view);
+    else if (LLVMIsConstant(value))
+        view_constant(rewriter, value, view);
+    else if (is_loaded(rewriter, value))
+        view->traits |= FOLDRY_TRAIT_LOADED;
+}
+
+// ---- Building
+
+static LLVMValueRef build_in_place(Rewriter *rewriter, const FoldryInstruction *instruction) {
+    LLVMBuilderRef builder = rewriter->builder;
+    const Type type = from_foldry_type(instruction->type);
+    LLVMValueRef operands[MAX_OPERANDS];
+    instruction_operands(rewriter, instruction, operands);
+    for (uint32_t i = 0; instruction->opcode >= FOLDRY_OP_PAIRSUM &&
+                         instruction->opcode <= FOLDRY_OP_SLICE && i < instruction->operand_count;
+         i++)
+        operands[i] = build_as_integers(builder, operands[i]);
+    switch (instruction->opcode) {
+    case FOLDRY_OP_SLICE:
+        return build_selected_slice(builder, operands[0], is_loaded(rewriter, operands[0]),
+                                    instruction, rewriter->selection->register_bits);
+    case FOLDRY_OP_CONCAT:
+        return build_concat(builder, operands, 2);
+    case FOLDRY_OP_INTERLEAVE:
+        return build_interleave(builder, operands, instruction->operand_count);
+    case FOLDRY_OP_PAIRSUM:
+        return build_pairsum(builder, operands[0]);
+    case FOLDRY_OP_CARRIED:
+        return rewriter->selection->short_phi =
+                   accumulator_shorten(builder, operands[0],
+                                       type_to_llvm(LLVMGetModuleContext(rewriter->module), type));
+    default:
+        return from_handle(host_build(rewriter, instruction));
+    }
+}
+
+static void place(void *context, FoldryValue instruction) {
+    Rewriter *rewriter = context;
+    rewriter->viewer.root = from_handle(instruction);
+    LLVMPositionBuilderBefore(rewriter->builder, rewriter->viewer.root);
+}
+
+static FoldryValue build(void *context, const FoldryInstruction *instruction) {
+    Rewriter *rewriter = context;
+    const FoldryValue root = (FoldryValue)rewriter->viewer.root;
+    LLVMValueRef entry =
+        instruction->traits & FOLDRY_TRAIT_INVARIANT && rewriter->selection->is_in_loop
+            ? loops_entry(rewriter->viewer.loops, rewriter->selection->block)
+            : NULL;
+    if (entry)
+        place(rewriter, (FoldryValue)entry);
+    LLVMValueRef value = build_in_place(rewriter, instruction);
+    place(rewriter, root);
+    push(rewriter, value);
+    return (FoldryValue)value;
+}
+
+static void replace(void *context, FoldryValue old, FoldryValue handle) {
+    Rewriter *rewriter = context;
+    LLVMValueRef root = from_handle(old);
+    LLVMValueRef value = from_handle(handle);
+    Type from;
+    Type to;
+    if (type_from_llvm(LLVMTypeOf(root), &from) && type_from_llvm(LLVMTypeOf(value), &to) &&
+        to.lanes < from.lanes)
+        accumulator_replace(rewriter->builder, root, value, rewriter->selection->short_phi);
+    else if (value != root)
+        rewriter_hand_over(rewriter, root, value);
+    push(rewriter, root);
+}
+
+static void notice(void *context, uint32_t rule, FoldryValue root) {
+    rewriter_notice(context, rule, from_handle(root));
+}
+
+// ---- The block
+
+static uint32_t register_bits(const Rewriter *rewriter) {
+    const Target *target = rewriter->machine.target;
+    for (const RegisterClass *registers = target->classes;
+         registers < target->classes + target->class_count; registers++)
+        if (registers->types.types[0].lanes && class_is_enabled(registers, rewriter->features))
+            return (uint32_t)registers->types.types[0].lanes * registers->types.types[0].bits;
+    return 0;
+}
+
+static bool may_be_selected(LLVMValueRef instruction) {
+    const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    return opcode != LLVMGetElementPtr && opcode != LLVMPHI && opcode != LLVMBr &&
+           opcode != LLVMStore && opcode != LLVMLoad;
+}
+
+void select_block(Rewriter *rewriter, LLVMBasicBlockRef block) {
+    g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(FoldryValue));
+    for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+        if (may_be_selected(at))
+            g_array_append_vals(instructions, &(FoldryValue){(FoldryValue)at}, 1);
+    if (instructions->len == 0)
+        return;
+    Selection selection;
+    selection.block = block;
+    selection.is_in_loop = loops_depth(rewriter->viewer.loops, block) > 0;
+    selection.register_bits = register_bits(rewriter);
+    rewriter->selection = &selection;
+    rewriter->viewer.root = LLVMGetBasicBlockTerminator(block);
+    const size_t size = foldry_scratch_size(instructions->len);
+    if (size > rewriter->scratch_size) {
+        g_free(rewriter->scratch);
+        rewriter->scratch = g_malloc(rewriter->scratch_size = size);
+    }
+    FoldryHost host = host_of_values(rewriter);
+    host.inspect = inspect;
+    host.build = build;
+    const size_t replaced = foldry_select(
+        rewriter->tables, &host,
+        &(FoldryBlock){(const FoldryValue *)(void *)instructions->data, instructions->len,
+                       selection.is_in_loop, selection.register_bits, rewriter->scratch,
+                       rewriter->scratch_size, place, replace, notice});
+    rewriter->selection = NULL;
+    for (LLVMValueRef at = replaced ? LLVMGetFirstInstruction(block) : NULL; at;
+         at = LLVMGetNextInstruction(at))
+        push(rewriter, at);
+    for (LLVMValueRef dead = NULL; (dead = rewriter_pop(rewriter));)
+        if (!LLVMGetFirstUse(dead) && only_computes(dead))
+            rewriter_erase(rewriter, dead);
+}

@@ -1,0 +1,14 @@
+/* Chooses one alternative for each node that is needed, so that the block costs least.
+ *
+ * The best cover of a graph with shared values is hard to find. As technology mapping does, this
+ * starts from each node's cheapest flow, and then tries one change at a time at its exact cost. It
+ * does the same from what the back end would make of the block, and takes the better. */
+#ifndef FOLDRY_COVER_H
+#define FOLDRY_COVER_H
+
+#include "dag.h"
+
+/* Sets each node's `choice` and `users`. Returns whether that is a clear gain. */
+FOLDRY_INTERNAL int cover_block(Dag *dag);
+
+#endif

@@ -1,0 +1,383 @@
+#include "explore.h"
+
+#include "casts.h"
+#include "cost.h"
+#include "lanes.h"
+#include "match.h"
+#include "sets.h"
+#include "simplify.h"
+#include "sums.h"
+
+enum {
+    MAX_DEPTH = 64,
+    MAX_OFFERS = 16, /* for one node */
+    MAX_ALTERNATIVES = 12,
+    MAX_HALVINGS = 2
+};
+
+/* What the rules and laws make of one node. */
+typedef struct {
+    NodeId nodes[MAX_OFFERS];
+    uint32_t rules[MAX_OFFERS];
+    uint32_t count;
+    /* Outside loops, the first fold in the tables that pays was measured against the back end, and
+     * so beats the node as it stands whatever the costs say. */
+    const uint32_t *first_fold;
+    NodeId folded;
+    uint32_t fold_rule;
+} Offers;
+
+typedef struct {
+    Dag *dag;
+    FoldryHost graph; /* shows the matcher the graph, and asks the real host all else */
+    Matcher matcher;
+    Binding binding;
+    Offers *offers;
+    int has_choices;
+} Explorer;
+
+/* ---- The graph as a host */
+
+static void inspect_node(void *context, FoldryValue id, FoldryView *view) {
+    const Node *node = &((const Explorer *)context)->dag->nodes[id];
+    const int is_hidden = (node->shape.opcode == FOLDRY_OP_INTERLEAVE && node->arity != 2) ||
+                          (node->arity > 0 && node->traits & FOLDRY_TRAIT_INVARIANT);
+    view->opcode = is_hidden ? (uint32_t)FOLDRY_OP_OPAQUE : node->shape.opcode;
+    view->flags = node->shape.flags;
+    view->type = node->shape.type;
+    view->use_count = node->fanout;
+    view->traits = node->traits;
+    view->constant = node->shape.detail;
+    for (uint32_t i = 0; i < FOLDRY_MAX_OPERANDS; i++)
+        view->operands[i] = node->shape.operands[i];
+}
+
+static FoldryValue next_alternative(void *context, FoldryValue id, uint32_t index) {
+    const Dag *dag = ((const Explorer *)context)->dag;
+    return index < dag->nodes[id].alternative_count ? alternative_at(dag, (NodeId)id, index)->node
+                                                    : NO_ID;
+}
+
+static void know_node(void *context, FoldryValue id, FoldryKnown *known) {
+    *known = ((const Explorer *)context)->dag->nodes[id].range;
+}
+
+static int host_can_build(void *context, const FoldryInstruction *instruction) {
+    const Dag *dag = ((const Explorer *)context)->dag;
+    FoldryInstruction asked;
+    instruction_start(&asked, instruction->opcode, instruction->type);
+    asked.flags = instruction->flags;
+    asked.rule_type = instruction->rule_type;
+    for (; asked.operand_count < instruction->operand_count; asked.operand_count++)
+        asked.operands[asked.operand_count] =
+            dag->nodes[instruction->operands[asked.operand_count]].origin;
+    return dag->host->can_build(dag->host->context, &asked);
+}
+
+static int host_allows(void *context, uint32_t rule) {
+    const FoldryHost *host = ((const Explorer *)context)->dag->host;
+    return !host->allows || host->allows(host->context, rule);
+}
+
+/* ---- Replacements */
+
+/* The code that matched at a place, with only the flags that the rule was proved for. */
+static NodeId restate(Explorer *explorer, uint32_t index) {
+    const Place *place = &explorer->matcher.places[index];
+    const FormNode own =
+        form_node(explorer->binding.form, byte_at(explorer->binding.place_nodes, index));
+    const Node *node = &explorer->dag->nodes[place->shown];
+    if (own.role != ROLE_REUSED || node->arity == 0)
+        return (NodeId)place->shown;
+    Shape shape = node->shape;
+    shape.flags = (uint16_t)own.flags;
+    for (uint32_t i = 0; i < node->arity; i++)
+        shape.operands[i] = restate(explorer, place->first_operand + i);
+    return dag_add(explorer->dag, &shape, node->arity);
+}
+
+static NodeId instantiate(Explorer *explorer, uint32_t index) {
+    const Binding *binding = &explorer->binding;
+    const FormNode node = form_node(binding->form, index);
+    if (is_variable(node.role))
+        return (NodeId)binding->values[index];
+    if (is_constant(node.role))
+        return dag_constant(explorer->dag, binding_type_of(binding, index),
+                            binding->constants[index]);
+    if (node.role == ROLE_REUSED) {
+        uint32_t place = 0;
+        while (byte_at(binding->place_nodes, place) != index)
+            place++;
+        return restate(explorer, place);
+    }
+    Shape shape;
+    shape_start(&shape, node.opcode, binding_type_of(binding, index));
+    shape.flags = (uint16_t)node.flags;
+    if (node.opcode >= FOLDRY_OP_MACHINE)
+        shape.detail =
+            type_detail(binding->rule_type) |
+            (uint64_t)(binding->t.lanes ? quotient(binding->t.lanes, binding->rule_type.lanes) : 1)
+                << 32;
+    uint32_t arity = 0;
+    for (; arity < FOLDRY_MAX_OPERANDS && byte_at(&node.operands, arity) != NO_NODE; arity++) {
+        shape.operands[arity] = instantiate(explorer, byte_at(&node.operands, arity));
+        if (shape.operands[arity] == NO_ID)
+            return NO_ID;
+    }
+    return simplified(explorer->dag, &shape, arity);
+}
+
+static void offer(Offers *offers, NodeId node, uint32_t rule) {
+    for (uint32_t i = 0; i < offers->count; i++)
+        if (offers->nodes[i] == node)
+            return;
+    if (node == NO_ID || offers->count == MAX_OFFERS)
+        return;
+    offers->nodes[offers->count] = node;
+    offers->rules[offers->count++] = rule;
+}
+
+/* Whether the fold has matched just what it was measured on. */
+static int is_as_measured(const Explorer *explorer) {
+    const Binding *binding = &explorer->binding;
+    if (explorer->dag->block->is_in_loop || form_kind(binding->form) != KIND_FOLD ||
+        binding->rule_type.lanes != binding->t.lanes)
+        return 0;
+    for (uint32_t i = 0; i < binding->place_count; i++) {
+        const Place *place = &explorer->matcher.places[i];
+        if (place->shown != place->value && place->view.opcode != FOLDRY_OP_MEMBER)
+            return 0;
+    }
+    return matcher_pays(&explorer->matcher);
+}
+
+/* Of the nodes from `first` on. Even for a native rule, the back end narrows no value. */
+static void mark_foreign(Dag *dag, NodeId first, int is_native) {
+    for (NodeId id = first; id < dag->node_count; id++) {
+        Node *node = &dag->nodes[id];
+        node->is_foreign |=
+            node->arity > 0 && (!is_native || node->shape.opcode == FOLDRY_OP_TRUNC);
+        for (uint32_t i = 0; i < node->arity; i++)
+            node->is_foreign |= dag->nodes[node->shape.operands[i]].is_foreign;
+    }
+}
+
+static int matched_natively(const Explorer *explorer) {
+    int is_native = form_kind(explorer->binding.form) == KIND_NATIVE;
+    for (uint32_t i = 0; i < explorer->binding.place_count; i++)
+        is_native &= !explorer->dag->nodes[explorer->matcher.places[i].shown].is_foreign;
+    return is_native;
+}
+
+static void take_match(Matcher *matcher, void *context) {
+    Explorer *explorer = (Explorer *)context;
+    Offers *offers = explorer->offers;
+    const uint32_t *form = matcher->binding->form;
+    const int is_measured = is_as_measured(explorer);
+    if (is_measured && matcher->places[0].view.opcode >= FOLDRY_OP_MACHINE)
+        return; /* Those that a fold has built were measured as they are. */
+    if (is_measured && offers->first_fold && offers->first_fold <= form)
+        return;
+    const NodeId first_new = explorer->dag->node_count;
+    const NodeId replacement = instantiate(explorer, form_landmark(form, LANDMARK_REPLACEMENT));
+    mark_foreign(explorer->dag, first_new, matched_natively(explorer));
+    if (is_measured) {
+        offers->first_fold = form;
+        offers->folded = replacement;
+        offers->fold_rule = form[FORM_RULE];
+    } else {
+        offer(offers, replacement, form[FORM_RULE]);
+    }
+}
+
+/* ---- Laws */
+
+static void offer_by_law(Explorer *explorer, NodeId id, NodeId other, Law law) {
+    const uint32_t rule = explorer->dag->tables[HEADER_LAWS] + law;
+    if (other != NO_ID && other != id && host_allows(explorer, rule))
+        offer(explorer->offers, other, rule);
+}
+
+static void offer_casts(Explorer *explorer, NodeId id) {
+    Dag *dag = explorer->dag;
+    const Shape *cast = shape_of(dag, id);
+    const NodeId operand = cast->operands[0];
+    if (is_mask(shape_of(dag, operand)->type) && cast->type.bits > 8 && cast->type.bits % 16 == 0)
+        offer_by_law(explorer, id,
+                     cast_node(dag, cast->opcode,
+                               cast_node(dag, cast->opcode, operand, cast->type.bits / 2U),
+                               cast->type.bits),
+                     LAW_CASTS);
+    for (uint32_t i = 0; i < dag->nodes[operand].alternative_count; i++) {
+        const NodeId form = alternative_at(dag, operand, i)->node;
+        const Shape *inner = shape_of(dag, form);
+        if (inner->opcode == FOLDRY_OP_CONCAT) {
+            const NodeId low = cast_node(dag, cast->opcode, inner->operands[0], cast->type.bits);
+            const NodeId high = cast_node(dag, cast->opcode, inner->operands[1], cast->type.bits);
+            offer_by_law(explorer, id, dag_operation(dag, FOLDRY_OP_CONCAT, cast->type, low, high),
+                         LAW_LANES);
+        } else if (i == 0 || (is_cast(inner->opcode) && (cast->opcode == FOLDRY_OP_TRUNC) !=
+                                                            (inner->opcode == FOLDRY_OP_TRUNC))) {
+            const NodeId other = cast_node(dag, cast->opcode, form, cast->type.bits);
+            if (dag->nodes[other].body != dag->nodes[id].body)
+                offer_by_law(explorer, id, other, LAW_CASTS);
+        }
+    }
+}
+
+static void offer_laws(Explorer *explorer, NodeId id, NodeId accumulator) {
+    Dag *dag = explorer->dag;
+    const Node *node = &dag->nodes[id];
+    const FoldryType type = node->shape.type;
+    NodeId first_new = dag->node_count;
+    if (is_cast(node->shape.opcode))
+        offer_casts(explorer, id);
+    const int adds = type.bits > 1 && is_sum(dag, id);
+    if (adds && node->is_imported && !node->is_partial)
+        offer_by_law(explorer, id, sum_regrouped(dag, id), LAW_SUMS);
+    mark_foreign(dag, first_new, !node->is_foreign);
+    first_new = dag->node_count;
+    offer_by_law(explorer, id, lanes_alternative(dag, id), LAW_LANES);
+    for (uint32_t halvings = 1; adds && accumulator != NO_ID && halvings <= MAX_HALVINGS;
+         halvings++)
+        if (divides(1U << halvings, type.lanes) &&
+            !is_too_short(dag, (uint32_t)type.lanes >> halvings, type.bits))
+            offer_by_law(explorer, id, sum_in_fewer_lanes(dag, id, accumulator, halvings),
+                         LAW_ACCUMULATORS);
+    mark_foreign(dag, first_new, is_slice(node->shape.opcode) && slice_of(&node->shape).step == 1);
+}
+
+/* ---- Closing a node */
+
+/* When the list is full, the dearest gives way, but none of the first `kept`. */
+static void add_alternative(Dag *dag, Node *node, uint32_t *flows, uint32_t kept, NodeId other,
+                            NodeId via, uint32_t rule) {
+    Alternative *list = &dag->alternatives[node->first_alternative];
+    uint32_t at = node->alternative_count;
+    for (uint32_t i = 0; i < node->alternative_count; i++)
+        if (list[i].node == other)
+            return;
+    const uint32_t flow = flow_through(dag, other);
+    if (at == MAX_ALTERNATIVES) {
+        at--;
+        for (uint32_t i = kept; i < MAX_ALTERNATIVES; i++)
+            at = flows[i] > flows[at] ? i : at;
+        if (flows[at] <= flow)
+            return;
+    } else {
+        node->alternative_count++;
+    }
+    list[at].node = other;
+    list[at].via = via;
+    list[at].rule = rule;
+    flows[at] = flow;
+}
+
+static void close_node(Dag *dag, NodeId id, const Offers *offers) {
+    Node *node = &dag->nodes[id];
+    uint32_t flows[MAX_ALTERNATIVES];
+    node->first_alternative = dag->alternative_count;
+    add_alternative(dag, node, flows, 0, id, NO_ID, 0);
+    for (uint32_t i = 0; i < offers->count; i++)
+        add_alternative(dag, node, flows, 1, offers->nodes[i], offers->nodes[i], offers->rules[i]);
+    const uint32_t kept = node->alternative_count < MAX_ALTERNATIVES / 2 ? node->alternative_count
+                                                                         : MAX_ALTERNATIVES / 2;
+    for (uint32_t i = 0; i < offers->count; i++)
+        for (uint32_t k = 1; k < dag->nodes[offers->nodes[i]].alternative_count; k++)
+            add_alternative(dag, node, flows, kept, alternative_at(dag, offers->nodes[i], k)->node,
+                            offers->nodes[i], offers->rules[i]);
+    for (uint32_t i = 1; i < node->alternative_count; i++)
+        node->choice = flows[i] < flows[node->choice] ? (uint8_t)i : node->choice;
+    node->flow = quotient(flows[node->choice], node->fanout);
+    node->state = NODE_CLOSED;
+    dag->alternative_count += node->alternative_count;
+    dag->order[dag->closed_count++] = id;
+}
+
+/* ---- Exploring */
+
+static int explore(Explorer *explorer, NodeId id, NodeId accumulator, uint32_t depth);
+
+static int can_be_built(const Dag *dag, NodeId id) {
+    return dag->nodes[id].flow * dag->nodes[id].fanout < UNBUILDABLE / 2;
+}
+
+static void gather_offers(Explorer *explorer, NodeId id, NodeId accumulator, uint32_t depth,
+                          Offers *offers) {
+    Dag *dag = explorer->dag;
+    Offers found;
+    found.count = 0;
+    found.first_fold = NULL;
+    found.folded = NO_ID;
+    explorer->offers = &found;
+    matcher_run(&explorer->matcher, id);
+    if (dag->tables[HEADER_LAWS] && shape_of(dag, id)->type.lanes)
+        offer_laws(explorer, id, accumulator);
+    const NodeId set =
+        dag->tables[HEADER_HAS_SETS] && dag->nodes[id].origin ? set_tested_by(dag, id) : NO_ID;
+    const int has_set = set != NO_ID && explore(explorer, set, NO_ID, depth + 1);
+    if (has_set)
+        offer(offers, set, NO_RULE);
+    if (has_set && !dag->block->is_in_loop && can_be_built(dag, set)) {
+        dag->nodes[id].is_beaten = 1;
+    } else if (found.folded != NO_ID && explore(explorer, found.folded, NO_ID, depth + 1)) {
+        offer(offers, found.folded, found.fold_rule);
+        dag->nodes[id].is_beaten = 1;
+    }
+    for (uint32_t i = 0; i < found.count && !dag->nodes[id].is_beaten; i++)
+        if (explore(explorer, found.nodes[i], NO_ID, depth + 1))
+            offer(offers, found.nodes[i], found.rules[i]);
+}
+
+/* Returns 0 if the node reads one that is being explored. */
+static int explore(Explorer *explorer, NodeId id, NodeId accumulator, uint32_t depth) {
+    Dag *dag = explorer->dag;
+    Node *node = &dag->nodes[id];
+    if (node->state != NODE_NEW)
+        return node->state == NODE_CLOSED;
+    if (depth > 2 * MAX_DEPTH)
+        return 0;
+    node->state = NODE_OPEN;
+    for (uint32_t i = 0; i < node->arity; i++) {
+        if (!explore(explorer, node->shape.operands[i], NO_ID, depth + 1)) {
+            node->state = NODE_NEW;
+            return 0;
+        }
+    }
+    node_price(dag, node);
+    Offers offers;
+    offers.count = 0;
+    /* Each node that is not closed may yet need one entry, and each that is open a whole list. */
+    const uint32_t room = dag->alternative_capacity - dag->alternative_count -
+                          (dag->node_capacity - dag->closed_count);
+    if (node->arity > 0 && !(node->traits & FOLDRY_TRAIT_INVARIANT) &&
+        (!node->origin || node->position > 0) && depth < MAX_DEPTH &&
+        room > (MAX_DEPTH + 1) * MAX_ALTERNATIVES)
+        gather_offers(explorer, id, accumulator, depth, &offers);
+    close_node(dag, id, &offers);
+    explorer->has_choices |= node->alternative_count > 1;
+    return 1;
+}
+
+int explore_block(Dag *dag) {
+    Explorer explorer;
+    explorer.dag = dag;
+    explorer.has_choices = 0;
+    explorer.graph.context = &explorer;
+    explorer.graph.inspect = inspect_node;
+    explorer.graph.can_build = host_can_build;
+    explorer.graph.allows = host_allows;
+    explorer.graph.know = know_node;
+    explorer.matcher.tables = dag->tables;
+    explorer.matcher.host = &explorer.graph;
+    explorer.matcher.kinds = KIND_FOLD | KIND_BY_COST | KIND_NATIVE;
+    explorer.matcher.alternative = next_alternative;
+    explorer.matcher.found = take_match;
+    explorer.matcher.context = &explorer;
+    explorer.matcher.form_limit = NULL;
+    explorer.matcher.binding = &explorer.binding;
+    for (const Import *import = dag->imports; import < dag->imports + dag->import_count; import++)
+        if (!explore(&explorer, import->node, import->accumulator, 0))
+            return 0;
+    return explorer.has_choices;
+}

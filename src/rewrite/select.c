@@ -1,0 +1,126 @@
+/* Selection by cost. The block is imported, each node is explored for alternatives, a cover is
+ * chosen, and the host builds what differs.
+ *
+ * Each alternative refines its node, by a proved rule or a law, and each operation preserves
+ * refinement of its operands. So any choice of alternatives refines the block. */
+#include "cover.h"
+#include "explore.h"
+#include "import.h"
+#include "lanes.h"
+
+typedef struct {
+    Dag *dag;
+    const Import *root; /* that is being replaced */
+} Export;
+
+/* Whether the host's instruction can stay. One that it reads is replaced under it, if need be. */
+static int stays(const Dag *dag, NodeId id) {
+    const Node *node = &dag->nodes[id];
+    for (uint32_t i = 0; i < node->arity && node->shape.opcode != FOLDRY_OP_SHUFFLE; i++) {
+        const NodeId operand = node->shape.operands[i];
+        if (!dag->nodes[operand].origin && !(dag->nodes[operand].traits & FOLDRY_TRAIT_INVARIANT) &&
+            (dag->nodes[operand].choice != 0 || !stays(dag, operand)))
+            return 0;
+    }
+    return 1;
+}
+
+static void notice_rules(const Export *work, NodeId id) {
+    const Dag *dag = work->dag;
+    const NodeId chosen = chosen_for(dag, id);
+    while (id != chosen && dag->block->notice) {
+        const Alternative *step = alternative_at(dag, id, 0);
+        while (step->node != chosen)
+            step++;
+        if (step->rule != NO_RULE)
+            dag->block->notice(dag->host->context, step->rule, work->root->value);
+        id = step->via;
+    }
+}
+
+static FoldryValue build_node(const Dag *dag, const Node *node) {
+    const Shape *shape = &node->shape;
+    if (shape->opcode == FOLDRY_OP_CONSTANT)
+        return dag->host->constant(dag->host->context, shape->type, shape->detail);
+    FoldryInstruction instruction;
+    instruction_start(&instruction,
+                      is_slice(shape->opcode) ? (uint32_t)FOLDRY_OP_SLICE : shape->opcode,
+                      shape->type);
+    instruction.flags = shape->flags;
+    instruction.traits = node->traits & FOLDRY_TRAIT_INVARIANT;
+    if (shape->opcode >= FOLDRY_OP_MACHINE)
+        instruction.rule_type = rule_type_of(shape);
+    if (is_slice(shape->opcode)) {
+        instruction.first_lane = slice_of(shape).first;
+        instruction.lane_step = slice_of(shape).step;
+    }
+    for (; instruction.operand_count < node->arity; instruction.operand_count++)
+        instruction.operands[instruction.operand_count] =
+            dag->nodes[chosen_for(dag, shape->operands[instruction.operand_count])].built;
+    return dag->host->build(dag->host->context, &instruction);
+}
+
+static int is_at_hand(const Export *work, NodeId id) {
+    Node *node = &work->dag->nodes[id];
+    if (!node->built && node->origin && node->position < work->root->position &&
+        stays(work->dag, id))
+        node->built = node->origin;
+    return node->built != 0;
+}
+
+/* Operands first. The stack holds a path, which is no longer than there are nodes. */
+static FoldryValue build_choice(const Export *work, NodeId root) {
+    Dag *dag = work->dag;
+    uint32_t depth = 0;
+    if (!is_at_hand(work, chosen_for(dag, root)))
+        dag->stack[depth++] = chosen_for(dag, root);
+    while (depth > 0) {
+        Node *node = &dag->nodes[dag->stack[depth - 1]];
+        uint32_t next = 0;
+        while (next < node->arity && is_at_hand(work, chosen_for(dag, node->shape.operands[next])))
+            next++;
+        if (next < node->arity) {
+            dag->stack[depth++] = chosen_for(dag, node->shape.operands[next]);
+            continue;
+        }
+        for (uint32_t i = 0; i < node->arity; i++)
+            if (!dag->nodes[node->shape.operands[i]].origin)
+                notice_rules(work, node->shape.operands[i]);
+        node->built = build_node(dag, node);
+        depth--;
+    }
+    return dag->nodes[chosen_for(dag, root)].built;
+}
+
+static size_t export_block(Dag *dag) {
+    const FoldryHost *host = dag->host;
+    size_t replaced = 0;
+    for (const Import *root = dag->imports; root < dag->imports + dag->import_count; root++) {
+        const Node *node = &dag->nodes[root->node];
+        const Alternative *chosen = alternative_at(dag, root->node, node->choice);
+        if (root->position == 0 || node->users == 0 ||
+            (node->choice == 0 && stays(dag, root->node)))
+            continue;
+        if (node->choice > 0 && chosen->rule != NO_RULE && host->allows &&
+            !host->allows(host->context, chosen->rule))
+            break;
+        const Export work = {dag, root};
+        notice_rules(&work, root->node);
+        dag->block->place(host->context, root->value);
+        dag->block->replace(host->context, root->value, build_choice(&work, root->node));
+        replaced++;
+    }
+    return replaced;
+}
+
+size_t foldry_scratch_size(size_t count) {
+    return dag_scratch_size(count);
+}
+
+size_t foldry_select(const uint32_t *tables, const FoldryHost *host, const FoldryBlock *block) {
+    Dag dag;
+    return foldry_tables_are_readable(tables) && dag_start(&dag, tables, host, block) &&
+                   import_block(&dag) && explore_block(&dag) && cover_block(&dag)
+               ? export_block(&dag)
+               : 0;
+}

@@ -1,0 +1,101 @@
+// The run of a family whose rules are applied by cost. Each pattern is searched once for each width
+// of lane.
+#include "synth/run.h"
+
+#include "rules/format.h"
+#include "synth/narrowing.h"
+#include "synth/native.h"
+#include "synth/tiles.h"
+
+typedef struct {
+    Rule *pattern;
+    GPtrArray *rules;
+} Attempt;
+
+typedef struct {
+    Run *run;
+    GArray *attempts;
+} Attempts;
+
+static bool has_real_lanes(const Graph *graph, Type t) {
+    for (const Term *term = graph->terms; term < graph->terms + graph->count; term++)
+        if (term->type.bits != 1 && !is_lane_width(type_instantiate(term->type, t).bits))
+            return false;
+    return true;
+}
+
+// NULL unless the run's type at `first` is the first of its width at which the pattern exists.
+static Rule *pattern_at_width(const Run *run, const Pattern *pattern, uint32_t first) {
+    const TypeList *types = &run->options->types;
+    Rule open = {.target = run->target,
+                 .graph = pattern->graph,
+                 .source = pattern->root,
+                 .replacement = pattern->root,
+                 .precondition = pattern->precondition,
+                 .facts = pattern->facts,
+                 .is_by_cost = true};
+    for (uint32_t i = 0; i < types->count; i++)
+        if (types->types[i].bits == types->types[first].bits &&
+            pattern_exists_at(pattern, run->target, types->types[i]))
+            type_list_add(&open.types, types->types[i]);
+    return open.types.count > 0 && has_real_lanes(open.graph, open.types.types[0]) &&
+                   type_equal(open.types.types[0], types->types[first])
+               ? rule_copy(&open, NULL, NULL)
+               : NULL;
+}
+
+static void make_attempt(void *context, size_t item, uint32_t worker) {
+    const Attempts *attempts = context;
+    Run *run = attempts->run;
+    Attempt *attempt = &g_array_index(attempts->attempts, Attempt, item);
+    if (run->options->report)
+        run->options->report("searching", item, attempts->attempts->len);
+    Prover prover = {run->solvers[worker], run->options->seconds, 0};
+    TileSearch search = {attempt->pattern, &prover, 0};
+    attempt->rules = run->options->family->goal == FAMILY_NARROWER ? narrowing_find_rules(&search)
+                                                                   : tiles_find(&search);
+    run->timeout_count += prover.timeout_count;
+    run->candidates += search.candidate_count;
+}
+
+static void describe_attempt(const Run *run, const Attempt *attempt) {
+    const Rule *pattern = attempt->pattern;
+    g_autofree char *name = rule_describe(pattern);
+    g_autoptr(GString) text = g_string_new("At ");
+    type_list_print(text, &pattern->types);
+    ReportItem *item =
+        report_add_item(run->options->findings, name,
+                        attempt->rules->len > 0 ? ITEM_FOLDED : ITEM_MISSED, text->str);
+    g_autoptr(TermPrinter) printer =
+        term_printer_new(pattern->graph, run->target->callees, g_string_truncate(text, 0));
+    term_printer_block(printer, pattern->source);
+    report_add_listing(run->options->findings, item, "Before", text->str);
+}
+
+void run_tile(Run *run, SynthResult *result) {
+    const GPtrArray *patterns = run->options->family->patterns;
+    g_autoptr(GArray) attempts = g_array_new(FALSE, FALSE, sizeof(Attempt));
+    for (guint i = 0; i < patterns->len; i++) {
+        for (uint32_t type = 0; type < run->options->types.count; type++) {
+            const Attempt attempt = {.pattern = pattern_at_width(run, patterns->pdata[i], type)};
+            if (attempt.pattern)
+                g_array_append_val(attempts, attempt);
+        }
+    }
+    parallel_for(run->options->threads, attempts->len, make_attempt, &(Attempts){run, attempts});
+    for (guint i = 0; i < attempts->len; i++) {
+        const Attempt *attempt = &g_array_index(attempts, Attempt, i);
+        const Rule *best = attempt->rules->len > 0 ? attempt->rules->pdata[0] : attempt->pattern;
+        result->case_count++;
+        result->improved_count += attempt->rules->len > 0;
+        result->before.instructions += graph_instruction_count(best->graph, best->source);
+        result->after.instructions += graph_instruction_count(best->graph, best->replacement);
+        if (run->options->findings)
+            describe_attempt(run, attempt);
+        while (attempt->rules->len > 0)
+            run_adopt(run, g_ptr_array_steal_index(attempt->rules, 0));
+        g_ptr_array_unref(attempt->rules);
+        rule_free(attempt->pattern);
+    }
+    rules_mark_native(run->rules, run->meter, run->solvers[0]);
+}
