@@ -44,6 +44,7 @@ static void node_start(Node *node, const Shape *shape, uint32_t arity) {
     node->shape = *shape;
     node->origin = node->built = 0;
     node->position = node->regular = 0;
+    node->made_by = NO_RULE;
     node->fanout = 1;
     node->arity = (uint8_t)arity;
     node->traits = node->is_beaten = node->is_imported = node->is_foreign = node->is_partial = 0;

@@ -43,6 +43,7 @@ typedef struct {
     NodeId next;       /* with the same hash */
     NodeId body;       /* the first node that differs from it in flags at most */
     NodeId regular;    /* the same lanes, moved more simply; see lanes.h */
+    uint32_t made_by;  /* the rule that first built it, or NO_RULE */
     uint32_t fanout;   /* how many users it has, or is likely to have */
     uint8_t arity;
     uint8_t traits;

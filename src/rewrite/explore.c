@@ -181,6 +181,9 @@ static void take_match(Matcher *matcher, void *context) {
     const NodeId first_new = explorer->dag->node_count;
     const NodeId replacement = instantiate(explorer, form_landmark(form, LANDMARK_REPLACEMENT));
     mark_foreign(explorer->dag, first_new, matched_natively(explorer));
+    for (NodeId id = first_new; id < explorer->dag->node_count; id++)
+        if (explorer->dag->nodes[id].arity > 0 && !is_cast(shape_of(explorer->dag, id)->opcode))
+            explorer->dag->nodes[id].made_by = form[FORM_RULE];
     if (is_measured) {
         offers->first_fold = form;
         offers->folded = replacement;

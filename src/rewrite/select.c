@@ -8,9 +8,13 @@
 #include "import.h"
 #include "lanes.h"
 
+enum { RECENT_RULES = 32 };
+
 typedef struct {
     Dag *dag;
     const Import *root; /* that is being replaced */
+    uint32_t noticed[RECENT_RULES];
+    uint32_t noticed_count;
 } Export;
 
 /* Whether the host's instruction can stay. One that it reads is replaced under it, if need be. */
@@ -25,15 +29,26 @@ static int stays(const Dag *dag, NodeId id) {
     return 1;
 }
 
-static void notice_rules(const Export *work, NodeId id) {
+/* Once for each root, as one rule may build several of its instructions. */
+static void notice_rule(Export *work, uint32_t rule) {
+    const Dag *dag = work->dag;
+    for (uint32_t i = 0; i < work->noticed_count && i < RECENT_RULES; i++)
+        if (work->noticed[i] == rule)
+            return;
+    if (rule == NO_RULE || !dag->block->notice)
+        return;
+    work->noticed[work->noticed_count++ % RECENT_RULES] = rule;
+    dag->block->notice(dag->host->context, rule, work->root->value);
+}
+
+static void notice_rules(Export *work, NodeId id) {
     const Dag *dag = work->dag;
     const NodeId chosen = chosen_for(dag, id);
-    while (id != chosen && dag->block->notice) {
+    while (id != chosen) {
         const Alternative *step = alternative_at(dag, id, 0);
         while (step->node != chosen)
             step++;
-        if (step->rule != NO_RULE)
-            dag->block->notice(dag->host->context, step->rule, work->root->value);
+        notice_rule(work, step->rule);
         id = step->via;
     }
 }
@@ -69,7 +84,7 @@ static int is_at_hand(const Export *work, NodeId id) {
 }
 
 /* Operands first. The stack holds a path, which is no longer than there are nodes. */
-static FoldryValue build_choice(const Export *work, NodeId root) {
+static FoldryValue build_choice(Export *work, NodeId root) {
     Dag *dag = work->dag;
     uint32_t depth = 0;
     if (!is_at_hand(work, chosen_for(dag, root)))
@@ -86,6 +101,7 @@ static FoldryValue build_choice(const Export *work, NodeId root) {
         for (uint32_t i = 0; i < node->arity; i++)
             if (!dag->nodes[node->shape.operands[i]].origin)
                 notice_rules(work, node->shape.operands[i]);
+        notice_rule(work, node->made_by);
         node->built = build_node(dag, node);
         depth--;
     }
@@ -104,7 +120,10 @@ static size_t export_block(Dag *dag) {
         if (node->choice > 0 && chosen->rule != NO_RULE && host->allows &&
             !host->allows(host->context, chosen->rule))
             break;
-        const Export work = {dag, root};
+        Export work;
+        work.dag = dag;
+        work.root = root;
+        work.noticed_count = 0;
         notice_rules(&work, root->node);
         dag->block->place(host->context, root->value);
         dag->block->replace(host->context, root->value, build_choice(&work, root->node));
