@@ -1,4 +1,4 @@
-// Proves that the machine code of a function refines its IR.
+// A module's machine code, and the verdict on a function of it.
 #pragma once
 
 #include "audit/subtargets.h"
@@ -40,9 +40,8 @@ Code *code_new(const Machine *machine, const char *assembly);
 void code_free(Code *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
 
-// With `replays`, a counterexample is run under QEMU.
-CodeVerdict code_check(const Code *code, Function *function, Solver *solver, double seconds,
-                       bool replays);
+// LLVM's objects are for one thread at a time, which holds this lock while it reads them.
+GMutexLocker *code_lock_modules(void);
 // A module with just the function, as text.
 char *code_source_text(Function *function);
 // The function's instructions and constants; NULL if the assembly has none.

@@ -1,15 +1,6 @@
 #include "audit/lifting.h"
 
 #include "lift/convention.h"
-#include "llvm/reduce.h"
-
-// LLVM's objects are for one thread at a time.
-static GMutex importing;
-
-char *code_source_text(Function *function) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&importing);
-    return g_string_free(function_plain_module(function), FALSE);
-}
 
 // A counterexample shows each input that has a name.
 static void name_unknowns_in_use(const Lifting *lifting) {
@@ -76,7 +67,7 @@ static void lift(Lifting *lifting) {
 
 Lifting lifting_new(const Code *code, Function *function, const Subtarget *subtarget,
                     CodeCase chosen) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&importing);
+    g_autoptr(GMutexLocker) locker = code_lock_modules();
     Lifting lifting = {
         .code = code, .source = code_pair_begin(function, chosen), .rounded_argument = -1};
     Pair *pair = lifting.source.pair;

@@ -1,5 +1,6 @@
 #include "cli/batch.h"
 
+#include "audit/check.h"
 #include "base/parallel.h"
 #include "rules/prove.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/memory.h"
+#include "llvm/fatal.h"
 
 #include <fcntl.h>
 #include <locale.h>

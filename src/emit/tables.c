@@ -6,7 +6,6 @@
 #include "ir/copy.h"
 #include "ir/zip.h"
 #include "rewrite/layout.h"
-#include "rules/memory.h"
 
 #include <string.h>
 

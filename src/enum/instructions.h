@@ -1,7 +1,7 @@
 // What a machine's records offer to a search.
 #pragma once
 
-#include "enum/space.h"
+#include "enum/spec.h"
 
 // A record at the space's widths, with its scalar operand filled in. Both terms are over the
 // inputs that stand for the other operands.

@@ -1,5 +1,4 @@
-// Chooses the space for a source term.
-#include "enum/space.h"
+#include "enum/spec.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "export/export.h"
 
 #include "ir/copy.h"
-#include "rules/memory.h"
 #include "rules/prove.h"
 #include "llvm/export.h"
 #include "llvm/reduce.h"

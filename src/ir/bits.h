@@ -33,3 +33,13 @@ Bits bits_parse(const char *text);
 
 // A random value that is often zero, extreme, sparse, dense or close to a power of two.
 Bits bits_random(Random *random, uint32_t width);
+
+// The value of a scalar, or of one lane of a vector.
+typedef struct {
+    Bits bits; // 0 when poison
+    bool poison;
+} Lane;
+
+static inline bool lane_is_true(Lane lane) {
+    return !lane.poison && lane.bits == 1;
+}

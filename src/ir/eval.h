@@ -3,11 +3,6 @@
 
 #include "ir/graph.h"
 
-typedef struct {
-    Bits bits; // 0 when poison
-    bool poison;
-} Lane;
-
 // Applies one operation to `operands`, the first of which is `width` bits wide.
 // A freeze of poison gives 0.
 Lane eval_term(const Term *term, uint32_t width, const Lane *operands);
@@ -15,7 +10,3 @@ Lane eval_term(const Term *term, uint32_t width, const Lane *operands);
 // Fills in `values`, indexed by id, for the terms in `order`. The caller has set the values of
 // the inputs and choices, none of which is wide.
 void eval_terms(const Graph *graph, const GArray *order, Lane *values);
-
-static inline bool lane_is_true(Lane lane) {
-    return !lane.poison && lane.bits == 1;
-}

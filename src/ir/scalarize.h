@@ -63,3 +63,11 @@ typedef Bits (*InputLookup)(void *context, TermId input, uint32_t lane);
 GArray *scalarize_under(const Graph *graph, TermId id, InputLookup look_up, void *context);
 // The same, with 0 for each input too.
 GArray *scalarize_constant(const Graph *graph, TermId id);
+
+static inline bool term_is_our_choice(const Term *term) {
+    return term->op == OP_CHOICE && term->flags & CHOICE_OURS;
+}
+
+static inline bool term_is_their_variable(const Term *term) {
+    return term->op == OP_INPUT || (term->op == OP_CHOICE && !term_is_our_choice(term));
+}

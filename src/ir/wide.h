@@ -1,7 +1,7 @@
 // Evaluates the terms that are wider than MAX_BITS, or that have such an operand.
 #pragma once
 
-#include "ir/eval.h"
+#include "ir/graph.h"
 
 // The values of the wide terms so far.
 typedef struct WideValues WideValues;

@@ -1,9 +1,10 @@
 #include "llvm/fatal.h"
 
-#include "llvm/module.h"
-
+#include <glib.h>
 #include <llvm-c/ErrorHandling.h>
 #include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/resource.h>
 

@@ -1,19 +1,11 @@
 // What the files of this folder share.
 #pragma once
 
+#include "llvm/attributes.h"
 #include "llvm/module.h"
+#include "llvm/owned.h"
 
 #include <llvm-c/Core.h>
-
-struct Module {
-    LLVMContextRef context;
-    LLVMModuleRef module;
-    char *label;
-    bool was_text;
-};
-
-// Copies and frees one of LLVM's strings.
-char *take_message(char *message);
 
 // False for anything but integers, floats and fixed vectors of them, within the term IR's limits.
 // A float is given as its bits.
@@ -49,19 +41,7 @@ LLVMValueRef build_constant(LLVMContextRef context, Type type, Bits value);
 // The bits of a constant that is the same in every lane, with no undef or poison.
 bool constant_splat(LLVMValueRef value, uint64_t *bits);
 
-LLVMAttributeRef function_attribute(LLVMValueRef function, LLVMAttributeIndex index,
-                                    const char *name);
-// The value of one such as "target-features", or NULL.
-char *function_text_attribute(LLVMValueRef function, const char *name);
 bool function_names_cpu(Function *function);
 // Whether the machine's features are for it: it has none, nor a CPU that stands for the default
 // ones.
 bool function_takes_features(Function *function, const Machine *machine);
-unsigned attribute_kind(const char *name);
-// The attribute that says how the function flushes denormals, or NULL if it does not.
-char *function_denormal_mode(LLVMValueRef function);
-
-// Whether the module has the flag, and not as 0.
-bool module_flag_is_set(LLVMModuleRef module, const char *name);
-unsigned metadata_kind(LLVMValueRef beside, const char *name);
-LLVMValueRef metadata_operand(LLVMValueRef node, unsigned position);

@@ -24,11 +24,6 @@ Machine machine_for(const Target *target, const char *cpu, const char *features)
 Machine function_machine(Function *function, const Machine *machine);
 const char *function_cpu(Function *function, const Machine *machine);
 
-// Some bad input ends the process from inside LLVM. `report` is told first, perhaps in a signal
-// handler, and may not return. For a program to call once, on its main thread.
-typedef void (*FatalReport)(const char *label, const char *reason);
-void modules_on_fatal_error(FatalReport report);
-
 // Reads `.ll` or `.bc`. A module with no data layout gets that of its triple or, if it has
 // none, of `target`, which may be NULL.
 Module *module_parse(const char *label, const GString *bytes, const Target *target, GError **error);

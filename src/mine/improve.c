@@ -32,15 +32,6 @@ typedef struct {
     Improvement result;
 } Work;
 
-Price rule_request_price(Meter *meter, const Rule *rule, TermId root, Type t) {
-    g_autoptr(Graph) graph = graph_new();
-    uint32_t input_count = 0;
-    for (TermId id = 0; id < rule->graph->count; id++)
-        input_count += rule->graph->terms[id].op == OP_INPUT;
-    return meter_request(meter, graph, graph_inline(graph, rule->graph, root, t, NULL, 0), t,
-                         input_count);
-}
-
 static Program source_on_one_lane(const Slice *slice, Graph *lane) {
     g_autoptr(Rule) rule = rule_copy(slice->rule, NULL, NULL);
     TermId roots[1 + MAX_FACTS] = {rule->source};
@@ -69,7 +60,7 @@ static void add_candidate(Work *work, TermId found) {
     rule->replacement = copier_copy(copier, found);
     if (rule->replacement == rule->source || rule_problem(rule) || !rule_is_fold(rule))
         return;
-    const Price price = rule_request_price(work->meter, rule, rule->replacement, t);
+    const Price price = meter_request_rule(work->meter, rule, rule->replacement, t);
     g_array_append_vals(work->candidates, &(Candidate){g_steal_pointer(&rule), price}, 1);
 }
 

@@ -26,7 +26,5 @@ static inline Writing slice_writing(const Slice *slice) {
     return rule_is_for_intrinsics(slice->rule) ? WRITE_INTRINSICS : WRITE_SPELLINGS;
 }
 
-// Of `root`, a term of the rule, with T as `t`.
-Price rule_request_price(Meter *meter, const Rule *rule, TermId root, Type t);
 // `original` is the settled price of the slice's source.
 Improvement slice_improve(const Slice *slice, Price original, const SliceLimits *limits);

@@ -1,7 +1,7 @@
 // What the stages of mining share.
 #pragma once
 
-#include "mine/mine.h"
+#include "mine/options.h"
 
 typedef struct {
     const Slice *slice;

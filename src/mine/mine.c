@@ -1,5 +1,6 @@
-#include "mine/job.h"
+#include "mine/mine.h"
 
+#include "mine/job.h"
 #include "rules/digest.h"
 #include "llvm/codegen.h"
 

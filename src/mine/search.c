@@ -55,7 +55,7 @@ static bool search_missing(const Job *job, GPtrArray *missing, GError **error) {
         const Slice *slice = lead->slice;
         if (slice->goal == GOAL_CHEAPER)
             lead->original =
-                rule_request_price(slice_writing(slice) == WRITE_INTRINSICS ? intrinsics : spelled,
+                meter_request_rule(slice_writing(slice) == WRITE_INTRINSICS ? intrinsics : spelled,
                                    slice->rule, slice->rule->source, slice_type(slice));
     }
     meter_settle(spelled, options->report);

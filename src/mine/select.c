@@ -6,7 +6,7 @@
 #include "mine/trial.h"
 #include "rules/format.h"
 #include "rules/prove.h"
-#include "synth/synth.h"
+#include "synth/describe.h"
 
 #include <string.h>
 

@@ -2,8 +2,6 @@
 // loses bits, a flag goes, a type is added, a literal becomes a symbol.
 #include "mine/widen.h"
 
-#include "mine/improve.h"
-
 #include <string.h>
 
 enum { MAX_SYMBOLS = 3 };
@@ -140,8 +138,8 @@ static void add_types(Prover *prover, Rule *rule, Meter *meter, const char *feat
         if (type_equal(t, own.types[0]) || !is_enabled_at(rule, t, features) ||
             !holds(prover, rule))
             continue;
-        prices[i][0] = rule_request_price(meter, rule, rule->source, t);
-        prices[i][1] = rule_request_price(meter, rule, rule->replacement, t);
+        prices[i][0] = meter_request_rule(meter, rule, rule->source, t);
+        prices[i][1] = meter_request_rule(meter, rule, rule->replacement, t);
     }
     meter_settle(meter, NULL);
     rule->types.count = 0;

@@ -1,8 +1,8 @@
 #include "rules/apply.h"
 
+#include "ir/cell.h"
 #include "ir/commute.h"
 #include "ir/copy.h"
-#include "rules/memory.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-// The meaning of the accesses of rules.
-#include "rules/memory.h"
+#include "rules/cell.h"
 
 #include "ir/copy.h"
 #include "ir/value.h"
+#include "rules/rule.h"
 
 // The inputs that the cell adds come after any of a rule's.
 enum {

@@ -1,9 +1,9 @@
 // What the matcher can do.
 #include "rules/rule.h"
 
+#include "ir/cell.h"
 #include "ir/typecheck.h"
 #include "ir/zip.h"
-#include "rules/memory.h"
 #include "target/intrinsic.h"
 
 enum { MAX_MATCHED_BITS = 64 };
@@ -92,6 +92,46 @@ static bool has_loose_undef(const Rule *rule) {
                 return true;
     }
     return rule->graph->terms[rule->replacement].op == OP_UNDEF;
+}
+
+// What is built stands where the root stood, so its loads see the state before that, and precede
+// its stores.
+static const char *memory_rule_problem(const Rule *rule) {
+    const Graph *graph = rule->graph;
+    if (cell_source_problem(graph, rule->source))
+        return cell_source_problem(graph, rule->source);
+    if (cell_is_state(graph, rule->source) != cell_is_state(graph, rule->replacement))
+        return "one of the source and the replacement is a state of memory, and the other a value";
+    const TermId present = cell_last_written(graph, cell_state_before(graph, rule->source));
+    g_autoptr(GArray) order = graph_order(graph, &rule->replacement, 1);
+    bool loads = false;
+    for (guint i = 0; i < order->len; i++) {
+        const TermId id = id_at(order, i);
+        const Term *term = &graph->terms[id];
+        if (graph_reaches(graph, rule->source, id))
+            continue;
+        if (cell_term_problem(graph, id))
+            return cell_term_problem(graph, id);
+        if (term->op == OP_AFTER || (op_is_access(term->op) && term->flags & ~FLAG_MASKED))
+            return "a replacement has no 'after', 'aligned' or 'readable' of its own";
+        loads |= op_loads(term->op);
+        if ((op_loads(term->op) || (loads && cell_is_state(graph, id))) &&
+            cell_last_written(graph, term->operands[0]) != present)
+            return "a replacement that loads starts from the state that the source's last access "
+                   "does";
+    }
+    for (uint32_t i = 0; i < rule->types.count; i++) {
+        const Type t = rule->types.types[i];
+        const bool counts_lanes = graph_has_op(graph, rule->source, OP_SPAN) ||
+                                  graph_has_op(graph, rule->replacement, OP_SPAN) ||
+                                  graph_has_op(graph, rule->replacement, OP_LOAD_RUN) ||
+                                  graph_has_op(graph, rule->replacement, OP_STORE_RUN);
+        if (t.lanes == 0 || t.bits % CHAR_BIT ||
+            (counts_lanes && (t.lanes == ANY_LANES || t.lanes - 1U > bits_mask(t.bits))))
+            return "memory holds vectors of whole bytes, and a span needs a length that a lane can "
+                   "count";
+    }
+    return NULL;
 }
 
 const char *rule_problem(const Rule *rule) {

@@ -1,7 +1,7 @@
 #include "rules/instance.h"
 
+#include "ir/cell.h"
 #include "ir/value.h"
-#include "rules/memory.h"
 
 enum { SECONDS_FOR_CONSTANTS = 10 };
 

@@ -2,7 +2,7 @@
 
 #include "ir/copy.h"
 #include "ir/zip.h"
-#include "rules/memory.h"
+#include "rules/cell.h"
 #include "target/intrinsic.h"
 
 void rule_proof_clear(RuleProof *proof) {

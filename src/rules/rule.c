@@ -1,7 +1,7 @@
 #include "rules/rule.h"
 
+#include "ir/cell.h"
 #include "ir/zip.h"
-#include "rules/memory.h"
 
 #include <string.h>
 
@@ -89,6 +89,41 @@ bool rule_fits_matcher(const Rule *rule) {
     g_autoptr(GArray) order = rule_order(rule);
     return order->len <= MAX_RULE_TERMS &&
            count_places(rule->graph, rule->source, 0) <= MAX_RULE_TERMS;
+}
+
+// ---- Memory
+
+bool rule_is_on_memory(const Rule *rule) {
+    return cell_memory_of(rule->graph, rule->source) != NO_TERM;
+}
+
+TermId rule_kept_state(const Rule *rule) {
+    return !rule_is_on_memory(rule) || cell_is_state(rule->graph, rule->source)
+               ? NO_TERM
+               : cell_state_before(rule->graph, rule->source);
+}
+
+bool rule_reuses(const Rule *rule, TermId id) {
+    return graph_reaches(rule->graph, rule->replacement, id) ||
+           (rule_kept_state(rule) != NO_TERM &&
+            graph_reaches(rule->graph, rule_kept_state(rule), id));
+}
+
+// Whether it takes some lanes off a span, which can be done only so often.
+static bool shortens_span(const Rule *rule) {
+    const Graph *graph = rule->graph;
+    const Term *before = &graph->terms[rule->source];
+    const Term *after = &graph->terms[rule->replacement];
+    if ((before->op != OP_LOAD && before->op != OP_STORE) || after->op != before->op)
+        return false;
+    before = &graph->terms[before->operands[mask_position(before->op)]];
+    after = &graph->terms[after->operands[mask_position(after->op)]];
+    if (before->op != OP_SPAN || after->op != OP_SPAN)
+        return false;
+    const Term *count = &graph->terms[after->operands[1]];
+    return count->op == OP_SUB && count->operands[0] == before->operands[1] &&
+           graph->terms[count->operands[1]].op == OP_CONST &&
+           !graph_is_const(graph, count->operands[1], 0);
 }
 
 // ---- Priority
@@ -226,7 +261,7 @@ bool rule_is_fold(const Rule *rule) {
                            !graph_has_trait(graph, rule->source, TRAIT_CROSSES_LANES) &&
                            !graph_has_trait(graph, rule->replacement, TRAIT_CROSSES_LANES));
     return !rule->is_by_cost && is_plain &&
-           rule_gain(rule) + (sheds_operand(rule) || rule_shortens_span(rule)) > 0;
+           rule_gain(rule) + (sheds_operand(rule) || shortens_span(rule)) > 0;
 }
 
 bool rule_is_selectable(const Rule *rule) {

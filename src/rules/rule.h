@@ -43,6 +43,12 @@ bool rule_fits_matcher(const Rule *rule);
 // Why the matcher cannot take the rule at its types, or NULL.
 const char *rule_problem(const Rule *rule);
 
+bool rule_is_on_memory(const Rule *rule);
+// The state that a rule for a value leaves as it is, with the accesses that made it; or NO_TERM.
+TermId rule_kept_state(const Rule *rule);
+// Whether the code still has this term of the source afterwards.
+bool rule_reuses(const Rule *rule, TermId id);
+
 // Greater for a source than for any of which it is a part or a special case.
 uint32_t source_specificity(const Graph *graph, TermId source);
 // Puts the more specific first, and otherwise keeps the order. The first that matches wins.

@@ -175,8 +175,8 @@ static void explain(const Lowered *lowered, const LanePair *bad, Witness *witnes
                     Counterexample *found) {
     const Explainer explainer = {lowered, witness, bad ? bad->lane : 0,
                                  bad ? lanes_apart(lowered, bad) : 0};
-    g_auto(Proof) rehearsal = {0};
-    describe(&explainer, bad, &rehearsal.counterexample);
+    g_auto(Counterexample) rehearsal = {0};
+    describe(&explainer, bad, &rehearsal);
     witness_evaluate(witness, lowered->graph);
     describe(&explainer, bad, found);
 }

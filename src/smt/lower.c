@@ -2,15 +2,6 @@
 // the source's is a choice among those. That is exact: a larger set only helps the source.
 #include "smt/lower.h"
 
-uint32_t claim_observation_count(const Claim *claim) {
-    return claim->pair ? claim->pair->observations->len : 1;
-}
-
-Observation claim_observation(const Claim *claim, uint32_t index) {
-    return claim->pair ? g_array_index(claim->pair->observations, Observation, index)
-                       : (Observation){NULL, {claim->source.result, claim->target.result}};
-}
-
 static GArray *reads_of(const Lowered *lowered, TermId input, uint32_t lane) {
     gpointer key = GSIZE_TO_POINTER((size_t)input * MAX_LANES + lane);
     GArray *reads = g_hash_table_lookup(lowered->reads_of_lane, key);

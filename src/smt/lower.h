@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/scalarize.h"
-#include "smt/refine.h"
+#include "smt/claim.h"
 
 // One lane of one use of an observation.
 typedef struct {
@@ -45,6 +45,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lowered, lowered_free)
 const GArray *lowered_reads_of(const Lowered *lowered, TermId input, uint32_t lane);
 // A lane of any term of the claim, as that side first read it. It may add to the graph.
 TermId lowered_peek(const Lowered *lowered, Side side, TermId id, uint32_t lane);
-
-uint32_t claim_observation_count(const Claim *claim);
-Observation claim_observation(const Claim *claim, uint32_t index);

@@ -253,12 +253,5 @@ Proof refine_prove_pair(Solver *solver, const Pair *pair, UndefInputs undef, Dea
 }
 
 void proof_clear(Proof *proof) {
-    Counterexample *found = &proof->counterexample;
-    g_clear_pointer(&found->inputs, g_array_unref);
-    g_clear_pointer(&found->label, g_free);
-    g_clear_pointer(&found->source, g_free);
-    g_clear_pointer(&found->target, g_free);
-    g_clear_pointer(&found->shown_inputs, g_array_unref);
-    g_clear_pointer(&found->shown[SIDE_SOURCE], g_array_unref);
-    g_clear_pointer(&found->shown[SIDE_TARGET], g_array_unref);
+    counterexample_clear(&proof->counterexample);
 }

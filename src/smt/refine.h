@@ -3,58 +3,10 @@
 // source gives poison.
 #pragma once
 
-#include "ir/pair.h"
+#include "smt/claim.h"
 #include "smt/solver.h"
 
 typedef enum { VERDICT_PROVED, VERDICT_REFUTED, VERDICT_UNKNOWN, VERDICT_UNSUPPORTED } Verdict;
-
-// What a lane of an input may be, besides a value or poison.
-typedef enum {
-    UNDEF_NEVER,
-    UNDEF_WHOLE,   // undef: any value at each use
-    UNDEF_ANY_SET, // one of any set of values at each use, as the result of `or undef, 1` is
-} UndefInputs;
-
-typedef struct {
-    const Graph *graph;
-    Program source;
-    Program target;
-    UndefInputs undef;
-    Deadline deadline;
-    const Pair *pair; // if given, its observations are compared instead of the results
-    bool explains;    // whether a counterexample is made small and put into words
-} Claim;
-
-typedef enum { FAILURE_UNDEFINED, FAILURE_POISON, FAILURE_VALUE } Failure;
-
-// A lane that is one of a set has an entry for each member.
-typedef struct {
-    TermId input;
-    uint32_t lane;
-    Lane value;
-} InputValue;
-
-typedef struct {
-    char *name;
-    char *text;
-    char *lane_text; // of a vector of which only the failing lane matters; or NULL
-} ShownValue;
-
-typedef struct {
-    Failure failure;
-    bool is_of_pointer;   // whether the values that differ are pointers
-    uint32_t observation; // that differs, unless the failure is undefinedness
-    GArray *inputs;       // of InputValue; a lane that is missing does not matter
-    // The rest is there if the claim `explains`; the first five unless the failure is
-    // undefinedness.
-    char *label; // of the observation, if it is not the result
-    bool has_lanes;
-    uint32_t lane;
-    char *source; // one of the values that the source can give there
-    char *target;
-    GArray *shown_inputs; // of ShownValue
-    GArray *shown[SIDE_COUNT];
-} Counterexample;
 
 typedef struct {
     Verdict verdict;

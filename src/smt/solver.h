@@ -34,11 +34,3 @@ void solver_remember(Solver *solver, GBytes *key);
 
 // Appends SMT-LIB commands whose one `check-sat` is unsat just if the condition holds.
 void solver_print_query(Solver *solver, const Graph *graph, TermId condition, GString *out);
-
-static inline bool term_is_our_choice(const Term *term) {
-    return term->op == OP_CHOICE && term->flags & CHOICE_OURS;
-}
-
-static inline bool term_is_their_variable(const Term *term) {
-    return term->op == OP_INPUT || (term->op == OP_CHOICE && !term_is_our_choice(term));
-}

@@ -1,7 +1,9 @@
 // Tries concrete inputs, which refute most wrong claims far sooner than a solver can.
 #pragma once
 
-#include "smt/solver.h"
+#include "base/clock.h"
+#include "ir/eval.h"
+#include "ir/scalarize.h"
 
 // Up to this many one-bit choices of ours are tried in every combination.
 enum { MAX_ENUMERATED_CHOICES = 6 };

@@ -1,8 +1,9 @@
 // What a run made of each pattern, and its rules, as items of a report.
-#include "synth/run.h"
+#include "synth/describe.h"
 
 #include "ir/syntax.h"
 #include "rules/format.h"
+#include "synth/run.h"
 
 static bool is_priced(const Case *one) {
     return one->original.count > 0 && price_is_known(one->original);

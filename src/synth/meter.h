@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/parallel.h"
+#include "rules/rule.h"
 #include "target/assembly.h"
 #include "target/consumers.h"
 #include "llvm/module.h"
@@ -23,6 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meter, meter_free)
 
 // `root` has T as `t`, and inputs at positions below `input_count`. Any thread may call this.
 Price meter_request(Meter *meter, Graph *graph, TermId root, Type t, uint32_t input_count);
+// The same for a term of a rule.
+Price meter_request_rule(Meter *meter, const Rule *rule, TermId root, Type t);
 void meter_settle(Meter *meter, ProgressReport report);
 // Whether the back end has failed on any request.
 bool meter_has_failed(const Meter *meter);

@@ -3,7 +3,7 @@
 
 #include "enum/search.h"
 #include "rules/apply.h"
-#include "synth/synth.h"
+#include "synth/options.h"
 
 // An instance at one type. Its prices are empty if the pattern does not exist there.
 typedef struct {

@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "ir/copy.h"
 #include "ir/eval.h"
-#include "rules/memory.h"
+#include "rules/cell.h"
 
 enum { ROWS = 96, SEED = 11, MAX_DRAWS = 20000 };
 

@@ -1,9 +1,9 @@
 // Patterns are taken in tiers, the smallest and most general first. A tier gets new rules only
 // where they beat what the rules so far already make of it, which keeps the set small.
-#include "synth/run.h"
+#include "synth/synth.h"
 
 #include "base/memory.h"
-#include "ir/copy.h"
+#include "synth/run.h"
 
 static uint64_t tier_of(const Pattern *pattern, uint32_t sample) {
     bool is_logical = false;
@@ -38,47 +38,6 @@ static GArray *list_instances(const SynthOptions *options) {
     }
     g_array_sort(instances, by_tier);
     return instances;
-}
-
-Price case_rewrite(const Run *run, const Instance *instance, uint32_t type, const Rule *without,
-                   Rewritten *rewritten) {
-    const Type t = run->options->types.types[type];
-    g_autoptr(Graph) graph = graph_new();
-    *rewritten =
-        rule_book_apply(run->book, without, graph,
-                        pattern_instantiate(instance->pattern, instance->sample, t, graph));
-    const Price original = instance->cases[type].original;
-    return rewritten->count == 0 && original.count > 0
-               ? original
-               : meter_request(run->meter, graph, rewritten->root, t,
-                               pattern_input_count(instance->pattern));
-}
-
-typedef struct {
-    const Run *run;
-    const GPtrArray *instances;
-} Repricing;
-
-static void reprice_instance(void *context, size_t item, uint32_t worker) {
-    (void)worker;
-    const Repricing *repricing = context;
-    const Instance *instance = repricing->instances->pdata[item];
-    for (uint32_t type = 0; type < repricing->run->options->types.count; type++) {
-        Case *one = &instance->cases[type];
-        if (one->original.count == 0 &&
-            !pattern_exists_at(instance->pattern, repricing->run->target,
-                               repricing->run->options->types.types[type]))
-            continue;
-        one->current = case_rewrite(repricing->run, instance, type, NULL, &one->rewritten);
-        if (one->original.count == 0)
-            one->original = one->current;
-    }
-}
-
-void run_reprice(Run *run, const GPtrArray *instances) {
-    parallel_for(run->options->threads, instances->len, reprice_instance,
-                 &(Repricing){run, instances});
-    meter_settle(run->meter, run->rules->len == 0 ? run->options->report : NULL);
 }
 
 static void discover_by_tiers(Run *run, const GPtrArray *instances) {

@@ -1,5 +1,6 @@
 #include "synth/vet.h"
 
+#include "audit/check.h"
 #include "audit/sweep.h"
 #include "ir/zip.h"
 #include "rules/instance.h"

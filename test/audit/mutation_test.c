@@ -1,5 +1,5 @@
 // Mutates llc's assembly. QEMU, which runs each mutant beside its original, is the judge.
-#include "audit/code.h"
+#include "audit/check.h"
 #include "support/machine.h"
 #include "support/support.h"
 

@@ -1,11 +1,11 @@
 // Runs the rules on memory under QEMU, between unmapped pages and with pointers that overlap.
 #include "emit/tables.h"
 #include "ir/bytes.h"
+#include "ir/cell.h"
 #include "ir/copy.h"
 #include "ir/zip.h"
 #include "qemu/guest.h"
 #include "rules/format.h"
-#include "rules/memory.h"
 #include "llvm/export.h"
 #include "llvm/host.h"
 

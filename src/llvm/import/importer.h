@@ -178,7 +178,7 @@ Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef ca
                         LLVMAttributeIndex index, Fields value);
 TermId apply_load_metadata(Importer *importer, LLVMValueRef load, TermId value);
 
-// ---- properties.c
+// ---- marks.c
 
 // Refuses what the table does, of a function, a variable or an instruction.
 void check_properties(Importer *importer, LLVMValueRef holder);

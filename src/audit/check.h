@@ -1,0 +1,8 @@
+// Proves that the machine code of a function refines its IR.
+#pragma once
+
+#include "audit/code.h"
+
+// With `replays`, a counterexample is run under QEMU.
+CodeVerdict code_check(const Code *code, Function *function, Solver *solver, double seconds,
+                       bool replays);

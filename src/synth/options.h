@@ -1,0 +1,33 @@
+// What a generation run is asked for, and what it gives.
+#pragma once
+
+#include "enum/family.h"
+#include "enum/kernels.h"
+#include "report/report.h"
+#include "rules/rule.h"
+#include "synth/meter.h"
+#include "synth/vet.h"
+
+typedef struct {
+    Machine machine;
+    const Family *family;
+    TypeList types;
+    uint32_t threads;
+    double seconds; // for one search or proof
+    size_t memory;
+    SimdLevel simd;
+    ProgressReport report;
+    Report *findings; // if not NULL, gets the rules, and each pattern as folded or missed
+} SynthOptions;
+
+typedef struct {
+    GPtrArray *rules;  // proved, in order of priority
+    size_t case_count; // patterns, by samples, by types
+    size_t improved_count;
+    Cost before; // summed over the cases
+    Cost after;
+    uint64_t candidates;
+    size_t timeout_count;
+    bool ran_out_of_memory;
+    Vetting vetting;
+} SynthResult;
