@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any, Callable, TypeVar
 
 import real
+from kernels import kernels
+from machines import HEXAGON
 from mining import mining
 from places import CASES, FOLDRY, ROOT
 
@@ -102,7 +104,7 @@ def code() -> None:
 
 
 def machine_flags(path: Path) -> list[str]:
-    return ["-mcpu=hexagonv66", "-mattr=+hvxv66,+hvx-length128b"] if path.parent.name == "hexagon" else []
+    return HEXAGON.llc_flags if path.parent.name == "hexagon" else []
 
 
 def llc_seconds(path: Path) -> float:
@@ -227,9 +229,9 @@ def main() -> None:
     options = parser.parse_intermixed_args()
     files = [Path(word) for word in options.words if word.endswith(".ll")]
     benchmarks: dict[str, tuple[Callable[..., None], list[Any]]] = {
-        "code": (code, []),
+        "kernels": (kernels, []),
         "real": (real.real, [options.corpus, options.only, options.rules]),
-        **{each.__name__: (each, []) for each in (mining, rewriting, memory, throughput, synthesis)},
+        **{each.__name__: (each, []) for each in (code, mining, rewriting, memory, throughput, synthesis)},
         "audit": (audit, [files]),
     }
     names = [word for word in options.words if not word.endswith(".ll")] or list(benchmarks)
