@@ -1,6 +1,6 @@
 #include "casts.h"
 
-enum { LEAST_LANE_BITS = 8 };
+enum { LEAST_LANE_BITS = 8, MAX_MERGED_CASTS = 16 };
 
 static int fits_in(const FoldryKnown *range, uint32_t bits, uint32_t extension) {
     const int64_t most = (int64_t)low_ones(bits - (extension == FOLDRY_OP_SEXT));
@@ -10,6 +10,12 @@ static int fits_in(const FoldryKnown *range, uint32_t bits, uint32_t extension) 
 static int goes_in_steps(FoldryType type, uint32_t bits) {
     return type.lanes && type.bits >= LEAST_LANE_BITS && bits >= LEAST_LANE_BITS &&
            !(type.bits & (type.bits - 1)) && !(bits & (bits - 1));
+}
+
+static int ends_soon(const Dag *dag, NodeId casts) {
+    for (uint32_t i = 0; i < MAX_MERGED_CASTS && is_cast(shape_of(dag, casts)->opcode); i++)
+        casts = shape_of(dag, casts)->operands[0];
+    return !is_cast(shape_of(dag, casts)->opcode);
 }
 
 /* The cast of an operand that is a cast itself, or NO_ID. */
@@ -32,7 +38,9 @@ static NodeId make_cast(Dag *dag, uint32_t opcode, NodeId operand, uint32_t bits
         return dag_constant(dag, type,
                             opcode == FOLDRY_OP_SEXT ? (uint64_t)as_signed(shape->detail, from)
                                                      : shape->detail);
-    const NodeId merged = is_cast(shape->opcode) ? merge_casts(dag, opcode, shape, bits) : NO_ID;
+    const NodeId merged = is_cast(shape->opcode) && ends_soon(dag, operand)
+                              ? merge_casts(dag, opcode, shape, bits)
+                              : NO_ID;
     if (merged != NO_ID)
         return merged;
     if (goes_in_steps(shape->type, bits) && (bits > 2 * from || 2 * bits < from))

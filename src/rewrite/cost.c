@@ -35,7 +35,7 @@ uint32_t mask_bits_wanted(const Dag *dag, const Node *user, FoldryType mask) {
     if (user && !is_compare(user->shape.opcode))
         return is_mask(user->shape.type) ? user->mask_bits : user->shape.type.bits;
     uint32_t bits = 8;
-    while (is_too_short(dag, mask.lanes, bits))
+    while (bits < 64 && is_too_short(dag, mask.lanes, bits))
         bits *= 2;
     return bits;
 }

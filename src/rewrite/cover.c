@@ -1,3 +1,7 @@
+/* The search for a cover changes one node's choice at a time, so it needs a good start. It tries
+ * two: each node's alternative of least flow, and the cover that the back end would come to by
+ * itself, which has only native alternatives. The second is also what a gain is measured against.
+ */
 #include "cover.h"
 
 #include "cost.h"

@@ -50,8 +50,8 @@ typedef struct {
     uint8_t state;
     uint8_t is_beaten; /* by a fold, so that it is not computed as it stands */
     uint8_t is_imported;
-    uint8_t is_foreign; /* the back end would not come to it by itself */
-    uint8_t is_partial; /* an imported sum that only a larger sum reads */
+    uint8_t is_foreign;    /* the back end would not come to it by itself */
+    uint8_t feeds_one_sum; /* it was imported, and nothing else reads it */
 
     /* The first alternative is the node itself. */
     uint32_t first_alternative;

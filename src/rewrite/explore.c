@@ -20,8 +20,8 @@ typedef struct {
     NodeId nodes[MAX_OFFERS];
     uint32_t rules[MAX_OFFERS];
     uint32_t count;
-    /* Outside loops, the first fold in the tables that pays was measured against the back end, and
-     * so beats the node as it stands whatever the costs say. */
+    /* The first fold in the tables that pays was measured against the back end, and
+     * so may beat the node as it stands whatever the costs say. */
     const uint32_t *first_fold;
     NodeId folded;
     uint32_t fold_rule;
@@ -137,10 +137,15 @@ static void offer(Offers *offers, NodeId node, uint32_t rule) {
     offers->rules[offers->count++] = rule;
 }
 
+/* In a loop constants are free, so costs know better, if the tables have rules that go by them. */
+static int takes_folds_as_measured(const Dag *dag) {
+    return !dag->block->is_in_loop || !dag->tables[HEADER_LAWS];
+}
+
 /* Whether the fold has matched just what it was measured on. */
 static int is_as_measured(const Explorer *explorer) {
     const Binding *binding = &explorer->binding;
-    if (explorer->dag->block->is_in_loop || form_kind(binding->form) != KIND_FOLD ||
+    if (!takes_folds_as_measured(explorer->dag) || form_kind(binding->form) != KIND_FOLD ||
         binding->rule_type.lanes != binding->t.lanes)
         return 0;
     for (uint32_t i = 0; i < binding->place_count; i++) {
@@ -236,7 +241,7 @@ static void offer_laws(Explorer *explorer, NodeId id, NodeId accumulator) {
     if (is_cast(node->shape.opcode))
         offer_casts(explorer, id);
     const int adds = type.bits > 1 && is_sum(dag, id);
-    if (adds && node->is_imported && !node->is_partial)
+    if (adds && node->is_imported && !node->feeds_one_sum)
         offer_by_law(explorer, id, sum_regrouped(dag, id), LAW_SUMS);
     mark_foreign(dag, first_new, !node->is_foreign);
     first_new = dag->node_count;
@@ -321,7 +326,7 @@ static void gather_offers(Explorer *explorer, NodeId id, NodeId accumulator, uin
     const int has_set = set != NO_ID && explore(explorer, set, NO_ID, depth + 1);
     if (has_set)
         offer(offers, set, NO_RULE);
-    if (has_set && !dag->block->is_in_loop && can_be_built(dag, set)) {
+    if (has_set && takes_folds_as_measured(dag) && can_be_built(dag, set)) {
         dag->nodes[id].is_beaten = 1;
     } else if (found.folded != NO_ID && explore(explorer, found.folded, NO_ID, depth + 1)) {
         offer(offers, found.folded, found.fold_rule);

@@ -65,7 +65,9 @@ static NodeId import_node(Dag *dag, FoldryValue value, const FoldryView *view, u
         if (!operands[i])
             return NO_ID;
         shape.operands[i] = operands[i]->node;
-        if (shape_of(dag, shape.operands[i])->type.bits == 0)
+        const FoldryType type = shape_of(dag, shape.operands[i])->type;
+        /* A select may have one condition for all its lanes. */
+        if (type.bits == 0 || (type.lanes == 0) != (view->type.lanes == 0))
             return import_leaf(dag, value, view);
     }
     for (uint32_t i = 0; i < arity; i++)
@@ -119,7 +121,7 @@ int import_block(Dag *dag) {
         dag->nodes[id].is_imported = 1;
         for (uint32_t i = 0; i < 2 && is_sum(dag, id); i++) {
             const NodeId part = shape_of(dag, id)->operands[i];
-            dag->nodes[part].is_partial = dag->nodes[part].fanout == 1 && is_sum(dag, part);
+            dag->nodes[part].feeds_one_sum = dag->nodes[part].fanout == 1;
         }
     }
     return 1;

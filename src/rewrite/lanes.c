@@ -151,7 +151,7 @@ static NodeId add_like(Dag *dag, const Shape *shape, const Node *original) {
     const NodeId id = dag_add(dag, shape, original->arity);
     if (id == first_new) {
         dag->nodes[id].is_imported = original->is_imported;
-        dag->nodes[id].is_partial = original->is_partial;
+        dag->nodes[id].feeds_one_sum = original->feeds_one_sum;
         dag->nodes[id].fanout = original->fanout;
     }
     return id;

@@ -2,7 +2,9 @@
  * chosen, and the host builds what differs.
  *
  * Each alternative refines its node, by a proved rule or a law, and each operation preserves
- * refinement of its operands. So any choice of alternatives refines the block. */
+ * refinement of its operands. So any choice of alternatives refines the block. The one exception is
+ * an accumulator in fewer lanes, which keeps only their sum: the host has said that no more is
+ * read. */
 #include "cover.h"
 #include "explore.h"
 #include "import.h"

@@ -57,7 +57,8 @@ static void collect(Dag *dag, Sum *sum, NodeId id, uint32_t is_negative, int is_
         for (uint32_t i = 0; i < 2; i++)
             collect(dag, sum, shape->operands[i],
                     is_negative ^ (i == 1 && shape->opcode == FOLDRY_OP_SUB),
-                    dag->nodes[shape->operands[i]].is_partial, room);
+                    dag->nodes[shape->operands[i]].feeds_one_sum && is_sum(dag, shape->operands[i]),
+                    room);
         return;
     }
     const Shape *weight = shape_of(dag, shape->operands[1]);

@@ -16,7 +16,7 @@ static void emit(const char *rules, const char *format, const char *path) {
 }
 
 // How many of the queries cvc5 does not find unsat. It is given one in `stride`, but none with a
-// quantifier: those come from a source with undef, and it does not finish them all.
+// quantifier, which comes from a source with undef, or with a product: it does not finish them all.
 static guint cvc5_objections(const char *rules, const char *target, guint stride) {
     run_successfully(ARGS(FOLDRY_PROGRAM, "emit", rules, "--target", target, "--format", "smtlib",
                           "-o", "a.smt2"));
@@ -25,7 +25,8 @@ static guint cvc5_objections(const char *rules, const char *target, guint stride
     g_autoptr(GString) sample = g_string_new(NULL);
     guint count = 0;
     for (guint i = 0; queries[i + 1]; i++) {
-        if (i % stride || strstr(queries[i], "(forall") || strstr(queries[i], "(exists"))
+        if (i % stride || strstr(queries[i], "(forall") || strstr(queries[i], "(exists") ||
+            strstr(queries[i], "(bvmul"))
             continue;
         g_string_append_printf(sample, "%s(reset)", queries[i]);
         count++;

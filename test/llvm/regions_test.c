@@ -121,9 +121,107 @@ static char *selected(const char *shorthand, bool proves) {
 Test(regions, a_wide_value_that_is_needed_anyway_is_not_worked_out_twice) {
 #define SUM(rest)                                                                                  \
     "define B @src(D %a, D %b, ptr %p) {;%s = add D %a, %b;" rest "%r = trunc D %s to B;ret B "    \
-                                                                  "%r;};"
+    "%r;};"
     cr_assert_null(selected(SUM("store D %s, ptr %p;"), true));
     cr_assert_null(selected(SUM(""), true));
+}
+
+// Each channel of %a, %b and %c goes through `steps`, in which # is its number.
+static char *selected_by_channel(const char *even, const char *odd, const char *more) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "define H @src(B %%a, B %%b, B %%c%s) {;", more);
+    for (int i = 0; i < 2; i++) {
+        for (const char *name = "abc"; *name; name++) {
+            g_string_append_printf(text, "%%%c# = shufflevector B %%%c, B poison, <8 x i32> <",
+                                   *name, *name);
+            for (int lane = i; lane < 16; lane += 2)
+                g_string_append_printf(text, "i32 %d%s", lane, lane < 14 ? ", " : ">;");
+            g_string_append_printf(text, "%%z%c# = zext <8 x i8> %%%c# to <8 x i16>;", *name,
+                                   *name);
+        }
+        g_string_append(text, i ? odd : even);
+        g_string_replace(text, "#", i ? "1" : "0", 0);
+    }
+    g_string_append(text, "%r = shufflevector <8 x i16> %s0, <8 x i16> %s1, D <");
+    for (int lane = 0; lane < 16; lane++)
+        g_string_append_printf(text, "i32 %d%s", lane / 2 + lane % 2 * 8,
+                               lane < 15 ? ", " : ">;ret H %r;};");
+    return selected(text->str, true);
+}
+
+Test(regions, channels_that_only_look_alike_keep_their_own_meanings) {
+#define JOINED(how)                                                                                \
+    "%m# = mul <8 x i16> %zb#, splat (i16 3);%o# = " how " <8 x i16> %za#, %m#;"                   \
+    "%s# = add <8 x i16> %o#, %zc#;"
+    g_autofree char *sums = selected_by_channel(JOINED("or disjoint"), JOINED("or"), "");
+    cr_assert_not_null(sums);
+#define CHOSEN "%s# = select i1 %p#, <8 x i16> %za#, <8 x i16> %zb#;"
+    cr_assert_null(selected_by_channel(CHOSEN, CHOSEN, ", i1 %p0, i1 %p1"));
+}
+
+Test(regions, a_call_that_promises_a_range_does_not_stand_for_one_that_does_not) {
+    g_autofree char *after =
+        selected("define B @src(B %x, B %y, B %z, ptr %p) {;%a = call range(i8 0, 10) B "
+                 "@llvm.umin(B %x, B %y);"
+                 "store B %a, ptr %p;%b = call B @llvm.umin(B %x, B %y);%1 = zext B %b to D;%2 = "
+                 "zext B %z to D;"
+                 "%3 = add D %1, %2;%4 = add D %3, splat (i32 8);%5 = lshr D %4, splat (i32 4);"
+                 "%r = trunc D %5 to B;ret B %r;};",
+                 true);
+    cr_assert_not_null(after);
+}
+
+Test(regions, an_accumulator_that_an_outer_loop_brings_back_keeps_its_lanes) {
+    g_autofree char *after = selected(
+        "define i32 @src(ptr %p, i1 %c) {;e:;br label %o;o:;%t = phi D [zeroinitializer, %e], [%u, "
+        "%m];"
+        "br label %l;l:;%s = phi D [%t, %o], [%u, %l];%x = load volatile B, ptr %p;"
+        "%y = load volatile B, ptr %p;%v = zext B %x to D;%w = zext B %y to D;%h = add D %s, %v;"
+        "%u = add D %h, %w;br i1 %c, label %m, label %l;m:;br i1 %c, label %z, label %o;"
+        "z:;%r = call i32 @llvm.vector.reduce.add(D %u);ret i32 %r;};",
+        false);
+    cr_assert(!after || !strstr(after, "phi <4 x i32>"), "%s", after);
+}
+
+Test(regions, a_mask_far_shorter_than_a_register_is_priced) {
+    g_auto(Bench) bench = bench_new("hexagon", ARGS("narrowing"));
+    cr_assert_null(
+        rewritten(&bench,
+                  "define <4 x i32> @src(<4 x i8> %a, <4 x i1> %m, <4 x i32> %c) {\n"
+                  "%z = zext <4 x i8> %a to <4 x i32>\n"
+                  "%r = select <4 x i1> %m, <4 x i32> %z, <4 x i32> %c\nret <4 x i32> %r\n}\n",
+                  true));
+}
+
+Test(regions, a_long_chain_of_casts_fits_the_stack) {
+    g_autoptr(GString) text = g_string_new("define <16 x i8> @src(<16 x i8> %n0) {\n");
+    for (int i = 0; i < 60000; i++)
+        g_string_append_printf(text,
+                               "%%w%d = zext <16 x i8> %%n%d to <16 x i16>\n%%n%d = trunc <16 x "
+                               "i16> %%w%d to <16 x i8>\n",
+                               i, i, i + 1, i);
+    g_string_append(text, "ret <16 x i8> %n60000\n}\n");
+    g_auto(Bench) bench = bench_new("aarch64", FIXED_POINT);
+    g_autofree char *after = rewritten(&bench, text->str, false);
+    assert_contains(after ? after : text->str, "ret <16 x i8> %n");
+}
+
+Test(regions, a_rule_of_version_1_that_narrows_still_fires) {
+    g_auto(Bench) bench = {
+        machine_for(target_named("aarch64", NULL), NULL, NULL),
+        parse_rules(
+            RULES_HEADER("aarch64") "Name: narrow-add\nTypes: <16 x i32>\nKnown: %r in [0, 65535]\n"
+                                    "  %r = add %a, %b\n=>\n  %1 = trunc %a to H\n  %2 = trunc %b "
+                                    "to H\n  %3 = add %1, %2\n  %r = zext %3\n"),
+        NULL};
+    bench.tables = tables_build(bench.machine.target, bench.rules, NULL);
+    g_autofree char *after = rewritten(
+        &bench,
+        "define <16 x i16> @src(<16 x i8> %a, <16 x i8> %b) {\n%x = zext <16 x i8> %a to " WIDE
+        "\n%y = zext <16 x i8> %b to " WIDE "\n%s = add " WIDE " %x, %y\n%r = trunc " WIDE
+        " %s to <16 x i16>\nret <16 x i16> %r\n}\n",
+        true);
+    assert_contains(after, "add <16 x i16>");
 }
 
 Test(regions, what_the_back_end_does_by_itself_is_left_to_it) {

@@ -33,7 +33,7 @@ Test(mine, finds_proved_rules_that_make_the_code_better) {
         FOLDRY("synth", "--from", PIXELS, "-o", "a.rules", "--json", "--report", "a.html");
     cr_assert_gt(number_in(&mined, "saving"), 10);
     g_autofree char *rules = get_file("a.rules");
-    assert_contains(rules, "Known: %r in [-32768, 32767]");
+    assert_contains(rules, "Name: narrow-sub.a.b");
     assert_contains(rules, "smax");
     g_autofree char *page = get_file("a.html");
     assert_contains(page, "select-ugt.a.255");

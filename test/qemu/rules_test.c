@@ -259,8 +259,7 @@ static void check_shipped(const char *rule_target, const char *machine) {
     g_autoptr(GPtrArray) rules = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++)
         if (g_str_equal(((Rule *)all->pdata[i])->target->name, rule_target) &&
-            !((Rule *)all->pdata[i])->is_by_cost &&
-            !strstr(((Rule *)all->pdata[i])->origin, "masked-mem"))
+            rule_is_fold(all->pdata[i]) && !strstr(((Rule *)all->pdata[i])->origin, "masked-mem"))
             g_ptr_array_add(rules, all->pdata[i]);
     cr_assert_gt(rules->len, 100);
     g_autoptr(GHashTable) caught = find_wrong_rules(machine, rules);

@@ -68,7 +68,9 @@ LLVMValueRef accumulator_of(LLVMValueRef sum) {
             LLVMGetIncomingValue(phi, start_index(phi, sum)) == sum || !comes_by_branches(phi))
             continue;
         g_autoptr(GPtrArray) readers = readers_of_total(sum, phi);
-        return readers ? phi : NULL;
+        // A start that an outer loop brings back would get readers of single lanes.
+        LLVMValueRef start = LLVMGetIncomingValue(phi, start_index(phi, sum));
+        return readers && !g_ptr_array_find(readers, start, NULL) ? phi : NULL;
     }
     return NULL;
 }

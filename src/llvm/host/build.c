@@ -169,6 +169,17 @@ static void replace_with_copy(Rewriter *rewriter, LLVMValueRef value, Decoded de
     push(rewriter, copy);
 }
 
+void drop_promises(LLVMValueRef value) {
+    static const char *const PROMISES[] = {"range", "noundef", "nofpclass"};
+    for (size_t i = 0;
+         i < G_N_ELEMENTS(PROMISES) && (LLVMIsACallInst(value) || LLVMIsALoadInst(value)); i++) {
+        for (unsigned index = 0; LLVMIsACallInst(value) && index <= LLVMGetNumArgOperands(value);
+             index++)
+            LLVMRemoveCallSiteEnumAttribute(value, index, attribute_kind(PROMISES[i]));
+        LLVMSetMetadata(value, metadata_kind(value, PROMISES[i]), NULL);
+    }
+}
+
 static void keep_flags(void *context, FoldryValue handle, uint32_t flags) {
     Rewriter *rewriter = context;
     LLVMValueRef value = from_handle(handle);
@@ -182,14 +193,7 @@ static void keep_flags(void *context, FoldryValue handle, uint32_t flags) {
         else
             set_flags(value, decoded.op, decoded.flags);
     }
-    static const char *const PROMISES[] = {"range", "noundef", "nofpclass"};
-    for (size_t i = 0;
-         i < G_N_ELEMENTS(PROMISES) && (LLVMIsACallInst(value) || LLVMIsALoadInst(value)); i++) {
-        for (unsigned index = 0; LLVMIsACallInst(value) && index <= LLVMGetNumArgOperands(value);
-             index++)
-            LLVMRemoveCallSiteEnumAttribute(value, index, attribute_kind(PROMISES[i]));
-        LLVMSetMetadata(value, metadata_kind(value, PROMISES[i]), NULL);
-    }
+    drop_promises(value);
 }
 
 static FoldryValue earlier(void *context, FoldryValue instruction) {

@@ -15,3 +15,5 @@ typedef bool (*ConstantReader)(LLVMValueRef value, uint32_t bits, uint64_t *lane
 // The call over T, with the constants among the operands as terms, for a spelling to compute with.
 TermId call_with_constants(const Target *target, const Record *record, Type t,
                            const LLVMValueRef *operands, ConstantReader read, Graph *graph);
+// Takes from a call or a load the attributes and metadata that can make it poison.
+void drop_promises(LLVMValueRef value);

@@ -10,7 +10,8 @@ struct Selection {
     LLVMBasicBlockRef block;
     bool is_in_loop;
     uint32_t register_bits;
-    LLVMValueRef short_phi; // the last that was built
+    GPtrArray *calls;       // shown as operations, and so as equal whatever their attributes
+    LLVMValueRef short_phi; // built for the accumulator of the value that is being replaced
     int32_t lanes[MAX_LANES];
 };
 
@@ -75,6 +76,8 @@ static void inspect(void *context, FoldryValue handle, FoldryView *view) {
         return;
     if (view->opcode == FOLDRY_OP_OPAQUE && !LLVMIsConstant(value))
         view->use_count = count_direct_uses(value);
+    if (view->opcode != FOLDRY_OP_OPAQUE && LLVMIsACallInst(value))
+        g_ptr_array_add(rewriter->selection->calls, value);
     if (is_invariant(rewriter, value))
         view->traits |= FOLDRY_TRAIT_INVARIANT;
     if (view->type.lanes == 0 || type_holds_floats(LLVMTypeOf(value)))
@@ -121,6 +124,8 @@ static LLVMValueRef build_in_place(Rewriter *rewriter, const FoldryInstruction *
 
 static void place(void *context, FoldryValue instruction) {
     Rewriter *rewriter = context;
+    for (GPtrArray *calls = rewriter->selection->calls; calls->len > 0;)
+        drop_promises(g_ptr_array_steal_index(calls, calls->len - 1));
     rewriter->viewer.root = from_handle(instruction);
     LLVMPositionBuilderBefore(rewriter->builder, rewriter->viewer.root);
 }
@@ -144,11 +149,9 @@ static void replace(void *context, FoldryValue old, FoldryValue handle) {
     Rewriter *rewriter = context;
     LLVMValueRef root = from_handle(old);
     LLVMValueRef value = from_handle(handle);
-    Type from;
-    Type to;
-    if (type_from_llvm(LLVMTypeOf(root), &from) && type_from_llvm(LLVMTypeOf(value), &to) &&
-        to.lanes < from.lanes)
-        accumulator_replace(rewriter->builder, root, value, rewriter->selection->short_phi);
+    LLVMValueRef short_phi = g_steal_pointer(&rewriter->selection->short_phi);
+    if (short_phi)
+        accumulator_replace(rewriter->builder, root, value, short_phi);
     else if (value != root)
         rewriter_hand_over(rewriter, root, value);
     push(rewriter, root);
@@ -182,7 +185,10 @@ void select_block(Rewriter *rewriter, LLVMBasicBlockRef block) {
             g_array_append_vals(instructions, &(FoldryValue){(FoldryValue)at}, 1);
     if (instructions->len == 0)
         return;
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
     Selection selection;
+    selection.calls = calls;
+    selection.short_phi = NULL;
     selection.block = block;
     selection.is_in_loop = loops_depth(rewriter->viewer.loops, block) > 0;
     selection.register_bits = register_bits(rewriter);
