@@ -7,5 +7,5 @@
 
 // Copies both sides to `graph` at type `t`, with constants that meet the precondition for the
 // symbols. Returns how many inputs they have, or -1 if there are no such constants.
-int32_t rule_instantiate(const Rule *rule, Type t, Solver *solver, Graph *graph,
+int32_t rule_instantiate(const Rule *original, Type t, Solver *solver, Graph *graph,
                          TermId roots[SIDE_COUNT]);

@@ -58,7 +58,7 @@ void rules_sort(GPtrArray *rules);
 // `or` of conditions written as a `select`. There the replacement freezes the inputs that the
 // select had guarded. Each is proved like a rule. Their preconditions include those of the
 // instructions' immediates.
-GPtrArray *rule_forms(const Rule *rule);
+GPtrArray *rule_forms(const Rule *original);
 
 // Whether the source is in instructions whose intrinsics take words. Such a rule is for code in
 // intrinsics, and is proved as that.
