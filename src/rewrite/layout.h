@@ -50,7 +50,7 @@ enum { COST_TURNS_MASK = 63, COST_UNIT_SHIFT = 6, UNIT_KINDS = 4 };
 enum { CORE_OPCODE_COUNT = FOLDRY_OP_CARRIED + 1 };
 
 /* What selection knows without a rule. Each can be switched off like one. */
-typedef enum { LAW_CASTS, LAW_LANES, LAW_SUMS, LAW_ACCUMULATORS, LAW_COUNT } Law;
+typedef enum { LAW_CASTS, LAW_LANES, LAW_SUMS, LAW_ACCUMULATORS, LAW_STRIDES, LAW_COUNT } Law;
 
 enum {
     FORM_RULE,

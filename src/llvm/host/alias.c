@@ -37,7 +37,7 @@ static bool is_pure_intrinsic(LLVMValueRef call) {
            function_attribute(callee, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, "willreturn");
 }
 
-static bool has_no_effect(LLVMValueRef instruction) {
+bool has_no_effect(LLVMValueRef instruction) {
     return LLVMIsABinaryOperator(instruction) || LLVMIsAUnaryOperator(instruction) ||
            LLVMIsACastInst(instruction) || LLVMIsACmpInst(instruction) ||
            LLVMIsASelectInst(instruction) || LLVMIsAFreezeInst(instruction) ||

@@ -8,6 +8,8 @@
 bool group_decode(LLVMValueRef instruction, Access *access, Structured *form);
 LLVMTypeRef group_register_type(LLVMValueRef call, Structured form);
 bool is_store(LLVMValueRef instruction);
+// Whether it touches no memory, and always goes on to the next instruction.
+bool has_no_effect(LLVMValueRef instruction);
 
 // As the host's callbacks.
 LLVMValueRef effect_before(LLVMValueRef instruction);

@@ -9,6 +9,7 @@
 #include "llvm/host/phis.h"
 #include "llvm/host/realignment.h"
 #include "llvm/host/select.h"
+#include "llvm/host/strides.h"
 
 enum { STEPS_PER_INSTRUCTION = 16 }; // each step sheds weight, or a part of a span
 
@@ -56,6 +57,8 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
     rewriter->viewer.flushes_denormals = denormal_mode != NULL;
     g_autoptr(Loops) loops = rewriter->viewer.loops = loops_new(function);
     g_autoptr(GPtrArray) blocks = loops_blocks(loops);
+    for (guint i = 0; i < blocks->len; i++)
+        join_strides(rewriter, blocks->pdata[i]);
     fold_all(rewriter, blocks);
     for (guint i = blocks->len; i-- > 0;)
         select_block(rewriter, blocks->pdata[i]);

@@ -1,0 +1,49 @@
+#include "llvm/host/strides.h"
+
+#include "rewrite/layout.h"
+#include "llvm/host/alias.h"
+#include "llvm/host/gathers.h"
+#include "llvm/host/ramps.h"
+#include "llvm/host/scatters.h"
+
+enum { MIN_LANE_MOVES = 7 };
+
+static bool may_hold_chain(LLVMBasicBlockRef block) {
+    uint32_t count = 0;
+    for (LLVMValueRef at = LLVMGetFirstInstruction(block); at && count < MIN_LANE_MOVES;
+         at = LLVMGetNextInstruction(at))
+        count += LLVMIsAInsertElementInst(at) || LLVMIsAExtractElementInst(at) ||
+                 (LLVMIsAStoreInst(at) && LLVMIsAExtractElementInst(LLVMGetOperand(at, 0)));
+    return count == MIN_LANE_MOVES;
+}
+
+// Nothing is allocated here, so an erased value's address is not that of a new one.
+static void erase_unused(GPtrArray *unused) {
+    g_autoptr(GHashTable) erased = g_hash_table_new(NULL, NULL);
+    while (unused->len > 0) {
+        LLVMValueRef value = g_ptr_array_steal_index(unused, unused->len - 1);
+        if (g_hash_table_contains(erased, value) || !LLVMIsAInstruction(value) ||
+            LLVMGetFirstUse(value) || (!has_no_effect(value) && !only_computes(value)))
+            continue;
+        for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++)
+            g_ptr_array_add(unused, LLVMGetOperand(value, i));
+        g_hash_table_add(erased, value);
+        LLVMInstructionEraseFromParent(value);
+    }
+}
+
+// Stores go first: a load then has fewer to pass.
+void join_strides(Rewriter *rewriter, LLVMBasicBlockRef block) {
+    const bool has_hvx = features_have(rewriter->features, "hvx");
+    const bool has_neon = features_have(rewriter->features, "neon") &&
+                          !features_have(rewriter->features, "strict-align");
+    if (!rewriter->tables[HEADER_LAWS] || (!has_hvx && !has_neon) || !may_hold_chain(block))
+        return;
+    g_autoptr(Addresses) addresses = addresses_new(LLVMGetModuleDataLayout(rewriter->module));
+    g_autoptr(GPtrArray) unused = g_ptr_array_new();
+    const Chains chains = {rewriter, block, addresses, unused, has_hvx};
+    join_stores(&chains);
+    join_loads(&chains);
+    join_ramps(&chains);
+    erase_unused(unused);
+}

@@ -1,0 +1,6 @@
+// The law of strides: what a block does a lane at a time, at a constant stride, is done to vectors.
+#pragma once
+
+#include "llvm/host/rewriter.h"
+
+void join_strides(Rewriter *rewriter, LLVMBasicBlockRef block);
