@@ -10,7 +10,8 @@ static uint32_t scalar_count(const Record *record) {
 }
 
 static bool is_searched(const Record *record, Reach reach) {
-    return record->is_lanewise && scalar_count(record) < MIN(2U, record->signature.arity) &&
+    return record->is_lanewise && !record->halves && !record->field_bits &&
+           scalar_count(record) < MIN(2U, record->signature.arity) &&
            !(reach_of(record->graph, record->meaning, type_int(8)) & ~reach);
 }
 

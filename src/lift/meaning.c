@@ -277,12 +277,15 @@ static TermId read_for_record(Run *run, const Record *record, uint8_t position) 
     Graph *graph = run->lifter->graph;
     const Type t = run->match->form->t;
     const Operand *operand = match_operand_at(run->match, position);
+    const Operand halves = {.registers = {operand->registers[1], operand->registers[0]},
+                            .register_count = 2};
     const Type type = record->has_words ? intrinsic_type(record, t, position)
                                         : type_instantiate(record->signature.operands[position], t);
     const Type held =
         record_takes_scalar(record, position) && operand->register_count ? type_lane(type) : type;
-    return graph_cast(graph, OP_SPREAD, type,
-                      piece_of(graph, read_operand(run, operand, held), 0, held));
+    const TermId value = record_takes_halves(record, position) ? read_registers(run, &halves, held)
+                                                               : read_operand(run, operand, held);
+    return graph_cast(graph, OP_SPREAD, type, piece_of(graph, value, 0, held));
 }
 
 static void run_record(Lifter *lifter, Issue *issue, const Match *match) {

@@ -174,10 +174,11 @@ LLVMValueRef build_performer(LLVMBuilderRef builder, LLVMModuleRef module, Perfo
         const uint32_t parts = part_count(performer, i);
         for (uint32_t k = 0; k < parts; k++, at++) {
             const Type type = prototype.types[1 + at];
-            arguments[at] = build_recast(builder, module, performer.target,
-                                         parts > 1 ? build_part(builder, operands[i], k, type.lanes)
-                                                   : operands[i],
-                                         type_to_llvm(context, type));
+            const uint32_t place = intrinsic_part_place(performer.record, i, k);
+            arguments[at] = build_recast(
+                builder, module, performer.target,
+                parts > 1 ? build_part(builder, operands[i], place, type.lanes) : operands[i],
+                type_to_llvm(context, type));
         }
     }
     LLVMValueRef callee = LLVMGetIntrinsicDeclaration(module, intrinsic_of(performer), overloaded,

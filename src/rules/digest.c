@@ -63,6 +63,9 @@ static void add_record(GString *out, const Record *record) {
     add_number(out, record->has_words);
     add_number(out, record->repeats_scalar);
     add_number(out, record->splats_scalar);
+    add_number(out, record->field_bits);
+    add_number(out, record->halves);
+    add_number(out, record->deals);
     add_number(out, record->is_lanewise);
     add_graph(out, record->graph);
     add_number(out, record->meaning);

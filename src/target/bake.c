@@ -72,8 +72,10 @@ static void print_record(GString *out, const Record *record) {
     print_texts(out, record->intrinsics, WIDTH_COUNT);
     print_text(out, record->access);
     print_text(out, record->sticky_flag);
-    g_string_append_printf(out, "%u,%d,%d,%d,%d,", record->overloads, record->has_words,
-                           record->repeats_scalar, record->splats_scalar, record->is_lanewise);
+    g_string_append_printf(out, "%u,%d,%d,%d,%u,%u,%d,%d,%d,", record->overloads, record->has_words,
+                           record->repeats_scalar, record->splats_scalar, record->field_bits,
+                           record->halves, record->deals, record->passes_scalars,
+                           record->is_lanewise);
     print_graph(out, record->graph);
     g_string_append_printf(out, "%uU,%uU,%uU},", record->meaning, record->precondition,
                            record->spelling);

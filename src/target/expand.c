@@ -42,14 +42,27 @@ static TermId expand_call(Copier *copier, TermId original, Term call) {
     return copier_copy(inner, spells ? record->spelling : record->meaning);
 }
 
+// The shuffles that are added here cancel those of the spelling.
+static TermId expand_dealt_call(Copier *copier, TermId original, Term call) {
+    if (call.op != OP_CALL || term_call(&call).intrinsic_at.bits)
+        return NO_TERM;
+    const Record *record = target_callee(((const Expander *)copier->context)->target, &call);
+    for (uint8_t i = 0; i < call.arity; i++)
+        if (record_deals_at(record, i))
+            call.operands[i] = lanes_in_order(copier->to, call.operands[i]);
+    const TermId result = expand_call(copier, original, call);
+    return record_deals_at(record, call.arity) ? lanes_dealt(copier->to, result) : result;
+}
+
 void target_expand(const Target *target, Expansion expansion, const Graph *from, Graph *to, Type t,
                    TermId *roots, size_t count) {
-    Expander expander = {target, expansion};
+    const bool is_dealt = expansion == EXPAND_DEALT_SPELLING;
+    Expander expander = {target, is_dealt ? EXPAND_SPELLING : expansion};
     g_autoptr(Copier) copier = copier_new(from, to);
     copier->t = t;
     copier->folds = true;
     copier->keeps_names = true;
-    copier->hook = expand_call;
+    copier->hook = is_dealt ? expand_dealt_call : expand_call;
     copier->context = &expander;
     for (size_t i = 0; i < count; i++)
         roots[i] = copier_copy(copier, roots[i]);

@@ -8,9 +8,12 @@
 typedef enum {
     CARRIER_SAME,
     CARRIER_WORDS,
+    CARRIER_DEALT, // words, with the even lanes first
     CARRIER_NUMBER,
     CARRIER_LANE,
     CARRIER_REPEATED,
+    CARRIER_BYTES, // a word whose bytes, or halfwords, stand for the lanes in turn
+    CARRIER_HALFWORDS,
     CARRIER_WIDENED
 } Carrier;
 
@@ -26,6 +29,12 @@ Type intrinsic_unit(Type t) {
     return type_vector((uint32_t)WORD_BITS / t.bits, t.bits);
 }
 
+Type intrinsic_period(const Record *record, Type t) {
+    return type_vector((uint32_t)WORD_BITS /
+                           MIN(t.bits, record->field_bits ? record->field_bits : t.bits),
+                       t.bits);
+}
+
 static Type declared_type(const Record *record, uint32_t position) {
     const Signature *signature = &record->signature;
     return position < signature->arity ? signature->operands[position] : signature->result;
@@ -33,13 +42,28 @@ static Type declared_type(const Record *record, uint32_t position) {
 
 static Carrier carrier_of(const Record *record, uint32_t position) {
     const Type type = declared_type(record, position);
-    if (type.lanes != LANES_OF_T)
+    if (record->has_words ? !type_lanes_per_t(type) : type.lanes != LANES_OF_T)
         return type.lanes == 0 && type.bits > 1 ? CARRIER_WIDENED : CARRIER_SAME;
+    if (record_takes_scalar(record, position) && record->field_bits)
+        return record->field_bits == 8 ? CARRIER_BYTES : CARRIER_HALFWORDS;
     if (record_takes_scalar(record, position) && !record->splats_scalar)
         return record->repeats_scalar ? CARRIER_REPEATED : CARRIER_NUMBER;
     if (record_takes_scalar(record, position) && record->signature.result.lanes == 0)
         return CARRIER_LANE;
-    return record->has_words ? CARRIER_WORDS : CARRIER_SAME;
+    if (!record->has_words)
+        return CARRIER_SAME;
+    return record_deals_at(record, position) ? CARRIER_DEALT : CARRIER_WORDS;
+}
+
+static bool is_words(Carrier carrier) {
+    return carrier == CARRIER_WORDS || carrier == CARRIER_DEALT;
+}
+
+// What a word holds for each lane of a scalar operand.
+static Type fields_of(Carrier carrier, Type type) {
+    return type_with_bits(type, carrier == CARRIER_BYTES       ? 8
+                                : carrier == CARRIER_HALFWORDS ? 16
+                                                               : type.bits);
 }
 
 static Type carrying_type(Carrier carrier, Type lanes, Type t) {
@@ -47,7 +71,7 @@ static Type carrying_type(Carrier carrier, Type lanes, Type t) {
         return type_int(MAX(lanes.bits, WORD_BITS));
     if (carrier == CARRIER_LANE)
         return type_lane(lanes);
-    if (carrier != CARRIER_WORDS)
+    if (!is_words(carrier))
         return carrier == CARRIER_SAME ? lanes : type_int(WORD_BITS);
     return lanes.bits == 1 ? predicate_for(t) : regrouped(lanes, WORD_BITS);
 }
@@ -64,7 +88,7 @@ uint32_t intrinsic_part_count(const Target *target, const Record *record, Type t
     const uint32_t size = (uint32_t)type.lanes * type.bits;
     const bool is_list = !record->has_words && t.lanes > 0 && !type_lanes_per_t(type) &&
                          !type_is_relative(type) && each % type.bits == 0 && size % each == 0;
-    return is_list ? CLAMP(size / each, 1, MAX_PARTS) : 1;
+    return is_list ? CLAMP(size / each, 1, MAX_PARTS) : 1U + record_takes_halves(record, position);
 }
 
 char *intrinsic_name(const Target *target, const Record *record, Type t) {
@@ -80,6 +104,33 @@ static TermId resized(Graph *graph, TermId value, uint32_t bits) {
                       value);
 }
 
+static TermId transposed(Graph *graph, TermId value, uint32_t rows) {
+    const Term term = graph_term(graph, value);
+    if (term.op == OP_CONST)
+        return value;
+    const bool undoes = term.op == OP_LOOKUP &&
+                        type_equal(graph_type(graph, term.operands[0]), term.type) &&
+                        graph_transpose(graph, term.operands[0], term.type.lanes / rows) == value;
+    return undoes ? term.operands[0] : graph_transpose(graph, value, rows);
+}
+
+TermId lanes_dealt(Graph *graph, TermId value) {
+    return transposed(graph, value, graph_type(graph, value).lanes / 2U);
+}
+
+TermId lanes_in_order(Graph *graph, TermId value) {
+    return transposed(graph, value, 2);
+}
+
+// The lanes are alike, so the word is made from the first, in general registers.
+static TermId repeated(Graph *graph, TermId value, uint32_t bits) {
+    const TermId word =
+        resized(graph, resized(graph, graph_extract(graph, value, 0), bits), WORD_BITS);
+    const TermId ones =
+        graph_const(graph, type_int(WORD_BITS), bits_mask(WORD_BITS) / bits_mask(bits));
+    return bits < WORD_BITS ? graph_binary(graph, OP_MUL, word, ones) : word;
+}
+
 static TermId pack(Graph *graph, Carrier carrier, TermId value, Type t) {
     const Type type = graph_type(graph, value);
     if (carrier == CARRIER_SAME)
@@ -91,29 +142,31 @@ static TermId pack(Graph *graph, Carrier carrier, TermId value, Type t) {
                        carrying_type(carrier, type, t).bits);
     if (type.bits == 1)
         return graph_cast(graph, OP_SPREAD, predicate_for(t), value);
-    if (type.bits > t.bits)
-        value = graph_transpose(graph, value, type.lanes / 2U);
-    value = graph_cast(graph, OP_BITCAST, regrouped(type, WORD_BITS), value);
-    return carrier == CARRIER_WORDS ? value : graph_extract(graph, value, 0);
+    if (!is_words(carrier))
+        return repeated(graph, value, fields_of(carrier, type).bits);
+    return graph_cast(graph, OP_BITCAST, regrouped(type, WORD_BITS),
+                      carrier == CARRIER_DEALT ? lanes_dealt(graph, value) : value);
 }
 
 // A predicate keeps its bit for each byte.
-static TermId unpack(Graph *graph, Carrier carrier, TermId value, Type type, Type t) {
+static TermId unpack(Graph *graph, Carrier carrier, TermId value, Type type) {
     if (carrier == CARRIER_SAME || type.bits == 1)
         return value;
     if (carrier == CARRIER_WIDENED)
         return resized(graph, value, type.bits);
     if (carrier == CARRIER_NUMBER || carrier == CARRIER_LANE)
         return graph_cast(graph, OP_SPREAD, type, resized(graph, value, type.bits));
-    value = graph_cast(graph, OP_BITCAST, type,
-                       graph_cast(graph, OP_SPREAD, regrouped(type, WORD_BITS), value));
-    return type.bits > t.bits ? graph_transpose(graph, value, 2) : value;
+    const Type fields = fields_of(carrier, type);
+    value = graph_cast(graph, OP_BITCAST, fields,
+                       graph_cast(graph, OP_SPREAD, regrouped(fields, WORD_BITS), value));
+    return carrier == CARRIER_DEALT ? lanes_in_order(graph, value)
+                                    : resized(graph, value, type.bits);
 }
 
 static TermId unpack_at(Graph *graph, const Record *record, uint32_t position, TermId value,
                         Type t) {
     return unpack(graph, carrier_of(record, position), value,
-                  type_instantiate(declared_type(record, position), t), t);
+                  type_instantiate(declared_type(record, position), t));
 }
 
 // ---- One call
@@ -167,11 +220,13 @@ TermId intrinsic_spelling(const Target *target, const Record *record, Type t, Gr
     TermId packed[MAX_OPERANDS];
     for (uint8_t i = 0; i < arity; i++) {
         const Carrier carrier = carrier_of(record, i);
-        const Op op = graph->terms[operands[i]].op;
+        const TermId held =
+            carrier == CARRIER_DEALT ? lanes_dealt(graph, operands[i]) : operands[i];
+        const Op op = graph->terms[held].op;
         const bool freezes =
-            carrier == CARRIER_WORDS && t.bits < WORD_BITS && op != OP_CONST && op != OP_FREEZE;
-        packed[i] =
-            pack(graph, carrier, freezes ? graph_freeze(graph, operands[i]) : operands[i], t);
+            is_words(carrier) && t.bits < WORD_BITS && op != OP_CONST && op != OP_FREEZE;
+        packed[i] = pack(graph, is_words(carrier) ? CARRIER_WORDS : carrier,
+                         freezes ? graph_freeze(graph, held) : held, t);
     }
     return unpack_at(graph, record, arity, intrinsic_call(target, record, t, graph, packed), t);
 }
@@ -181,6 +236,7 @@ TermId intrinsic_spelling(const Target *target, const Record *record, Type t, Gr
 static const char *note_use(const Graph *graph, TermId id, Carrier carrier, Carrier *uses) {
     id = graph->terms[id].op == OP_FREEZE ? graph->terms[id].operands[0] : id;
     const Term *term = &graph->terms[id];
+    carrier = is_words(carrier) ? CARRIER_WORDS : carrier;
     if (term->is_compile_time || term->op == OP_UNDEF)
         return NULL;
     if (term->op == OP_CALL)
@@ -203,7 +259,8 @@ const char *intrinsics_problem(const Target *target, const Graph *graph, const T
     for (guint i = 0; i < order->len && !problem; i++) {
         const Term *term = &graph->terms[id_at(order, i)];
         const Record *record = term->op == OP_CALL ? target_callee(target, term) : NULL;
-        if (record && (!record->has_words || !record->is_lanewise))
+        if (record &&
+            (!record->has_words || !record->is_lanewise || record->halves || record->field_bits))
             return "only instructions on the lanes of words can stand for intrinsics";
         for (uint8_t k = 0; record && k < term->arity && !problem; k++)
             problem = note_use(graph, term->operands[k], carrier_of(record, k), uses);

@@ -5,7 +5,7 @@
 
 enum { MAX_NAME_LENGTH = 64, MAX_ADDED_RECORDS = 1000 };
 
-static const DocumentFormat FORMAT = {"foldry-target", 3,
+static const DocumentFormat FORMAT = {"foldry-target", 4,
                                       (const char *const[]){"Instruction", "Registers", NULL}};
 
 static const char *const HEADER_KEYS[] = {"Target", "Triple", "Cpu", "Features",

@@ -72,10 +72,23 @@ static void read_by_width(Stanza stanza, const char *key, const char *texts[WIDT
 }
 
 static bool read_scalar_kind(const Line *line, Record *record, GError **error) {
-    record->repeats_scalar = line && g_str_equal(line->text, "word");
-    record->splats_scalar = line && g_str_equal(line->text, "splat");
+    const char *text = line ? line->text : "";
+    record->field_bits = g_str_equal(text, "bytes") ? 8 : g_str_equal(text, "halfwords") ? 16 : 0;
+    record->repeats_scalar = record->field_bits || g_str_equal(text, "word");
+    record->splats_scalar = g_str_equal(text, "splat");
     return !line || record->repeats_scalar || record->splats_scalar ||
-           line_fail(line, error, "'Scalar:' takes 'word' or 'splat'");
+           line_fail(line, error, "'Scalar:' takes 'word', 'bytes', 'halfwords' or 'splat'");
+}
+
+// In a class with words, a W is dealt unless the record says otherwise.
+static bool read_order(const Target *target, const Line *line, Record *record, GError **error) {
+    record->deals = !line && target_class_of(target, record->types.types[0])->typecast;
+    bool has_wide = false;
+    for (uint32_t i = 0; i <= record->signature.arity; i++)
+        has_wide |= record_deals_at(record, i);
+    record->deals = has_wide;
+    return !line || g_str_equal(line->text, "natural") ||
+           line_fail(line, error, "'Order:' takes 'natural'");
 }
 
 // In `vgt{b,h,w}` there is a choice for each width of lane. Each `.*` is an overloaded type.
@@ -219,6 +232,19 @@ static bool check_bodies(Stanza stanza, GError **error) {
     return true;
 }
 
+static bool passes_scalars(const Target *target, const Record *record) {
+    g_autoptr(GArray) order = graph_order(record->graph, &record->spelling, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const Term *user = &record->graph->terms[id_at(order, i)];
+        for (uint8_t k = 0; k < user->arity; k++)
+            if (user->operands[k] < record->signature.arity &&
+                record_takes_scalar(record, user->operands[k]) &&
+                (user->op != OP_CALL || !record_takes_splat(target_callee(target, user))))
+                return false;
+    }
+    return true;
+}
+
 static bool read_spelling(const Target *target, TermParser *parser, Stanza stanza, Record *record,
                           GError **error) {
     const Line *line = stanza_find(stanza, "Spelling");
@@ -253,6 +279,7 @@ static bool read_syntaxes(const Target *target, Stanza stanza, Record *record, G
     record->selects = optional_text(stanza, is_exact ? "Selects" : "Syntax", "");
     record->syntax = optional_text(exact, "Syntax", "");
     read_by_width(exact, "Syntax", record->syntaxes);
+    record->halves = syntax_halves(target, record, record->syntax);
     return check_syntaxes(exact, record, error);
 }
 
@@ -268,6 +295,10 @@ static const char *record_problem(const Record *record) {
         const Type t = record->types.types[i];
         if (graph_type_error(record->graph, t))
             return graph_type_error(record->graph, t);
+        for (uint8_t k = 0; k < signature->arity && record->repeats_scalar; k++)
+            if (record_takes_scalar(record, k) &&
+                type_instantiate(signature->operands[k], t).bits < record->field_bits)
+                return "a scalar operand is narrower than the lanes of its word";
         if (record->spelling == NO_TERM && signature->result.bits == 1 && t.bits > 8)
             return "the predicate that an intrinsic gives is a condition only on bytes";
     }
@@ -279,7 +310,7 @@ bool record_read(const Target *target, Stanza stanza, Record *record, GError **e
         "Instruction", "Syntax",    "Syntax i8", "Syntax i16", "Syntax i32", "Syntax i64",
         "Selects",     "Types",     "Needs",     "Needs i8",   "Needs i16",  "Needs i32",
         "Needs i64",   "Intrinsic", "Store",     "Scalar",     "Cost",       "Operands",
-        "Spelling",    "Sets",      "Unit",      "Pre",        NULL};
+        "Spelling",    "Sets",      "Unit",      "Pre",        "Order",      NULL};
     record->access = optional_text(stanza, "Store", NULL);
     record->sticky_flag = optional_text(stanza, "Sets", NULL);
     record->cost = 1;
@@ -293,8 +324,10 @@ bool record_read(const Target *target, Stanza stanza, Record *record, GError **e
         !read_scalar_kind(stanza_find(stanza, "Scalar"), record, error) ||
         !read_intrinsic(target, stanza, record, error) ||
         !read_meaning(target, parser, stanza, record, error) ||
+        !read_order(target, stanza_find(stanza, "Order"), record, error) ||
         !read_spelling(target, parser, stanza, record, error))
         return false;
+    record->passes_scalars = record->spelling != NO_TERM && passes_scalars(target, record);
     record->definition = definition_of(target, stanza);
     const char *problem = record_problem(record);
     return problem ? line_fail(stanza.lines, error, "%s", problem)

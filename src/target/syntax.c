@@ -43,9 +43,32 @@ static bool find_mention(const Record *record, const char *text, Mention *mentio
     return *name;
 }
 
+static uint32_t size_of(Type type) {
+    return type_lane_count(type) * type.bits;
+}
+
+uint8_t syntax_halves(const Target *target, const Record *record, const char *text) {
+    const Type t = record->types.types[0];
+    const RegisterClass *registers = target_class_of(target, t);
+    g_auto(GStrv) alternatives = g_strsplit(text, " or ", 2);
+    uint32_t seen = 0;
+    uint32_t halves = 0;
+    text = *alternatives ? *alternatives : "";
+    for (Mention at; registers->notation.pair && find_mention(record, text, &at); text = at.end) {
+        if (at.position >= record->signature.arity || record_takes_scalar(record, at.position))
+            continue;
+        const Type type = type_instantiate(record->signature.operands[at.position], t);
+        if (size_of(type) == 2 * class_register_bits(registers))
+            halves |= seen & 1U << at.position;
+        seen |= 1U << at.position;
+    }
+    return (uint8_t)halves;
+}
+
 static bool check_alternative(const Record *record, const char *text, const Line *line,
                               GError **error) {
     uint32_t seen = 0;
+    uint32_t halves = record->halves; // of which no register has been named
     for (Mention at; find_mention(record, text, &at); text = at.end) {
         const int length = (int)(at.end - at.name);
         const ptrdiff_t letters = at.name - at.start;
@@ -59,7 +82,8 @@ static bool check_alternative(const Record *record, const char *text, const Line
                 line, error,
                 "expected the letter of a register before %.*s, or twice that for a pair", length,
                 at.name);
-        seen |= 1U << at.position;
+        seen |= ~halves & 1U << at.position;
+        halves &= ~(1U << at.position);
     }
     for (uint8_t i = 0; i < record->signature.arity; i++)
         if (!(seen >> i & 1))
@@ -89,10 +113,6 @@ static Type declared_at(const Writer *writer, uint8_t position) {
     const Signature *signature = &writer->record->signature;
     return type_instantiate(
         position < signature->arity ? signature->operands[position] : signature->result, writer->t);
-}
-
-static uint32_t size_of(Type type) {
-    return type_lane_count(type) * type.bits;
 }
 
 static const char *letter_of(const Notation *notation, Type type) {
@@ -164,6 +184,8 @@ static bool find_held_type(const Writer *writer, uint8_t position, Type *type) {
     *type = declared_at(writer, position);
     if (record_takes_scalar(record, position))
         *type = type_lane(*type);
+    if (record_takes_halves(record, position))
+        type->lanes /= 2;
     if (type->bits != 1)
         return type->bits % CHAR_BIT == 0;
     const char *condition = writer->registers->notation.condition;
@@ -185,7 +207,7 @@ static bool write_mention(const Writer *writer, const Mention *mention, const ch
         return true;
     }
     // Nothing shows that a register's value meets a condition.
-    if ((is_scalar && writer->record->precondition != NO_TERM) ||
+    if ((is_scalar && record_constrains(writer->record, position)) ||
         !find_held_type(writer, position, &operand->type))
         return false;
     if (letters == 0)

@@ -23,7 +23,10 @@ typedef struct {
     uint8_t destination; // the position that takes the result
 } WrittenSyntax;
 
-// Each alternative has to name each operand once, and nothing else but the result.
+// A bit for each operand that fills a pair of registers, and that `text` names twice.
+uint8_t syntax_halves(const Target *target, const Record *record, const char *text);
+// Each alternative has to name each operand once, or twice if the record takes it in halves, and
+// nothing else but the result.
 bool syntax_check(const Record *record, const Line *line, GError **error);
 // A WrittenSyntax for each alternative. There is none if a register cannot show an operand exactly,
 // as with a condition that is in the flags.

@@ -26,6 +26,20 @@ uint32_t class_register_bits(const RegisterClass *registers) {
     return most;
 }
 
+bool record_deals_at(const Record *record, uint32_t position) {
+    const Signature *signature = &record->signature;
+    const Type type =
+        position < signature->arity ? signature->operands[position] : signature->result;
+    const Type t = record->types.types[0];
+    return record->deals && type.lanes == LANES_OF_T && !record_takes_scalar(record, position) &&
+           type_instantiate(type, t).bits > t.bits;
+}
+
+bool record_constrains(const Record *record, uint32_t position) {
+    return record->precondition != NO_TERM &&
+           graph_reaches(record->graph, record->precondition, position);
+}
+
 Op record_plain_op(const Record *record) {
     const Term *term = &record->graph->terms[record->meaning];
     bool is_plain = op_is_lanewise(term->op) && term->arity == record->signature.arity &&
@@ -62,7 +76,8 @@ bool record_fits_any_length(const Record *record) {
 bool record_takes_splat(const Record *record) {
     return !strchr(record->syntax, '#') && !strchr(record->selects, '#') &&
            record->precondition == NO_TERM &&
-           (record->spelling == NO_TERM || record->spelling == record->meaning);
+           (record->spelling == NO_TERM || record->spelling == record->meaning ||
+            record->passes_scalars);
 }
 
 static bool shifts_too_far(const Graph *graph, TermId root) {

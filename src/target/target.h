@@ -63,6 +63,10 @@ typedef struct {
     bool has_words;    // whether the intrinsic takes words and predicates of bytes
     bool repeats_scalar; // whether a scalar operand is a word of lanes, rather than one lane
     bool splats_scalar;  // whether the intrinsic takes it as it does the other operands
+    uint8_t field_bits;  // of the lanes of that word, if they are narrower than the operand's
+    uint8_t halves; // a bit for each operand that is taken as two registers, the high one first
+    bool deals; // whether a W operand or result is held as its even lanes, and then its odd ones
+    bool passes_scalars; // whether its spelling only hands them to records that take splats
     bool is_lanewise;
     Graph *graph;        // its inputs are the operands
     TermId meaning;      // in core operations
@@ -130,6 +134,14 @@ static inline bool record_takes_scalar(const Record *record, uint32_t position) 
     return record->signature.immediates >> position & 1;
 }
 
+static inline bool record_takes_halves(const Record *record, uint32_t position) {
+    return record->halves >> position & 1;
+}
+
+// Whether it holds that operand or, past the last, its result with even and odd lanes apart.
+bool record_deals_at(const Record *record, uint32_t position);
+// Whether its `Pre` asks something of that operand.
+bool record_constrains(const Record *record, uint32_t position);
 // The core operation that the record applies to its operands in order, or OP_NONE.
 Op record_plain_op(const Record *record);
 // Whether each lane follows from the same lane of the operands, and from its own number.
@@ -153,10 +165,11 @@ bool class_is_enabled(const RegisterClass *registers, const char *features);
 bool record_is_enabled(const Target *target, const Record *record, Type type, const char *features);
 
 typedef enum {
-    EXPAND_MEANING,     // core operations only
-    EXPAND_SOURCE,      // the same, but with no more behaviours on undef than the machine has
-    EXPAND_REPLACEMENT, // as a source for the lane-wise records that have spellings of their own
-    EXPAND_SPELLING,    // core operations and intrinsics
+    EXPAND_MEANING,        // core operations only
+    EXPAND_SOURCE,         // the same, but with no more behaviours on undef than the machine has
+    EXPAND_REPLACEMENT,    // as a source for the lane-wise records that have spellings of their own
+    EXPAND_SPELLING,       // core operations and intrinsics
+    EXPAND_DEALT_SPELLING, // the same, but each W of a record that deals is as the machine holds it
 } Expansion;
 
 // Copies `roots` to `to` with T as `t`, replacing the calls of records. Names are kept.

@@ -8,7 +8,7 @@
 TestSuite(records, .init = enter_scratch, .fini = leave_scratch);
 
 // As in pipe.c. The last operand is all ones, for conditions to be compared with.
-enum { SLOT = 256, ROUNDS = 24, OPERANDS = 5, SCALAR_SAMPLES = 4, MAX_IMMEDIATE = 64 };
+enum { SLOT = 256, ROUNDS = 24, OPERANDS = 5, SCALAR_SAMPLES = 4, MAX_IMMEDIATE = 127 };
 
 // One instruction, with its scalar operands filled in.
 typedef struct {
@@ -29,16 +29,17 @@ static Bits immediate_sample(const Case *one, uint32_t sample) {
     for (Bits value = 0; value <= MAX_IMMEDIATE; value++)
         if (record_accepts(one->record, one->t, (const Bits[]){value, value, value, value}))
             valid[count++] = value;
-    cr_assert_geq(count, 2, "%s", one->record->signature.name);
-    return valid[(uint32_t[]){count - 1, MAX(count - 2, 1), MIN(3, count - 1),
+    cr_assert_geq(count, 1, "%s", one->record->signature.name);
+    return valid[(uint32_t[]){count - 1, count - 1 - (count > 2), MIN(3, count - 1),
                               MIN(2, count - 1)}[sample]];
 }
 
-static Bits scalar_sample(const Case *one, Random *random, uint32_t sample, uint32_t bits) {
+static Bits scalar_sample(const Case *one, Random *random, uint32_t sample, uint32_t position,
+                          uint32_t bits) {
     const Record *record = one->record;
     if (graph_has_op(record->graph, record->meaning, OP_MEMBER))
         return random_next(random);
-    if (record->precondition != NO_TERM)
+    if (record_constrains(record, position))
         return immediate_sample(one, sample);
     if (!strstr(record->syntax, "#C1") && !strstr(record->selects, "#C1"))
         return sample == 0 ? 1 : 2 + random_next(random) % (bits_mask(bits) - 2);
@@ -57,7 +58,7 @@ static Case case_new(const Target *target, const Record *record, Type t, bool is
                                        : type_instantiate(record->signature.operands[i], t);
         if (record_takes_scalar(record, i)) {
             call.operands[i] =
-                graph_const(one.graph, type, scalar_sample(&one, random, sample, type.bits));
+                graph_const(one.graph, type, scalar_sample(&one, random, sample, i, type.bits));
         } else {
             call.operands[i] = graph_input(one.graph, type, one.input_count, 0);
             one.inputs[one.input_count++] = call.operands[i];

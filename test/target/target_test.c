@@ -1,6 +1,14 @@
 #include "rules/prove.h"
 #include "support/support.h"
 
+// Only casts part an intrinsic from its meaning. Around a lookup in a whole HVX register they take
+// minutes to prove, and no rule can call such a record.
+static bool is_worth_proving(const Record *record) {
+    return record->spelling != record->meaning &&
+           !(record->spelling == NO_TERM && record->has_words &&
+             graph_has_op(record->graph, record->meaning, OP_LOOKUP));
+}
+
 Test(target, every_spelling_refines_its_meaning) {
     g_autoptr(Solver) solver = solver_new();
     int spellings = 0;
@@ -8,7 +16,7 @@ Test(target, every_spelling_refines_its_meaning) {
         const Target *target = *each;
         for (const Record *record = target->records;
              record < target->records + target->callees.count; record++) {
-            for (uint32_t i = 0; record->spelling != record->meaning && i < record->types.count;
+            for (uint32_t i = 0; is_worth_proving(record) && i < record->types.count;
                  i++, spellings++) {
                 g_auto(RuleProof) result = record_prove_spelling(
                     target, record, record->types.types[i], solver, NO_DEADLINE);

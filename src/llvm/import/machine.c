@@ -67,7 +67,7 @@ static bool has_valid_immediates(const Graph *graph, const Performer *performer,
         return true;
     Bits values[MAX_OPERANDS] = {0};
     for (uint8_t i = 0; i < record->signature.arity; i++) {
-        if (!record_takes_scalar(record, i))
+        if (!record_takes_scalar(record, i) || (record->has_words && !record_constrains(record, i)))
             continue;
         const Term *immediate = &graph->terms[without_poison_lanes(graph, operands[i])];
         if (immediate->op != OP_CONST)
@@ -105,7 +105,10 @@ TermId import_machine_call(Importer *importer, LLVMValueRef call, const TermId *
     TermId operands[MAX_OPERANDS] = {0};
     for (uint8_t i = 0; i < record->signature.arity; i++) {
         const uint32_t count = intrinsic_part_count(performer->target, record, t, i);
-        operands[i] = join_parts(graph, arguments, count, intrinsic_type(record, t, i));
+        TermId parts[MAX_PARTS] = {0};
+        for (uint32_t k = 0; k < count; k++)
+            parts[intrinsic_part_place(record, i, k)] = arguments[k];
+        operands[i] = join_parts(graph, parts, count, intrinsic_type(record, t, i));
         arguments += count;
     }
     if (!has_valid_immediates(graph, performer, operands))
