@@ -77,6 +77,8 @@ static json_t *json_change(const Change *change, const uint32_t *tables, json_t 
                                                  json_function_cost(&change->before), "after",
                                                  json_function_cost(&change->after),
                                                  "kept_original", change->was_kept));
+    if (!change->was_kept && !change->failure && change_spared_blocks(change) > 0)
+        json_object_set_new(object, "spared_blocks", json_integer(change_spared_blocks(change)));
     if (change->failure)
         json_object_update_new(object, json_pack("{s:b, s:o}", "kept_original", true,
                                                  "back_end_error", json_text(change->failure)));

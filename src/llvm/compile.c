@@ -1,199 +1,107 @@
+// The output comes from one run of llc on the whole module. Before that, the functions that rules
+// have changed are tried by themselves, if the guard is on or llc may fail on them. One that is
+// rejected is rewritten anew with some blocks spared, or is kept as it was.
 #include "llvm/compile.h"
 
-#include "base/parallel.h"
+#include "llvm/guard.h"
 #include "llvm/host.h"
 #include "llvm/internal.h"
-#include "llvm/throughput.h"
+#include "llvm/pieces.h"
 
-#include <string.h>
+enum { MAX_TRIES = 4, MAX_CHANGES_TRIED_WHOLE = 4 };
 
 static void change_clear(gpointer data) {
     Change *change = data;
     g_free(change->name);
     g_free(change->failure);
     g_array_unref(change->fired);
+    g_byte_array_unref(change->blocks);
     function_cost_clear(&change->before);
     function_cost_clear(&change->after);
     g_free(change->assembly[SIDE_SOURCE]);
     g_free(change->assembly[SIDE_TARGET]);
 }
 
-// Leaves alone the functions that `earlier`, if given, says were kept.
+static Change *change_at(const GArray *changes, guint place) {
+    return &g_array_index(changes, Change, place);
+}
+
+uint32_t change_spared_blocks(const Change *change) {
+    uint32_t count = 0;
+    for (guint i = 0; i < change->blocks->len; i++)
+        count += change->blocks->data[i] == BLOCK_SPARED;
+    return count;
+}
+
+// ---- Rewriting
+
+static void note_block(void *blocks, uint32_t rule, LLVMValueRef root) {
+    (void)rule;
+    g_hash_table_add(blocks, LLVMGetInstructionParent(root));
+}
+
+static void rewrite_function(Rewriter *rewriter, Function *function, Change *change) {
+    g_autoptr(GHashTable) spared = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) rewritten = g_hash_table_new(NULL, NULL);
+    g_autofree LLVMBasicBlockRef *blocks = g_new(LLVMBasicBlockRef, change->blocks->len);
+    LLVMGetBasicBlocks(function, blocks);
+    uint8_t *states = change->blocks->data;
+    for (guint i = 0; i < change->blocks->len; i++)
+        if (states[i] == BLOCK_SPARED)
+            g_hash_table_add(spared, blocks[i]);
+    rewriter_set_observer(rewriter,
+                          (Observer){.notice = note_block, .context = rewritten, .spared = spared});
+    g_array_unref(change->fired);
+    change->fired = rewriter_run(rewriter, function);
+    for (guint i = 0; i < change->blocks->len; i++)
+        if (states[i] != BLOCK_SPARED)
+            states[i] =
+                g_hash_table_contains(rewritten, blocks[i]) ? BLOCK_REWRITTEN : BLOCK_UNCHANGED;
+}
+
 static GArray *rewrite_functions(Module *module, const Machine *machine, const uint32_t *tables,
-                                 GHashTable *spared, const GArray *earlier) {
+                                 GHashTable *spared) {
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(Change));
     g_array_set_clear_func(changes, change_clear);
     g_autoptr(Rewriter) rewriter = rewriter_new(machine, tables);
     g_autoptr(GPtrArray) functions = module_functions(module);
     for (guint i = 0; i < functions->len; i++) {
-        if (earlier && g_array_index(earlier, Change, i).was_kept)
-            continue;
-        const char *name = function_name(functions->pdata[i]);
-        const Change change = {.name = g_strdup(name),
-                               .fired = spared && g_hash_table_contains(spared, name)
-                                            ? g_array_new(FALSE, FALSE, sizeof(uint32_t))
-                                            : rewriter_run(rewriter, functions->pdata[i])};
+        const guint count = LLVMCountBasicBlocks(functions->pdata[i]);
+        Change change = {.name = g_strdup(function_name(functions->pdata[i])),
+                         .fired = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                         .blocks = g_byte_array_new_take(g_malloc0(count), count)};
+        if (!spared || !g_hash_table_contains(spared, change.name))
+            rewrite_function(rewriter, functions->pdata[i], &change);
         g_array_append_val(changes, change);
     }
     return changes;
 }
 
 GArray *module_rewrite(Module *module, const Machine *machine, const uint32_t *tables) {
-    return rewrite_functions(module, machine, tables, NULL, NULL);
+    return rewrite_functions(module, machine, tables, NULL);
 }
 
-typedef struct {
-    const Machine *machine;
-    const Module *modules[2]; // the original, then the rewritten
-    GBytes *assembly[2];
-    GError *errors[2];
-} Comparison;
-
-static void generate_side(void *context, size_t side, uint32_t worker) {
-    (void)worker;
-    Comparison *comparison = context;
-    comparison->assembly[side] = codegen_run(comparison->modules[side], comparison->machine,
-                                             OUTPUT_ASSEMBLY, &comparison->errors[side]);
+static uint32_t place_at(const GArray *places, guint index) {
+    return g_array_index(places, uint32_t, index);
 }
 
-static void comparison_clear(Comparison *comparison) {
-    for (size_t side = 0; side < 2; side++) {
-        g_bytes_unref(comparison->assembly[side]);
-        g_clear_error(&comparison->errors[side]);
-    }
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_clear)
-
-// The code and constants of the next function in `*assembly`, which moves past it. Comments and
-// what is there only for the linker or the unwinder are left out.
-static char *next_listing(const char **assembly, const GRegex *clutter) {
-    const char *begin = strstr(*assembly, "-- Begin function ");
-    const char *end = begin ? strstr(begin, "-- End function\n") : NULL;
-    if (!end)
-        return NULL;
-    *assembly = end;
-    begin = strchr(begin, '\n') + 1;
-    return g_regex_replace_literal(clutter, begin, MAX(end - begin, 0), 0, "", 0, NULL);
-}
-
-static void list_assembly(const Comparison *comparison, GArray *changes) {
-    g_autoptr(GRegex) clutter =
-        g_regex_new("^[ \t]*(//|;|\\.(cfi_|globl|p2align|type|size|section|text|Lfunc_end)).*\n?|[ "
-                    "\t]{2,}// .*",
-                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GPtrArray) functions = module_functions(comparison->modules[0]);
-    for (Side side = 0; side < SIDE_COUNT; side++) {
-        const char *rest = g_bytes_get_data(comparison->assembly[side], NULL);
-        for (guint i = 0; i < functions->len; i++)
-            if (function_is_emitted(functions->pdata[i]))
-                g_array_index(changes, Change, i).assembly[side] = next_listing(&rest, clutter);
-    }
-}
-
-// The back end may add functions of its own at the end.
-static void measure(const Comparison *comparison, bool guards, GArray *changes) {
-    const Target *target = comparison->machine->target;
-    g_autoptr(GArray) before =
-        assembly_costs(target, g_bytes_get_data(comparison->assembly[0], NULL));
-    g_autoptr(GArray) after =
-        assembly_costs(target, g_bytes_get_data(comparison->assembly[1], NULL));
-    g_autoptr(GPtrArray) functions = module_functions(comparison->modules[0]);
-    for (guint i = 0, emitted = 0; i < functions->len && emitted < MIN(before->len, after->len);
-         i++) {
-        if (!function_is_emitted(functions->pdata[i]))
-            continue;
-        Change *change = &g_array_index(changes, Change, i);
-        change->has_costs = guards;
-        change->before = g_array_index(before, FunctionCost, emitted);
-        change->after = g_array_index(after, FunctionCost, emitted++);
-        g_array_ref(change->before.loops);
-        g_array_ref(change->after.loops);
-    }
-}
-
-static void gather_innermost(const FunctionCost *cost, GPtrArray *loops) {
-    for (guint i = 0; i < cost->loops->len; i++)
-        if (g_array_index(cost->loops, LoopCost, i).code)
-            g_ptr_array_add(loops, &g_array_index(cost->loops, LoopCost, i));
-}
-
-// One run of llvm-mca for each CPU.
-static bool time_loops(const Module *module, const Machine *machine, const GArray *changes,
-                       GError **error) {
-    g_autoptr(GHashTable) by_model =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+// The functions whose rewritten code is to be emitted.
+static GArray *changed_places(const Module *module, const GArray *changes) {
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GPtrArray) functions = module_functions(module);
-    for (guint i = 0; i < functions->len; i++) {
-        const Change *change = &g_array_index(changes, Change, i);
-        if (!change->has_costs || change->fired->len == 0 || change->before.loops->len == 0)
-            continue;
-        const Machine own = function_machine(functions->pdata[i], machine);
-        const char *model = throughput_model(&own);
-        if (!model)
-            continue;
-        if (!g_hash_table_contains(by_model, model))
-            g_hash_table_insert(by_model, (gpointer)model, g_ptr_array_new());
-        gather_innermost(&change->before, g_hash_table_lookup(by_model, model));
-        gather_innermost(&change->after, g_hash_table_lookup(by_model, model));
-    }
-    g_autoptr(GList) models = g_hash_table_get_keys(by_model);
-    for (const GList *model = models; model; model = model->next)
-        if (!throughput_measure(machine->target, model->data,
-                                g_hash_table_lookup(by_model, model->data), error))
-            return false;
-    return true;
-}
-
-// Returns whether it keeps any function.
-static bool keep_worse(GArray *changes) {
-    bool any = false;
-    for (guint i = 0; i < changes->len; i++) {
-        Change *change = &g_array_index(changes, Change, i);
-        change->was_kept = change->has_costs && change->fired->len > 0 &&
-                           function_got_worse(&change->before, &change->after);
-        any |= change->was_kept;
-    }
-    return any;
-}
-
-static bool needs_assembling(const Change *change, Function *function, const Machine *machine) {
-    const Machine own = function_machine(function, machine);
-    return change->fired->len > 0 && function_is_emitted(function) && codegen_may_exceed(&own);
-}
-
-static bool any_needs_assembling(const Module *module, const Machine *machine,
-                                 const GArray *changes) {
-    g_autoptr(GPtrArray) functions = module_functions(module);
-    for (guint i = 0; i < functions->len; i++)
-        if (needs_assembling(&g_array_index(changes, Change, i), functions->pdata[i], machine))
-            return true;
-    return false;
-}
-
-// Returns whether it keeps any function.
-static bool keep_unassembled(const Module *module, const Machine *machine, GArray *changes) {
-    g_autoptr(GPtrArray) functions = module_functions(module);
-    bool any = false;
-    for (guint i = 0; i < functions->len; i++) {
-        Change *change = &g_array_index(changes, Change, i);
-        const Machine own = function_machine(functions->pdata[i], machine);
-        g_autoptr(GError) error = NULL;
-        if (change->was_kept || !needs_assembling(change, functions->pdata[i], machine) ||
-            codegen_check_instructions(&own, change->assembly[SIDE_TARGET], &error))
-            continue;
-        change->failure = g_strconcat(module->label, ": ", error->message, NULL);
-        any = change->was_kept = true;
-    }
-    return any;
+    for (uint32_t i = 0; i < changes->len; i++)
+        if (change_at(changes, i)->fired->len > 0 && !change_at(changes, i)->was_kept &&
+            function_is_emitted(functions->pdata[i]))
+            g_array_append_val(places, i);
+    return places;
 }
 
 // llc quotes the name of each block, and a loop is known by that wherever it is laid out.
-static void name_changed_blocks(const Module *module, const GArray *changes) {
+static void name_blocks(const Module *module, const GArray *places) {
     g_autoptr(GPtrArray) functions = module_functions(module);
-    for (guint i = 0; i < functions->len; i++)
-        if (g_array_index(changes, Change, i).fired->len > 0 &&
-            LLVMCountBasicBlocks(functions->pdata[i]) > 1)
-            function_name_values(functions->pdata[i]);
+    for (guint i = 0; i < places->len; i++)
+        if (LLVMCountBasicBlocks(functions->pdata[place_at(places, i)]) > 1)
+            function_name_values(functions->pdata[place_at(places, i)]);
 }
 
 static Module *parse_again(const Compilation *compilation, GError **error) {
@@ -204,131 +112,256 @@ static Module *parse_again(const Compilation *compilation, GError **error) {
     return module;
 }
 
-static GBytes *compile_both(Module *rewritten, const Compilation *compilation, bool guards,
-                            GArray *changes, GError **error) {
-    const Machine *machine = &compilation->machine;
-    g_autoptr(Module) original = parse_again(compilation, error);
-    if (!original)
+// The input, with just these functions rewritten.
+static Module *rewrite_again(const Compilation *compilation, const GArray *changes,
+                             const GArray *places, GError **error) {
+    Module *module = parse_again(compilation, error);
+    if (!module)
         return NULL;
-    name_changed_blocks(original, changes);
-    name_changed_blocks(rewritten, changes);
-    g_auto(Comparison) comparison = {.machine = machine, .modules = {original, rewritten}};
-    parallel_for(compilation->threads, 2, generate_side, &comparison);
-    for (size_t side = 0; side < 2; side++) {
-        if (comparison.errors[side]) {
-            g_propagate_error(error, g_steal_pointer(&comparison.errors[side]));
-            return NULL;
-        }
-    }
-    if (compilation->lists_assembly || any_needs_assembling(original, machine, changes))
-        list_assembly(&comparison, changes);
-    measure(&comparison, guards, changes);
-    if (!time_loops(original, machine, changes, error))
-        return NULL;
-    const bool any_got_worse = keep_worse(changes);
-    if (keep_unassembled(original, machine, changes) || any_got_worse) {
-        g_array_unref(rewrite_functions(original, machine, compilation->tables, compilation->spared,
-                                        changes));
-        return codegen_run(original, machine, compilation->output, error);
-    }
-    return compilation->output == OUTPUT_ASSEMBLY
-               ? g_bytes_ref(comparison.assembly[1])
-               : codegen_run(rewritten, machine, compilation->output, error);
+    g_autoptr(Rewriter) rewriter = rewriter_new(&compilation->machine, compilation->tables);
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    for (guint i = 0; i < places->len; i++)
+        rewrite_function(rewriter, functions->pdata[place_at(places, i)],
+                         change_at(changes, place_at(places, i)));
+    name_blocks(module, places);
+    return module;
 }
 
-static bool any_fired(const GArray *changes) {
-    for (guint i = 0; i < changes->len; i++)
-        if (g_array_index(changes, Change, i).fired->len > 0)
-            return true;
+// ---- Trying functions
+
+typedef struct {
+    const Compilation *compilation;
+    GArray *changes;
+    GPtrArray *originals; // the functions, with their blocks named
+} Trial;
+
+static void take_code(Change *change, Side side, const GArray *codes, guint place) {
+    const FunctionCode *code = &g_array_index(codes, FunctionCode, place);
+    FunctionCost *cost = side == SIDE_SOURCE ? &change->before : &change->after;
+    function_cost_clear(cost);
+    *cost = code->cost;
+    if (cost->loops)
+        g_array_ref(cost->loops);
+    g_free(change->assembly[side]);
+    change->assembly[side] = g_strdup(code->listing);
+}
+
+// It then counts as one in which no rule fires.
+static void give_up(Change *change, const char *failure) {
+    change->failure = g_strdup(failure);
+    change->has_costs = false;
+    g_array_set_size(change->fired, 0);
+}
+
+static bool assembles(const Trial *trial, guint place) {
+    Change *change = change_at(trial->changes, place);
+    const Machine own =
+        function_machine(trial->originals->pdata[place], &trial->compilation->machine);
+    g_autoptr(GError) error = NULL;
+    if (!codegen_may_exceed(&own) || !change->assembly[SIDE_TARGET] ||
+        codegen_check_instructions(&own, change->assembly[SIDE_TARGET], &error))
+        return true;
+    change->failure = g_strconcat(trial->compilation->label, ": ", error->message, NULL);
     return false;
 }
 
-static GBytes *compile_once(Module *module, const Compilation *compilation, GArray **changes,
-                            GError **error) {
-    *changes = rewrite_functions(module, &compilation->machine, compilation->tables,
-                                 compilation->spared, NULL);
-    const bool guards = any_fired(*changes) && compilation->guards;
-    return guards || compilation->lists_assembly ||
-                   any_needs_assembling(module, &compilation->machine, *changes)
-               ? compile_both(module, compilation, guards, *changes, error)
-               : codegen_run(module, &compilation->machine, compilation->output, error);
+static bool take_rewritten(const Trial *trial, const CodeRequest *request, GError **error) {
+    g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(Timing));
+    for (guint i = 0; i < request->places->len; i++) {
+        const uint32_t place = place_at(request->places, i);
+        Change *change = change_at(trial->changes, place);
+        const char *failure = g_array_index(request->codes, FunctionCode, place).failure;
+        take_code(change, SIDE_TARGET, request->codes, place);
+        change->has_costs =
+            trial->compilation->guards && change->before.loops && change->after.loops;
+        if (failure)
+            give_up(change, failure);
+        Function *function = trial->originals->pdata[place];
+        if (change->has_costs && change->before.loops->len > 0)
+            g_array_append_vals(
+                timings, ((Timing[]){{function, &change->before}, {function, &change->after}}), 2);
+    }
+    return guard_time_loops(timings, &trial->compilation->machine, error);
 }
 
-// ---- When the back end fails
+// Leaves in `places` those that are to be tried again.
+static void judge(const Trial *trial, GArray *places, bool may_retry) {
+    guint left = 0;
+    for (guint i = 0; i < places->len; i++) {
+        const uint32_t place = place_at(places, i);
+        Change *change = change_at(trial->changes, place);
+        if (change->failure)
+            continue;
+        if (!change->has_costs || !guard_rejects(&change->before, &change->after))
+            change->was_kept = !assembles(trial, place);
+        else if (may_retry && guard_spare_blocks(trial->originals->pdata[place], &change->before,
+                                                 &change->after, change->blocks))
+            g_array_index(places, uint32_t, left++) = place;
+        else
+            change->was_kept = true;
+    }
+    g_array_set_size(places, left);
+}
 
-typedef struct {
-    Compilation compilation; // which spares all that have not been found harmless
-    GHashTable *failures;    // by name
-} Bisection;
+// The first try may as well be the output, unless it is likely to be thrown away and much of it is
+// then compiled in vain.
+static bool should_try_whole(const Compilation *compilation, const Module *module,
+                             const GArray *places) {
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    uint64_t all = 0;
+    uint64_t changed = 0;
+    for (guint i = 0; i < functions->len; i++)
+        all += function_instruction_count(functions->pdata[i]);
+    for (guint i = 0; i < places->len; i++)
+        changed += function_instruction_count(functions->pdata[place_at(places, i)]);
+    return compilation->output == OUTPUT_ASSEMBLY &&
+           (!compilation->guards || (places->len <= MAX_CHANGES_TRIED_WHOLE && 2 * changed > all));
+}
 
-static bool back_end_succeeds(const Compilation *compilation, GError **error) {
-    g_autoptr(Module) module = parse_again(compilation, error);
+static bool try_first(const Trial *trial, const Module *original, CodeRequest *rewritten,
+                      GError **error) {
+    const Compilation *compilation = trial->compilation;
+    const GArray *places = rewritten->places;
+    g_autoptr(GArray) codes = function_codes_new(original);
+    CodeRequest requests[] = {*rewritten, {original, places, .codes = codes}};
+    compile_in_pieces(requests, compilation->guards || compilation->lists_assembly ? 2 : 1,
+                      &compilation->machine, compilation->threads);
+    *rewritten = requests[0];
+    for (guint i = 0; i < places->len; i++) {
+        const uint32_t place = place_at(places, i);
+        if (g_array_index(codes, FunctionCode, place).failure)
+            return fail(error, "%s", g_array_index(codes, FunctionCode, place).failure);
+        take_code(change_at(trial->changes, place), SIDE_SOURCE, codes, place);
+    }
+    return take_rewritten(trial, rewritten, error);
+}
+
+static bool try_again(const Trial *trial, const GArray *places, GError **error) {
+    const Compilation *compilation = trial->compilation;
+    g_autoptr(Module) module = rewrite_again(compilation, trial->changes, places, error);
     if (!module)
         return false;
-    g_array_unref(rewrite_functions(module, &compilation->machine, compilation->tables,
-                                    compilation->spared, NULL));
-    g_autoptr(GBytes) code = codegen_run(module, &compilation->machine, compilation->output, error);
-    return code;
+    g_autoptr(GArray) codes = function_codes_new(module);
+    CodeRequest request = {module, places, .locates_failures = true, .codes = codes};
+    compile_in_pieces(&request, 1, &compilation->machine, compilation->threads);
+    return take_rewritten(trial, &request, error);
 }
 
-static void spare(const Bisection *bisection, char *const *names, guint count, bool spares) {
-    for (guint i = 0; i < count; i++)
-        if (spares)
-            g_hash_table_add(bisection->compilation.spared, names[i]);
-        else
-            g_hash_table_remove(bisection->compilation.spared, names[i]);
-}
-
-static void bisect(const Bisection *bisection, char *const *names, guint count) {
-    g_autoptr(GError) error = NULL;
-    spare(bisection, names, count, false);
-    if (back_end_succeeds(&bisection->compilation, &error))
-        return;
-    spare(bisection, names, count, true);
-    if (count == 1) {
-        g_hash_table_insert(bisection->failures, *names, g_strdup(error->message));
-        return;
+// Settles the fate of each changed function. `*whole` gets the module's assembly if that was made.
+static bool try_functions(const Module *rewritten, const Compilation *compilation, GArray *changes,
+                          GBytes **whole, GError **error) {
+    g_autoptr(GArray) places = changed_places(rewritten, changes);
+    g_autoptr(Module) original = parse_again(compilation, error);
+    if (!original)
+        return false;
+    name_blocks(original, places);
+    name_blocks(rewritten, places);
+    g_autoptr(GPtrArray) originals = module_functions(original);
+    const Trial trial = {compilation, changes, originals};
+    g_autoptr(GArray) codes = function_codes_new(rewritten);
+    CodeRequest request = {rewritten, places, .locates_failures = true, .codes = codes,
+                           .tries_whole =
+                               whole && should_try_whole(compilation, rewritten, places)};
+    bool succeeds = try_first(&trial, original, &request, error);
+    if (whole)
+        *whole = request.whole;
+    for (uint32_t tries = 1; succeeds && places->len > 0; tries++) {
+        judge(&trial, places, tries < MAX_TRIES);
+        succeeds = places->len == 0 || try_again(&trial, places, error);
     }
-    bisect(bisection, names, count / 2);
-    bisect(bisection, names + count / 2, count - count / 2);
+    return succeeds;
 }
 
-static GBytes *compile_around_failures(const Compilation *compilation, const GArray *failed,
-                                       GArray **changes, GError **error) {
-    g_autoptr(GHashTable) spared = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) failures = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    g_autoptr(GPtrArray) suspects = g_ptr_array_new();
-    for (guint i = 0; i < failed->len; i++) {
-        const Change *change = &g_array_index(failed, Change, i);
-        if (g_hash_table_add(spared, change->name) && change->fired->len > 0)
-            g_ptr_array_add(suspects, change->name);
+// ---- The output
+
+// Functions in which no rule fires are measured only as part of the output.
+static bool measure_unchanged(const Module *module, const Compilation *compilation, GBytes *output,
+                              GArray *changes, GError **error) {
+    const bool has_assembly = compilation->output == OUTPUT_ASSEMBLY;
+    if (!has_assembly && !compilation->lists_assembly)
+        return true;
+    g_autoptr(GBytes) assembly =
+        has_assembly ? g_bytes_ref(output)
+                     : codegen_run(module, &compilation->machine, OUTPUT_ASSEMBLY, error);
+    if (!assembly)
+        return false;
+    g_autoptr(GArray) codes = function_codes_new(module);
+    function_codes_read(codes, module, compilation->machine.target, assembly);
+    bool guard_ran = false;
+    for (guint i = 0; i < changes->len; i++)
+        guard_ran |= change_at(changes, i)->has_costs;
+    for (guint i = 0; i < changes->len; i++) {
+        Change *change = change_at(changes, i);
+        if (change->fired->len > 0)
+            continue;
+        take_code(change, SIDE_SOURCE, codes, i);
+        take_code(change, SIDE_TARGET, codes, i);
+        change->has_costs = guard_ran && change->before.loops;
     }
-    Bisection bisection = {*compilation, failures};
-    bisection.compilation.spared = spared;
-    if (!back_end_succeeds(&bisection.compilation, error))
+    return true;
+}
+
+static bool all_stand(const GArray *changes) {
+    for (guint i = 0; i < changes->len; i++) {
+        const Change *change = change_at(changes, i);
+        if (change->was_kept || change->failure || change_spared_blocks(change) > 0)
+            return false;
+    }
+    return true;
+}
+
+// `whole`, unless it is NULL, is the assembly of `first`, the module as it was first rewritten.
+static GBytes *compile_settled(const Module *first, GBytes *whole, const Compilation *compilation,
+                               GArray *changes, GError **error) {
+    g_autoptr(GArray) places = changed_places(first, changes);
+    g_autoptr(Module) again = NULL;
+    if (!all_stand(changes) && !(again = rewrite_again(compilation, changes, places, error)))
         return NULL;
-    bisect(&bisection, (char *const *)suspects->pdata, suspects->len);
-    g_autoptr(Module) module = parse_again(compilation, error);
-    GBytes *code = module ? compile_once(module, &bisection.compilation, changes, error) : NULL;
-    for (guint i = 0; code && i < (*changes)->len; i++) {
-        Change *change = &g_array_index(*changes, Change, i);
-        if (!change->failure)
-            change->failure = g_strdup(g_hash_table_lookup(failures, change->name));
+    const Module *module = again ? again : first;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GBytes) code =
+        whole && !again ? g_bytes_ref(whole)
+                        : codegen_run(module, &compilation->machine, compilation->output, &failure);
+    if (code)
+        return measure_unchanged(module, compilation, code, changes, error) ? g_steal_pointer(&code)
+                                                                            : NULL;
+    if (places->len == 0) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
     }
-    return code;
+    // No function fails by itself, so all are suspect.
+    for (guint i = 0; i < places->len; i++)
+        give_up(change_at(changes, place_at(places, i)), failure->message);
+    return compile_settled(first, NULL, compilation, changes, error);
+}
+
+static bool any_may_exceed(const Module *module, const Machine *machine, const GArray *places) {
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    for (guint i = 0; i < places->len; i++) {
+        const Machine own = function_machine(functions->pdata[place_at(places, i)], machine);
+        if (codegen_may_exceed(&own))
+            return true;
+    }
+    return false;
 }
 
 GBytes *module_compile(Module *module, const Compilation *compilation, GArray **changes,
                        GError **error) {
+    const Machine *machine = &compilation->machine;
+    codegen_adopt_layout(module, machine);
+    *changes = rewrite_functions(module, machine, compilation->tables, compilation->spared);
+    g_autoptr(GArray) places = changed_places(module, *changes);
+    if (places->len == 0 && !compilation->lists_assembly)
+        return codegen_run(module, machine, compilation->output, error);
+    const bool needs_trial = compilation->guards || compilation->lists_assembly ||
+                             any_may_exceed(module, machine, places);
     g_autoptr(GError) failure = NULL;
-    codegen_adopt_layout(module, &compilation->machine);
-    GBytes *code = compile_once(module, compilation, changes, &failure);
+    GBytes *code = needs_trial ? NULL : codegen_run(module, machine, compilation->output, &failure);
     if (code)
         return code;
-    if (!any_fired(*changes)) {
-        g_propagate_error(error, g_steal_pointer(&failure));
+    g_autoptr(GBytes) whole = NULL;
+    if (places->len > 0 &&
+        !try_functions(module, compilation, *changes, failure ? NULL : &whole, error))
         return NULL;
-    }
-    g_autoptr(GArray) failed = g_steal_pointer(changes);
-    return compile_around_failures(compilation, failed, changes, error);
+    return compile_settled(module, whole, compilation, *changes, error);
 }

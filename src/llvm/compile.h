@@ -8,16 +8,20 @@
 // What happened to one function.
 typedef struct {
     char *name;
-    GArray *fired;  // the rules, by index
-    bool was_kept;  // whether the original was kept, as it is better or the other failed
-    char *failure;  // how llc failed once it was rewritten, so that it is not; or NULL
-    bool has_costs; // whether the guard measured it
+    GArray *fired;      // the rules, by index
+    GByteArray *blocks; // a BlockState for each
+    bool was_kept;      // whether the original was kept, as it is better or the other failed
+    char *failure;      // how llc failed once it was rewritten, so that it is not; or NULL
+    bool has_costs;     // whether the guard measured it
     FunctionCost before;
     FunctionCost after;
     // Without and with the rules, if it was asked for and the function is emitted. The costs are
     // then set too, whether or not the guard ran.
     char *assembly[SIDE_COUNT];
 } Change;
+
+// How many of its blocks the guard has left alone, to keep the gains in the others.
+uint32_t change_spared_blocks(const Change *change);
 
 // An array with a Change for each function that has a body.
 GArray *module_rewrite(Module *module, const Machine *machine, const uint32_t *tables);

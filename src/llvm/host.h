@@ -15,6 +15,7 @@ typedef struct {
     bool (*allows)(void *context, uint32_t rule);
     void (*notice)(void *context, uint32_t rule, struct LLVMOpaqueValue *root);
     void *context;
+    GHashTable *spared; // if not NULL, the blocks in which no rewrite may start
 } Observer;
 
 void rewriter_set_observer(Rewriter *rewriter, Observer observer);

@@ -30,7 +30,7 @@ GArray *module_find_firings(const Module *module, const Machine *machine, const 
 }
 
 // The C API cannot delete a body, but a pass deletes those that are available elsewhere.
-static void keep_bodies(Module *module, const GArray *places) {
+void module_keep_bodies(Module *module, const GArray *places) {
     g_autoptr(GPtrArray) functions = module_functions(module);
     for (guint i = 0; i < functions->len; i++) {
         LLVMSetComdat(functions->pdata[i], NULL);
@@ -43,6 +43,10 @@ static void keep_bodies(Module *module, const GArray *places) {
         LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
         LLVMSetLinkage(alias, LLVMInternalLinkage);
     }
+    for (LLVMValueRef ifunc = NULL; (ifunc = LLVMGetFirstGlobalIFunc(module->module));) {
+        LLVMReplaceAllUsesWith(ifunc, LLVMGetGlobalIFuncResolver(ifunc));
+        LLVMEraseGlobalIFunc(ifunc);
+    }
     LLVMStripModuleDebugInfo(module->module);
     module_run_passes(module, "globaldce,elim-avail-extern", NULL);
 }
@@ -54,7 +58,7 @@ GBytes *function_extract(const Module *module, Function *function) {
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof place);
     Module copy = *module;
     copy.module = LLVMCloneModule(module->module);
-    keep_bodies(&copy, g_array_append_val(places, place));
+    module_keep_bodies(&copy, g_array_append_val(places, place));
     GBytes *bitcode = module_bitcode(&copy);
     LLVMDisposeModule(copy.module);
     return bitcode;
@@ -89,7 +93,7 @@ static GArray *count_instructions(const GPtrArray *functions) {
 bool module_measure(GBytes *bitcode, const GArray *places, const Machine *machine,
                     const uint32_t *tables, Measurement *measurement, GError **error) {
     g_autoptr(Module) module = module_from_bitcode(bitcode);
-    keep_bodies(module, places);
+    module_keep_bodies(module, places);
     g_autoptr(GPtrArray) functions = module_functions(module);
     for (guint i = 0; i < functions->len; i++)
         function_name_values(functions->pdata[i]);

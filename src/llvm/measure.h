@@ -24,3 +24,6 @@ bool module_measure(GBytes *bitcode, const GArray *places, const Machine *machin
                     const uint32_t *tables, Measurement *measurement, GError **error);
 void measurement_clear(Measurement *measurement);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Measurement, measurement_clear)
+
+// Leaves bodies only to the functions at these places in module_functions, for measuring them.
+void module_keep_bodies(Module *module, const GArray *places);

@@ -26,6 +26,18 @@ static bool fold(Rewriter *rewriter, LLVMValueRef root) {
     return fold_group(rewriter) || fold_intrinsic(rewriter) || fold_access(rewriter);
 }
 
+static bool is_spared(const Rewriter *rewriter, LLVMBasicBlockRef block) {
+    return rewriter->observer.spared && g_hash_table_contains(rewriter->observer.spared, block);
+}
+
+static GPtrArray *blocks_to_rewrite(const Rewriter *rewriter) {
+    GPtrArray *blocks = loops_blocks(rewriter->viewer.loops);
+    for (guint i = blocks->len; i-- > 0;)
+        if (is_spared(rewriter, blocks->pdata[i]))
+            g_ptr_array_remove_index(blocks, i);
+    return blocks;
+}
+
 // In unreachable code an instruction may be its own operand, and no rule is proved for that.
 static void fold_all(Rewriter *rewriter, const GPtrArray *blocks) {
     for (guint i = 0; i < blocks->len; i++)
@@ -39,7 +51,7 @@ static void fold_all(Rewriter *rewriter, const GPtrArray *blocks) {
         if ((LLVMGetFirstUse(root) || is_store(root)) &&
             rewriter->fired->len + moves < step_limit &&
             loops_reach(rewriter->viewer.loops, LLVMGetInstructionParent(root)) &&
-            !fold(rewriter, root))
+            !is_spared(rewriter, LLVMGetInstructionParent(root)) && !fold(rewriter, root))
             moves += move_across_phis(rewriter, root);
 }
 
@@ -56,7 +68,7 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
     g_autofree char *denormal_mode = function_denormal_mode(function);
     rewriter->viewer.flushes_denormals = denormal_mode != NULL;
     g_autoptr(Loops) loops = rewriter->viewer.loops = loops_new(function);
-    g_autoptr(GPtrArray) blocks = loops_blocks(loops);
+    g_autoptr(GPtrArray) blocks = blocks_to_rewrite(rewriter);
     for (guint i = 0; i < blocks->len; i++)
         join_strides(rewriter, blocks->pdata[i]);
     fold_all(rewriter, blocks);

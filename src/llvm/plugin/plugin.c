@@ -78,7 +78,7 @@ static void notice(void *context, uint32_t rule, LLVMValueRef root) {
 static bool rewrite_functions(Pass *pass, const Machine *machine) {
     const guint64 allowed = pass->left;
     g_autoptr(Rewriter) rewriter = rewriter_new(machine, pass->tables);
-    rewriter_set_observer(rewriter, (Observer){allows, notice, pass});
+    rewriter_set_observer(rewriter, (Observer){allows, notice, pass, NULL});
     for (LLVMValueRef at = LLVMGetFirstFunction(pass->module); at; at = LLVMGetNextFunction(at))
         if (!LLVMIsDeclaration(at))
             g_array_unref(rewriter_run(rewriter, at));
