@@ -213,7 +213,12 @@ TermId intrinsic_call(const Target *target, const Record *record, Type t, Graph 
     return graph_add(graph, call);
 }
 
-// A poison lane would spoil the others in its word.
+// Whether a poison lane of that operand would spoil others in its word, or in that of the result.
+static bool shares_words(const Record *record, Type t, uint32_t position) {
+    const uint32_t bits = type_instantiate(declared_type(record, position), t).bits;
+    return t.bits < WORD_BITS || (bits > 1 && bits < WORD_BITS && !record_fits_any_length(record));
+}
+
 TermId intrinsic_spelling(const Target *target, const Record *record, Type t, Graph *graph,
                           const TermId *operands) {
     const uint8_t arity = record->signature.arity;
@@ -224,7 +229,7 @@ TermId intrinsic_spelling(const Target *target, const Record *record, Type t, Gr
             carrier == CARRIER_DEALT ? lanes_dealt(graph, operands[i]) : operands[i];
         const Op op = graph->terms[held].op;
         const bool freezes =
-            is_words(carrier) && t.bits < WORD_BITS && op != OP_CONST && op != OP_FREEZE;
+            is_words(carrier) && shares_words(record, t, i) && op != OP_CONST && op != OP_FREEZE;
         packed[i] = pack(graph, is_words(carrier) ? CARRIER_WORDS : carrier,
                          freezes ? graph_freeze(graph, held) : held, t);
     }

@@ -38,7 +38,25 @@ Test(intrinsics, mean_what_the_machine_does) {
          "%r = insertelement V zeroinitializer, i32 1, i32 3"},
         {VERDICT_UNSUPPORTED, NEON, "%r = call N @neon.vsli(N %a, N %b, i32 3)",
          "%r = call N @neon.vsli(N %a, N %b, i32 259)"},
-        {VERDICT_UNSUPPORTED, HVX, BOTH("vdelta"), BOTH("vdelta")},
+        // Of two registers the first is the high one, which holds the odd lanes or the later ones.
+        {VERDICT_PROVED, HVX,
+         "%w = call P @hvx.vsh(V %a); %h = call V @hvx.hi(P %w); %l = call V @hvx.lo(P %w); "
+         "%r = call V @hvx.vsatwh(V %h, V %l)",
+         JUST("%a")},
+        {VERDICT_REFUTED, HVX,
+         "%w = call P @hvx.vunpackh(V %a); %h = call V @hvx.hi(P %w); %l = call V @hvx.lo(P %w); "
+         "%r = call V @hvx.vsatwh(V %h, V %l)",
+         JUST("%a")},
+        {VERDICT_PROVED, HVX,
+         "%w = call P @hvx.vunpackh(V %a); %h = call V @hvx.hi(P %w); %l = call V @hvx.lo(P %w); "
+         "%r = call V @hvx.vpackeh(V %h, V %l)",
+         JUST("%a")},
+        // The lanes take the bytes of a scalar in turn.
+        {VERDICT_PROVED, HVX, "%r = call V @hvx.vmpyiwb(V %a, i32 50529027)",
+         "%r = mul V %a, splat (i32 3)"},
+        {VERDICT_REFUTED, HVX, "%r = call V @hvx.vmpyiwb(V %a, i32 3)",
+         "%r = mul V %a, splat (i32 3)"},
+        {VERDICT_UNSUPPORTED, HVX, BOTH("vadd.sf"), BOTH("vadd.sf")},
         {VERDICT_PROVED, NEON, "%r = call N @neon.uhadd(N %a, N %b)",
          "%x = zext N %a to <8 x i9>; %y = zext N %b to <8 x i9>; %s = add <8 x i9> %x, %y; "
          "%h = lshr <8 x i9> %s, splat (i9 1); %r = trunc <8 x i9> %h to N"},

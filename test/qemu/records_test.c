@@ -231,11 +231,12 @@ static void expect_of(const Case *one, bool holds, const char *complaint) {
 
 static GRegex *syntax_as_regex(const char *syntax) {
     g_autofree char *escaped = g_regex_escape_string(syntax, -1);
-    g_autoptr(GRegex) operand = g_regex_new("%\\w+(\\\\\\.\\w+)?|C1", 0, 0, NULL);
+    g_autoptr(GRegex) operand = g_regex_new("%\\w+(\\\\\\.\\w+)?|C\\d", 0, 0, NULL);
     g_autofree char *open = g_regex_replace_literal(operand, escaped, -1, 0, "[-\\w.:]+", 0, NULL);
     g_autoptr(GString) pattern = g_string_new(open);
     g_string_replace(pattern, " \\}", ".* \\}", 0);
     g_string_replace(pattern, "vv[", "v[", 0);
+    g_string_replace(pattern, "rr[", "r[", 0);
     g_string_replace(pattern, " or ", "|", 0);
     g_string_replace(pattern, " ", "\\s", 0);
     g_string_append(g_string_prepend(pattern, "^\\s*("), ")\\s*(//.*)?$");
