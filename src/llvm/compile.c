@@ -314,8 +314,9 @@ static bool all_stand(const GArray *changes) {
 static GBytes *compile_settled(const Module *first, GBytes *whole, const Compilation *compilation,
                                GArray *changes, GError **error) {
     g_autoptr(GArray) places = changed_places(first, changes);
-    g_autoptr(Module) again = NULL;
-    if (!all_stand(changes) && !(again = rewrite_again(compilation, changes, places, error)))
+    const bool stands = all_stand(changes);
+    g_autoptr(Module) again = stands ? NULL : rewrite_again(compilation, changes, places, error);
+    if (!stands && !again)
         return NULL;
     const Module *module = again ? again : first;
     g_autoptr(GError) failure = NULL;
