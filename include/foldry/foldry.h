@@ -87,7 +87,7 @@ typedef enum {
     FOLDRY_OP_INTERLEAVE,   /* only built: a lane of each of two to four operands in turn */
     FOLDRY_OP_CONCAT,       /* two vectors of one type, end to end */
     FOLDRY_OP_SLICE,        /* only built: lanes at even steps. Any beyond the operand are poison */
-    FOLDRY_OP_SHUFFLE,      /* only shown: the lanes of two vectors that the view's `lanes` name */
+    FOLDRY_OP_SHUFFLE,      /* the lanes of two vectors that `lanes` names. It is built of one */
     FOLDRY_OP_CARRIED,      /* only built: an accumulator in fewer lanes, which have the same sum */
     FOLDRY_OP_MACHINE = 256 /* plus the index of one of the tables' machine instructions */
 } FoldryOpcode;
@@ -113,7 +113,11 @@ typedef enum {
     FOLDRY_TRAIT_INVARIANT = 1, /* it is worked out before the loop that the block is in */
     FOLDRY_TRAIT_SPLAT = 2,     /* its lanes are all alike */
     FOLDRY_TRAIT_LOADED = 4,    /* it is a plain load, which could be made in several pieces */
-    FOLDRY_TRAIT_STORED = 8     /* it is a shuffle that only a plain store reads */
+    FOLDRY_TRAIT_STORED = 8,    /* it is a shuffle that only a plain store reads */
+    FOLDRY_TRAIT_CARRIED = 16,  /* it is a phi of the loop, or goes around to one */
+    /* Only built: its wide values hold the even lanes of each two registers in the first of them,
+     * and the odd lanes in the second, as the machine's instruction does. */
+    FOLDRY_TRAIT_DEALT = 32
 } FoldryTrait;
 
 enum { FOLDRY_MAX_OPERANDS = 4 };
@@ -148,7 +152,7 @@ typedef struct {
     uint32_t flags;
     FoldryType type; /* of the result */
     /* T, which tells a machine instruction its lane arrangement. For foldry_select the result may
-     * have a multiple of its lanes, and the instruction is then built once for each part. */
+     * have more lanes, and the instruction is then built once for each part. */
     FoldryType rule_type;
     uint32_t operand_count;
     FoldryValue operands[FOLDRY_MAX_OPERANDS];
@@ -158,6 +162,7 @@ typedef struct {
     uint32_t traits;     /* with FOLDRY_TRAIT_INVARIANT, it belongs before the loop */
     uint32_t first_lane; /* of a slice */
     int32_t lane_step;
+    const int32_t *lanes; /* of a shuffle */
 } FoldryInstruction;
 
 typedef enum {
@@ -230,6 +235,10 @@ typedef struct {
     void (*replace)(void *context, FoldryValue old, FoldryValue value);
     /* Tells of a rule that is applied in replacing `root`. It may be null. */
     void (*notice)(void *context, uint32_t rule, FoldryValue root);
+    /* Whether the host goes on to cut each vector into registers, pad the last, and join shuffles
+     * that follow each other. A rule then matches a vector of any length, and lanes may be dealt.
+     */
+    int splits_vectors;
 } FoldryBlock;
 
 /* The scratch with which a block of `count` instructions is done well. With less, fewer ways are

@@ -25,12 +25,12 @@ static uint32_t cost_of(const Record *record) {
     return MIN(record->turns, COST_TURNS_MASK) | (uint32_t)record->unit << COST_UNIT_SHIFT;
 }
 
-static bool is_just(const Record *record, Op op) {
+// The back end selects only what is spelled as its meaning. A shift's count may be a scalar.
+static bool is_selected_for(const Record *record, Op op) {
     const Term *term = &record->graph->terms[record->meaning];
-    bool is = term->op == op || term->op == OPS[op].swapped;
-    for (uint8_t i = 0; i < term->arity; i++)
-        is &= term->operands[i] < record->signature.arity;
-    return is && (op == OP_SELECT || record->signature.operands[0].bits != 1);
+    const bool shifts = op_has(op, TRAIT_SHIFTS) && term->op == op && term->operands[0] == 0;
+    return record_is_just(record, op) ? record->spelling == record->meaning || !record->has_words
+                                      : shifts && record->has_words;
 }
 
 static bool has_lanes(const Record *record, bool is_vector, uint32_t width) {
@@ -54,7 +54,7 @@ static uint32_t core_cost(const Target *target, Op op, bool is_vector, uint32_t 
     const Record *cheapest = NULL;
     for (const Record *record = target->records; record < target->records + target->callees.count;
          record++)
-        if (is_just(record, op) && has_lanes(record, is_vector, width) &&
+        if (is_selected_for(record, op) && has_lanes(record, is_vector, width) &&
             (!cheapest || record->turns < cheapest->turns))
             cheapest = record;
     return cheapest ? cost_of(cheapest) : unlisted_cost(target, op, is_vector);
@@ -64,20 +64,33 @@ uint32_t costs_turns(const Target *target, Op op, Type type) {
     return core_cost(target, op, type.lanes > 0, width_index(type)) & COST_TURNS_MASK;
 }
 
+static uint32_t core_traits(const Target *target, Op op) {
+    uint32_t traits = op_is_lanewise(op) && op != OP_MEMBER ? INSTRUCTION_IS_LANEWISE : 0;
+    for (uint32_t i = 0; traits && i < target->callees.count; i++)
+        if (target->records[i].deals && record_is_just(&target->records[i], op))
+            traits |= INSTRUCTION_DEALS;
+    return traits;
+}
+
+static uint32_t traits_of(const Record *record) {
+    return (record->is_lanewise ? INSTRUCTION_IS_LANEWISE : 0U) |
+           (record->deals ? INSTRUCTION_DEALS : 0U);
+}
+
 GArray *costs_list(const Target *target, const GPtrArray *instructions) {
     GArray *words = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (uint32_t row = 0; row < 2 * (CORE_OPCODE_COUNT + instructions->len); row++) {
-        const uint32_t opcode = row / 2;
-        uint32_t word = 0;
-        for (uint32_t width = 0; width < WIDTH_COUNT; width++) {
-            const uint32_t cost = opcode >= CORE_OPCODE_COUNT
-                                      ? cost_of(instructions->pdata[opcode - CORE_OPCODE_COUNT])
-                                  : op_is_lanewise((Op)opcode)
-                                      ? core_cost(target, (Op)opcode, row % 2, width)
-                                      : 0;
-            word |= cost << 8 * width;
-        }
-        g_array_append_val(words, word);
+    for (uint32_t opcode = 0; opcode < CORE_OPCODE_COUNT + instructions->len; opcode++) {
+        const Record *record =
+            opcode >= CORE_OPCODE_COUNT ? instructions->pdata[opcode - CORE_OPCODE_COUNT] : NULL;
+        uint32_t row[ROW_WORDS] = {[ROW_TRAITS] = record ? traits_of(record)
+                                                         : core_traits(target, (Op)opcode)};
+        for (uint32_t kind = ROW_SCALARS; kind <= ROW_VECTORS; kind++)
+            for (uint32_t width = 0; width < WIDTH_COUNT && (record || op_is_lanewise((Op)opcode));
+                 width++)
+                row[kind] |= (record ? cost_of(record)
+                                     : core_cost(target, (Op)opcode, kind == ROW_VECTORS, width))
+                             << 8 * width;
+        g_array_append_vals(words, row, ROW_WORDS);
     }
     return words;
 }

@@ -362,11 +362,11 @@ static void add_names(Builder *builder, const GPtrArray *rules, uint32_t *header
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < rules->len; i++)
         g_ptr_array_add(names, ((Rule *)rules->pdata[i])->name);
-    static const char *const LAWS[LAW_COUNT] = {[LAW_CASTS] = "law-of-casts",
-                                                [LAW_LANES] = "law-of-lanes",
-                                                [LAW_SUMS] = "law-of-sums",
-                                                [LAW_ACCUMULATORS] = "law-of-accumulators",
-                                                [LAW_STRIDES] = "law-of-strides"};
+    static const char *const LAWS[LAW_COUNT] = {
+        [LAW_CASTS] = "law-of-casts",         [LAW_LANES] = "law-of-lanes",
+        [LAW_SUMS] = "law-of-sums",           [LAW_ORDERS] = "law-of-orders",
+        [LAW_REGISTERS] = "law-of-registers", [LAW_ACCUMULATORS] = "law-of-accumulators",
+        [LAW_STRIDES] = "law-of-strides"};
     header[HEADER_LAWS] = builder->has_laws ? names->len : 0;
     for (Law law = 0; builder->has_laws && law < LAW_COUNT; law++)
         g_ptr_array_add(names, (gpointer)LAWS[law]);

@@ -2,15 +2,12 @@
 
 #include "ir/type.h"
 
-enum { POISON_LANE = -1 };
-
 static uint32_t lane_count(LLVMValueRef vector) {
     return LLVMGetVectorSize(LLVMTypeOf(vector));
 }
 
-// Without `second`, that operand is poison.
-static LLVMValueRef build_shuffle(LLVMBuilderRef builder, LLVMValueRef first, LLVMValueRef second,
-                                  const int32_t *lanes, uint32_t count) {
+LLVMValueRef build_shuffle(LLVMBuilderRef builder, LLVMValueRef first, LLVMValueRef second,
+                           const int32_t *lanes, uint32_t count) {
     LLVMTypeRef index = LLVMInt32TypeInContext(LLVMGetTypeContext(LLVMTypeOf(first)));
     LLVMValueRef mask[MAX_LANES];
     for (uint32_t i = 0; i < count; i++)
@@ -80,4 +77,28 @@ LLVMValueRef build_pairsum(LLVMBuilderRef builder, LLVMValueRef vector) {
     LLVMValueRef even = build_slice(builder, vector, 0, 2, lane_count(vector) / 2);
     return LLVMBuildAdd(builder, even, build_slice(builder, vector, 1, 2, lane_count(vector) / 2),
                         "");
+}
+
+LLVMValueRef build_splat(LLVMBuilderRef builder, LLVMValueRef scalar, uint32_t count) {
+    static const int32_t FIRST[MAX_LANES];
+    LLVMValueRef zero =
+        LLVMConstNull(LLVMInt32TypeInContext(LLVMGetTypeContext(LLVMTypeOf(scalar))));
+    LLVMValueRef one = LLVMBuildInsertElement(
+        builder, LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), count)), scalar, zero, "");
+    return build_shuffle(builder, one, NULL, FIRST, count);
+}
+
+LLVMValueRef splat_scalar(LLVMValueRef vector) {
+    if (LLVMGetTypeKind(LLVMTypeOf(vector)) != LLVMVectorTypeKind)
+        return NULL;
+    LLVMValueRef scalar = LLVMIsConstant(vector) ? LLVMGetAggregateElement(vector, 0) : NULL;
+    LLVMValueRef one = LLVMIsAShuffleVectorInst(vector)
+                           ? LLVMIsAInsertElementInst(LLVMGetOperand(vector, 0))
+                           : NULL;
+    if (one && LLVMIsNull(LLVMGetOperand(one, 2)))
+        scalar = LLVMGetOperand(one, 1);
+    for (uint32_t i = 0; scalar && i < lane_count(vector); i++)
+        if (one ? LLVMGetMaskValue(vector, i) != 0 : LLVMGetAggregateElement(vector, i) != scalar)
+            return NULL;
+    return scalar;
 }

@@ -177,7 +177,7 @@ static GPtrArray *find_cheaper(Work *work, Prover *prover) {
 static GPtrArray *find_narrower(const Slice *slice, Prover *prover) {
     Rule pattern = *slice->rule;
     pattern.replacement = pattern.source;
-    return narrowing_find_rules(&(TileSearch){&pattern, prover, 0});
+    return narrowing_find_rules(&(TileSearch){&pattern, prover, 0, NULL});
 }
 
 // A solver of its own, since one that has worked before may be quicker or slower for that.

@@ -118,6 +118,7 @@ static inline void instruction_start(FoldryInstruction *instruction, uint32_t op
     instruction->accesses[0] = instruction->accesses[1] = 0;
     instruction->traits = instruction->first_lane = 0;
     instruction->lane_step = 0;
+    instruction->lanes = NULL;
 }
 
 #endif

@@ -5,17 +5,8 @@
 /* A new instruction loses to one that is there, and a value at hand takes up a register. */
 enum { NOVELTY = 1, PRESSURE = 1, MAX_FLOW = 1 << 24 };
 
-static uint32_t register_count(const Dag *dag, uint32_t lanes, uint32_t bits) {
-    return lanes == 0 || dag->register_bits == 0
-               ? 1
-               : quotient(lanes * bits + dag->register_bits - 1, dag->register_bits);
-}
-
 static uint32_t listed_cost(const Dag *dag, uint32_t opcode, FoldryType type) {
-    const uint32_t row =
-        opcode < FOLDRY_OP_MACHINE ? opcode : opcode - FOLDRY_OP_MACHINE + CORE_OPCODE_COUNT;
-    return byte_at(dag->tables + dag->tables[HEADER_COSTS] + 2 * (size_t)row + (type.lanes > 0),
-                   width_class(type.bits));
+    return byte_at(row_of(dag, opcode) + (type.lanes > 0 ? ROW_VECTORS : ROW_SCALARS), width_class(type.bits));
 }
 
 uint32_t resizing_cost(const Dag *dag, uint32_t lanes, uint32_t from, uint32_t to) {
@@ -40,7 +31,7 @@ uint32_t mask_bits_wanted(const Dag *dag, const Node *user, FoldryType mask) {
     return bits;
 }
 
-/* Logic on masks stays in the lanes of its operands only while they fill one register. */
+/* The back end keeps logic on masks in the lanes of its operands only while they fill one register. */
 void node_place_mask(const Dag *dag, Node *node) {
     const Shape *shape = &node->shape;
     uint32_t bits = 0;
@@ -51,7 +42,7 @@ void node_place_mask(const Dag *dag, Node *node) {
             is_mask(operand->shape.type) ? operand->mask_bits : operand->shape.type.bits;
         if (operand->shape.opcode == FOLDRY_OP_CONSTANT && is_mask(operand->shape.type))
             continue;
-        stays &= (bits == 0 || bits == own) && (!is_mask(operand->shape.type) ||
+        stays &= (bits == 0 || bits == own) && (!is_mask(operand->shape.type) || dag->block->splits_vectors ||
                                                 register_count(dag, shape->type.lanes, own) == 1);
         bits = own;
     }
@@ -128,7 +119,10 @@ static uint32_t cast_cost(const Dag *dag, const Node *node) {
                                                     : TURN * register_count(dag, to.lanes, to.bits);
     if (to.bits == 1)
         return 2 * TURN * register_count(dag, to.lanes, from.bits);
-    return resizing_cost(dag, to.lanes, from.bits, to.bits);
+    /* Only a cast by a factor of two can deal. */
+    const int leaps = (to.bits > 2 * from.bits || 2 * to.bits < from.bits) &&
+                      instruction_traits(dag, node->shape.opcode) & INSTRUCTION_DEALS;
+    return resizing_cost(dag, to.lanes, from.bits, to.bits) + (leaps ? TURN / 4 : 0);
 }
 
 /* An instruction that takes two turns for a register takes one for half of it. */

@@ -5,6 +5,7 @@
 #include "cover.h"
 
 #include "cost.h"
+#include "order.h"
 
 enum { ROUNDS = 2, STEPS_PER_NODE = 256, LEAST_GAIN = TURN / 2 };
 /* In a loop, a gain of less than one part in so many is lost in the luck of the schedule. */
@@ -185,7 +186,8 @@ int cover_block(Dag *dag) {
     const int64_t from_flows = improve(&cover);
     cover.is_native = 1;
     const int is_folded = choose_natively(&cover);
-    const int64_t native = improve(&cover);
+    int64_t native = improve(&cover);
+    native += order_block(dag, 0);
     cover.is_native = 0;
     int64_t least = improve(&cover);
     if (from_flows < least) {
@@ -193,7 +195,7 @@ int cover_block(Dag *dag) {
             dag->nodes[dag->order[i]].choice = dag->nodes[dag->order[i]].best_choice;
         least = count_all(&cover);
     }
-    const int64_t gain = native - least;
+    const int64_t gain = native - least - order_block(dag, may_deal(dag) ? ORDERS - 1 : 0);
     return is_folded ||
            (gain >= LEAST_GAIN &&
             (!dag->block->is_in_loop || gain * LUCK >= native + LOOP_TURNS || gain >= SURE_GAIN));

@@ -42,14 +42,14 @@ void shape_start(Shape *shape, uint32_t opcode, FoldryType type) {
 
 static void node_start(Node *node, const Shape *shape, uint32_t arity) {
     node->shape = *shape;
-    node->origin = node->built = 0;
+    node->origin = node->built[0] = node->built[1] = node->built[2] = 0;
     node->position = node->regular = 0;
     node->made_by = NO_RULE;
     node->fanout = 1;
     node->arity = (uint8_t)arity;
     node->traits = node->is_beaten = node->is_imported = node->is_foreign = node->feeds_one_sum = 0;
     node->state = NODE_NEW;
-    node->alternative_count = node->choice = node->mask_bits = 0;
+    node->alternative_count = node->choice = node->mask_bits = node->mode = 0;
     range_of_type(&node->range, shape->type.bits);
 }
 

@@ -11,9 +11,9 @@ typedef uint32_t NodeId;
 
 static const NodeId NO_ID = 0;
 
-enum { NO_RULE = 0x7FFFFFFF, MASK_WIDTHS = 4 };
+enum { NO_RULE = 0x7FFFFFFF, MASK_WIDTHS = 4, ORDERS = 3 };
 /* Beside the host's traits: whether its lanes come from several vectors, end to end. */
-enum { TRAIT_JOINED = 16 };
+enum { TRAIT_JOINED = 128 };
 
 typedef enum { NODE_NEW, NODE_OPEN, NODE_CLOSED } NodeState;
 
@@ -38,7 +38,7 @@ typedef struct {
     Shape shape;
     FoldryKnown range;
     FoldryValue origin; /* the host's value for it, or 0 */
-    FoldryValue built;
+    FoldryValue built[ORDERS];
     uint32_t position; /* of the origin in the block, from 1; 0 if it lies before */
     NodeId next;       /* with the same hash */
     NodeId body;       /* the first node that differs from it in flags at most */
@@ -66,6 +66,10 @@ typedef struct {
     uint32_t users;    /* that read its value in the cover */
     uint32_t choosers; /* of a body: the nodes of the cover that are computed so */
     uint32_t mask_users[MASK_WIDTHS];
+
+    uint8_t mode; /* see order.h */
+    uint8_t demands;
+    uint32_t order_costs[ORDERS];
 } Node;
 
 /* A value of the host's. */
@@ -76,6 +80,7 @@ typedef struct {
     uint32_t next;       /* with the same hash, from 1 */
     uint32_t position;   /* as a node's */
     uint32_t other_uses; /* that no node stands for */
+    uint32_t is_carried;
 } Import;
 
 typedef struct {
@@ -137,13 +142,37 @@ static inline NodeId chosen_for(const Dag *dag, NodeId id) {
     return alternative_at(dag, id, dag->nodes[id].choice)->node;
 }
 
+static inline uint32_t register_count(const Dag *dag, uint32_t lanes, uint32_t bits) {
+    return lanes == 0 || dag->register_bits == 0
+               ? 1
+               : quotient(lanes * bits + dag->register_bits - 1, dag->register_bits);
+}
+
+/* Of the shortest vector that the back end does well. */
 static inline uint32_t least_bits(const Dag *dag) {
-    return 8 * byte_at(dag->tables + HEADER_REGISTERS, REGISTERS_LEAST_BYTES);
+    return dag->block->splits_vectors ? 0 : 8 * byte_at(dag->tables + HEADER_REGISTERS, REGISTERS_LEAST_BYTES);
 }
 
 /* The back end has to widen the lanes of such a vector, and clear their tops again and again. */
 static inline int is_too_short(const Dag *dag, uint32_t lanes, uint32_t bits) {
     return lanes > 0 && bits > 1 && lanes * bits < least_bits(dag);
+}
+
+/* Its words in the table of costs. */
+static inline const uint32_t *row_of(const Dag *dag, uint32_t opcode) {
+    const size_t row =
+        opcode < FOLDRY_OP_MACHINE ? opcode : opcode - FOLDRY_OP_MACHINE + CORE_OPCODE_COUNT;
+    return dag->tables + dag->tables[HEADER_COSTS] + ROW_WORDS * row;
+}
+
+static inline uint32_t instruction_traits(const Dag *dag, uint32_t opcode) {
+    return row_of(dag, opcode)[ROW_TRAITS];
+}
+
+static inline int law_is_on(const Dag *dag, Law law) {
+    const FoldryHost *host = dag->host;
+    return dag->tables[HEADER_LAWS] &&
+           (!host->allows || host->allows(host->context, dag->tables[HEADER_LAWS] + law));
 }
 
 static inline uint64_t type_detail(FoldryType type) {

@@ -4,6 +4,7 @@
 #include "cost.h"
 #include "lanes.h"
 #include "match.h"
+#include "order.h"
 #include "sets.h"
 #include "simplify.h"
 #include "sums.h"
@@ -116,7 +117,9 @@ static NodeId instantiate(Explorer *explorer, uint32_t index) {
     if (node.opcode >= FOLDRY_OP_MACHINE)
         shape.detail =
             type_detail(binding->rule_type) |
-            (uint64_t)(binding->t.lanes ? quotient(binding->t.lanes, binding->rule_type.lanes) : 1)
+            (uint64_t)(binding->t.lanes ? quotient(binding->t.lanes + binding->rule_type.lanes - 1U,
+                                                   binding->rule_type.lanes)
+                                        : 1)
                 << 32;
     uint32_t arity = 0;
     for (; arity < FOLDRY_MAX_OPERANDS && byte_at(&node.operands, arity) != NO_NODE; arity++) {
@@ -201,9 +204,8 @@ static void take_match(Matcher *matcher, void *context) {
 /* ---- Laws */
 
 static void offer_by_law(Explorer *explorer, NodeId id, NodeId other, Law law) {
-    const uint32_t rule = explorer->dag->tables[HEADER_LAWS] + law;
-    if (other != NO_ID && other != id && host_allows(explorer, rule))
-        offer(explorer->offers, other, rule);
+    if (other != NO_ID && other != id && law_is_on(explorer->dag, law))
+        offer(explorer->offers, other, explorer->dag->tables[HEADER_LAWS] + law);
 }
 
 static void offer_casts(Explorer *explorer, NodeId id) {
@@ -219,11 +221,14 @@ static void offer_casts(Explorer *explorer, NodeId id) {
     for (uint32_t i = 0; i < dag->nodes[operand].alternative_count; i++) {
         const NodeId form = alternative_at(dag, operand, i)->node;
         const Shape *inner = shape_of(dag, form);
-        if (inner->opcode == FOLDRY_OP_CONCAT) {
-            const NodeId low = cast_node(dag, cast->opcode, inner->operands[0], cast->type.bits);
-            const NodeId high = cast_node(dag, cast->opcode, inner->operands[1], cast->type.bits);
-            offer_by_law(explorer, id, dag_operation(dag, FOLDRY_OP_CONCAT, cast->type, low, high),
-                         LAW_LANES);
+        if (inner->opcode == FOLDRY_OP_CONCAT ||
+            (inner->opcode == FOLDRY_OP_INTERLEAVE && cast->opcode == FOLDRY_OP_TRUNC)) {
+            Shape parts = *inner;
+            parts.type = cast->type;
+            for (uint32_t k = 0; k < dag->nodes[form].arity; k++)
+                parts.operands[k] =
+                    cast_node(dag, cast->opcode, inner->operands[k], cast->type.bits);
+            offer_by_law(explorer, id, dag_add(dag, &parts, dag->nodes[form].arity), LAW_LANES);
         } else if (i == 0 || (is_cast(inner->opcode) && (cast->opcode == FOLDRY_OP_TRUNC) !=
                                                             (inner->opcode == FOLDRY_OP_TRUNC))) {
             const NodeId other = cast_node(dag, cast->opcode, form, cast->type.bits);
@@ -380,6 +385,7 @@ int explore_block(Dag *dag) {
     explorer.matcher.host = &explorer.graph;
     explorer.matcher.kinds = KIND_FOLD | KIND_BY_COST | KIND_NATIVE;
     explorer.matcher.alternative = next_alternative;
+    explorer.matcher.pads = dag->block->splits_vectors;
     explorer.matcher.found = take_match;
     explorer.matcher.context = &explorer;
     explorer.matcher.form_limit = NULL;
@@ -387,5 +393,5 @@ int explore_block(Dag *dag) {
     for (const Import *import = dag->imports; import < dag->imports + dag->import_count; import++)
         if (!explore(&explorer, import->node, import->accumulator, 0))
             return 0;
-    return explorer.has_choices;
+    return explorer.has_choices || may_deal(dag);
 }

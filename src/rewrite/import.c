@@ -97,6 +97,7 @@ static Import *import_value(Dag *dag, FoldryValue value, uint32_t position, uint
     import->accumulator = accumulator ? accumulator->node : NO_ID;
     import->position = position;
     import->other_uses = view.use_count;
+    import->is_carried = view.traits & FOLDRY_TRAIT_CARRIED;
     import->next = *bucket;
     *bucket = ++dag->import_count;
     /* What is invariant may be needed before the loop, where this value is not at hand. */

@@ -9,7 +9,7 @@
  * - Types: count, then bits | lanes << 16 for each.
  * - Facts: count, then a word for each, of the FACT_ bytes. Each is a node, or NO_NODE.
  * - Lanes: a byte for each node, which has 2 to that power times as many lanes as T.
- * - Costs: for each opcode a word for scalars and one for vectors, of a byte for each width.
+ * - Costs: for each opcode the ROW_ words. The first two have a byte for each width.
  * - Names: count, then a reference to each. A name is its length, then its bytes, four to a word.
  *
  * An earlier form has priority over a later one. */
@@ -46,11 +46,24 @@ enum { REGISTERS_BYTES, REGISTERS_LEAST_BYTES, REGISTERS_MOST_FIELDS };
 
 /* A cost's byte holds the turns that an instruction takes, and the unit on which it takes them. */
 enum { COST_TURNS_MASK = 63, COST_UNIT_SHIFT = 6, UNIT_KINDS = 4 };
+enum { ROW_SCALARS, ROW_VECTORS, ROW_TRAITS, ROW_WORDS };
+/* Whether each lane follows from the same lane of the operands, and whether it can be done with the
+ * even and odd lanes of its wide values apart. */
+enum { INSTRUCTION_IS_LANEWISE = 1, INSTRUCTION_DEALS = 2 };
 /* The machine's instructions follow the core's in the costs. */
 enum { CORE_OPCODE_COUNT = FOLDRY_OP_CARRIED + 1 };
 
 /* What selection knows without a rule. Each can be switched off like one. */
-typedef enum { LAW_CASTS, LAW_LANES, LAW_SUMS, LAW_ACCUMULATORS, LAW_STRIDES, LAW_COUNT } Law;
+typedef enum {
+    LAW_CASTS,
+    LAW_LANES,
+    LAW_SUMS,
+    LAW_ACCUMULATORS,
+    LAW_ORDERS,
+    LAW_REGISTERS,
+    LAW_STRIDES,
+    LAW_COUNT
+} Law;
 
 enum {
     FORM_RULE,

@@ -27,7 +27,7 @@ static int type_fits(const Matcher *matcher, uint32_t listed, FoldryType t) {
     if ((listed & 0xFFFF) != t.bits || (lanes == 0) != (t.lanes == 0))
         return 0;
     return lanes == TYPE_ANY_LANES || lanes == t.lanes ||
-           (matcher->alternative && lanes > 1 && divides(lanes, t.lanes));
+           (matcher->alternative && lanes > 1 && (matcher->pads || divides(lanes, t.lanes)));
 }
 
 static int bind_type(const Matcher *matcher, Binding *binding) {
@@ -215,7 +215,7 @@ static int can_build(const FoldryHost *host, const Binding *binding) {
 /* The longest of the listed types that the host can build. */
 static int bind_rule_type(const Matcher *matcher, Binding *binding) {
     const uint32_t *types = matcher->tables + binding->form[FORM_TYPES];
-    for (uint32_t limit = binding->t.lanes + 1U;; limit = binding->rule_type.lanes) {
+    for (uint32_t limit = TYPE_ANY_LANES;; limit = binding->rule_type.lanes) {
         uint32_t longest = limit;
         for (uint32_t i = 1; i <= types[0]; i++) {
             const uint32_t lanes =

@@ -9,6 +9,7 @@
 #include "explore.h"
 #include "import.h"
 #include "lanes.h"
+#include "order.h"
 
 enum { RECENT_RULES = 32 };
 
@@ -22,6 +23,8 @@ typedef struct {
 /* Whether the host's instruction can stay. One that it reads is replaced under it, if need be. */
 static int stays(const Dag *dag, NodeId id) {
     const Node *node = &dag->nodes[id];
+    if (order_built(dag, node, node) > 0 || order_changes_in(dag, node))
+        return 0;
     for (uint32_t i = 0; i < node->arity && node->shape.opcode != FOLDRY_OP_SHUFFLE; i++) {
         const NodeId operand = node->shape.operands[i];
         if (!dag->nodes[operand].origin && !(dag->nodes[operand].traits & FOLDRY_TRAIT_INVARIANT) &&
@@ -55,6 +58,24 @@ static void notice_rules(Export *work, NodeId id) {
     }
 }
 
+static FoldryValue *own_value(const Dag *dag, Node *node) {
+    return &node->built[order_built(dag, node, node)];
+}
+
+/* Of a node that is built. */
+static FoldryValue in_order(const Dag *dag, Node *node, uint32_t order) {
+    if (node->built[order])
+        return node->built[order];
+    int32_t lanes[MAX_ORDERED_LANES];
+    order_shuffle(dag, node, order_built(dag, node, node), order, lanes);
+    FoldryInstruction shuffle;
+    instruction_start(&shuffle, FOLDRY_OP_SHUFFLE, node->shape.type);
+    shuffle.traits = node->traits & FOLDRY_TRAIT_INVARIANT;
+    shuffle.operands[shuffle.operand_count++] = *own_value(dag, node);
+    shuffle.lanes = lanes;
+    return node->built[order] = dag->host->build(dag->host->context, &shuffle);
+}
+
 static FoldryValue build_node(const Dag *dag, const Node *node) {
     const Shape *shape = &node->shape;
     if (shape->opcode == FOLDRY_OP_CONSTANT)
@@ -64,25 +85,27 @@ static FoldryValue build_node(const Dag *dag, const Node *node) {
                       is_slice(shape->opcode) ? (uint32_t)FOLDRY_OP_SLICE : shape->opcode,
                       shape->type);
     instruction.flags = shape->flags;
-    instruction.traits = node->traits & FOLDRY_TRAIT_INVARIANT;
+    instruction.traits = order_changes_in(dag, node) ? (uint32_t)FOLDRY_TRAIT_DEALT : node->traits & FOLDRY_TRAIT_INVARIANT;
     if (shape->opcode >= FOLDRY_OP_MACHINE)
         instruction.rule_type = rule_type_of(shape);
     if (is_slice(shape->opcode)) {
         instruction.first_lane = slice_of(shape).first;
         instruction.lane_step = slice_of(shape).step;
     }
-    for (; instruction.operand_count < node->arity; instruction.operand_count++)
-        instruction.operands[instruction.operand_count] =
-            dag->nodes[chosen_for(dag, shape->operands[instruction.operand_count])].built;
+    for (uint32_t i = 0; i < node->arity; i++) {
+        Node *operand = &dag->nodes[chosen_for(dag, shape->operands[i])];
+        instruction.operands[instruction.operand_count++] = in_order(dag, operand, order_built(dag, node, operand));
+    }
     return dag->host->build(dag->host->context, &instruction);
 }
 
 static int is_at_hand(const Export *work, NodeId id) {
     Node *node = &work->dag->nodes[id];
-    if (!node->built && node->origin && node->position < work->root->position &&
+    FoldryValue *value = own_value(work->dag, node);
+    if (!*value && node->origin && node->position < work->root->position &&
         stays(work->dag, id))
-        node->built = node->origin;
-    return node->built != 0;
+        *value = node->origin;
+    return *value != 0;
 }
 
 /* Operands first. The stack holds a path, which is no longer than there are nodes. */
@@ -104,10 +127,12 @@ static FoldryValue build_choice(Export *work, NodeId root) {
             if (!dag->nodes[node->shape.operands[i]].origin)
                 notice_rules(work, node->shape.operands[i]);
         notice_rule(work, node->made_by);
-        node->built = build_node(dag, node);
+        if (order_changes_in(dag, node))
+            notice_rule(work, dag->tables[HEADER_LAWS] + LAW_ORDERS);
+        *own_value(dag, node) = build_node(dag, node);
         depth--;
     }
-    return dag->nodes[chosen_for(dag, root)].built;
+    return in_order(dag, &dag->nodes[chosen_for(dag, root)], 0);
 }
 
 static size_t export_block(Dag *dag) {

@@ -181,8 +181,25 @@ static void add_constant(TileBank *bank, TermId id) {
         add_leaf(bank, cast, 0, 0);
         add_leaf(bank, graph_binary(graph, OP_SUB, zero, cast), 0, 0);
         add_leaf(bank, graph_log2(graph, cast), 0, 0);
+        if (target_deals(bank->rule->target))
+            add_leaf(bank, graph_binary(graph, OP_SUB, cast, graph_const(graph, type, 1)), 0, 0);
         add_leaf(bank, graph_binary(graph, OP_SHL, graph_const(graph, type, 1), cast), 0, 0);
     }
+}
+
+// A machine that deals makes sums as products with weights of one, which may share a lane. It picks
+// the bytes that take part with a mask.
+static void add_weights(TileBank *bank) {
+    static const uint32_t WEIGHTS[] = {0, 1, 0x0101, 0x01010101};
+    static const uint32_t MASKS[] = {0xFF00, 0xFF0000, 0xFF000000, 0xFFFF, 0xFFFFFF, 0xFFFF0000};
+    Graph *graph = bank->rule->graph;
+    Type type;
+    for (uint32_t i = 0; i < RELATIVE_WIDTHS; i++)
+        for (size_t k = 0; k < G_N_ELEMENTS(WEIGHTS) && tile_type(bank, i, LANES_OF_T, &type); k++)
+            if (WEIGHTS[k] <= bits_mask(bits_at(bank, type)))
+                add_leaf(bank, graph_const(graph, type, WEIGHTS[k]), 0, 0);
+    for (size_t k = 0; k < G_N_ELEMENTS(MASKS) && bank->bits == 32; k++)
+        add_leaf(bank, graph_const(graph, TYPE_T, MASKS[k]), 0, 0);
 }
 
 TileBank *tile_bank_new(const Rule *pattern) {
@@ -209,6 +226,8 @@ TileBank *tile_bank_new(const Rule *pattern) {
             if (graph_is_compile_time(rule->graph, user.operands[k]))
                 add_constant(bank, user.operands[k]);
     }
+    if (target_deals(rule->target))
+        add_weights(bank);
     return g_steal_pointer(&bank);
 }
 

@@ -44,7 +44,10 @@ static void add_step(const Work *work, Term term, const Type *operands) {
             step.alone.types |= (uint32_t)record_exists_at(record, rule->types.types[i]) << i;
         if (step.alone.types == 0)
             return;
-        step.alone.needs = *record->features[width_index(rule->types.types[0])] ? NEEDS_FEATURE : 0;
+        const char *needed = record->features[width_index(rule->types.types[0])];
+        const char *features = work->search->features;
+        step.alone.needs =
+            *needed && !(features && features_have(features, needed)) ? NEEDS_FEATURE : 0;
         if (record->precondition != NO_TERM)
             condition = graph_inline(graph, record->graph, record->precondition, TYPE_T,
                                      term.operands, term.arity);
@@ -88,6 +91,21 @@ static bool is_searched(Op op) {
     return (op >= OP_ADD && op <= OP_CTLZ && !op_has(op, TRAIT_DIVIDES)) || op == OP_PAIRSUM;
 }
 
+// A core operation is selected anyway, but for one whose intrinsic takes words. Of two instructions
+// that change width alike, the one that deals can be used in any order.
+static bool is_step(const Target *target, const Record *record) {
+    const Op op = record_plain_op(record);
+    const bool is_selected = op != OP_NONE && (record->spelling == record->meaning ||
+                                               !record->has_words || OPS[op].shape == SHAPE_CAST);
+    bool is_wide = record->signature.result.bits == BITS_OF_W;
+    for (uint8_t i = 0; i < record->signature.arity; i++)
+        is_wide |= record->signature.operands[i].bits == BITS_OF_W;
+    return record_fits_any_length(record) && !is_selected && !record->access &&
+           record->signature.arity > 0 &&
+           !graph_has_op(record->graph, record->meaning, OP_MEMBER) &&
+           (record->deals || !is_wide || !target_deals(target));
+}
+
 // Of equally cheap tiles the first is taken, so the pattern's own operations come first. The
 // machine's come last, since other rules cannot see into them.
 static void list_steps(const Work *work) {
@@ -98,9 +116,7 @@ static void list_steps(const Work *work) {
                 add_core_steps(work, op);
     for (uint32_t i = 0; i < rule->target->callees.count; i++) {
         const Record *record = &rule->target->records[i];
-        if (record_fits_any_length(record) && record_plain_op(record) == OP_NONE &&
-            !record->access && record->signature.arity > 0 &&
-            !graph_has_op(record->graph, record->meaning, OP_MEMBER))
+        if (is_step(rule->target, record))
             add_step(work, callees_call(rule->target->callees, i, TYPE_T),
                      record->signature.operands);
     }
@@ -115,6 +131,8 @@ static void step_clear(gpointer step) {
 typedef struct {
     const TileStep *step;
     const BankedTile *operands[MAX_OPERANDS];
+    GPtrArray *usable[MAX_OPERANDS];          // the tiles of each operand's type, smallest first
+    GPtrArray *last[1 << MAX_FORMULA_INPUTS]; // those of the last operand, by their variables
 } Assembly;
 
 static bool evaluate(const Assembly *assembly, uint32_t test, Group *value) {
@@ -170,6 +188,12 @@ static void test_under_truncations(Work *work, const Assembly *assembly, Tile ti
     g_array_append_val(work->passed, tile);
 }
 
+// Whether it only spells the pattern's last step another way.
+static bool repeats_operand(const Graph *graph, TermId tile, const Term *goal) {
+    return graph->terms[goal->operands[0]].op != OP_INPUT &&
+           graph_reaches(graph, tile, goal->operands[0]);
+}
+
 static void test_tile(Work *work, const Assembly *assembly, Tile tile) {
     const TileBank *bank = work->bank;
     Graph *graph = bank->rule->graph;
@@ -188,7 +212,8 @@ static void test_tile(Work *work, const Assembly *assembly, Tile tile) {
         if (tile.cost >= work->bound || !passes(work, assembly, extension))
             continue;
         tile.term = graph_cast(graph, extension, goal.type, term_of(work, assembly));
-        if (tile.cost < work->pattern_cost || graph_has_op(graph, tile.term, OP_CALL))
+        if (tile.cost < work->pattern_cost ||
+            (graph_has_op(graph, tile.term, OP_CALL) && !repeats_operand(graph, tile.term, &goal)))
             g_array_append_val(work->passed, tile);
     }
 }
@@ -205,13 +230,14 @@ static void bank_tile(const Work *work, const Assembly *assembly, Tile tile) {
 // Adds `operand` to `tile`, if it may stand there. One that is there already comes for nothing.
 static bool take_operand(const Assembly *assembly, uint8_t index, const Tile *operand, Tile *tile) {
     const TileStep *step = assembly->step;
-    if (!type_equal(operand->type, step->operands[index]))
-        return false;
     if (step->record && record_takes_scalar(step->record, index) && operand->variables) {
         if (operand->size > 0 || !record_takes_splat(step->record))
             return false;
         tile->needs |= NEEDS_SPLAT;
     }
+    for (uint8_t i = 0; i < index && !operand->variables && step->record; i++)
+        if (!assembly->operands[i]->tile.variables)
+            return false; // Two constants multiply the work, and no pattern has needed them.
     if (index > 0 && operand == &assembly->operands[index - 1]->tile)
         return true;
     const bool is_fresh = !(tile->variables & operand->variables);
@@ -223,25 +249,65 @@ static bool take_operand(const Assembly *assembly, uint8_t index, const Tile *op
     return is_fresh;
 }
 
+static void assemble(Work *work, Assembly *assembly, uint8_t index, Tile tile);
+
+static void assemble_with(Work *work, Assembly *assembly, uint8_t index, Tile tile,
+                          const BankedTile *operand) {
+    assembly->operands[index] = operand;
+    if (take_operand(assembly, index, &operand->tile, &tile) && tile.cost < work->bound &&
+        tile.types)
+        assemble(work, assembly, index + 1, tile);
+}
+
 static void assemble(Work *work, Assembly *assembly, uint8_t index, Tile tile) {
-    const TileBank *bank = work->bank;
-    if (index == assembly->step->term.arity) {
-        if (tile.size == work->size && tile.variables == bank->variables)
+    const uint32_t unread = work->bank->variables & ~tile.variables;
+    const TileStep *step = assembly->step;
+    if (index == step->term.arity) {
+        if (tile.size == work->size && unread == 0)
             test_tile(work, assembly, tile);
         if (tile.size == work->size && tile.variables && tile.size < MAX_TILE_SIZE)
             bank_tile(work, assembly, tile);
         return;
     }
-    for (uint32_t i = 0; i < work->usable_count; i++) {
-        const BankedTile *operand = assembly->operands[index] = bank->tiles->pdata[i];
-        Tile next = tile;
-        if (index > 0 && tile.size + operand->tile.size > work->size &&
-            assembly->operands[index - 1] != operand)
-            continue;
-        if (take_operand(assembly, index, &operand->tile, &next) && next.cost < work->bound &&
-            next.types)
-            assemble(work, assembly, index + 1, next);
+    const bool ends = index + 1 == step->term.arity && work->size == MAX_TILE_SIZE;
+    const GPtrArray *usable = ends ? assembly->last[unread] : assembly->usable[index];
+    const BankedTile *before = index > 0 ? assembly->operands[index - 1] : NULL;
+    for (guint i = 0; usable && i < usable->len; i++) {
+        const BankedTile *operand = usable->pdata[i];
+        if (tile.size + operand->tile.size > work->size)
+            break;
+        if (operand != before)
+            assemble_with(work, assembly, index, tile, operand);
     }
+    // One that takes a pair of registers would need a copy.
+    if (before && !(step->record && step->record->deals) &&
+        type_equal(before->tile.type, step->operands[index]))
+        assemble_with(work, assembly, index, tile, before);
+}
+
+static void add_usable(GPtrArray **list, BankedTile *banked) {
+    *list = *list ? *list : g_ptr_array_new();
+    g_ptr_array_add(*list, banked);
+}
+
+static void try_step(Work *work, const TileStep *step) {
+    Assembly assembly = {.step = step};
+    for (uint8_t k = 0; k < step->term.arity; k++) {
+        for (uint32_t i = 0; i < work->usable_count; i++) {
+            BankedTile *banked = work->bank->tiles->pdata[i];
+            if (!type_equal(banked->tile.type, step->operands[k]) ||
+                banked->tile.cost + step->alone.cost >= work->bound)
+                continue;
+            add_usable(&assembly.usable[k], banked);
+            if (k + 1 == step->term.arity)
+                add_usable(&assembly.last[banked->tile.variables], banked);
+        }
+    }
+    assemble(work, &assembly, 0, step->alone);
+    for (size_t i = 0; i < G_N_ELEMENTS(assembly.usable); i++)
+        g_clear_pointer(&assembly.usable[i], g_ptr_array_unref);
+    for (size_t i = 0; i < G_N_ELEMENTS(assembly.last); i++)
+        g_clear_pointer(&assembly.last[i], g_ptr_array_unref);
 }
 
 // ---- Proving
@@ -340,10 +406,8 @@ GPtrArray *tiles_find(TileSearch *search) {
     list_steps(&work);
     for (work.size = 1; work.size <= MAX_TILE_SIZE; work.size++) {
         work.usable_count = bank->tiles->len;
-        for (guint i = 0; i < steps->len; i++) {
-            const TileStep *step = &g_array_index(steps, TileStep, i);
-            assemble(&work, &(Assembly){.step = step}, 0, step->alone);
-        }
+        for (guint i = 0; i < steps->len; i++)
+            try_step(&work, &g_array_index(steps, TileStep, i));
         prove_passed(&work);
     }
     // A tile of two instructions may beat one of one.

@@ -12,6 +12,7 @@ typedef struct {
     const Rule *pattern; // without a replacement. Its types all have lanes of one width
     Prover *prover;
     uint64_t candidate_count;
+    const char *features; // that all CPUs of interest have; or NULL
 } TileSearch;
 
 // Proved rules without names: the cheapest tile and, if that is not always at hand, the next best.

@@ -6,6 +6,7 @@
 #include "synth/narrowing.h"
 #include "synth/native.h"
 #include "synth/tiles.h"
+#include "target/intrinsic.h"
 
 typedef struct {
     Rule *pattern;
@@ -17,11 +18,33 @@ typedef struct {
     GArray *attempts;
 } Attempts;
 
-static bool has_real_lanes(const Graph *graph, Type t) {
+// A machine that deals has lanes of up to a word.
+static bool has_real_lanes(const Graph *graph, Type t, const Target *target) {
     for (const Term *term = graph->terms; term < graph->terms + graph->count; term++)
-        if (term->type.bits != 1 && !is_lane_width(type_instantiate(term->type, t).bits))
+        if (term->type.bits != 1 &&
+            (!is_lane_width(type_instantiate(term->type, t).bits) ||
+             (target_deals(target) && type_instantiate(term->type, t).bits > WORD_BITS)))
             return false;
     return true;
+}
+
+static TermId widen_type(Copier *copier, TermId original, Term term) {
+    (void)original;
+    term.type.bits = term.type.bits == BITS_OF_H   ? BITS_OF_T
+                     : term.type.bits == BITS_OF_T ? BITS_OF_W
+                                                   : term.type.bits;
+    return graph_add(copier->to, term);
+}
+
+// An instruction that deals narrows a W. So a pattern that narrows a T is written one width up.
+static bool is_written_wider(const Target *target, const Graph *graph) {
+    bool narrows = false;
+    for (const Term *term = graph->terms; term < graph->terms + graph->count; term++) {
+        if (term->op == OP_CALL || term->type.bits == BITS_OF_W || term->type.lanes != LANES_OF_T)
+            return false;
+        narrows |= term->type.bits == BITS_OF_H;
+    }
+    return narrows && target_deals(target);
 }
 
 // NULL unless the run's type at `first` is the first of its width at which the pattern exists.
@@ -38,10 +61,12 @@ static Rule *pattern_at_width(const Run *run, const Pattern *pattern, uint32_t f
         if (types->types[i].bits == types->types[first].bits &&
             pattern_exists_at(pattern, run->target, types->types[i]))
             type_list_add(&open.types, types->types[i]);
-    return open.types.count > 0 && has_real_lanes(open.graph, open.types.types[0]) &&
-                   type_equal(open.types.types[0], types->types[first])
-               ? rule_copy(&open, NULL, NULL)
-               : NULL;
+    if (open.types.count == 0 || !type_equal(open.types.types[0], types->types[first]))
+        return NULL;
+    g_autoptr(Rule) rule =
+        rule_copy(&open, is_written_wider(run->target, open.graph) ? widen_type : NULL, NULL);
+    return has_real_lanes(rule->graph, rule->types.types[0], run->target) ? g_steal_pointer(&rule)
+                                                                          : NULL;
 }
 
 static void make_attempt(void *context, size_t item, uint32_t worker) {
@@ -51,7 +76,7 @@ static void make_attempt(void *context, size_t item, uint32_t worker) {
     if (run->options->report)
         run->options->report("searching", item, attempts->attempts->len);
     Prover prover = {run->solvers[worker], run->options->seconds, 0};
-    TileSearch search = {attempt->pattern, &prover, 0};
+    TileSearch search = {attempt->pattern, &prover, 0, run->options->machine.enabled};
     attempt->rules = run->options->family->goal == FAMILY_NARROWER ? narrowing_find_rules(&search)
                                                                    : tiles_find(&search);
     run->timeout_count += prover.timeout_count;
@@ -97,5 +122,7 @@ void run_tile(Run *run, SynthResult *result) {
         g_ptr_array_unref(attempt->rules);
         rule_free(attempt->pattern);
     }
-    rules_mark_native(run->rules, run->meter, run->solvers[0]);
+    // A back end that selects an instruction which deals still moves the lanes back each time.
+    if (!target_deals(run->target))
+        rules_mark_native(run->rules, run->meter, run->solvers[0]);
 }

@@ -40,6 +40,21 @@ bool record_constrains(const Record *record, uint32_t position) {
            graph_reaches(record->graph, record->precondition, position);
 }
 
+bool record_is_just(const Record *record, Op op) {
+    const Term *term = &record->graph->terms[record->meaning];
+    bool is = term->op == op || term->op == OPS[op].swapped;
+    for (uint8_t i = 0; i < term->arity; i++)
+        is &= term->operands[i] < record->signature.arity;
+    return is && (op == OP_SELECT || record->signature.operands[0].bits != 1);
+}
+
+bool target_deals(const Target *target) {
+    for (uint32_t i = 0; i < target->callees.count; i++)
+        if (target->records[i].deals)
+            return true;
+    return false;
+}
+
 Op record_plain_op(const Record *record) {
     const Term *term = &record->graph->terms[record->meaning];
     bool is_plain = op_is_lanewise(term->op) && term->arity == record->signature.arity &&

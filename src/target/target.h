@@ -142,6 +142,10 @@ static inline bool record_takes_halves(const Record *record, uint32_t position) 
 bool record_deals_at(const Record *record, uint32_t position);
 // Whether its `Pre` asks something of that operand.
 bool record_constrains(const Record *record, uint32_t position);
+// Whether its meaning is that one operation, on its operands in any order.
+bool record_is_just(const Record *record, Op op);
+// Whether any of its instructions keeps even and odd lanes apart.
+bool target_deals(const Target *target);
 // The core operation that the record applies to its operands in order, or OP_NONE.
 Op record_plain_op(const Record *record);
 // Whether each lane follows from the same lane of the operands, and from its own number.

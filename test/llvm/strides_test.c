@@ -62,7 +62,9 @@ static void add_random_function(GString *ir, Random *random, int number, bool ma
     const int bits = 8 << random_below(random, 2);
     const int stride = 1 + (int)random_below(random, 3);
     const int sign = random_below(random, 3) ? 1 : -1;
-    const int fields = !may_leave_gaps ? stride : 1 + (int)random_below(random, (uint32_t)stride);
+    // A store with gaps becomes stores of aligned blocks, which real_code runs under QEMU.
+    const int fields =
+        !may_leave_gaps || stores ? stride : 1 + (int)random_below(random, (uint32_t)stride);
     const int repeat = stores || random_below(random, 3) ? 1 : 2;
     const char *address = ADDRESSES[random_below(random, G_N_ELEMENTS(ADDRESSES))];
     g_string_append_printf(ir, "define <8 x i%d> @f%d(ptr noundef %%p", bits, number);
@@ -229,7 +231,7 @@ Test(strides, reads_addresses_from_a_vector_induction) {
     cr_expect_eq(rewrite_vector_induction(HEXAGON, "add <8 x i32> %n, %n"), 0);
     cr_expect_eq(rewrite_vector_induction(HEXAGON, "add <8 x i32> %n, splat (i32 8)"), 1);
     g_autofree char *text = get_file("out.ll");
-    assert_contains(text, "load <15 x i8>");
+    assert_lacks(text, "load i8");
 }
 
 Test(strides, lanes_of_a_scalar_induction_are_proved) {

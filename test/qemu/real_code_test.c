@@ -254,7 +254,7 @@ Test(real_code, random_kernels_give_the_same_results_on_aarch64) {
 }
 
 Test(real_code, random_kernels_give_the_same_results_on_hexagon) {
-    check_kernels("hexagon", 2, 16);
+    check_kernels("hexagon", 2, 24);
 }
 
 // In the order of the program's table.

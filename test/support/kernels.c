@@ -148,6 +148,7 @@ static void write_kernel(GString *out, Random *random, uint32_t index) {
     writer.stride = below(&writer, 2) ? 1 : 1 + below(&writer, 4);
     const uint32_t fields = below(&writer, 2) ? 1 : below(&writer, writer.stride + 1);
     const bool are_alike = below(&writer, 2);
+    const uint32_t gap = fields > 0 && fields < 4 && below(&writer, 6) == 0;
     g_string_append_printf(
         out, "KERNEL(kernel%u, %s, %s, %s) {\n  u32 sum = k;\n  for (int i = 0; i < n; i++) {\n",
         index, fields ? output->name : "u32", writer.inputs[0]->name, writer.inputs[1]->name);
@@ -158,7 +159,7 @@ static void write_kernel(GString *out, Random *random, uint32_t index) {
     for (uint32_t field = 0; field < fields; field++) {
         writer.random = are_alike ? start : writer.random;
         writer.offset = are_alike ? field * (writer.stride / fields) : 0;
-        g_string_append_printf(out, "    d[%u * i + %u] = %s;\n", fields, field,
+        g_string_append_printf(out, "    d[%u * i + %u] = %s;\n", fields + gap, field,
                                result(&writer, output).text);
     }
     g_string_append(out, fields ? "  }\n}\n" : "  }\n  *d = sum;\n}\n");

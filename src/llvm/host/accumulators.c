@@ -1,6 +1,7 @@
 #include "llvm/host/accumulators.h"
 
 #include "llvm/access.h"
+#include "llvm/host/loops.h"
 #include "llvm/shuffle.h"
 
 enum { MAX_STEPS = 32, MAX_READERS = 32 };
@@ -49,14 +50,6 @@ static GPtrArray *readers_of_total(LLVMValueRef sum, LLVMValueRef phi) {
 // Of the edge on which the sum starts.
 static unsigned start_index(LLVMValueRef phi, LLVMValueRef sum) {
     return LLVMGetIncomingValue(phi, 0) == sum;
-}
-
-// What is built for an edge goes before its branch, so that has to be a plain one.
-static bool comes_by_branches(LLVMValueRef phi) {
-    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
-        if (!LLVMIsABranchInst(LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(phi, i))))
-            return false;
-    return true;
 }
 
 LLVMValueRef accumulator_of(LLVMValueRef sum) {

@@ -2,6 +2,7 @@
 
 #include "llvm/host/alias.h"
 #include "llvm/host/known.h"
+#include "llvm/host/splats.h"
 #include "llvm/shuffle.h"
 
 enum { LOOK_BACK = 4 };
@@ -74,32 +75,72 @@ static bool read_splat(LLVMValueRef value, uint32_t bits, uint64_t *lane) {
     return constant_splat(value, lane);
 }
 
-// Once for each register's worth of lanes. A scalar is the first lane of its splat, which must not
-// spoil lanes that the meaning would take from elsewhere.
-static LLVMValueRef build_machine(Rewriter *rewriter, const Record *record,
-                                  const FoldryInstruction *instruction, LLVMValueRef *operands) {
+const Record *record_meaning(const Rewriter *rewriter, Op op, Type t, bool deals) {
     const Target *target = rewriter->machine.target;
-    const Type t = from_foldry_type(instruction->rule_type);
+    for (const Record *record = target->records; record < target->records + target->callees.count;
+         record++)
+        if (record_is_just(record, op) && record->deals == deals && !record->signature.immediates &&
+            record_is_enabled(target, record, t, rewriter->features))
+            return record;
+    return NULL;
+}
+
+LLVMValueRef build_record(const Rewriter *rewriter, const Record *record, Type t,
+                          Expansion expansion, const LLVMValueRef *operands) {
+    const Target *target = rewriter->machine.target;
     g_autoptr(Graph) over_t = graph_new();
     g_autoptr(Graph) graph = graph_new();
     TermId call = call_with_constants(target, record, t, operands, read_splat, over_t);
-    target_expand(target, EXPAND_SPELLING, over_t, graph, t, &call, 1);
-    const uint32_t count = t.lanes ? instruction->type.lanes / graph_type(graph, call).lanes : 1;
+    target_expand(target, expansion, over_t, graph, t, &call, 1);
+    return build_term(rewriter->builder, rewriter->module, target, graph, call, operands);
+}
+
+// A scalar is frozen, as it must not spoil lanes that the meaning would take from elsewhere.
+static LLVMValueRef build_scalar(const Rewriter *rewriter, LLVMValueRef operand, uint32_t lanes) {
+    LLVMValueRef scalar = lanes > 0 ? build_splat_lane(rewriter, operand) : operand;
+    if (!LLVMIsAConstantInt(scalar))
+        scalar = LLVMBuildFreeze(rewriter->builder, scalar, "");
+    return lanes > 0 ? build_splat(rewriter->builder, scalar, lanes) : scalar;
+}
+
+// Once for each register's worth of lanes.
+static LLVMValueRef build_machine(Rewriter *rewriter, const Record *record,
+                                  const FoldryInstruction *instruction, LLVMValueRef *operands) {
+    LLVMBuilderRef builder = rewriter->builder;
+    const Type t = from_foldry_type(instruction->rule_type);
+    const Expansion expansion =
+        instruction->traits & FOLDRY_TRAIT_DEALT ? EXPAND_DEALT_SPELLING : EXPAND_SPELLING;
+    const uint32_t each = type_instantiate(record->signature.result, t).lanes;
     for (uint8_t i = 0; i < record->signature.arity; i++)
-        if (record_takes_scalar(record, i) && !LLVMIsConstant(operands[i]))
-            operands[i] = LLVMBuildFreeze(rewriter->builder, operands[i], "");
+        if (record_takes_scalar(record, i))
+            operands[i] = build_scalar(rewriter, operands[i],
+                                       type_instantiate(record->signature.operands[i], t).lanes);
+    if (each == 0)
+        return build_record(rewriter, record, t, expansion, operands);
     LLVMValueRef parts[MAX_LANES];
-    for (uint32_t part = 0; part < count; part++) {
+    uint32_t count = 0;
+    for (; count * each < instruction->type.lanes; count++) {
         LLVMValueRef own[MAX_OPERANDS] = {0};
         for (uint8_t i = 0; i < record->signature.arity; i++) {
             const uint32_t lanes = type_instantiate(record->signature.operands[i], t).lanes;
-            own[i] = count == 1
+            own[i] = record_takes_scalar(record, i)
                          ? operands[i]
-                         : build_slice(rewriter->builder, operands[i], part * lanes, 1, lanes);
+                         : build_slice(builder, operands[i], count * lanes, 1, lanes);
         }
-        parts[part] = build_term(rewriter->builder, rewriter->module, target, graph, call, own);
+        parts[count] = build_record(rewriter, record, t, expansion, own);
     }
-    return build_concat(rewriter->builder, parts, count);
+    return build_slice(builder, build_concat(builder, parts, count), 0, 1, instruction->type.lanes);
+}
+
+// A cast, by the instruction that deals.
+static LLVMValueRef build_dealt(Rewriter *rewriter, const FoldryInstruction *cast,
+                                LLVMValueRef *operands) {
+    const uint32_t bits = cast->opcode == FOLDRY_OP_TRUNC ? cast->type.bits : cast->type.bits / 2U;
+    const Type t = type_vector(rewriter->register_bits / bits, bits);
+    FoldryInstruction instruction = *cast;
+    instruction.rule_type = to_foldry_type(t);
+    return build_machine(rewriter, record_meaning(rewriter, (Op)cast->opcode, t, true),
+                         &instruction, operands);
 }
 
 // A compare that is there already keeps its place in the order, and so its registers.
@@ -139,6 +180,8 @@ FoldryValue host_build(void *context, const FoldryInstruction *instruction) {
     const Record *record = instruction_record(rewriter, instruction);
     if (record)
         return (FoldryValue)build_spelled(rewriter, record, instruction, operands);
+    if (instruction->traits & FOLDRY_TRAIT_DEALT)
+        return (FoldryValue)build_dealt(rewriter, instruction, operands);
     if (instruction->opcode == FOLDRY_OP_FREEZE && needs_no_freeze(operands[0]))
         return (FoldryValue)operands[0];
     LLVMTypeRef type =

@@ -17,3 +17,9 @@ TermId call_with_constants(const Target *target, const Record *record, Type t,
                            const LLVMValueRef *operands, ConstantReader read, Graph *graph);
 // Takes from a call or a load the attributes and metadata that can make it poison.
 void drop_promises(LLVMValueRef value);
+
+// The instruction that is just `op` at `t`, or NULL.
+const Record *record_meaning(const Rewriter *rewriter, Op op, Type t, bool deals);
+// The operands have the record's own types.
+LLVMValueRef build_record(const Rewriter *rewriter, const Record *record, Type t,
+                          Expansion expansion, const LLVMValueRef *operands);

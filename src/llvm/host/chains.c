@@ -1,17 +1,14 @@
 #include "llvm/host/chains.h"
 
-#include "rewrite/layout.h"
-
 enum { MAX_PERIOD = 4 };
 
 static const char *const ALIAS_KINDS[] = {"tbaa", "alias.scope", "noalias"};
 
 bool chains_may_fire(const Chains *chains, LLVMValueRef root) {
     Rewriter *rewriter = chains->rewriter;
-    const uint32_t rule = rewriter->tables[HEADER_LAWS] + LAW_STRIDES;
-    if (rewriter->observer.allows && !rewriter->observer.allows(rewriter->observer.context, rule))
+    if (!rewriter_allows_law(rewriter, LAW_STRIDES))
         return false;
-    rewriter_notice(rewriter, rule, root);
+    rewriter_notice(rewriter, rewriter->tables[HEADER_LAWS] + LAW_STRIDES, root);
     return true;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     Addresses *addresses;
     GPtrArray *unused; // values that may have lost their last use, to be erased at the end
     bool has_hvx;      // or else NEON
+    bool *has_gaps;    // whether a store has been made that leaves some
 } Chains;
 
 // Asks the observer and, if it agrees, tells it.

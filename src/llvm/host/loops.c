@@ -150,3 +150,10 @@ LLVMValueRef loops_entry(Loops *loops, LLVMBasicBlockRef block) {
     }
     return entry && !header->has_side_entry ? LLVMIsABranchInst(entry) : NULL;
 }
+
+bool comes_by_branches(LLVMValueRef phi) {
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
+        if (!LLVMIsABranchInst(LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(phi, i))))
+            return false;
+    return true;
+}

@@ -21,3 +21,5 @@ bool loops_are_level(Loops *loops, LLVMBasicBlockRef a, LLVMBasicBlockRef b);
 bool loops_contain(Loops *loops, LLVMBasicBlockRef inner, LLVMBasicBlockRef block);
 // The branch through which alone the innermost loop around the block is entered, or NULL.
 LLVMValueRef loops_entry(Loops *loops, LLVMBasicBlockRef block);
+// What is built for an edge goes before its branch, so that has to be a plain one.
+bool comes_by_branches(LLVMValueRef phi);

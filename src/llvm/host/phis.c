@@ -7,6 +7,7 @@
 
 #include "llvm/host/build.h"
 #include "llvm/host/intrinsics.h"
+#include "llvm/shuffle.h"
 
 enum { MAX_WEB = 64, MAX_CASTS = 256 };
 
@@ -217,4 +218,52 @@ bool move_across_phis(Rewriter *rewriter, LLVMValueRef root) {
         if (is_made(&g_array_index(edges, Edge, i)))
             LLVMInstructionEraseFromParent(g_array_index(edges, Edge, i).cast);
     return false;
+}
+
+// ---- Permutations
+
+// Fails unless it takes each lane of its first operand once.
+static bool invert_permutation(LLVMValueRef shuffle, int32_t *lanes, int32_t *inverse) {
+    if (!LLVMIsAShuffleVectorInst(shuffle) ||
+        LLVMTypeOf(shuffle) != LLVMTypeOf(LLVMGetOperand(shuffle, 0)))
+        return false;
+    const uint32_t count = LLVMGetVectorSize(LLVMTypeOf(shuffle));
+    for (uint32_t i = 0; i < count; i++)
+        inverse[i] = POISON_LANE;
+    for (uint32_t i = 0; i < count; i++) {
+        lanes[i] = LLVMGetMaskValue(shuffle, i);
+        if ((uint32_t)lanes[i] >= count || inverse[lanes[i]] != POISON_LANE)
+            return false;
+        inverse[lanes[i]] = (int32_t)i;
+    }
+    return true;
+}
+
+void undo_shuffles_around_loop(const Rewriter *rewriter, LLVMBasicBlockRef block) {
+    LLVMBuilderRef builder = rewriter->builder;
+    LLVMValueRef body = LLVMGetFirstInstruction(block);
+    while (LLVMIsAPHINode(body))
+        body = LLVMGetNextInstruction(body);
+    for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi);
+         phi = LLVMGetNextInstruction(phi)) {
+        int32_t lanes[MAX_LANES];
+        int32_t inverse[MAX_LANES];
+        Type type;
+        const unsigned back = LLVMGetIncomingBlock(phi, 0) != block;
+        if (LLVMCountIncoming(phi) != 2 || LLVMGetIncomingBlock(phi, back) != block ||
+            LLVMGetIncomingBlock(phi, !back) == block || !type_from_llvm(LLVMTypeOf(phi), &type) ||
+            !type.lanes || !comes_by_branches(phi) ||
+            !invert_permutation(LLVMGetIncomingValue(phi, back), lanes, inverse))
+            continue;
+        LLVMPositionBuilderBefore(builder,
+                                  LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(phi, !back)));
+        LLVMValueRef start =
+            build_shuffle(builder, LLVMGetIncomingValue(phi, !back), NULL, inverse, type.lanes);
+        LLVMSetOperand(phi, !back, start);
+        LLVMSetOperand(phi, back, LLVMGetOperand(LLVMGetIncomingValue(phi, back), 0));
+        LLVMPositionBuilderBefore(builder, body);
+        LLVMValueRef permuted = build_shuffle(builder, phi, NULL, lanes, type.lanes);
+        LLVMReplaceAllUsesWith(phi, permuted);
+        LLVMSetOperand(permuted, 0, phi);
+    }
 }

@@ -23,17 +23,12 @@ static Origins origins_of(GHashTable *bits, LLVMValueRef pointer) {
     return all;
 }
 
-// The pass that groups loads cannot see through this call, no two are merged, and none is selected.
-static void hide_pointer(LLVMBuilderRef builder, const Access *access) {
+LLVMValueRef hidden_pointer(LLVMBuilderRef builder, LLVMValueRef pointer) {
     static const char NAME[] = "llvm.launder.invariant.group";
-    LLVMValueRef pointer = access->pointer;
-    LLVMPositionBuilderBefore(builder, access->instruction);
     LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
         LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder))),
         LLVMLookupIntrinsicID(NAME, strlen(NAME)), (LLVMTypeRef[]){LLVMTypeOf(pointer)}, 1);
-    LLVMSetOperand(
-        access->instruction, 0,
-        LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, &pointer, 1, ""));
+    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, &pointer, 1, "");
 }
 
 static void separate_in_block(LLVMBuilderRef builder, LLVMBasicBlockRef block) {
@@ -47,8 +42,9 @@ static void separate_in_block(LLVMBuilderRef builder, LLVMBasicBlockRef block) {
         if (access_decode(at, &access) && !access.writes &&
             LLVMGetTypeKind(access.type) == LLVMVectorTypeKind) {
             const Origins own = origins_of(bits, access.pointer);
+            LLVMPositionBuilderBefore(builder, at);
             if (own & under && access.mask)
-                hide_pointer(builder, &access);
+                LLVMSetOperand(at, 0, hidden_pointer(builder, access.pointer));
             under |= own;
         }
         if (under)

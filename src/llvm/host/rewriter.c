@@ -106,6 +106,20 @@ LLVMValueRef rewriter_pop(Rewriter *rewriter) {
     return NULL;
 }
 
+void rewriter_sweep(Rewriter *rewriter, LLVMBasicBlockRef block) {
+    for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+        push(rewriter, at);
+    for (LLVMValueRef dead = NULL; (dead = rewriter_pop(rewriter));)
+        if (!LLVMGetFirstUse(dead) && only_computes(dead))
+            rewriter_erase(rewriter, dead);
+}
+
+bool rewriter_allows_law(const Rewriter *rewriter, Law law) {
+    const Observer *observer = &rewriter->observer;
+    const uint32_t first = rewriter->tables[HEADER_LAWS];
+    return first && (!observer->allows || observer->allows(observer->context, first + law));
+}
+
 void rewriter_notice(Rewriter *rewriter, uint32_t rule, LLVMValueRef root) {
     g_array_append_val(rewriter->fired, rule);
     if (rewriter->observer.notice)

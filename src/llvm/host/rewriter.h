@@ -1,6 +1,7 @@
 // The state of rewriting one function, and the edits that all ways of rewriting make.
 #pragma once
 
+#include "rewrite/layout.h"
 #include "llvm/host.h"
 #include "llvm/host/view.h"
 
@@ -17,8 +18,10 @@ struct Rewriter {
     size_t scratch_size;
 
     Function *function;
-    const char *features; // that are enabled in it
-    bool may_exceed;      // whether llc may select an instruction that the CPU lacks
+    const char *features;   // that are enabled in it
+    bool may_exceed;        // whether llc may select an instruction that the CPU lacks
+    uint32_t register_bits; // of a vector, or 0 if it has none
+    bool has_one_size;      // of vector
     Viewer viewer;
     LLVMBuilderRef builder;
     Selection *selection; // of the block at hand, or NULL
@@ -42,6 +45,7 @@ static inline void push(Rewriter *rewriter, LLVMValueRef value) {
 LLVMValueRef rewriter_pop(Rewriter *rewriter);
 // Whether the function at hand may be given an instruction that sets FPSR.QC.
 bool rewriter_may_saturate(Rewriter *rewriter);
+bool rewriter_allows_law(const Rewriter *rewriter, Law law);
 void rewriter_notice(Rewriter *rewriter, uint32_t rule, LLVMValueRef root);
 // Gives the uses of `root`, and its name, to `value`, which may have its bits in another type.
 void rewriter_hand_over(const Rewriter *rewriter, LLVMValueRef root, LLVMValueRef value);
@@ -49,4 +53,6 @@ void rewriter_hand_over(const Rewriter *rewriter, LLVMValueRef root, LLVMValueRe
 void rewriter_commit(Rewriter *rewriter, const FoldryRewrite *rewrite, LLVMValueRef value);
 // Erases `root`, and the operations that only it kept alive.
 void rewriter_erase(Rewriter *rewriter, LLVMValueRef root);
+// Erases the block's operations that nothing uses.
+void rewriter_sweep(Rewriter *rewriter, LLVMBasicBlockRef block);
 bool only_computes(LLVMValueRef value);

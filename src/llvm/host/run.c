@@ -9,6 +9,8 @@
 #include "llvm/host/phis.h"
 #include "llvm/host/realignment.h"
 #include "llvm/host/select.h"
+#include "llvm/host/split.h"
+#include "llvm/host/splittable.h"
 #include "llvm/host/strides.h"
 
 enum { STEPS_PER_INSTRUCTION = 16 }; // each step sheds weight, or a part of a span
@@ -55,6 +57,36 @@ static void fold_all(Rewriter *rewriter, const GPtrArray *blocks) {
             moves += move_across_phis(rewriter, root);
 }
 
+static void select_all(Rewriter *rewriter, const GPtrArray *blocks, const bool *has_gaps) {
+    g_autoptr(GPtrArray) to_split = g_ptr_array_new();
+    for (guint i = blocks->len; i-- > 0;) {
+        LLVMBasicBlockRef block = blocks->pdata[i];
+        const bool splits = has_gaps[i] || block_may_be_split(rewriter, block);
+        const bool has_changed = select_block(rewriter, block, splits);
+        if (splits && (has_changed || block_needs_splitting(rewriter, block))) {
+            g_ptr_array_insert(to_split, 0, block);
+            rewriter_notice(rewriter, rewriter->tables[HEADER_LAWS] + LAW_REGISTERS,
+                            LLVMGetBasicBlockTerminator(block));
+        }
+    }
+    split_blocks(rewriter, to_split);
+}
+
+static void find_registers(Rewriter *rewriter) {
+    const Target *target = rewriter->machine.target;
+    const RegisterClass *registers = target->classes;
+    while (registers < target->classes + target->class_count &&
+           !(registers->types.types[0].lanes && class_is_enabled(registers, rewriter->features)))
+        registers++;
+    const bool has_vectors = registers < target->classes + target->class_count;
+    rewriter->register_bits = has_vectors ? class_register_bits(registers) : 0;
+    rewriter->has_one_size = has_vectors && !rewriter->may_exceed;
+    for (uint32_t i = 0; has_vectors && i < registers->types.count; i++)
+        rewriter->has_one_size &=
+            (uint32_t)registers->types.types[i].lanes * registers->types.types[i].bits ==
+            rewriter->register_bits;
+}
+
 GArray *rewriter_run(Rewriter *rewriter, Function *function) {
     GArray *fired = rewriter->fired = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     if (function_attribute(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, "optnone"))
@@ -65,15 +97,16 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
     const Machine own = function_machine(function, &rewriter->machine);
     rewriter->features = own.enabled;
     rewriter->may_exceed = codegen_may_exceed(&own);
+    find_registers(rewriter);
     g_autofree char *denormal_mode = function_denormal_mode(function);
     rewriter->viewer.flushes_denormals = denormal_mode != NULL;
     g_autoptr(Loops) loops = rewriter->viewer.loops = loops_new(function);
     g_autoptr(GPtrArray) blocks = blocks_to_rewrite(rewriter);
+    g_autofree bool *has_gaps = g_new(bool, blocks->len);
     for (guint i = 0; i < blocks->len; i++)
-        join_strides(rewriter, blocks->pdata[i]);
+        has_gaps[i] = join_strides(rewriter, blocks->pdata[i]);
     fold_all(rewriter, blocks);
-    for (guint i = blocks->len; i-- > 0;)
-        select_block(rewriter, blocks->pdata[i]);
+    select_all(rewriter, blocks, has_gaps);
     if (fired->len > 0 && features_have(rewriter->features, "hvx"))
         separate_dependent_loads(rewriter->builder, function);
     g_hash_table_remove_all(rewriter->viewer.spelled);

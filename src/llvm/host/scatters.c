@@ -75,9 +75,11 @@ static void erase_stores(const Chains *chains, const GArray *links) {
     }
 }
 
-// NEON has no masked store, and interleaves up to four registers.
+// Only a store that is split keeps to its pages. NEON interleaves up to four registers.
 static bool pays(const Chains *chains, const Scatter *scatter, bool has_gaps) {
-    return chains->has_hvx || (!has_gaps && scatter->count <= 4);
+    const Rewriter *rewriter = chains->rewriter;
+    return has_gaps ? rewriter->has_one_size && rewriter_allows_law(rewriter, LAW_REGISTERS)
+                    : chains->has_hvx || scatter->count <= 4;
 }
 
 static void build_scatter(const Chains *chains, const Batch *batch, const Scatter *scatter) {
@@ -107,6 +109,7 @@ static void build_scatter(const Chains *chains, const Batch *batch, const Scatte
                        alignment_at(links, scatter->low), NULL};
     copy_shared_metadata(links, build_store(&site, value, lanes, has_gaps));
     erase_stores(chains, links);
+    *chains->has_gaps |= has_gaps;
 }
 
 // ---- Sorting a batch

@@ -4,12 +4,12 @@
 #include "llvm/host/accumulators.h"
 #include "llvm/host/build.h"
 #include "llvm/host/lanes.h"
+#include "llvm/host/splats.h"
 #include "llvm/shuffle.h"
 
 struct Selection {
     LLVMBasicBlockRef block;
     bool is_in_loop;
-    uint32_t register_bits;
     GPtrArray *calls;       // shown as operations, and so as equal whatever their attributes
     LLVMValueRef short_phi; // built for the accumulator of the value that is being replaced
     int32_t lanes[MAX_LANES];
@@ -17,17 +17,8 @@ struct Selection {
 
 // ---- Showing
 
-static bool is_splat(LLVMValueRef shuffle) {
-    for (unsigned i = 0; i < LLVMGetNumMaskElements(shuffle); i++)
-        if (LLVMGetMaskValue(shuffle, i) != 0)
-            return false;
-    return true;
-}
-
 static void view_shuffle(const Rewriter *rewriter, LLVMValueRef shuffle, FoldryView *view) {
-    if (is_splat(shuffle)) {
-        view->traits |= FOLDRY_TRAIT_SPLAT;
-    } else if (viewer_reaches(&rewriter->viewer, shuffle)) {
+    if (viewer_reaches(&rewriter->viewer, shuffle)) {
         for (unsigned i = 0; i < view->type.lanes; i++)
             rewriter->selection->lanes[i] = LLVMGetMaskValue(shuffle, i);
         view->opcode = FOLDRY_OP_SHUFFLE;
@@ -68,6 +59,22 @@ static bool is_loaded(const Rewriter *rewriter, LLVMValueRef vector) {
            viewer_reaches_in_block(&rewriter->viewer, vector);
 }
 
+// A phi of a loop of one block, or what it gets back; unless that is a load, which has one order.
+static bool is_carried(const Rewriter *rewriter, LLVMValueRef value) {
+    LLVMBasicBlockRef block = rewriter->selection->block;
+    LLVMValueRef phi = LLVMIsAPHINode(value);
+    uint32_t seen = 0;
+    for (LLVMUseRef use = LLVMIsAInstruction(value) ? LLVMGetFirstUse(value) : NULL;
+         use && seen++ < MAX_COUNTED_USES && !(phi && LLVMGetInstructionParent(phi) == block);
+         use = LLVMGetNextUse(use))
+        phi = LLVMIsAPHINode(LLVMGetUser(use));
+    for (unsigned i = 0;
+         phi && LLVMGetInstructionParent(phi) == block && i < LLVMCountIncoming(phi); i++)
+        if (LLVMGetIncomingBlock(phi, i) == block)
+            return !LLVMIsALoadInst(LLVMGetIncomingValue(phi, i));
+    return false;
+}
+
 static void inspect(void *context, FoldryValue handle, FoldryView *view) {
     const Rewriter *rewriter = context;
     LLVMValueRef value = from_handle(handle);
@@ -82,9 +89,14 @@ static void inspect(void *context, FoldryValue handle, FoldryView *view) {
         view->traits |= FOLDRY_TRAIT_INVARIANT;
     if (view->type.lanes == 0 || type_holds_floats(LLVMTypeOf(value)))
         return;
+    if ((view->traits & FOLDRY_TRAIT_INVARIANT || LLVMIsAShuffleVectorInst(value)) &&
+        is_splat(value))
+        view->traits |= FOLDRY_TRAIT_SPLAT;
+    if (is_carried(rewriter, value))
+        view->traits |= FOLDRY_TRAIT_CARRIED;
     if (view->opcode == FOLDRY_OP_ADD || view->opcode == FOLDRY_OP_SUB)
         view->accumulator = (FoldryValue)accumulator_of(value);
-    else if (LLVMIsAShuffleVectorInst(value))
+    else if (LLVMIsAShuffleVectorInst(value) && !(view->traits & FOLDRY_TRAIT_SPLAT))
         view_shuffle(rewriter, value, view);
     else if (LLVMIsConstant(value))
         view_constant(rewriter, value, view);
@@ -106,7 +118,9 @@ static LLVMValueRef build_in_place(Rewriter *rewriter, const FoldryInstruction *
     switch (instruction->opcode) {
     case FOLDRY_OP_SLICE:
         return build_selected_slice(builder, operands[0], is_loaded(rewriter, operands[0]),
-                                    instruction, rewriter->selection->register_bits);
+                                    instruction, rewriter->register_bits);
+    case FOLDRY_OP_SHUFFLE:
+        return build_shuffle(builder, operands[0], NULL, instruction->lanes, type.lanes);
     case FOLDRY_OP_CONCAT:
         return build_concat(builder, operands, 2);
     case FOLDRY_OP_INTERLEAVE:
@@ -163,35 +177,25 @@ static void notice(void *context, uint32_t rule, FoldryValue root) {
 
 // ---- The block
 
-static uint32_t register_bits(const Rewriter *rewriter) {
-    const Target *target = rewriter->machine.target;
-    for (const RegisterClass *registers = target->classes;
-         registers < target->classes + target->class_count; registers++)
-        if (registers->types.types[0].lanes && class_is_enabled(registers, rewriter->features))
-            return (uint32_t)registers->types.types[0].lanes * registers->types.types[0].bits;
-    return 0;
-}
-
 static bool may_be_selected(LLVMValueRef instruction) {
     const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     return opcode != LLVMGetElementPtr && opcode != LLVMPHI && opcode != LLVMBr &&
            opcode != LLVMStore && opcode != LLVMLoad;
 }
 
-void select_block(Rewriter *rewriter, LLVMBasicBlockRef block) {
+bool select_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool splits) {
     g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(FoldryValue));
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
         if (may_be_selected(at))
             g_array_append_vals(instructions, &(FoldryValue){(FoldryValue)at}, 1);
     if (instructions->len == 0)
-        return;
+        return false;
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     Selection selection;
     selection.calls = calls;
     selection.short_phi = NULL;
     selection.block = block;
     selection.is_in_loop = loops_depth(rewriter->viewer.loops, block) > 0;
-    selection.register_bits = register_bits(rewriter);
     rewriter->selection = &selection;
     rewriter->viewer.root = LLVMGetBasicBlockTerminator(block);
     const size_t size = foldry_scratch_size(instructions->len);
@@ -205,13 +209,10 @@ void select_block(Rewriter *rewriter, LLVMBasicBlockRef block) {
     const size_t replaced = foldry_select(
         rewriter->tables, &host,
         &(FoldryBlock){(const FoldryValue *)(void *)instructions->data, instructions->len,
-                       selection.is_in_loop, selection.register_bits, rewriter->scratch,
-                       rewriter->scratch_size, place, replace, notice});
+                       selection.is_in_loop, rewriter->register_bits, rewriter->scratch,
+                       rewriter->scratch_size, place, replace, notice, splits});
     rewriter->selection = NULL;
-    for (LLVMValueRef at = replaced ? LLVMGetFirstInstruction(block) : NULL; at;
-         at = LLVMGetNextInstruction(at))
-        push(rewriter, at);
-    for (LLVMValueRef dead = NULL; (dead = rewriter_pop(rewriter));)
-        if (!LLVMGetFirstUse(dead) && only_computes(dead))
-            rewriter_erase(rewriter, dead);
+    if (replaced > 0)
+        rewriter_sweep(rewriter, block);
+    return replaced > 0;
 }

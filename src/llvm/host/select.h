@@ -3,4 +3,5 @@
 
 #include "llvm/host/rewriter.h"
 
-void select_block(Rewriter *rewriter, LLVMBasicBlockRef block);
+// With `splits`, the block's vectors will be cut into registers. Returns whether it has changed.
+bool select_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool splits);

@@ -1,6 +1,5 @@
 #include "llvm/host/strides.h"
 
-#include "rewrite/layout.h"
 #include "llvm/host/alias.h"
 #include "llvm/host/gathers.h"
 #include "llvm/host/ramps.h"
@@ -33,17 +32,19 @@ static void erase_unused(GPtrArray *unused) {
 }
 
 // Stores go first: a load then has fewer to pass.
-void join_strides(Rewriter *rewriter, LLVMBasicBlockRef block) {
+bool join_strides(Rewriter *rewriter, LLVMBasicBlockRef block) {
     const bool has_hvx = features_have(rewriter->features, "hvx");
     const bool has_neon = features_have(rewriter->features, "neon") &&
                           !features_have(rewriter->features, "strict-align");
     if (!rewriter->tables[HEADER_LAWS] || (!has_hvx && !has_neon) || !may_hold_chain(block))
-        return;
+        return false;
     g_autoptr(Addresses) addresses = addresses_new(LLVMGetModuleDataLayout(rewriter->module));
     g_autoptr(GPtrArray) unused = g_ptr_array_new();
-    const Chains chains = {rewriter, block, addresses, unused, has_hvx};
+    bool has_gaps = false;
+    const Chains chains = {rewriter, block, addresses, unused, has_hvx, &has_gaps};
     join_stores(&chains);
     join_loads(&chains);
     join_ramps(&chains);
     erase_unused(unused);
+    return has_gaps;
 }

@@ -3,4 +3,5 @@
 
 #include "llvm/host/rewriter.h"
 
-void join_strides(Rewriter *rewriter, LLVMBasicBlockRef block);
+// Returns whether it has made a store with gaps, which has to be split.
+bool join_strides(Rewriter *rewriter, LLVMBasicBlockRef block);

@@ -7,7 +7,7 @@
 #include "llvm/host/phis.h"
 #include "llvm/host/view_intrinsic.h"
 
-enum { MAX_NODES = 1 + WINDOW_SIZE * MAX_OPERANDS, MAX_EDGES_CUT = 8 };
+enum { MAX_VALUES = 1 + WINDOW_SIZE * MAX_OPERANDS, MAX_EDGES_CUT = 8 };
 
 typedef struct {
     LLVMValueRef value;
@@ -25,7 +25,7 @@ typedef struct {
     uint32_t most_chosen;
     LLVMValueRef phi; // if not NULL, is taken for `incoming`
     LLVMValueRef incoming;
-    Node nodes[MAX_NODES]; // the root, and the operands of those chosen
+    Node nodes[MAX_VALUES]; // the root, and the operands of those chosen
     uint32_t node_count;
 } Cutter;
 
