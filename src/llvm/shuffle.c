@@ -2,12 +2,14 @@
 
 #include "ir/type.h"
 
+static const int32_t FIRST_LANES[MAX_LANES];
+
 static uint32_t lane_count(LLVMValueRef vector) {
     return LLVMGetVectorSize(LLVMTypeOf(vector));
 }
 
-LLVMValueRef build_shuffle(LLVMBuilderRef builder, LLVMValueRef first, LLVMValueRef second,
-                           const int32_t *lanes, uint32_t count) {
+static LLVMValueRef build_plainly(LLVMBuilderRef builder, LLVMValueRef first, LLVMValueRef second,
+                                  const int32_t *lanes, uint32_t count) {
     LLVMTypeRef index = LLVMInt32TypeInContext(LLVMGetTypeContext(LLVMTypeOf(first)));
     LLVMValueRef mask[MAX_LANES];
     for (uint32_t i = 0; i < count; i++)
@@ -16,6 +18,15 @@ LLVMValueRef build_shuffle(LLVMBuilderRef builder, LLVMValueRef first, LLVMValue
     return LLVMBuildShuffleVector(builder, first,
                                   second ? second : LLVMGetPoison(LLVMTypeOf(first)),
                                   LLVMConstVector(mask, count), "");
+}
+
+// A splat stays plainly one, as only then is a multiplication by one lane selected.
+LLVMValueRef build_shuffle(LLVMBuilderRef builder, LLVMValueRef first, LLVMValueRef second,
+                           const int32_t *lanes, uint32_t count) {
+    LLVMValueRef scalar = LLVMIsConstant(first) ? NULL : splat_scalar(first);
+    return scalar && (!second || splat_scalar(second) == scalar)
+               ? build_plainly(builder, LLVMGetOperand(first, 0), NULL, FIRST_LANES, count)
+               : build_plainly(builder, first, second, lanes, count);
 }
 
 static bool is_concat(LLVMValueRef value) {
@@ -80,12 +91,11 @@ LLVMValueRef build_pairsum(LLVMBuilderRef builder, LLVMValueRef vector) {
 }
 
 LLVMValueRef build_splat(LLVMBuilderRef builder, LLVMValueRef scalar, uint32_t count) {
-    static const int32_t FIRST[MAX_LANES];
     LLVMValueRef zero =
         LLVMConstNull(LLVMInt32TypeInContext(LLVMGetTypeContext(LLVMTypeOf(scalar))));
     LLVMValueRef one = LLVMBuildInsertElement(
         builder, LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), count)), scalar, zero, "");
-    return build_shuffle(builder, one, NULL, FIRST, count);
+    return build_plainly(builder, one, NULL, FIRST_LANES, count);
 }
 
 LLVMValueRef splat_scalar(LLVMValueRef vector) {

@@ -56,29 +56,30 @@ static GPtrArray *cast_each(const Splitter *splitter, const GPtrArray *registers
     return result;
 }
 
-// In steps of two, of `lanes` in all.
+// In steps of two, of `lanes` in all. As plain casts, those of a mask would be done lane by lane.
 static GPtrArray *resized(const Splitter *splitter, GPtrArray *registers, uint32_t lanes,
                           Op extension, uint32_t bits) {
     const uint32_t from = width_of(splitter, registers);
     if (from == bits)
         return g_ptr_array_ref(registers);
     LLVMBuilderRef builder = splitter->builder;
-    const Type t = register_of(splitter, bits > from ? 2 * from : from / 2);
-    g_autoptr(GPtrArray) pairs =
-        bits > from ? cast_each(splitter, registers, extension,
-                                llvm_type(splitter, type_vector(2U * t.lanes, t.bits)))
-                    : NULL;
+    const bool widens = bits > from;
+    const Type t = register_of(splitter, widens ? 2 * from : from / 2);
+    const Type narrow = widens ? register_of(splitter, from) : t;
+    const Record *record =
+        record_meaning(splitter->rewriter, widens ? extension : OP_TRUNC, narrow, false);
     g_autoptr(GPtrArray) next = g_ptr_array_new();
+    LLVMValueRef cast = NULL;
     for (uint32_t i = 0; i < register_count(lanes, t); i++) {
-        if (pairs) {
-            g_ptr_array_add(next,
-                            build_slice(builder, pairs->pdata[i / 2], i % 2 * t.lanes, 1, t.lanes));
-            continue;
-        }
-        LLVMValueRef pair[] = {registers->pdata[2 * (size_t)i],
-                               registers->pdata[MIN(2 * i + 1, registers->len - 1)]};
-        g_ptr_array_add(next, LLVMBuildTrunc(builder, build_concat(builder, pair, 2),
-                                             llvm_type(splitter, t), ""));
+        LLVMValueRef operands[MAX_OPERANDS] = {
+            registers->pdata[widens ? i / 2 : 2 * i],
+            registers->pdata[MIN(2 * i + 1, registers->len - 1)]};
+        if (!widens)
+            operands[0] = build_concat(builder, operands, 2);
+        if (!widens || i % 2 == 0)
+            cast = build_record(splitter->rewriter, record, narrow, EXPAND_SPELLING, operands);
+        g_ptr_array_add(next,
+                        widens ? build_slice(builder, cast, i % 2 * t.lanes, 1, t.lanes) : cast);
     }
     return resized(splitter, next, lanes, extension, bits);
 }
