@@ -31,13 +31,32 @@ static void G_GNUC_PRINTF(3, 4)
     va_end(arguments);
 }
 
-static Proof refute_in_window(const Lifting *lifting, Solver *solver, double seconds) {
+// Without memory the vectors that were found will do, and may be hard to find again.
+static void keep_vectors(const Lifting *lifting, const Counterexample *found, Program *source) {
+    Graph *graph = lifting->source.pair->graph;
+    g_autoptr(GArray) stretches = code_pair_stretches(&lifting->source);
+    const GArray *arguments = lifting->source.arguments;
+    for (guint i = 0; i < arguments->len && stretches->len == 0; i++) {
+        const TermId argument = g_array_index(arguments, Passed, i).value;
+        const Type type = graph_type(graph, argument);
+        if (type.lanes == 0 || type.bits % CHAR_BIT != 0)
+            continue;
+        g_autoptr(GByteArray) bytes = bytes_under(graph, argument, found->inputs);
+        const TermId old =
+            piece_of(graph, piece_from_bytes(graph, bytes->data, bytes->len), 0, type);
+        program_require(graph, source, graph_binary(graph, OP_EQ, argument, old));
+    }
+}
+
+static Proof refute_in_window(const Lifting *lifting, const Counterexample *found, Solver *solver,
+                              double seconds) {
     Pair *pair = lifting->source.pair;
     const Value stack = {pair->graph, lifting->lifted.entry[lifting->lifted.isa->stack_pointer]};
     Program source = {NO_TERM, pair->defined[SIDE_SOURCE]};
     program_require(pair->graph, &source, equal(stack, like(stack, STACK_TOP)).id);
     program_require(pair->graph, &source,
                     code_pair_confinement(&lifting->source, WINDOW_START, WINDOW_SIZE_MOST));
+    keep_vectors(lifting, found, &source);
     pair->defined[SIDE_SOURCE] = source.defined;
     return refine_prove_pair(solver, pair, UNDEF_NEVER, deadline_in(seconds));
 }
@@ -130,7 +149,9 @@ static void judge(const Rerun *rerun, const Snapshot *after, int ending_signal,
 
 void lifting_replay(Lifting *lifting, Solver *solver, double seconds, CodeVerdict *verdict) {
     const bool violates = lifting_violation(lifting, &verdict->proof);
-    g_auto(Proof) confined = violates ? (Proof){0} : refute_in_window(lifting, solver, seconds);
+    g_auto(Proof) confined =
+        violates ? (Proof){0}
+                 : refute_in_window(lifting, &verdict->proof.counterexample, solver, seconds);
     if (violates || lifting_violation(lifting, &confined)) {
         conclude(verdict, REPLAY_IMPOSSIBLE, "QEMU is not set up as the function's machine");
         return;

@@ -104,22 +104,22 @@ static TermId resized(Graph *graph, TermId value, uint32_t bits) {
                       value);
 }
 
-static TermId transposed(Graph *graph, TermId value, uint32_t rows) {
+static TermId transposed(Graph *graph, TermId value, uint32_t rows, uint32_t columns) {
     const Term term = graph_term(graph, value);
     if (term.op == OP_CONST)
         return value;
     const bool undoes = term.op == OP_LOOKUP &&
                         type_equal(graph_type(graph, term.operands[0]), term.type) &&
-                        graph_transpose(graph, term.operands[0], term.type.lanes / rows) == value;
+                        graph_transpose(graph, term.operands[0], columns) == value;
     return undoes ? term.operands[0] : graph_transpose(graph, value, rows);
 }
 
 TermId lanes_dealt(Graph *graph, TermId value) {
-    return transposed(graph, value, graph_type(graph, value).lanes / 2U);
+    return transposed(graph, value, graph_type(graph, value).lanes / 2U, 2);
 }
 
 TermId lanes_in_order(Graph *graph, TermId value) {
-    return transposed(graph, value, 2);
+    return transposed(graph, value, 2, graph_type(graph, value).lanes / 2U);
 }
 
 // The lanes are alike, so the word is made from the first, in general registers.

@@ -291,6 +291,8 @@ static const char *record_problem(const Record *record) {
         return "only an extension of a condition may cost nothing";
     if ((record->access != NULL) != cell_is_state(record->graph, record->meaning))
         return "a record has 'Store:' just if its meaning is a store";
+    if (record->field_bits && !record->has_words)
+        return "only an intrinsic on words takes the bytes or halfwords of a scalar";
     for (uint32_t i = 0; i < record->types.count; i++) {
         const Type t = record->types.types[i];
         if (graph_type_error(record->graph, t))

@@ -47,19 +47,27 @@ static uint32_t size_of(Type type) {
     return type_lane_count(type) * type.bits;
 }
 
+static bool fills_pair(const Target *target, const Record *record, uint8_t position) {
+    bool fills = position < record->signature.arity && !record_takes_scalar(record, position);
+    for (const Type *t = record->types.types;
+         fills && t < record->types.types + record->types.count; t++) {
+        const RegisterClass *registers = target_class_of(target, *t);
+        fills = registers->notation.pair &&
+                size_of(type_instantiate(record->signature.operands[position], *t)) ==
+                    2 * class_register_bits(registers);
+    }
+    return fills;
+}
+
 uint8_t syntax_halves(const Target *target, const Record *record, const char *text) {
-    const Type t = record->types.types[0];
-    const RegisterClass *registers = target_class_of(target, t);
     g_auto(GStrv) alternatives = g_strsplit(text, " or ", 2);
     uint32_t seen = 0;
     uint32_t halves = 0;
     text = *alternatives ? *alternatives : "";
-    for (Mention at; registers->notation.pair && find_mention(record, text, &at); text = at.end) {
-        if (at.position >= record->signature.arity || record_takes_scalar(record, at.position))
+    for (Mention at; find_mention(record, text, &at); text = at.end) {
+        if (at.name - at.start > 1 || !fills_pair(target, record, at.position))
             continue;
-        const Type type = type_instantiate(record->signature.operands[at.position], t);
-        if (size_of(type) == 2 * class_register_bits(registers))
-            halves |= seen & 1U << at.position;
+        halves |= seen & 1U << at.position;
         seen |= 1U << at.position;
     }
     return (uint8_t)halves;

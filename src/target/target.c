@@ -95,7 +95,7 @@ bool record_takes_splat(const Record *record) {
             record->passes_scalars);
 }
 
-static bool shifts_too_far(const Graph *graph, TermId root) {
+bool graph_shifts_too_far(const Graph *graph, TermId root) {
     g_autoptr(GArray) order = graph_order(graph, &root, 1);
     for (guint i = 0; i < order->len; i++) {
         const Term *term = &graph->terms[id_at(order, i)];
@@ -122,8 +122,8 @@ bool record_accepts(const Record *record, Type t, const Bits *values) {
             graph_is_const(
                 graph, graph_inline(graph, record->graph, record->precondition, t, operands, arity),
                 1)) &&
-           !shifts_too_far(graph,
-                           graph_inline(graph, record->graph, record->meaning, t, operands, arity));
+           !graph_shifts_too_far(
+               graph, graph_inline(graph, record->graph, record->meaning, t, operands, arity));
 }
 
 bool record_rereads(const Record *record, uint32_t position) {

@@ -154,6 +154,8 @@ bool record_knows_only_its_lane(const Record *record);
 bool record_fits_any_length(const Record *record);
 // Whether its scalar operand may be a value that is only known at run time.
 bool record_takes_splat(const Record *record);
+// Whether some shift below `root` is by a constant that makes it poison.
+bool graph_shifts_too_far(const Graph *graph, TermId root);
 // Whether the machine can encode these values of its scalar operands, and the meaning covers them.
 // `values` is indexed by position.
 bool record_accepts(const Record *record, Type t, const Bits *values);

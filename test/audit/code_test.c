@@ -391,6 +391,22 @@ Test(code, a_family_is_swept_for_wrong_and_missed_folds) {
     cr_expect_null(json_object_get(json_array_get(lines, 2), "missed"));
 }
 
+Test(code, tiles_are_swept_with_constants_and_values_that_they_allow) {
+    put_file("a.family", "Format: foldry-family 2\nFamily: a\nGoal: tiles\n"
+                         "Types hexagon: <64 x i16>\n"
+                         "Pattern: a shift\nPre: C1 u> 3\n%r = lshr %a, C1\n"
+                         "Pattern: a value that fits\nKnown: %b in [0, 65535]\n%x = zext %a to W\n"
+                         "%1 = mul %x, %b\n%2 = add %1, 32768\n%3 = lshr %2, 16\n%r = trunc %3\n");
+    g_auto(Output) output =
+        FOLDRY("audit", "--codegen", "--json", "--family", "a.family", "--target", "hexagon",
+               "--no-verify", "--rules", SOURCE_DIR "/rules/mined.hexagon.rules");
+    cr_assert_eq(output.status, 1, "%s", output.err);
+    g_autoptr(json_t) lines = json_lines(output.out);
+    cr_assert_eq(json_array_size(lines), 2);
+    cr_expect_str_eq(json_field(lines, 0, "verdict"), "proved");
+    cr_expect_str_eq(json_field(lines, 1, "qemu"), "confirmed");
+}
+
 Test(code, the_patterns_are_proved_as_foldry_compiles_them) {
     const char *const names[] = {"aarch64-sext-cmp", "hexagon-hvx-intrinsics"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {

@@ -119,6 +119,7 @@ Test(instructions, a_file_may_call_the_records_of_the_one_before) {
 }
 
 #define RECORD(keys, meaning) HEADER "Instruction: my.op\nTypes: " V "\n" keys meaning
+#define HVX_RECORD "Format: foldry-target 4\nTarget: hexagon\nInstruction: my.op\nTypes: hvx i8\n"
 #define SUM "Operands: %a, %b\n%r = add %a, %b\n"
 
 Test(instructions, a_bad_record_gets_its_file_line_and_cause) {
@@ -147,6 +148,14 @@ Test(instructions, a_bad_record_gets_its_file_line_and_cause) {
         {RECORD("Syntax: op %r, %a, %c\n", SUM), "5: %c is neither an operand nor the result"},
         {RECORD("Syntax: op reg%r, %a, %b\n", SUM), "5: expected the letter of a register"},
         {RECORD("Scalar: lane\n", SUM), "5: 'Scalar:' takes"},
+        {RECORD("Scalar: bytes\n", SUM), "3: only an intrinsic on words"},
+        {RECORD("Order: dealt\n", SUM), "5: 'Order:' takes"},
+        {HVX_RECORD "Syntax: %r = op(%a,%a)\nOperands: %a\n%r = abs %a\n", "5: %a is named twice"},
+        {HVX_RECORD "Syntax: %r = op(vv%a,vv%a)\nOperands: W %a\n%r = trunc %a\n",
+         "5: %a is named twice"},
+        {HVX_RECORD
+         "Intrinsic: hexagon.V6.vmpyihb\nScalar: halfwords\nOperands: %a, C1\n%r = mul %a, C1\n",
+         "3: a scalar operand is narrower"},
         {RECORD("", SUM "Spelling: intrinsics\n"), "7: 'Spelling:' takes"},
         {RECORD("", SUM "Spelling:\n%r = or %a, %b\n"),
          "7: at <4 x i32>, the spelling does not refine the meaning"},

@@ -27,6 +27,31 @@ Test(target, every_spelling_refines_its_meaning) {
     cr_assert_gt(spellings, 0);
 }
 
+static Graph *spelled(const char *name, Expansion expansion, TermId *root) {
+    const Target *target = target_named("hexagon", NULL);
+    const Record *record = target_record_named(target, name);
+    g_autoptr(Graph) over_t = graph_new();
+    Term call = callees_call(target->callees, (uint32_t)(record - target->records), TYPE_T);
+    for (uint8_t i = 0; i < call.arity; i++)
+        call.operands[i] = graph_input(over_t, record->signature.operands[i], i, 0);
+    *root = graph_add(over_t, call);
+    Graph *graph = graph_new();
+    target_expand(target, expansion, over_t, graph, record->types.types[0], root, 1);
+    return graph;
+}
+
+Test(target, a_dealt_spelling_shuffles_no_lanes) {
+    for (const char *const *name =
+             ARGS("hvx.vzxt", "hvx.vmpabus.acc", "hvx.vasr.rnd.satu", "hvx.vpacke");
+         *name; name++) {
+        TermId root = NO_TERM;
+        g_autoptr(Graph) natural = spelled(*name, EXPAND_SPELLING, &root);
+        cr_expect_eq(graph_has_op(natural, root, OP_LOOKUP), !g_str_equal(*name, "hvx.vpacke"));
+        g_autoptr(Graph) dealt = spelled(*name, EXPAND_DEALT_SPELLING, &root);
+        cr_expect_not(graph_has_op(dealt, root, OP_LOOKUP), "%s", *name);
+    }
+}
+
 Test(target, a_spelling_without_its_freeze_is_refuted) {
     g_autoptr(GString) text = file_read(SOURCE_DIR "/src/target/aarch64.target", NULL);
     cr_assert_eq(g_string_replace(text, "freeze %a", "%a", 1), 1);

@@ -36,7 +36,7 @@ static TermId import_predicate_cast(Importer *importer, LLVMValueRef call, TermI
 }
 
 static TermId join_parts(Graph *graph, const TermId *parts, uint32_t count, Type type) {
-    if (count == 1)
+    if (count <= 1)
         return graph_cast(graph, OP_BITCAST, type, *parts);
     const uint32_t size = type_byte_count(type) / count;
     TermId whole = graph_const(graph, type_vector(count * size, 8), 0);
