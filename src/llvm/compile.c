@@ -8,7 +8,7 @@
 #include "llvm/internal.h"
 #include "llvm/pieces.h"
 
-enum { MAX_TRIES = 4, MAX_CHANGES_TRIED_WHOLE = 4 };
+enum { MAX_TRIES = 5, MAX_CHANGES_TRIED_WHOLE = 4 };
 
 static void change_clear(gpointer data) {
     Change *change = data;
@@ -54,9 +54,10 @@ static void rewrite_function(Rewriter *rewriter, Function *function, Change *cha
     g_array_unref(change->fired);
     change->fired = rewriter_run(rewriter, function);
     for (guint i = 0; i < change->blocks->len; i++)
-        if (states[i] != BLOCK_SPARED)
+        if (states[i] < BLOCK_SPARED)
             states[i] =
                 g_hash_table_contains(rewritten, blocks[i]) ? BLOCK_REWRITTEN : BLOCK_UNCHANGED;
+    guard_lay_out(function, change->blocks);
 }
 
 static GArray *rewrite_functions(Module *module, const Machine *machine, const uint32_t *tables,
@@ -199,6 +200,7 @@ static void judge(const Trial *trial, GArray *places, bool may_retry) {
             g_array_index(places, uint32_t, left++) = place;
         else
             change->was_kept = true;
+        change->was_tried_again |= left > 0 && place_at(places, left - 1) == place;
     }
     g_array_set_size(places, left);
 }
@@ -304,7 +306,7 @@ static bool measure_unchanged(const Module *module, const Compilation *compilati
 static bool all_stand(const GArray *changes) {
     for (guint i = 0; i < changes->len; i++) {
         const Change *change = change_at(changes, i);
-        if (change->was_kept || change->failure || change_spared_blocks(change) > 0)
+        if (change->was_kept || change->failure || change->was_tried_again)
             return false;
     }
     return true;

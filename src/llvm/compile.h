@@ -10,9 +10,10 @@ typedef struct {
     char *name;
     GArray *fired;      // the rules, by index
     GByteArray *blocks; // a BlockState for each
-    bool was_kept;      // whether the original was kept, as it is better or the other failed
-    char *failure;      // how llc failed once it was rewritten, so that it is not; or NULL
-    bool has_costs;     // whether the guard measured it
+    bool was_tried_again;
+    bool was_kept;  // whether the original was kept, as it is better or the other failed
+    char *failure;  // how llc failed once it was rewritten, so that it is not; or NULL
+    bool has_costs; // whether the guard measured it
     FunctionCost before;
     FunctionCost after;
     // Without and with the rules, if it was asked for and the function is emitted. The costs are

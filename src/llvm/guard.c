@@ -3,6 +3,8 @@
 #include "llvm/host/loops.h"
 #include "llvm/throughput.h"
 
+#include <string.h>
+
 static LoopCost *loop_at(const FunctionCost *cost, guint index) {
     return &g_array_index(cost->loops, LoopCost, index);
 }
@@ -86,16 +88,22 @@ static void mark_loop(Function *function, Loops *loops, uint32_t name, uint8_t m
             *marks |= mark;
 }
 
-// Those rewritten blocks whose marks under `mask` are `wanted`. Returns whether there are any.
-static bool spare(GByteArray *states, const uint8_t *marks, uint8_t mask, uint8_t wanted) {
+// Those blocks in state `from` whose marks under `mask` are `wanted`. Returns whether there are
+// any.
+static bool restate(GByteArray *states, BlockState from, BlockState to, const uint8_t *marks,
+                    uint8_t mask, uint8_t wanted) {
     bool any = false;
     for (guint i = 0; i < states->len; i++) {
-        if (states->data[i] == BLOCK_REWRITTEN && (marks[i] & mask) == wanted) {
-            states->data[i] = BLOCK_SPARED;
+        if (states->data[i] == from && (marks[i] & mask) == wanted) {
+            states->data[i] = (uint8_t)to;
             any = true;
         }
     }
     return any;
+}
+
+static bool spare(GByteArray *states, const uint8_t *marks, uint8_t mask, uint8_t wanted) {
+    return restate(states, BLOCK_REWRITTEN, BLOCK_SPARED, marks, mask, wanted);
 }
 
 bool guard_spare_blocks(Function *function, const FunctionCost *before, const FunctionCost *after,
@@ -114,7 +122,52 @@ bool guard_spare_blocks(Function *function, const FunctionCost *before, const Fu
     bool has_gain = false;
     for (guint i = 0; i < states->len; i++)
         has_gain |= states->data[i] == BLOCK_REWRITTEN && marks[i] & IN_FASTER_LOOP;
-    return has_gain && (spare(states, marks, IN_WORSE_LOOP, IN_WORSE_LOOP) ||
+    const bool moves_exits =
+        before->whole.packets > 0 &&
+        restate(states, BLOCK_UNCHANGED, BLOCK_BEFORE_EXIT, marks, IN_WORSE_LOOP, IN_WORSE_LOOP);
+    return has_gain && (spare(states, marks, IN_WORSE_LOOP, IN_WORSE_LOOP) || moves_exits ||
                         spare(states, marks, IN_WORSE_NEST | IN_FASTER_LOOP, IN_WORSE_NEST) ||
                         spare(states, marks, IN_FASTER_LOOP, 0));
+}
+
+// ---- Layout
+
+enum { LIKELY = 7 };
+
+static void mark_unlikely(LLVMValueRef branch, LLVMBasicBlockRef successor) {
+    static const char KIND[] = "branch_weights";
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(branch));
+    LLVMMetadataRef fields[3] = {LLVMMDStringInContext2(context, KIND, strlen(KIND))};
+    for (unsigned i = 0; i < 2; i++)
+        fields[1 + i] = LLVMValueAsMetadata(
+            LLVMConstInt(LLVMInt32TypeInContext(context),
+                         LLVMGetSuccessor(branch, i) == successor ? 1 : LIKELY, false));
+    LLVMSetMetadata(branch, metadata_kind(branch, "prof"),
+                    LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, fields, 3)));
+}
+
+static bool is_choice(LLVMValueRef instruction) {
+    return LLVMIsABranchInst(instruction) && LLVMIsConditional(instruction);
+}
+
+static void keep_exit(Loops *loops, LLVMBasicBlockRef exit) {
+    for (LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(exit)); use;
+         use = LLVMGetNextUse(use)) {
+        LLVMValueRef branch = LLVMGetUser(use);
+        if (is_choice(branch) && loops_are_level(loops, LLVMGetInstructionParent(branch), exit) &&
+            !LLVMGetMetadata(branch, metadata_kind(branch, "prof")))
+            mark_unlikely(branch, exit);
+    }
+}
+
+void guard_lay_out(Function *function, const GByteArray *states) {
+    g_autoptr(Loops) loops = loops_new(function);
+    const uint8_t *state = states->data;
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block), state++) {
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+        for (unsigned i = 0; i < 2 && *state == BLOCK_BEFORE_EXIT && is_choice(branch); i++)
+            if (!loops_contain(loops, block, LLVMGetSuccessor(branch, i)))
+                keep_exit(loops, LLVMGetSuccessor(branch, i));
+    }
 }
