@@ -28,3 +28,11 @@ Output guest_run(const Module *module, const Machine *machine, const char *main,
     cr_assert_eq(output.status, 0, "%s", output.err);
     return output;
 }
+
+GArray *guest_run_kernels(const char *object, const Machine *machine, const char *tables) {
+    g_autofree char *main = g_strconcat("#include \"kernels.c\"\n", tables, NULL);
+    g_auto(Output) output = guest_try_object(object, machine, main, "/dev/null");
+    cr_assert_eq(output.status, 0, "%s: %s", object, output.err);
+    return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(uint32_t)), output.out,
+                               (guint)(output.out_size / sizeof(uint32_t)));
+}

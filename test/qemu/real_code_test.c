@@ -2,6 +2,7 @@
 // runs.
 #include "qemu/guest.h"
 #include "qemu/halide.h"
+#include "qemu/kernels.h"
 #include "support/kernels.h"
 
 TestSuite(real_code, .init = enter_scratch, .fini = leave_scratch);
@@ -36,11 +37,22 @@ static void rewrite(const Machine *machine, const char *rules, const char *objec
         assert_lacks(output.err, ": 0 rewrites");
 }
 
-// Makes original.o and rewritten.o of program.ll.
-static void compile_both(const Machine *machine) {
+static void compile_original(const Machine *machine) {
     run_successfully(ARGS("llc-22", "-O3", "-filetype=obj", "-mcpu", machine->cpu, "-mattr",
                           machine->features, "program.ll", "-o", "original.o"));
+}
+
+// Makes original.o and rewritten.o of program.ll.
+static void compile_both(const Machine *machine) {
+    compile_original(machine);
     rewrite(machine, NULL, "rewritten.o");
+}
+
+static void compile_without_vectors(const Machine *machine, const char *source,
+                                    const char *object) {
+    run_successfully(ARGS("clang-22", "-target", machine->target->triple, "-O1", "-ffreestanding",
+                          "-fno-pic", "-c", source, "-o", object,
+                          machine->target->has_packets ? "-G0" : NULL, "-mv66"));
 }
 
 // Makes planted.o, with a wrong rule on vectors of bytes.
@@ -226,21 +238,32 @@ Test(real_code, halide_pipelines_give_the_same_images_on_hexagon) {
     check_halide("hexagon");
 }
 
+// The judge has no vectors. llc's own code may stray, and then the rewritten one may too.
 static void check_kernels(const char *target, uint64_t seed, uint32_t count) {
-    static const char MAIN[] = "#include \"kernels.c\"\n";
+    const char *chosen = g_getenv("FOLDRY_TEST_SEED");
     const Machine machine = machine_named(target);
-    g_autoptr(GString) source = random_kernels(&(Random){seed}, count);
+    g_autoptr(GString) source =
+        random_kernels(&(Random){chosen ? g_ascii_strtoull(chosen, NULL, 10) : seed}, count);
     g_string_replace(source, "kernels.h", SOURCE_DIR "/test/qemu/kernels.h", 1);
     put_file("random.c", source->str);
     emit_ir(&machine, "random.c");
-    compile_both(&machine);
-    write_input(8, 8, 1);
-    g_auto(GStrv) kernels = g_strsplit(source->str, "KERNEL(", -1);
-    const char *const *texts = (const char *const *)kernels + 1;
-    g_auto(Output) expected = run_guest("original.o", &machine, MAIN, count * sizeof(uint32_t));
-    g_autofree char *wrong =
-        names_that_differ(&expected, "rewritten.o", &machine, MAIN, texts, sizeof(uint32_t));
-    cr_expect_str_empty(wrong, "%s", wrong);
+    rewrite(&machine, NULL, "rewritten.o");
+    compile_without_vectors(&machine, "random.c", "scalar.o");
+    g_auto(GStrv) texts = g_strsplit(source->str, "KERNEL(", -1);
+    g_autoptr(GArray) expected = guest_run_kernels("scalar.o", &machine, "");
+    g_autoptr(GArray) actual = guest_run_kernels("rewritten.o", &machine, "");
+    g_autoptr(GArray) original = NULL;
+    cr_assert_eq(actual->len, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t hash = g_array_index(actual, uint32_t, i);
+        cr_assert_neq(g_array_index(expected, uint32_t, i), FAULTED, "%s", texts[i + 1]);
+        if (hash == FAULTED && !original) {
+            compile_original(&machine);
+            original = guest_run_kernels("original.o", &machine, "");
+        }
+        cr_expect_eq(hash, g_array_index(hash == FAULTED ? original : expected, uint32_t, i),
+                     "%s: %s", hash == FAULTED ? "faults" : "differs", texts[i + 1]);
+    }
     g_auto(Output) changes = FOLDRY("rewrite", "--json", "program.ll", "-o", "rewritten.ll");
     g_autoptr(json_t) functions = json_lines(changes.out);
     uint32_t changed = 0;
@@ -255,6 +278,25 @@ Test(real_code, random_kernels_give_the_same_results_on_aarch64) {
 
 Test(real_code, random_kernels_give_the_same_results_on_hexagon) {
     check_kernels("hexagon", 2, 24);
+}
+
+// Each kernel but the first touches one byte too many, and changes nothing by it.
+Test(real_code, the_fence_catches_a_stray_access_at_either_end) {
+    static const char PLANTED[] =
+        "#include \"" SOURCE_DIR "/test/qemu/kernels.h\"\n"
+        "#define TOUCH(f, p, at) void f(void *d, const void *a, const void *b, int k, int n) "
+        "{ ((volatile u8 *)p)[at] += 0; }\n"
+        "TOUCH(f0, a, n - 1) TOUCH(f1, a, n) TOUCH(f2, b, -1) TOUCH(f3, d, n) TOUCH(f4, d, -1)\n"
+        "Kernel *const KERNELS[] = {f0, f1, f2, f3, f4, 0};\n"
+        "const Span SPANS[5][3] = {[0 ... 4] = {[0 ... 2] = {1, 1, 0, 1}}};\n"
+        "const int LENGTHS[] = {1, 2, 3, 4, 5, 6};\n";
+    const Machine machine = machine_named("hexagon");
+    put_file("planted.c", PLANTED);
+    compile_without_vectors(&machine, "planted.c", "planted.o");
+    g_autoptr(GArray) hashes = guest_run_kernels("planted.o", &machine, "");
+    cr_assert_eq(hashes->len, 5);
+    for (guint i = 0; i < hashes->len; i++)
+        cr_expect_eq(g_array_index(hashes, uint32_t, i) == FAULTED, i > 0, "kernel %u", i);
 }
 
 // In the order of the program's table.

@@ -24,7 +24,9 @@ typedef struct {
     GPtrArray *texts;
     const Element *inputs[2];
     uint32_t stride;
-    uint32_t offset; // of this field's inputs
+    uint32_t offset;   // of this field's inputs
+    uint32_t first[2]; // of the items that one trip reads
+    uint32_t end[2];
 } Writer;
 
 static uint32_t below(Writer *writer, uint32_t limit) {
@@ -43,9 +45,10 @@ static Expression number(const Writer *writer, int64_t value) {
 static Expression input(Writer *writer) {
     const uint32_t which = below(writer, 2);
     const Element *element = writer->inputs[which];
-    return expression(writer,
-                      g_strdup_printf("%c[%u * i + %u]", 'a' + which, writer->stride,
-                                      writer->offset + below(writer, MAX(writer->stride, 3))),
+    const uint32_t item = writer->offset + below(writer, MAX(writer->stride, 3));
+    writer->first[which] = writer->end[which] ? MIN(writer->first[which], item) : item;
+    writer->end[which] = MAX(writer->end[which], item + 1);
+    return expression(writer, g_strdup_printf("%c[%u * i + %u]", 'a' + which, writer->stride, item),
                       element->least, element->most);
 }
 
@@ -119,7 +122,7 @@ static Expression term(Writer *writer, uint32_t depth) {
     const Expression b = term(writer, below(writer, depth));
     const Expression both = arithmetic(writer, a, "+++--"[kind % 5], b);
     if (kind == 8 && both.least > INT32_MIN)
-        return expression(writer, g_strdup_printf("abs(%s)", both.text), 0,
+        return expression(writer, g_strdup_printf("magnitude(%s)", both.text), 0,
                           MAX(-both.least, both.most));
     if (kind == 7)
         return expression(writer, g_strdup_printf("(%s > %s)", a.text, b.text), 0, 1);
@@ -138,7 +141,7 @@ static Expression result(Writer *writer, const Element *element) {
 }
 
 // It stores one field, or several that may be worked out alike, or else sums.
-static void write_kernel(GString *out, Random *random, uint32_t index) {
+static void write_kernel(GString *out, GString *spans, Random *random, uint32_t index) {
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     Writer writer = {{random_next(random)}, texts};
     const Element *output = &ELEMENTS[below(&writer, G_N_ELEMENTS(ELEMENTS))];
@@ -163,12 +166,21 @@ static void write_kernel(GString *out, Random *random, uint32_t index) {
                                result(&writer, output).text);
     }
     g_string_append(out, fields ? "  }\n}\n" : "  }\n  *d = sum;\n}\n");
+    g_string_append_printf(spans, "{{sizeof(%s), %u, 0, %u}", fields ? output->name : "u32",
+                           fields + gap, MAX(fields, 1));
+    for (uint32_t i = 0; i < 2; i++)
+        g_string_append_printf(spans, ", {sizeof(%s), %u, %u, %u}", writer.inputs[i]->name,
+                               writer.stride, writer.first[i], writer.end[i]);
+    g_string_append(spans, "},\n");
 }
 
 GString *random_kernels(Random *random, uint32_t count) {
     GString *out = g_string_new("#include \"kernels.h\"\n");
+    g_autoptr(GString) spans = g_string_new("");
     for (uint32_t i = 0; i < count; i++)
-        write_kernel(out, random, i);
+        write_kernel(out, spans, random, i);
+    g_string_append_printf(out, "const Span SPANS[][3] = {%s};\n", spans->str);
+    g_string_append(out, "const int LENGTHS[] = {700, 699, 525, 287, 64, 3};\n");
     g_string_append(out, "Kernel *const KERNELS[] = {");
     for (uint32_t i = 0; i < count; i++)
         g_string_append_printf(out, "(Kernel *)kernel%u, ", i);

@@ -5,5 +5,5 @@
 
 #include <glib.h>
 
-// Defines `count` functions of the type Kernel in qemu/kernels.h, and KERNELS, which lists them.
+// Defines `count` functions of the type Kernel in qemu/kernels.h, and the tables that it declares.
 GString *random_kernels(Random *random, uint32_t count);

@@ -12,6 +12,19 @@ bool chains_may_fire(const Chains *chains, LLVMValueRef root) {
     return true;
 }
 
+// From half a register on, HVX's back end may touch a page that has none of the bytes. Only an
+// access that is split keeps to its own.
+bool chains_may_access(const Chains *chains, LLVMValueRef root, uint64_t size, bool is_masked) {
+    const Rewriter *rewriter = chains->rewriter;
+    const bool must_split =
+        is_masked || (chains->has_hvx && 2 * size * CHAR_BIT >= rewriter->register_bits);
+    const bool can_split = rewriter->has_one_size && rewriter_allows_law(rewriter, LAW_REGISTERS);
+    if ((must_split && !can_split) || !chains_may_fire(chains, root))
+        return false;
+    *chains->must_split |= must_split;
+    return true;
+}
+
 void chains_replace(const Chains *chains, LLVMValueRef old, LLVMValueRef value) {
     LLVMReplaceAllUsesWith(old, value);
     g_ptr_array_add(chains->unused, old);

@@ -14,11 +14,13 @@ typedef struct {
     Addresses *addresses;
     GPtrArray *unused; // values that may have lost their last use, to be erased at the end
     bool has_hvx;      // or else NEON
-    bool *has_gaps;    // whether a store has been made that leaves some
+    bool *must_split;  // whether the block has been given what the back end would get wrong
 } Chains;
 
 // Asks the observer and, if it agrees, tells it.
 bool chains_may_fire(const Chains *chains, LLVMValueRef root);
+// The same, for an access. `size` is the most bytes that it or its shuffles have.
+bool chains_may_access(const Chains *chains, LLVMValueRef root, uint64_t size, bool is_masked);
 void chains_replace(const Chains *chains, LLVMValueRef old, LLVMValueRef value);
 // The size in bytes of a lane of this type. 0 if vectors of such lanes do not pay.
 uint32_t chains_lane_size(const Chains *chains, LLVMTypeRef type);

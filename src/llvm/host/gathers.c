@@ -260,8 +260,13 @@ static bool pays(const Chains *chains, const Bundle *bundle) {
 
 static void build_bundle(const Chains *chains, const Bundle *bundle) {
     LLVMBuilderRef builder = chains->rewriter->builder;
+    uint64_t most = lane_count(bundle);
+    for (guint i = 0; i < bundle->gathers->len; i++)
+        most = MAX(most,
+                   LLVMGetVectorSize(LLVMTypeOf(g_array_index(bundle->gathers, Gather, i).last)));
     if (!pays(chains, bundle) ||
-        !chains_may_fire(chains, g_array_index(bundle->gathers, Gather, 0).last))
+        !chains_may_access(chains, g_array_index(bundle->gathers, Gather, 0).last,
+                           most * bundle->size, false))
         return;
     LLVMValueRef load = build_load(builder, bundle);
     for (guint i = 0; i < bundle->gathers->len; i++) {

@@ -9,11 +9,12 @@
 #include "llvm/host/network.h"
 
 #include "llvm/host/build.h"
+#include "llvm/host/permutes.h"
 #include "llvm/shuffle.h"
 
 #include <string.h>
 
-enum { MAX_REGISTER_LANES = 256, MAX_PERMUTED_BITS = 32 };
+enum { MAX_PERMUTED_BITS = 32 };
 
 // An operation on one or two registers.
 typedef struct {
@@ -136,21 +137,14 @@ static bool find_owners(const SourceLane *picks, Type t, SourceLane *owners) {
     return true;
 }
 
-static LLVMValueRef build_permute(const Network *network, LLVMValueRef source, const int32_t *lanes,
-                                  Type t) {
-    bool stays = true;
-    for (uint32_t i = 0; i < t.lanes; i++)
-        stays &= lanes[i] == POISON_LANE || lanes[i] == (int32_t)i;
-    return stays ? source : build_shuffle(network->rewriter->builder, source, NULL, lanes, t.lanes);
-}
-
 static LLVMValueRef blend_then_permute(const Network *network, const SourceLane *picks,
                                        SourceLane *owners, Type t) {
     int32_t lanes[MAX_REGISTER_LANES];
     for (uint32_t i = 0; i < t.lanes; i++)
         lanes[i] =
             picks[i].source && !is_uniform(picks[i].source) ? (int32_t)picks[i].lane : POISON_LANE;
-    LLVMValueRef permuted = build_permute(network, build_blend(network, owners, t), lanes, t);
+    LLVMValueRef permuted =
+        build_permute(network->rewriter, build_blend(network, owners, t), lanes, t);
     for (uint32_t i = 0; i < t.lanes; i++)
         owners[i].source = lanes[i] == POISON_LANE ? picks[i].source : permuted;
     return build_blend(network, owners, t);
@@ -182,7 +176,9 @@ static bool halve_sources(const Network *network, SourceLane *picks, const Sourc
 // Whether they go up in steps of a power of two, for which the back end takes many permutes.
 static bool skips_lanes(const SourceLane *picks, Type t) {
     const uint32_t step = picks[1].lane - picks[0].lane;
-    bool skips = picks[0].source && picks[1].source && picks[0].lane < step && !(step & (step - 1)) && step > 1;
+    bool skips = picks[0].source && picks[1].source == picks[0].source &&
+                 !is_uniform(picks[0].source) && picks[0].lane < step && !(step & (step - 1)) &&
+                 step > 1;
     for (uint32_t i = 0; i < t.lanes; i++)
         skips &= !picks[i].source || picks[i].lane == picks[0].lane + i * step;
     return skips;
@@ -197,7 +193,8 @@ static LLVMValueRef build_register(const Network *network, SourceLane *picks, Ty
         if (run)
             return run;
         list_sources(picks, t.lanes, false, &sources);
-        if (sources.count == 1 && skips_lanes(picks, t) && halve_sources(network, picks, &sources, t))
+        if (sources.count == 1 && skips_lanes(picks, t) &&
+            halve_sources(network, picks, &sources, t))
             return build_register(network, picks, t);
         if (find_owners(picks, t, owners))
             return blend_then_permute(network, picks, owners, t);
@@ -253,7 +250,7 @@ static void permute_then_blend(const Network *network, const SourceLane *picks,
         for (uint32_t i = 0; i < sources.count; i++) {
             Layer *layer = layer_for(layers, sources.registers[i], own, t);
             if (step >= registers->len && !layer->permuted)
-                layer->permuted = build_permute(network, layer->source, layer->lanes, t);
+                layer->permuted = build_permute(network->rewriter, layer->source, layer->lanes, t);
             for (uint32_t lane = 0; lane < t.lanes; lane++)
                 if (own[lane].source == layer->source)
                     owners[lane].source = layer->permuted;

@@ -4,6 +4,7 @@
 #include "llvm/host/partial.h"
 
 #include "ir/cell.h"
+#include "llvm/host/barriers.h"
 #include "llvm/host/realignment.h"
 #include "llvm/shuffle.h"
 
@@ -71,23 +72,29 @@ static Site whole_site(const Work *work, uint32_t offset, Type t) {
 
 // ---- Aligned blocks
 
+static LLVMValueRef address_of(const Work *work, LLVMValueRef pointer) {
+    return LLVMBuildPtrToInt(work->builder, pointer, work->word, "");
+}
+
+static LLVMValueRef place_in_block(const Work *work, LLVMValueRef pointer) {
+    return LLVMBuildAnd(work->builder, address_of(work, pointer),
+                        LLVMConstInt(work->word, work->bytes.lanes - 1U, false), "");
+}
+
+// Not by llvm.ptrmask, whose result LLVM's alias analysis takes to be at the address of its
+// operand.
 static Site block_site(const Work *work, uint32_t offset, Type t) {
-    static const char NAME[] = "llvm.ptrmask";
     LLVMValueRef pointer = pointer_at(work, offset);
-    LLVMTypeRef index = LLVMIntPtrTypeInContext(LLVMGetTypeContext(work->word),
-                                                layout_around(work->access->instruction));
-    LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
-        work->rewriter->module, LLVMLookupIntrinsicID(NAME, strlen(NAME)),
-        (LLVMTypeRef[]){LLVMTypeOf(pointer), index}, 2);
-    LLVMValueRef arguments[] = {pointer, LLVMConstInt(index, -(uint64_t)work->bytes.lanes, true)};
+    LLVMValueRef back = LLVMBuildNeg(work->builder, place_in_block(work, pointer), "");
     return (Site){
         work->builder,
-        LLVMBuildCall2(work->builder, LLVMGlobalGetValueType(callee), callee, arguments, 2, ""),
+        LLVMBuildGEP2(work->builder, llvm_type(work, type_int(CHAR_BIT)), pointer, &back, 1, ""),
         llvm_type(work, t), work->bytes.lanes, NULL};
 }
 
-static LLVMValueRef address_of(const Work *work) {
-    return LLVMBuildPtrToInt(work->builder, work->access->pointer, work->word, "");
+static void build_guard(const Work *work) {
+    if (work->size <= work->rewriter->small_object_size)
+        guard_small_objects(work->builder, work->access->pointer);
 }
 
 // The bytes of the first or the second block that belong to the access.
@@ -98,8 +105,7 @@ static LLVMValueRef build_own_bytes(const Work *work, uint32_t block) {
     LLVMValueRef numbers[MAX_LANES];
     for (uint32_t i = 0; i < count; i++)
         numbers[i] = LLVMConstInt(byte, block * count + i, false);
-    LLVMValueRef start =
-        LLVMBuildAnd(builder, address_of(work), LLVMConstInt(work->word, count - 1, false), "");
+    LLVMValueRef start = place_in_block(work, work->access->pointer);
     LLVMValueRef places =
         LLVMBuildSub(builder, LLVMConstVector(numbers, count),
                      build_splat(builder, LLVMBuildTrunc(builder, start, byte, ""), count), "");
@@ -114,7 +120,7 @@ static LLVMValueRef build_aligned(const Work *work, const char *how, LLVMValueRe
     g_autofree char *name = g_strdup_printf("hvx.%s.%u", how, work->bytes.lanes);
     LLVMTypeRef words =
         llvm_type(work, type_vector(work->bytes.lanes * CHAR_BIT / WORD_BITS, WORD_BITS));
-    LLVMValueRef operands[] = {high, low, address_of(work)};
+    LLVMValueRef operands[] = {high, low, address_of(work, work->access->pointer)};
     for (uint32_t i = 0; i < 2; i++)
         operands[i] = LLVMBuildBitCast(work->builder,
                                        LLVMBuildFreeze(work->builder, operands[i], ""), words, "");
@@ -176,8 +182,10 @@ GPtrArray *load_registers(Rewriter *rewriter, const Access *load, Type t) {
     const Work work = work_on(rewriter, load, t);
     const uint32_t each = work.bytes.lanes;
     GPtrArray *registers = g_ptr_array_new();
+    build_guard(&work);
     if (work.size < each)
         g_ptr_array_add(registers, load_less(&work, t));
+    build_guard(&work);
     for (uint32_t offset = 0; work.size >= each && offset < work.size; offset += each) {
         const uint32_t start = MIN(offset, work.size - each);
         g_ptr_array_add(registers,
@@ -191,10 +199,12 @@ GPtrArray *load_registers(Rewriter *rewriter, const Access *load, Type t) {
 void store_registers(Rewriter *rewriter, const Access *store, const GPtrArray *registers, Type t) {
     const Work work = work_on(rewriter, store, t);
     const uint32_t each = work.bytes.lanes;
+    build_guard(&work);
     if (store->mask)
         store_with_gaps(&work, registers);
     else if (work.size < each)
         store_less(&work, registers->pdata[0]);
+    build_guard(&work);
     for (uint32_t i = 0; !store->mask && work.size >= each && i < registers->len; i++) {
         const uint32_t start = MIN(i * each, work.size - each);
         LLVMValueRef value = registers->pdata[i];

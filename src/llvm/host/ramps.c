@@ -57,6 +57,16 @@ static LLVMValueRef without_addends(LLVMValueRef value, uint64_t *sum) {
     return value;
 }
 
+// No vector unit here divides. Another freeze may choose another value than the scalar one did. A
+// trunc to an HVX predicate is miscompiled.
+static bool may_be_widened(const Ramp *ramp, LLVMValueRef scalar) {
+    const LLVMOpcode opcode = LLVMGetInstructionOpcode(scalar);
+    return opcode != LLVMUDiv && opcode != LLVMSDiv && opcode != LLVMURem && opcode != LLVMSRem &&
+           opcode != LLVMFreeze &&
+           !(opcode == LLVMTrunc && ramp->chains->has_hvx &&
+             LLVMGetIntTypeWidth(LLVMTypeOf(scalar)) == 1);
+}
+
 // These two return NULL if the row cannot be built. Without a builder they else return any value.
 static LLVMValueRef build_row(Ramp *ramp, LLVMValueRef *row);
 
@@ -69,9 +79,8 @@ static LLVMValueRef build_same_operation(Ramp *ramp, const LLVMValueRef *row) {
             return NULL;
         flags &= lanes[i].flags;
     }
-    const LLVMOpcode opcode = LLVMGetInstructionOpcode(row[0]);
-    if (opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem)
-        return NULL; // No vector unit here divides.
+    if (!may_be_widened(ramp, row[0]))
+        return NULL;
     LLVMValueRef operands[MAX_OPERANDS] = {0};
     g_autofree LLVMValueRef *column = g_new0(LLVMValueRef, ramp->count);
     const uint32_t arity = OPS[lanes[0].op].arity;

@@ -18,10 +18,11 @@ struct Rewriter {
     size_t scratch_size;
 
     Function *function;
-    const char *features;   // that are enabled in it
-    bool may_exceed;        // whether llc may select an instruction that the CPU lacks
-    uint32_t register_bits; // of a vector, or 0 if it has none
-    bool has_one_size;      // of vector
+    const char *features;       // that are enabled in it
+    bool may_exceed;            // whether llc may select an instruction that the CPU lacks
+    uint32_t register_bits;     // of a vector, or 0 if it has none
+    bool has_one_size;          // of vector
+    uint32_t small_object_size; // see barriers.h; known while blocks are split
     Viewer viewer;
     LLVMBuilderRef builder;
     Selection *selection; // of the block at hand, or NULL

@@ -57,13 +57,13 @@ static void fold_all(Rewriter *rewriter, const GPtrArray *blocks) {
             moves += move_across_phis(rewriter, root);
 }
 
-static void select_all(Rewriter *rewriter, const GPtrArray *blocks, const bool *has_gaps) {
+static void select_all(Rewriter *rewriter, const GPtrArray *blocks, const bool *must_split) {
     g_autoptr(GPtrArray) to_split = g_ptr_array_new();
     for (guint i = blocks->len; i-- > 0;) {
         LLVMBasicBlockRef block = blocks->pdata[i];
-        const bool splits = has_gaps[i] || block_may_be_split(rewriter, block);
+        const bool splits = must_split[i] || block_may_be_split(rewriter, block);
         const bool has_changed = select_block(rewriter, block, splits);
-        if (splits && (has_changed || block_needs_splitting(rewriter, block))) {
+        if (splits && (must_split[i] || has_changed || block_needs_splitting(rewriter, block))) {
             g_ptr_array_insert(to_split, 0, block);
             rewriter_notice(rewriter, rewriter->tables[HEADER_LAWS] + LAW_REGISTERS,
                             LLVMGetBasicBlockTerminator(block));
@@ -102,11 +102,11 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
     rewriter->viewer.flushes_denormals = denormal_mode != NULL;
     g_autoptr(Loops) loops = rewriter->viewer.loops = loops_new(function);
     g_autoptr(GPtrArray) blocks = blocks_to_rewrite(rewriter);
-    g_autofree bool *has_gaps = g_new(bool, blocks->len);
+    g_autofree bool *must_split = g_new(bool, blocks->len);
     for (guint i = 0; i < blocks->len; i++)
-        has_gaps[i] = join_strides(rewriter, blocks->pdata[i]);
+        must_split[i] = join_strides(rewriter, blocks->pdata[i]);
     fold_all(rewriter, blocks);
-    select_all(rewriter, blocks, has_gaps);
+    select_all(rewriter, blocks, must_split);
     if (fired->len > 0 && features_have(rewriter->features, "hvx"))
         separate_dependent_loads(rewriter->builder, function);
     g_hash_table_remove_all(rewriter->viewer.spelled);

@@ -75,11 +75,9 @@ static void erase_stores(const Chains *chains, const GArray *links) {
     }
 }
 
-// Only a store that is split keeps to its pages. NEON interleaves up to four registers.
-static bool pays(const Chains *chains, const Scatter *scatter, bool has_gaps) {
-    const Rewriter *rewriter = chains->rewriter;
-    return has_gaps ? rewriter->has_one_size && rewriter_allows_law(rewriter, LAW_REGISTERS)
-                    : chains->has_hvx || scatter->count <= 4;
+// NEON interleaves up to four registers.
+static bool pays(const Chains *chains, const Scatter *scatter) {
+    return chains->has_hvx || scatter->count <= 4;
 }
 
 static void build_scatter(const Chains *chains, const Batch *batch, const Scatter *scatter) {
@@ -100,7 +98,9 @@ static void build_scatter(const Chains *chains, const Batch *batch, const Scatte
         }
     }
     const bool has_gaps = links->len < count;
-    if (!pays(chains, scatter, has_gaps) || !chains_may_fire(chains, last->link.instruction))
+    if (!pays(chains, scatter) ||
+        !chains_may_access(chains, last->link.instruction, (uint64_t)MAX(count, each) * batch->size,
+                           has_gaps))
         return;
     LLVMBuilderRef builder = chains->rewriter->builder;
     LLVMPositionBuilderBefore(builder, last->link.instruction);
@@ -109,7 +109,6 @@ static void build_scatter(const Chains *chains, const Batch *batch, const Scatte
                        alignment_at(links, scatter->low), NULL};
     copy_shared_metadata(links, build_store(&site, value, lanes, has_gaps));
     erase_stores(chains, links);
-    *chains->has_gaps |= has_gaps;
 }
 
 // ---- Sorting a batch

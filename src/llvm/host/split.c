@@ -1,5 +1,6 @@
 #include "llvm/host/split.h"
 
+#include "llvm/host/barriers.h"
 #include "llvm/host/build.h"
 #include "llvm/host/network.h"
 #include "llvm/host/partial.h"
@@ -142,14 +143,19 @@ static GPtrArray *registers_of(Splitter *splitter, LLVMValueRef value) {
 }
 
 // A mask is moved to lanes of `bits`.
-static GPtrArray *registers_at(Splitter *splitter, LLVMValueRef value, uint32_t bits) {
-    if (type_of(value).bits == 1 && (LLVMIsConstant(value) || is_splat(value)))
-        return cut(splitter, value, bits);
+static GPtrArray *moved_to(Splitter *splitter, LLVMValueRef value, uint32_t bits) {
     GPtrArray *registers = registers_of(splitter, value);
     if (width_of(splitter, registers) == bits)
         return g_ptr_array_ref(registers);
     g_autoptr(GPtrArray) lanes = mask_as_lanes(splitter, registers, OP_SEXT);
     return lanes_as_mask(splitter, resized(splitter, lanes, type_of(value).lanes, OP_SEXT, bits));
+}
+
+// The same, but a mask that can be made anew at that width is.
+static GPtrArray *registers_at(Splitter *splitter, LLVMValueRef value, uint32_t bits) {
+    const bool is_made_anew = type_of(value).bits == 1 && !is_composed(splitter, value) &&
+                              (LLVMIsConstant(value) || is_splat(value));
+    return is_made_anew ? cut(splitter, value, bits) : moved_to(splitter, value, bits);
 }
 
 // ---- Shuffles
@@ -202,11 +208,23 @@ static GPtrArray *split_shuffle(Splitter *splitter, LLVMValueRef shuffle) {
 
 // ---- Other instructions
 
+// For a trunc, the back end tests the lowest bit of each byte, and not of each lane.
+static GPtrArray *lowest_bits(const Splitter *splitter, const GPtrArray *registers) {
+    LLVMValueRef ones = build_constant(LLVMGetModuleContext(splitter->rewriter->module),
+                                       type_of(registers->pdata[0]), 1);
+    GPtrArray *mask = g_ptr_array_new();
+    for (guint i = 0; i < registers->len; i++)
+        g_ptr_array_add(
+            mask, LLVMBuildICmp(splitter->builder, LLVMIntEQ,
+                                LLVMBuildAnd(splitter->builder, registers->pdata[i], ones, ""),
+                                ones, ""));
+    return mask;
+}
+
 static GPtrArray *split_cast(Splitter *splitter, const Decoded *cast, Type type) {
     GPtrArray *registers = registers_of(splitter, cast->operands[0]);
     if (type.bits == 1)
-        return cast_each(splitter, registers, OP_TRUNC,
-                         llvm_type(splitter, type_with_bits(type_of(registers->pdata[0]), 1)));
+        return lowest_bits(splitter, registers);
     g_autoptr(GPtrArray) lanes = type_of(cast->operands[0]).bits == 1
                                      ? mask_as_lanes(splitter, registers, cast->op)
                                      : g_ptr_array_ref(registers);
@@ -329,8 +347,7 @@ static LLVMValueRef put_together(Splitter *splitter, LLVMValueRef instruction, L
         place = LLVMGetNextInstruction(place);
     LLVMPositionBuilderBefore(splitter->builder, place);
     const Type type = type_of(instruction);
-    g_autoptr(GPtrArray) registers =
-        registers_at(splitter, instruction, usual_width(splitter, type));
+    g_autoptr(GPtrArray) registers = moved_to(splitter, instruction, usual_width(splitter, type));
     LLVMValueRef whole =
         build_concat(splitter->builder, (LLVMValueRef *)registers->pdata, registers->len);
     return build_slice(splitter->builder, whole, 0, 1, type.lanes);
@@ -389,6 +406,9 @@ void split_blocks(Rewriter *rewriter, const GPtrArray *blocks) {
     g_autoptr(GHashTable) local =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) split = g_ptr_array_new();
+    const uint32_t register_size = rewriter->register_bits / CHAR_BIT;
+    if (blocks->len > 0)
+        rewriter->small_object_size = largest_small_object(rewriter->function, register_size);
     Splitter splitter = {rewriter, rewriter->builder, registers, split, .local = local};
     for (guint i = 0; i < blocks->len; i++)
         undo_shuffles_around_loop(rewriter, blocks->pdata[i]);
@@ -404,5 +424,6 @@ void split_blocks(Rewriter *rewriter, const GPtrArray *blocks) {
     for (guint i = 0; i < blocks->len; i++) {
         rewriter_sweep(rewriter, blocks->pdata[i]);
         hoist_invariants(rewriter, blocks->pdata[i]);
+        keep_stores_in_order(rewriter->builder, blocks->pdata[i], register_size);
     }
 }

@@ -40,11 +40,11 @@ bool join_strides(Rewriter *rewriter, LLVMBasicBlockRef block) {
         return false;
     g_autoptr(Addresses) addresses = addresses_new(LLVMGetModuleDataLayout(rewriter->module));
     g_autoptr(GPtrArray) unused = g_ptr_array_new();
-    bool has_gaps = false;
-    const Chains chains = {rewriter, block, addresses, unused, has_hvx, &has_gaps};
+    bool must_split = false;
+    const Chains chains = {rewriter, block, addresses, unused, has_hvx, &must_split};
     join_stores(&chains);
     join_loads(&chains);
     join_ramps(&chains);
     erase_unused(unused);
-    return has_gaps;
+    return must_split;
 }

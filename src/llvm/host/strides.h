@@ -3,5 +3,5 @@
 
 #include "llvm/host/rewriter.h"
 
-// Returns whether it has made a store with gaps, which has to be split.
+// Returns whether it has made an access that has to be split.
 bool join_strides(Rewriter *rewriter, LLVMBasicBlockRef block);
