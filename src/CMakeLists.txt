@@ -57,14 +57,17 @@ target_sources(foldry_rules PRIVATE prover_version.c)
 
 foldry_module(rewrite)
 target_include_directories(foldry_rewrite PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_compile_options(foldry_rewrite PRIVATE -ffreestanding -Wpedantic)
-set_target_properties(foldry_rewrite PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(foldry_rewrite PRIVATE -ffreestanding -Wpedantic $<$<CONFIG:Release>:-O3>)
+# One file, as a host gets it.
+set_target_properties(foldry_rewrite PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF UNITY_BUILD ON
+                      UNITY_BUILD_BATCH_SIZE 0)
 
 foldry_module(emit USES rules rewrite EXCLUDE emit/bake.c)
 foldry_embed(foldry_emit REWRITER_HEADERS rewrite/*.h ${PROJECT_SOURCE_DIR}/include/foldry/*.h)
 foldry_embed(foldry_emit REWRITER_SOURCES rewrite/*.c)
 
 foldry_module(llvm USES target rewrite NEEDS LLVM::C PARTS host import)
+target_compile_options(foldry_llvm PRIVATE -fno-plt) # The host makes very many small calls.
 target_compile_definitions(foldry_llvm PRIVATE FOLDRY_LLC="${LLVM_bindir}/llc"
                                                FOLDRY_ASSEMBLER="${LLVM_bindir}/llvm-mc"
                                                FOLDRY_ANALYZER="${LLVM_bindir}/llvm-mca")

@@ -254,13 +254,22 @@ static uint32_t add_form(Builder *builder, const Numbering *numbering, uint32_t 
 
 static Branch *child_for(Branch *branch, uint32_t test) {
     Branch **link = &branch->first_child;
-    while (*link && (*link)->test != test)
+    while (*link && (uint16_t)(*link)->test < (uint16_t)test)
         link = &(*link)->next_sibling;
-    if (!*link) {
-        *link = g_new0(Branch, 1);
-        (*link)->test = test;
-    }
+    if (!*link || (*link)->test != test)
+        *link = g_memdup2(&(Branch){.test = test, .next_sibling = *link}, sizeof(Branch));
     return *link;
+}
+
+static uint8_t classes_of(const Numbering *numbering, uint8_t node) {
+    const Rule *form = numbering->form;
+    uint32_t classes = 0;
+    for (const Type *t = form->types.types; t < form->types.types + form->types.count; t++) {
+        const Type type =
+            type_instantiate(graph_type(form->graph, id_at(numbering->order, node)), *t);
+        classes |= type_class_bit(type.bits, type.lanes);
+    }
+    return (uint8_t)classes;
 }
 
 static void add_path(Builder *builder, const Numbering *numbering, const Swaps *swaps,
@@ -286,13 +295,19 @@ static void add_path(Builder *builder, const Numbering *numbering, const Swaps *
     branch->entries = branch->entries ? branch->entries : word_array();
     add_word(branch->entries, form_start);
     add_word(branch->entries, intern(builder, places));
+    const uint8_t teller = node_of_type_t(numbering);
+    const uint8_t *place = memchr(nodes, teller, count);
+    add_bytes(branch->entries,
+              (uint8_t[]){(uint8_t)kind_of(numbering->form), (uint8_t)(place - nodes),
+                          classes_of(numbering, teller)},
+              3);
 }
 
 // Frees the branch's descendants as it goes.
 static uint32_t lay_out(Builder *builder, Branch *branch) {
     GArray *run = branch->entries;
     if (run) {
-        const uint32_t count = run->len / 2;
+        const uint32_t count = run->len / ENTRY_WORDS;
         return intern(builder, g_array_prepend_val(run, count));
     }
     run = g_array_set_size(word_array(), 2);

@@ -96,6 +96,9 @@ static Op op_of(LLVMValueRef instruction) {
         return (Op)(OP_FFALSE + (int)LLVMGetFCmpPredicate(instruction));
     if (opcode == LLVMCall)
         return op_of_call(instruction);
+    if (opcode == LLVMLoad || opcode == LLVMStore || opcode == LLVMGetElementPtr ||
+        opcode == LLVMPHI || opcode == LLVMShuffleVector)
+        return OP_NONE;
     for (Op op = OP_ADD; op <= OP_FREEZE; op++)
         if (OPCODES[op] == opcode)
             return op;
@@ -224,7 +227,12 @@ bool constant_splat(LLVMValueRef value, uint64_t *bits) {
     if (!LLVMIsConstant(value) || !type_from_llvm(LLVMTypeOf(value), &type) || type.bits > 64)
         return false;
     LLVMValueRef first = type.lanes ? LLVMGetAggregateElement(value, 0) : value;
-    for (uint32_t lane = 1; lane < type.lanes; lane++)
+    size_t size = 0;
+    const char *bytes =
+        LLVMIsAConstantDataVector(value) ? LLVMGetRawDataValues(value, &size) : NULL;
+    if (bytes && memcmp(bytes, bytes + size / type.lanes, size - size / type.lanes) != 0)
+        return false;
+    for (uint32_t lane = 1; lane < type.lanes && !bytes; lane++)
         if (LLVMGetAggregateElement(value, lane) != first)
             return false;
     if (first && LLVMIsAConstantFP(first))

@@ -32,15 +32,16 @@ LLVMValueRef build_shuffle(LLVMBuilderRef builder, LLVMValueRef first, LLVMValue
 static bool is_concat(LLVMValueRef value) {
     bool is = LLVMIsAShuffleVectorInst(value) &&
               lane_count(value) == 2 * lane_count(LLVMGetOperand(value, 0));
-    for (uint32_t i = 0; is && i < lane_count(value); i++)
+    for (uint32_t i = 0, count = lane_count(value); is && i < count; i++)
         is = LLVMGetMaskValue(value, i) == (int)i;
     return is;
 }
 
 LLVMValueRef build_slice(LLVMBuilderRef builder, LLVMValueRef vector, uint32_t first, int32_t step,
                          uint32_t count) {
-    const uint32_t half = lane_count(vector) / 2;
-    if (step == 1 && first == 0 && count == lane_count(vector))
+    const uint32_t length = lane_count(vector);
+    const uint32_t half = length / 2;
+    if (step == 1 && first == 0 && count == length)
         return vector;
     if (step == 1 && (first >= half || first + count <= half) && is_concat(vector))
         return build_slice(builder, LLVMGetOperand(vector, first >= half),
@@ -48,7 +49,7 @@ LLVMValueRef build_slice(LLVMBuilderRef builder, LLVMValueRef vector, uint32_t f
     int32_t lanes[MAX_LANES];
     for (uint32_t i = 0; i < count; i++) {
         const int32_t lane = (int32_t)first + step * (int32_t)i;
-        lanes[i] = lane >= 0 && lane < (int32_t)lane_count(vector) ? lane : POISON_LANE;
+        lanes[i] = lane >= 0 && lane < (int32_t)length ? lane : POISON_LANE;
     }
     return build_shuffle(builder, vector, NULL, lanes, count);
 }
@@ -107,7 +108,7 @@ LLVMValueRef splat_scalar(LLVMValueRef vector) {
                            : NULL;
     if (one && LLVMIsNull(LLVMGetOperand(one, 2)))
         scalar = LLVMGetOperand(one, 1);
-    for (uint32_t i = 0; scalar && i < lane_count(vector); i++)
+    for (uint32_t i = 0, count = lane_count(vector); scalar && i < count; i++)
         if (one ? LLVMGetMaskValue(vector, i) != 0 : LLVMGetAggregateElement(vector, i) != scalar)
             return NULL;
     return scalar;

@@ -23,9 +23,4 @@ static inline int is_mask(FoldryType type) {
     return type.bits == 1 && type.lanes > 0;
 }
 
-/* 0 for lanes of up to 8 bits, to 3 for those of over 32. */
-static inline uint32_t width_class(uint32_t bits) {
-    return (uint32_t)((bits > 8) + (bits > 16) + (bits > 32));
-}
-
 #endif

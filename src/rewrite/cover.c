@@ -144,6 +144,8 @@ static int64_t improve(Cover *cover) {
             if (dag->nodes[dag->order[i]].users > 0 &&
                 dag->nodes[dag->order[i]].alternative_count > 1)
                 improve_node(cover, dag->order[i]);
+        if (score(cover) == current)
+            break;
         const int64_t before = current;
         current = count_all(cover);
         if (current >= before)

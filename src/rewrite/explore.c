@@ -12,7 +12,7 @@
 enum {
     MAX_DEPTH = 64,
     MAX_OFFERS = 16, /* for one node */
-    MAX_ALTERNATIVES = 12,
+    MAX_ALTERNATIVES = 8,
     MAX_HALVINGS = 2
 };
 
@@ -34,7 +34,7 @@ typedef struct {
     Matcher matcher;
     Binding binding;
     Offers *offers;
-    int has_choices;
+    int has_choices; /* that the back end would not have */
 } Explorer;
 
 /* ---- The graph as a host */
@@ -59,8 +59,13 @@ static FoldryValue next_alternative(void *context, FoldryValue id, uint32_t inde
                                                     : NO_ID;
 }
 
+/* Few rules have facts on scalars, so the host is asked about those only now. */
 static void know_node(void *context, FoldryValue id, FoldryKnown *known) {
-    *known = ((const Explorer *)context)->dag->nodes[id].range;
+    const Dag *dag = ((const Explorer *)context)->dag;
+    const Node *node = &dag->nodes[id];
+    *known = node->range;
+    if (node->shape.type.lanes == 0 && node->origin && dag->host->know)
+        dag->host->know(dag->host->context, node->origin, known);
 }
 
 static int host_can_build(void *context, const FoldryInstruction *instruction) {
@@ -289,8 +294,11 @@ static void add_alternative(Dag *dag, Node *node, uint32_t *flows, uint32_t kept
 static void close_node(Dag *dag, NodeId id, const Offers *offers) {
     Node *node = &dag->nodes[id];
     uint32_t flows[MAX_ALTERNATIVES];
+    for (uint32_t i = 0; i < MAX_ALTERNATIVES; i++)
+        flows[i] = UINT32_MAX;
     node->first_alternative = dag->alternative_count;
-    add_alternative(dag, node, flows, 0, id, NO_ID, 0);
+    dag->alternatives[node->first_alternative].node = id;
+    flows[node->alternative_count++] = flow_through(dag, id);
     for (uint32_t i = 0; i < offers->count; i++)
         add_alternative(dag, node, flows, 1, offers->nodes[i], offers->nodes[i], offers->rules[i]);
     const uint32_t kept = node->alternative_count < MAX_ALTERNATIVES / 2 ? node->alternative_count
@@ -368,7 +376,9 @@ static int explore(Explorer *explorer, NodeId id, NodeId accumulator, uint32_t d
         room > (MAX_DEPTH + 1) * MAX_ALTERNATIVES)
         gather_offers(explorer, id, accumulator, depth, &offers);
     close_node(dag, id, &offers);
-    explorer->has_choices |= node->alternative_count > 1;
+    for (uint32_t i = 1; i < node->alternative_count; i++)
+        explorer->has_choices |=
+            node->is_beaten | dag->nodes[alternative_at(dag, id, i)->node].is_foreign;
     return 1;
 }
 

@@ -26,7 +26,7 @@ static NodeId import_leaf(Dag *dag, FoldryValue value, const FoldryView *view) {
         return id;
     dag->nodes[id].traits = (uint8_t)(view->traits & ~(uint32_t)TRAIT_JOINED);
     dag->nodes[id].origin = value;
-    if (dag->host->know && view->type.bits > 1)
+    if (dag->host->know && view->type.bits > 1 && view->type.lanes > 0)
         dag->host->know(dag->host->context, value, &dag->nodes[id].range);
     return id;
 }

@@ -2,8 +2,10 @@
  *
  * The decision tree reads the code under the root breadth first, one value to a level:
  *
- * - A branch: edge count, the branch for "any value" or 0, then (opcode | arity << 16, branch).
- * - A leaf, reached when no value is left: entry count, then (form, places) in order of priority.
+ * - A branch: edge count, the branch for "any value" or 0, then (opcode | arity << 16, branch)
+ *   in order of opcode.
+ * - A leaf, reached when no value is left: entry count, then the ENTRY_ words of each, in order of
+ * priority.
  * - Places: for each value read, the form's node that it must be, four to a word.
  * - A form: the FORM_ words, then two words for each node, operands before their users.
  * - Types: count, then bits | lanes << 16 for each.
@@ -75,6 +77,20 @@ enum {
     FORM_LANES, /* or 0 if all nodes have as many as T */
     FORM_WORDS
 };
+/* The bytes of an entry's sieve turn most code away before its form is read: the FormKind, the
+ * place that tells T, and a bit for each class of type that may stand there. */
+enum { ENTRY_FORM, ENTRY_PLACES, ENTRY_SIEVE, ENTRY_WORDS };
+enum { SIEVE_KIND, SIEVE_PLACE, SIEVE_CLASSES };
+
+/* 0 for lanes of up to 8 bits, to 3 for those of over 32. */
+static inline uint32_t width_class(uint32_t bits) {
+    return (uint32_t)((bits > 8) + (bits > 16) + (bits > 32));
+}
+
+static inline uint32_t type_class_bit(uint32_t bits, uint32_t lanes) {
+    return UINT32_C(1) << (width_class(bits) + (lanes > 0 ? 4 : 0));
+}
+
 enum { FACT_VALUE, FACT_LEAST, FACT_MOST, FACT_CLEAR };
 enum { COUNT_NODES, COUNT_SLACK, COUNT_KIND };
 

@@ -30,14 +30,10 @@ static int type_fits(const Matcher *matcher, uint32_t listed, FoldryType t) {
            (matcher->alternative && lanes > 1 && (matcher->pads || divides(lanes, t.lanes)));
 }
 
-static int bind_type(const Matcher *matcher, Binding *binding) {
+static int bind_type(const Matcher *matcher, Binding *binding, FoldryType own) {
     const uint32_t *types = matcher->tables + binding->form[FORM_TYPES];
     const uint32_t index = form_landmark(binding->form, LANDMARK_T);
     const uint32_t bits = form_node(binding->form, index).bits;
-    uint32_t place = 0;
-    while (byte_at(binding->place_nodes, place) != index)
-        place++;
-    const FoldryType own = matcher->places[place].view.type;
     binding->t =
         make_type(bits == NODE_BITS_OF_W   ? own.bits / 2U
                   : bits == NODE_BITS_OF_H ? own.bits * 2U
@@ -77,6 +73,7 @@ static int bind_places(const Matcher *matcher, Binding *binding) {
         bound |= UINT32_C(1) << index;
         binding->place_values[i] = place->shown;
     }
+    binding->bound = bound;
     return 1;
 }
 
@@ -111,9 +108,12 @@ static int compute(Binding *binding, uint32_t index) {
 }
 
 static int constants_agree(const Matcher *matcher, Binding *binding) {
-    for (uint32_t i = 0; i < form_node_count(binding->form); i++)
-        if (form_node(binding->form, i).role == ROLE_COMPUTED && !compute(binding, i))
+    for (uint32_t i = 0; i < form_node_count(binding->form); i++) {
+        const uint64_t matched = binding->constants[i];
+        if (form_node(binding->form, i).role == ROLE_COMPUTED &&
+            (!compute(binding, i) || (binding->bound >> i & 1 && binding->constants[i] != matched)))
             return 0;
+    }
     for (uint32_t i = 0; i < binding->place_count; i++) {
         const uint32_t index = byte_at(binding->place_nodes, i);
         if (is_constant(form_node(binding->form, index).role) &&
@@ -234,19 +234,24 @@ static int bind_rule_type(const Matcher *matcher, Binding *binding) {
 
 static void try_leaf(Matcher *matcher, const uint32_t *leaf, uint32_t place_count) {
     const FoldryHost *host = matcher->host;
-    for (const uint32_t *entry = leaf + 1; entry < leaf + 1 + 2 * (size_t)leaf[0]; entry += 2) {
+    const uint32_t *end = leaf + 1 + ENTRY_WORDS * (size_t)leaf[0];
+    for (const uint32_t *entry = leaf + 1; entry < end; entry += ENTRY_WORDS) {
+        const uint32_t *sieve = entry + ENTRY_SIEVE;
+        const FoldryType own = matcher->places[byte_at(sieve, SIEVE_PLACE)].view.type;
+        if (!(byte_at(sieve, SIEVE_KIND) & matcher->kinds) ||
+            !(byte_at(sieve, SIEVE_CLASSES) & type_class_bit(own.bits, own.lanes)))
+            continue;
         Binding *binding = matcher->binding;
         binding->tables = matcher->tables;
-        binding->form = matcher->tables + entry[0];
-        binding->place_nodes = matcher->tables + entry[1];
+        binding->form = matcher->tables + entry[ENTRY_FORM];
+        binding->place_nodes = matcher->tables + entry[ENTRY_PLACES];
         binding->place_count = place_count;
         if (matcher->form_limit && matcher->form_limit <= binding->form)
             return;
-        if (form_kind(binding->form) & matcher->kinds && bind_type(matcher, binding) &&
-            bind_places(matcher, binding) && are_distinct(binding) &&
-            constants_agree(matcher, binding) && bind_accesses(matcher, binding) &&
-            (matcher->alternative || matcher_pays(matcher)) && facts_hold(matcher, binding) &&
-            bind_rule_type(matcher, binding) &&
+        if (bind_type(matcher, binding, own) && bind_places(matcher, binding) &&
+            are_distinct(binding) && constants_agree(matcher, binding) &&
+            bind_accesses(matcher, binding) && (matcher->alternative || matcher_pays(matcher)) &&
+            facts_hold(matcher, binding) && bind_rule_type(matcher, binding) &&
             (!host->allows || host->allows(host->context, binding->form[FORM_RULE])))
             matcher->found(matcher, matcher->context);
     }
@@ -282,13 +287,13 @@ static void walk(Matcher *matcher, const uint32_t *branch, uint32_t level, uint3
 static void follow_edge(Matcher *matcher, const uint32_t *branch, uint32_t level,
                         uint32_t place_count) {
     const uint32_t opcode = matcher->places[level].view.opcode;
-    for (const uint32_t *edge = branch + 2; edge < branch + 2 + 2 * (size_t)branch[0]; edge += 2) {
-        if ((edge[0] & 0xFFFF) == opcode) {
-            show_operands(matcher, level, edge[0] >> 16, place_count);
-            walk(matcher, matcher->tables + edge[1], level + 1, place_count + (edge[0] >> 16));
-            return;
-        }
-    }
+    const uint32_t *edge = branch + 2;
+    for (uint32_t count = branch[0]; count > 1; count -= count / 2)
+        edge += (edge[count & ~1U] & 0xFFFF) <= opcode ? count & ~1U : 0;
+    if (branch[0] == 0 || (edge[0] & 0xFFFF) != opcode)
+        return;
+    show_operands(matcher, level, edge[0] >> 16, place_count);
+    walk(matcher, matcher->tables + edge[1], level + 1, place_count + (edge[0] >> 16));
 }
 
 static void follow_alternatives(Matcher *matcher, const uint32_t *branch, uint32_t level,

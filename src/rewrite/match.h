@@ -30,6 +30,7 @@ typedef struct {
     const uint32_t *form;
     const uint32_t *place_nodes;
     uint32_t place_count;
+    uint32_t bound; /* a bit for each node that stands in a place */
     FoldryType t;
     FoldryType rule_type; /* the listed type: T, or a part of it */
     FoldryValue accesses[2];

@@ -223,10 +223,6 @@ bool fold_access(Rewriter *rewriter) {
         !(has_wide_constant_mask(&rewriter->viewer) &&
           foldry_rewrite_memory(rewriter->tables, &bytes, root, &rewrite)))
         return false;
-    LLVMValueRef value = current_value(rewriter, rewrite.value);
-    // The back end joins two plain loads by itself, after it has chosen their addresses.
-    if (LLVMIsALoadInst(from_handle(root)) && LLVMIsALoadInst(value) && LLVMGetFirstUse(value))
-        return false;
-    rewriter_commit(rewriter, &rewrite, value);
+    rewriter_commit(rewriter, &rewrite, current_value(rewriter, rewrite.value));
     return true;
 }

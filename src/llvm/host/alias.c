@@ -143,6 +143,26 @@ FoldryAlias accesses_alias(LLVMValueRef a, LLVMValueRef b) {
     return are_apart ? FOLDRY_ALIAS_APART : FOLDRY_ALIAS_UNKNOWN;
 }
 
+// Addresses that differ may share a key, which only makes the set larger.
+GHashTable *accesses_meeting_stores(const GPtrArray *accesses) {
+    enum { WAS_READ = 1, WAS_WRITTEN = 2 };
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GHashTable *meeting = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < accesses->len; i++) {
+        Access access;
+        access_decode(accesses->pdata[i], &access);
+        const Address address = address_of_access(&access);
+        gpointer key =
+            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(address.base) + 4099 * (gsize)address.offset);
+        const guint before = GPOINTER_TO_UINT(g_hash_table_lookup(seen, key));
+        if (access.writes ? before != 0 : before & WAS_WRITTEN)
+            g_hash_table_add(meeting, access.instruction);
+        g_hash_table_insert(seen, key,
+                            GUINT_TO_POINTER(before | (access.writes ? WAS_WRITTEN : WAS_READ)));
+    }
+    return meeting;
+}
+
 // ---- What may be read
 
 static uint64_t readable_size(LLVMValueRef object, LLVMTargetDataRef layout) {

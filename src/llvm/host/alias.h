@@ -14,6 +14,9 @@ bool has_no_effect(LLVMValueRef instruction);
 // As the host's callbacks.
 LLVMValueRef effect_before(LLVMValueRef instruction);
 FoldryAlias accesses_alias(LLVMValueRef a, LLVMValueRef b);
+// A set of those of these accesses, which are in order, that come after another to their address,
+// where either is a store.
+GHashTable *accesses_meeting_stores(const GPtrArray *accesses);
 // Whether all its lanes could be loaded, wherever it stands.
 bool is_readable(const Access *access);
 // For an access that takes the place of these two.

@@ -40,10 +40,17 @@ static int can_build(void *context, const FoldryInstruction *instruction) {
     if (instruction->opcode < FOLDRY_OP_MACHINE)
         return !may_lead_astray(rewriter, instruction);
     const Record *record = instruction_record(rewriter, instruction);
-    return record &&
-           record_is_enabled(rewriter->machine.target, record,
-                             from_foldry_type(instruction->rule_type), rewriter->features) &&
-           (!record->sticky_flag || rewriter_may_saturate(rewriter));
+    const FoldryType t = instruction->rule_type;
+    const uint64_t question =
+        (uint64_t)instruction->opcode << 33 | (uint64_t)t.lanes << 17 | (uint64_t)t.bits << 1;
+    uint64_t *answer = &rewriter->buildable[(instruction->opcode * 4 + t.lanes % 7U) %
+                                            G_N_ELEMENTS(rewriter->buildable)];
+    if ((*answer | 1) != (question | 1))
+        *answer = question | (record &&
+                              record_is_enabled(rewriter->machine.target, record,
+                                                from_foldry_type(t), rewriter->features) &&
+                              (!record->sticky_flag || rewriter_may_saturate(rewriter)));
+    return (int)(*answer & 1);
 }
 
 static bool needs_no_freeze(LLVMValueRef value) {
@@ -85,14 +92,21 @@ const Record *record_meaning(const Rewriter *rewriter, Op op, Type t, bool deals
     return NULL;
 }
 
-LLVMValueRef build_record(const Rewriter *rewriter, const Record *record, Type t,
-                          Expansion expansion, const LLVMValueRef *operands) {
+static TermId spell(const Rewriter *rewriter, const Record *record, Type t, Expansion expansion,
+                    const LLVMValueRef *operands, Graph *graph) {
     const Target *target = rewriter->machine.target;
     g_autoptr(Graph) over_t = graph_new();
-    g_autoptr(Graph) graph = graph_new();
     TermId call = call_with_constants(target, record, t, operands, read_splat, over_t);
     target_expand(target, expansion, over_t, graph, t, &call, 1);
-    return build_term(rewriter->builder, rewriter->module, target, graph, call, operands);
+    return call;
+}
+
+LLVMValueRef build_record(const Rewriter *rewriter, const Record *record, Type t,
+                          Expansion expansion, const LLVMValueRef *operands) {
+    g_autoptr(Graph) graph = graph_new();
+    const TermId call = spell(rewriter, record, t, expansion, operands, graph);
+    return build_term(rewriter->builder, rewriter->module, rewriter->machine.target, graph, call,
+                      operands);
 }
 
 // A scalar is frozen, as it must not spoil lanes that the meaning would take from elsewhere.
@@ -117,6 +131,8 @@ static LLVMValueRef build_machine(Rewriter *rewriter, const Record *record,
                                        type_instantiate(record->signature.operands[i], t).lanes);
     if (each == 0)
         return build_record(rewriter, record, t, expansion, operands);
+    g_autoptr(Graph) graph = graph_new();
+    const TermId call = spell(rewriter, record, t, expansion, operands, graph);
     LLVMValueRef parts[MAX_LANES];
     uint32_t count = 0;
     for (; count * each < instruction->type.lanes; count++) {
@@ -127,7 +143,8 @@ static LLVMValueRef build_machine(Rewriter *rewriter, const Record *record,
                          ? operands[i]
                          : build_slice(builder, operands[i], count * lanes, 1, lanes);
         }
-        parts[count] = build_record(rewriter, record, t, expansion, own);
+        parts[count] =
+            build_term(builder, rewriter->module, rewriter->machine.target, graph, call, own);
     }
     return build_slice(builder, build_concat(builder, parts, count), 0, 1, instruction->type.lanes);
 }

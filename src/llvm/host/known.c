@@ -4,9 +4,14 @@
 
 enum { MAX_DEPTH = 16, MAX_VISITS = 256, MAX_RANGE_BITS = 64 };
 
+typedef struct {
+    uint32_t visits;
+    LLVMValueRef phi; // the last on the way, which tells nothing if it is met again
+} Walk;
+
 static const FoldryKnown EMPTY = {UINT64_MAX, INT64_MAX, INT64_MIN};
 
-static FoldryKnown look_at(LLVMValueRef value, uint32_t bits, uint32_t depth, uint32_t *visits);
+static FoldryKnown look_at(LLVMValueRef value, uint32_t bits, uint32_t depth, Walk *walk);
 
 static FoldryKnown anything(uint32_t bits) {
     FoldryKnown range;
@@ -37,15 +42,16 @@ static uint32_t count_origins(LLVMValueRef value) {
 }
 
 // It stops as soon as nothing is left to know.
-static FoldryKnown of_origins(LLVMValueRef value, uint32_t bits, uint32_t depth, uint32_t *visits) {
+static FoldryKnown of_origins(LLVMValueRef value, uint32_t bits, uint32_t depth, Walk *walk) {
     const FoldryKnown any = anything(bits);
     FoldryKnown all = EMPTY;
     for (uint32_t i = 0; i < count_origins(value); i++) {
-        if (*visits >= MAX_VISITS || (!all.zeros && all.least == any.least && all.most == any.most))
+        if (walk->visits >= MAX_VISITS ||
+            (!all.zeros && all.least == any.least && all.most == any.most))
             return any;
         if (LLVMIsPoison(LLVMGetOperand(value, i)))
             continue;
-        const FoldryKnown one = look_at(LLVMGetOperand(value, i), bits, depth, visits);
+        const FoldryKnown one = look_at(LLVMGetOperand(value, i), bits, depth, walk);
         range_include(&all, &one);
     }
     return all.least <= all.most ? all : any;
@@ -56,23 +62,29 @@ static bool has_range(LLVMValueRef value, Type *type) {
            !type_holds_floats(LLVMTypeOf(value));
 }
 
-static FoldryKnown look_at(LLVMValueRef value, uint32_t bits, uint32_t depth, uint32_t *visits) {
+static FoldryKnown look_at(LLVMValueRef value, uint32_t bits, uint32_t depth, Walk *walk) {
     Type type;
     Decoded decoded;
     if (!has_range(value, &type) || type.bits != bits)
         return anything(bits);
     if (LLVMIsConstant(value))
         return of_constant(value, type);
-    if (!LLVMIsAInstruction(value) || depth == MAX_DEPTH || ++*visits >= MAX_VISITS)
+    if (!LLVMIsAInstruction(value) || depth == MAX_DEPTH || ++walk->visits >= MAX_VISITS)
         return anything(bits);
-    if (!decode_instruction(value, &decoded))
-        return of_origins(value, bits, depth + 1, visits);
+    if (!decode_instruction(value, &decoded)) {
+        LLVMValueRef outer = walk->phi;
+        walk->phi = LLVMIsAPHINode(value) ? value : outer;
+        const FoldryKnown range =
+            value == outer ? anything(bits) : of_origins(value, bits, depth + 1, walk);
+        walk->phi = outer;
+        return range;
+    }
     const uint8_t arity = OPS[decoded.op].arity;
     if (OPS[decoded.op].shape == SHAPE_COMPARE || !has_range(decoded.operands[arity - 1], &type))
         return anything(bits);
-    const FoldryKnown last = look_at(decoded.operands[arity - 1], type.bits, depth + 1, visits);
+    const FoldryKnown last = look_at(decoded.operands[arity - 1], type.bits, depth + 1, walk);
     const FoldryKnown before =
-        arity > 1 ? look_at(decoded.operands[arity - 2], type.bits, depth + 1, visits) : last;
+        arity > 1 ? look_at(decoded.operands[arity - 2], type.bits, depth + 1, walk) : last;
     FoldryKnown range;
     range_of_result(&range, decoded.op, bits, type.bits, &before, &last);
     return range;
@@ -81,5 +93,5 @@ static FoldryKnown look_at(LLVMValueRef value, uint32_t bits, uint32_t depth, ui
 void value_range(LLVMValueRef value, FoldryKnown *range) {
     Type type;
     if (has_range(value, &type))
-        *range = look_at(value, type.bits, 0, &(uint32_t){0});
+        *range = look_at(value, type.bits, 0, &(Walk){0});
 }

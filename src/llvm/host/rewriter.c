@@ -108,7 +108,8 @@ LLVMValueRef rewriter_pop(Rewriter *rewriter) {
 
 void rewriter_sweep(Rewriter *rewriter, LLVMBasicBlockRef block) {
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
-        push(rewriter, at);
+        if (!LLVMGetFirstUse(at))
+            push(rewriter, at);
     for (LLVMValueRef dead = NULL; (dead = rewriter_pop(rewriter));)
         if (!LLVMGetFirstUse(dead) && only_computes(dead))
             rewriter_erase(rewriter, dead);

@@ -23,6 +23,7 @@ struct Rewriter {
     uint32_t register_bits;     // of a vector, or 0 if it has none
     bool has_one_size;          // of vector
     uint32_t small_object_size; // see barriers.h; known while blocks are split
+    uint64_t buildable[256];    // instructions and types, each with the answer in its low bit
     Viewer viewer;
     LLVMBuilderRef builder;
     Selection *selection; // of the block at hand, or NULL

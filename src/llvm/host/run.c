@@ -13,19 +13,46 @@
 #include "llvm/host/splittable.h"
 #include "llvm/host/strides.h"
 
+#include <string.h>
+
 enum { STEPS_PER_INSTRUCTION = 16 }; // each step sheds weight, or a part of a span
 
-// A rule on memory ends in an access, or in an operation on what a masked one loads. The rest end
-// in a call, or in a cast of a phi.
-static bool may_be_folded(LLVMValueRef instruction) {
-    const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-    return opcode != LLVMGetElementPtr && opcode != LLVMPHI && opcode != LLVMBr;
+// Plain accesses are folded only where a store meets another access. Any other fold ends in a call,
+// in an operation on a phi, or in one on what a masked load gives. Returns whether there may be
+// such a load.
+static bool push_roots(Rewriter *rewriter, LLVMBasicBlockRef block) {
+    g_autoptr(GPtrArray) accesses = g_ptr_array_new();
+    const bool has_words =
+        features_have(rewriter->features, "hvx"); // whose rules also see plain IR
+    bool has_masks = false;
+    for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
+        Access access;
+        const LLVMOpcode opcode = LLVMGetInstructionOpcode(at);
+        if ((opcode != LLVMLoad && opcode != LLVMStore && opcode != LLVMCall) ||
+            !access_decode(at, &access) || LLVMGetTypeKind(access.type) != LLVMVectorTypeKind)
+            continue;
+        has_masks |= access.mask != NULL;
+        g_ptr_array_add(accesses, at);
+    }
+    g_autoptr(GHashTable) meeting = accesses->len > 1 ? accesses_meeting_stores(accesses) : NULL;
+    for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
+        const LLVMOpcode opcode = LLVMGetInstructionOpcode(at);
+        if (opcode == LLVMLoad || opcode == LLVMStore
+                ? has_masks || (meeting && g_hash_table_contains(meeting, at))
+                : opcode == LLVMCall ||
+                      (opcode != LLVMPHI && LLVMGetTypeKind(LLVMTypeOf(at)) == LLVMVectorTypeKind &&
+                       (has_masks || has_words || casts_phi(at, &(unsigned){0}))))
+            push(rewriter, at);
+    }
+    return has_masks;
 }
 
-static bool fold(Rewriter *rewriter, LLVMValueRef root) {
+static bool fold(Rewriter *rewriter, LLVMValueRef root, bool has_masks) {
     rewriter->viewer.root = root;
     LLVMPositionBuilderBefore(rewriter->builder, root);
-    return fold_group(rewriter) || fold_intrinsic(rewriter) || fold_access(rewriter);
+    return fold_group(rewriter) || fold_intrinsic(rewriter) ||
+           ((has_masks || LLVMIsALoadInst(root) || LLVMIsAStoreInst(root)) &&
+            fold_access(rewriter));
 }
 
 static bool is_spared(const Rewriter *rewriter, LLVMBasicBlockRef block) {
@@ -42,18 +69,17 @@ static GPtrArray *blocks_to_rewrite(const Rewriter *rewriter) {
 
 // In unreachable code an instruction may be its own operand, and no rule is proved for that.
 static void fold_all(Rewriter *rewriter, const GPtrArray *blocks) {
+    bool has_masks = false;
     for (guint i = 0; i < blocks->len; i++)
-        for (LLVMValueRef at = LLVMGetFirstInstruction(blocks->pdata[i]); at;
-             at = LLVMGetNextInstruction(at))
-            if (may_be_folded(at))
-                push(rewriter, at);
-    const guint step_limit = rewriter->worklist->len * STEPS_PER_INSTRUCTION;
+        has_masks |= push_roots(rewriter, blocks->pdata[i]);
+    const guint step_limit = rewriter->fired->len + rewriter->worklist->len * STEPS_PER_INSTRUCTION;
     guint moves = 0; // They shed no weight, and casts can chase each other around a loop.
     for (LLVMValueRef root = NULL; (root = rewriter_pop(rewriter));)
         if ((LLVMGetFirstUse(root) || is_store(root)) &&
             rewriter->fired->len + moves < step_limit &&
             loops_reach(rewriter->viewer.loops, LLVMGetInstructionParent(root)) &&
-            !is_spared(rewriter, LLVMGetInstructionParent(root)) && !fold(rewriter, root))
+            !is_spared(rewriter, LLVMGetInstructionParent(root)) &&
+            !fold(rewriter, root, has_masks))
             moves += move_across_phis(rewriter, root);
 }
 
@@ -98,6 +124,7 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
     rewriter->features = own.enabled;
     rewriter->may_exceed = codegen_may_exceed(&own);
     find_registers(rewriter);
+    memset(rewriter->buildable, 0, sizeof rewriter->buildable);
     g_autofree char *denormal_mode = function_denormal_mode(function);
     rewriter->viewer.flushes_denormals = denormal_mode != NULL;
     g_autoptr(Loops) loops = rewriter->viewer.loops = loops_new(function);

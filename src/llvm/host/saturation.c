@@ -2,6 +2,8 @@
 
 #include "llvm/host.h"
 
+#include <string.h>
+
 static bool may_read_status(const char *assembly, size_t length) {
     g_autofree char *text = g_strndup(length ? assembly : "", length);
     return length > 0 && g_regex_match_simple("fpsr|s3_3_c4_c4_1|\\.(inst|word|long|\\d?byte)",
@@ -17,14 +19,16 @@ static bool is_reader(LLVMValueRef callee) {
         const char *assembly = LLVMGetInlineAsmAsmString(callee, &length);
         return may_read_status(assembly, length);
     }
+    const char *name = function_name(callee);
     for (size_t i = 0; i < G_N_ELEMENTS(READERS); i++)
-        if (g_str_has_prefix(function_name(callee), READERS[i]))
+        if (strncmp(name, READERS[i], strlen(READERS[i])) == 0)
             return true;
     return false;
 }
 
 static bool is_call(LLVMValueRef value) {
-    return LLVMIsACallInst(value) || LLVMIsAInvokeInst(value) || LLVMIsACallBrInst(value);
+    const LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    return opcode == LLVMCall || opcode == LLVMInvoke || opcode == LLVMCallBr;
 }
 
 static GPtrArray *callees_of(LLVMValueRef function) {

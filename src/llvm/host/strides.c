@@ -10,9 +10,11 @@ enum { MIN_LANE_MOVES = 7 };
 static bool may_hold_chain(LLVMBasicBlockRef block) {
     uint32_t count = 0;
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at && count < MIN_LANE_MOVES;
-         at = LLVMGetNextInstruction(at))
-        count += LLVMIsAInsertElementInst(at) || LLVMIsAExtractElementInst(at) ||
-                 (LLVMIsAStoreInst(at) && LLVMIsAExtractElementInst(LLVMGetOperand(at, 0)));
+         at = LLVMGetNextInstruction(at)) {
+        const LLVMOpcode opcode = LLVMGetInstructionOpcode(at);
+        count += opcode == LLVMInsertElement || opcode == LLVMExtractElement ||
+                 (opcode == LLVMStore && LLVMIsAExtractElementInst(LLVMGetOperand(at, 0)));
+    }
     return count == MIN_LANE_MOVES;
 }
 

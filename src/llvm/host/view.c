@@ -3,7 +3,8 @@
 enum { MAX_MATCHED_BITS = 64 };
 
 bool viewer_reaches(const Viewer *viewer, LLVMValueRef value) {
-    if (!LLVMIsAInstruction(value) || g_hash_table_contains(viewer->spelled, value))
+    if (!LLVMIsAInstruction(value) ||
+        (g_hash_table_size(viewer->spelled) > 0 && g_hash_table_contains(viewer->spelled, value)))
         return false;
     LLVMBasicBlockRef block = LLVMGetInstructionParent(value);
     LLVMBasicBlockRef root_block = LLVMGetInstructionParent(viewer->root);
