@@ -247,6 +247,10 @@ size_t foldry_scratch_size(size_t count);
 /* Finds the cheapest way that the rules know to compute the block's values, and builds it if that
  * is a clear gain. Returns the number of values replaced. The host then removes dead code. */
 size_t foldry_select(const uint32_t *tables, const FoldryHost *host, const FoldryBlock *block);
+/* What the block would cost after foldry_select, in parts of which FOLDRY_TURN make one turn of a
+ * unit. It builds nothing. Opaque values cost nothing. UINT32_MAX if the scratch is too small. */
+enum { FOLDRY_TURN = 16 };
+uint32_t foldry_estimate(const uint32_t *tables, const FoldryHost *host, const FoldryBlock *block);
 
 typedef enum { FOLDRY_NAMES_RULES, FOLDRY_NAMES_INSTRUCTIONS } FoldryNames;
 

@@ -381,7 +381,7 @@ static void add_names(Builder *builder, const GPtrArray *rules, uint32_t *header
         [LAW_CASTS] = "law-of-casts",         [LAW_LANES] = "law-of-lanes",
         [LAW_SUMS] = "law-of-sums",           [LAW_ORDERS] = "law-of-orders",
         [LAW_REGISTERS] = "law-of-registers", [LAW_ACCUMULATORS] = "law-of-accumulators",
-        [LAW_STRIDES] = "law-of-strides"};
+        [LAW_STRIDES] = "law-of-strides",     [LAW_INTRINSICS] = "law-of-intrinsics"};
     header[HEADER_LAWS] = builder->has_laws ? names->len : 0;
     for (Law law = 0; builder->has_laws && law < LAW_COUNT; law++)
         g_ptr_array_add(names, (gpointer)LAWS[law]);

@@ -131,8 +131,8 @@ const Performer *performer_of(LLVMValueRef call, uint32_t bits) {
                : NULL;
 }
 
-const Performer *performer_in_parts(LLVMValueRef call) {
-    return find_performer(call, 0);
+const Performer *performer_in_parts(LLVMValueRef call, uint32_t bits) {
+    return find_performer(call, bits);
 }
 
 bool is_predicate_cast(LLVMValueRef value) {

@@ -15,7 +15,7 @@ typedef struct {
 // for any other value.
 const Performer *performer_of(LLVMValueRef call, uint32_t bits);
 // The same, but also if it takes an operand as several arguments.
-const Performer *performer_in_parts(LLVMValueRef call);
+const Performer *performer_in_parts(LLVMValueRef call, uint32_t bits);
 // Whether it reinterprets a predicate as one with more or fewer lanes.
 bool is_predicate_cast(LLVMValueRef value);
 

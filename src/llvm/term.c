@@ -7,6 +7,7 @@
 #include "ir/cell.h"
 #include "ir/scalarize.h"
 #include "llvm/access.h"
+#include "llvm/constant.h"
 #include "llvm/shuffle.h"
 
 typedef struct {
@@ -74,6 +75,20 @@ static LLVMValueRef build_move(const TermBuilder *work, Op op, const LLVMValueRe
     }
 }
 
+static LLVMValueRef build_lookup(LLVMBuilderRef builder, LLVMValueRef table, LLVMValueRef places) {
+    g_assert(LLVMIsConstant(places));
+    const uint32_t count = LLVMGetVectorSize(LLVMTypeOf(places));
+    int32_t lanes[MAX_LANES];
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t place = 0;
+        lanes[i] = constant_splat(LLVMGetAggregateElement(places, i), &place) &&
+                           place < LLVMGetVectorSize(LLVMTypeOf(table))
+                       ? (int32_t)place
+                       : POISON_LANE;
+    }
+    return build_shuffle(builder, table, NULL, lanes, count);
+}
+
 // A state of memory is given as its address.
 static LLVMValueRef build_on_memory(const TermBuilder *work, TermId id,
                                     const LLVMValueRef *operands) {
@@ -133,11 +148,13 @@ static LLVMValueRef build_one(const TermBuilder *work, TermId id) {
             work->builder, operands[0],
             LLVMConstInt(llvm_type(work, type_int(WORD_BITS)), (uint32_t)term->imm, false), "");
     case OP_LOOKUP:
-        g_assert(work->is_known[term->operands[1]]);
-        return LLVMBuildShuffleVector(work->builder, operands[0],
-                                      LLVMGetPoison(LLVMTypeOf(operands[0])), operands[1], "");
+        return build_lookup(work->builder, operands[0], operands[1]);
+    case OP_BITCAST: {
+        LLVMValueRef constant = constant_regrouped(work->module, operands[0], type);
+        return constant ? constant : LLVMBuildBitCast(work->builder, operands[0], type, "");
+    }
     default:
-        g_assert(op_is_lanewise(term->op) || term->op == OP_BITCAST);
+        g_assert(op_is_lanewise(term->op));
         return build_operation(work->builder, work->module, term->op, term->flags, type, operands);
     }
 }

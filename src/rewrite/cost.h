@@ -5,7 +5,7 @@
 
 #include "dag.h"
 
-enum { TURN = 16, UNBUILDABLE = 1 << 20 };
+enum { TURN = FOLDRY_TURN, UNBUILDABLE = 1 << 20 };
 
 /* Sets its cost, its unit and the lanes of its mask. Its operands have theirs. */
 FOLDRY_INTERNAL void node_price(const Dag *dag, Node *node);

@@ -177,7 +177,7 @@ static int choose_natively(const Cover *cover) {
     return is_folded;
 }
 
-int cover_block(Dag *dag) {
+int cover_block(Dag *dag, int64_t *cost) {
     Cover cover;
     cover.dag = dag;
     cover.steps_left = cover.least_turns = 0;
@@ -198,7 +198,10 @@ int cover_block(Dag *dag) {
         least = count_all(&cover);
     }
     const int64_t gain = native - least - order_block(dag, may_deal(dag) ? ORDERS - 1 : 0);
-    return is_folded ||
-           (gain >= LEAST_GAIN &&
-            (!dag->block->is_in_loop || gain * LUCK >= native + LOOP_TURNS || gain >= SURE_GAIN));
+    const int is_clear =
+        is_folded ||
+        (gain >= LEAST_GAIN &&
+         (!dag->block->is_in_loop || gain * LUCK >= native + LOOP_TURNS || gain >= SURE_GAIN));
+    *cost = is_clear ? native - gain : native;
+    return is_clear;
 }

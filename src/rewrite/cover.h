@@ -8,7 +8,8 @@
 
 #include "dag.h"
 
-/* Sets each node's `choice` and `users`. Returns whether that is a clear gain. */
-FOLDRY_INTERNAL int cover_block(Dag *dag);
+/* Sets each node's `choice` and `users`. Returns whether that is a clear gain, and gives the cost
+ * of the cover if it is, or else that of the block as it stands. */
+FOLDRY_INTERNAL int cover_block(Dag *dag, int64_t *cost);
 
 #endif

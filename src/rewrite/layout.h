@@ -64,6 +64,7 @@ typedef enum {
     LAW_ORDERS,
     LAW_REGISTERS,
     LAW_STRIDES,
+    LAW_INTRINSICS,
     LAW_COUNT
 } Law;
 

@@ -85,7 +85,8 @@ static FoldryValue build_node(const Dag *dag, const Node *node) {
                       is_slice(shape->opcode) ? (uint32_t)FOLDRY_OP_SLICE : shape->opcode,
                       shape->type);
     instruction.flags = shape->flags;
-    instruction.traits = order_changes_in(dag, node) ? (uint32_t)FOLDRY_TRAIT_DEALT : node->traits & FOLDRY_TRAIT_INVARIANT;
+    instruction.traits = order_changes_in(dag, node) ? (uint32_t)FOLDRY_TRAIT_DEALT
+                                                     : node->traits & FOLDRY_TRAIT_INVARIANT;
     if (shape->opcode >= FOLDRY_OP_MACHINE)
         instruction.rule_type = rule_type_of(shape);
     if (is_slice(shape->opcode)) {
@@ -94,7 +95,8 @@ static FoldryValue build_node(const Dag *dag, const Node *node) {
     }
     for (uint32_t i = 0; i < node->arity; i++) {
         Node *operand = &dag->nodes[chosen_for(dag, shape->operands[i])];
-        instruction.operands[instruction.operand_count++] = in_order(dag, operand, order_built(dag, node, operand));
+        instruction.operands[instruction.operand_count++] =
+            in_order(dag, operand, order_built(dag, node, operand));
     }
     return dag->host->build(dag->host->context, &instruction);
 }
@@ -102,8 +104,7 @@ static FoldryValue build_node(const Dag *dag, const Node *node) {
 static int is_at_hand(const Export *work, NodeId id) {
     Node *node = &work->dag->nodes[id];
     FoldryValue *value = own_value(work->dag, node);
-    if (!*value && node->origin && node->position < work->root->position &&
-        stays(work->dag, id))
+    if (!*value && node->origin && node->position < work->root->position && stays(work->dag, id))
         *value = node->origin;
     return *value != 0;
 }
@@ -163,10 +164,23 @@ size_t foldry_scratch_size(size_t count) {
     return dag_scratch_size(count);
 }
 
+static int find_choices(Dag *dag, const uint32_t *tables, const FoldryHost *host,
+                        const FoldryBlock *block) {
+    return foldry_tables_are_readable(tables) && dag_start(dag, tables, host, block) &&
+           import_block(dag) && explore_block(dag);
+}
+
 size_t foldry_select(const uint32_t *tables, const FoldryHost *host, const FoldryBlock *block) {
     Dag dag;
-    return foldry_tables_are_readable(tables) && dag_start(&dag, tables, host, block) &&
-                   import_block(&dag) && explore_block(&dag) && cover_block(&dag)
-               ? export_block(&dag)
-               : 0;
+    int64_t cost = 0;
+    return find_choices(&dag, tables, host, block) && cover_block(&dag, &cost) ? export_block(&dag)
+                                                                               : 0;
+}
+
+uint32_t foldry_estimate(const uint32_t *tables, const FoldryHost *host, const FoldryBlock *block) {
+    Dag dag;
+    int64_t cost = UINT32_MAX;
+    if (find_choices(&dag, tables, host, block))
+        cover_block(&dag, &cost);
+    return cost < UINT32_MAX ? (uint32_t)cost : UINT32_MAX;
 }

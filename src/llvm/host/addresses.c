@@ -7,7 +7,13 @@
 
 #include <string.h>
 
-enum { MAX_TERMS = 6, MAX_DEPTH = 24, MAX_SCOPES = 32, MAX_OFFSET = INT32_MAX / 4 };
+enum {
+    MAX_TERMS = 8,
+    MAX_DEPTH = 24,
+    MAX_BIT_DEPTH = 6,
+    MAX_SCOPES = 32,
+    MAX_OFFSET = INT32_MAX / 4
+};
 
 typedef enum { AS_IT_IS, SIGN_EXTENDED, ZERO_EXTENDED } Extension;
 
@@ -171,9 +177,39 @@ static bool split_gep(Addresses *addresses, Atom atom, uint32_t depth, Sum *sum)
     return steps;
 }
 
+// How many low bits of a scalar are clear. `counter` is a phi of which that is being shown.
+static uint32_t clear_bits(LLVMValueRef value, LLVMValueRef counter, uint32_t depth) {
+    uint64_t constant = 0;
+    if (constant_of((Atom){value, 0, ZERO_EXTENDED}, &constant))
+        return constant ? (uint32_t)__builtin_ctzll(constant) : 64;
+    if (value == counter || depth == MAX_BIT_DEPTH)
+        return value == counter ? 64 : 0;
+    const LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    if (opcode == LLVMShl &&
+        constant_of((Atom){LLVMGetOperand(value, 1), 0, ZERO_EXTENDED}, &constant))
+        return (uint32_t)MIN(constant, 64) +
+               clear_bits(LLVMGetOperand(value, 0), counter, depth + 1);
+    if ((opcode != LLVMAdd && opcode != LLVMOr && opcode != LLVMPHI) ||
+        LLVMGetNumOperands(value) != 2)
+        return 0;
+    counter = opcode == LLVMPHI ? value : counter;
+    const uint32_t first = clear_bits(LLVMGetOperand(value, 0), counter, depth + 1);
+    const uint32_t second = clear_bits(LLVMGetOperand(value, 1), counter, depth + 1);
+    return MIN(first, second);
+}
+
+// IR from before LLVM 18 has no flag to say so.
+static bool is_disjoint(LLVMValueRef either) {
+    uint64_t constant = 0;
+    return LLVMGetIsDisjoint(either) ||
+           (!is_vector(either) &&
+            constant_of((Atom){LLVMGetOperand(either, 1), 0, ZERO_EXTENDED}, &constant) &&
+            g_bit_storage(constant) <= clear_bits(LLVMGetOperand(either, 0), NULL, 0));
+}
+
 static bool commutes_with(LLVMValueRef operation, Extension extension) {
     if (LLVMGetInstructionOpcode(operation) == LLVMOr)
-        return LLVMGetIsDisjoint(operation);
+        return is_disjoint(operation);
     return extension == AS_IT_IS ||
            (extension == SIGN_EXTENDED ? LLVMGetNSW(operation) : LLVMGetNUW(operation));
 }
@@ -275,6 +311,12 @@ static bool split(Addresses *addresses, Atom atom, uint32_t depth, Sum *sum) {
     case LLVMZExt:
     case LLVMTrunc:
         return split_cast(addresses, atom, depth, sum);
+    case LLVMBitCast:
+        if (LLVMGetTypeKind(LLVMTypeOf(atom.value)) != LLVMPointerTypeKind ||
+            is_vector(LLVMGetOperand(atom.value, 0)))
+            return false;
+        *sum = sum_of(addresses, (Atom){LLVMGetOperand(atom.value, 0), 0, AS_IT_IS}, depth + 1);
+        return true;
     case LLVMPHI:
         return split_induction(addresses, atom, depth, sum);
     case LLVMExtractElement:

@@ -96,6 +96,23 @@ void rewriter_erase(Rewriter *rewriter, LLVMValueRef root) {
     }
 }
 
+// Nothing is allocated here, so an erased value's address is not that of a new one.
+void erase_unused(Rewriter *rewriter, GPtrArray *unused) {
+    g_autoptr(GHashTable) erased = g_hash_table_new(NULL, NULL);
+    while (unused->len > 0) {
+        LLVMValueRef value = g_ptr_array_steal_index(unused, unused->len - 1);
+        if (g_hash_table_contains(erased, value) || !LLVMIsAInstruction(value) ||
+            LLVMGetFirstUse(value) || (!has_no_effect(value) && !only_computes(value)))
+            continue;
+        for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++)
+            g_ptr_array_add(unused, LLVMGetOperand(value, i));
+        g_hash_table_add(erased, value);
+        g_hash_table_remove(rewriter->pending, value);
+        g_hash_table_remove(rewriter->viewer.spelled, value);
+        LLVMInstructionEraseFromParent(value);
+    }
+}
+
 LLVMValueRef rewriter_pop(Rewriter *rewriter) {
     while (rewriter->worklist->len > 0) {
         LLVMValueRef next =

@@ -57,4 +57,7 @@ void rewriter_commit(Rewriter *rewriter, const FoldryRewrite *rewrite, LLVMValue
 void rewriter_erase(Rewriter *rewriter, LLVMValueRef root);
 // Erases the block's operations that nothing uses.
 void rewriter_sweep(Rewriter *rewriter, LLVMBasicBlockRef block);
+// Erases those of the values that nothing uses, with all that only they kept alive.
+// It empties the array.
+void erase_unused(Rewriter *rewriter, GPtrArray *unused);
 bool only_computes(LLVMValueRef value);

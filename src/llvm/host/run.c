@@ -3,11 +3,13 @@
 #include "llvm/codegen.h"
 #include "llvm/host/accesses.h"
 #include "llvm/host/alias.h"
+#include "llvm/host/bases.h"
 #include "llvm/host/build.h"
 #include "llvm/host/groups.h"
 #include "llvm/host/intrinsics.h"
 #include "llvm/host/phis.h"
 #include "llvm/host/realignment.h"
+#include "llvm/host/reselect.h"
 #include "llvm/host/select.h"
 #include "llvm/host/split.h"
 #include "llvm/host/splittable.h"
@@ -133,6 +135,10 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
     for (guint i = 0; i < blocks->len; i++)
         must_split[i] = join_strides(rewriter, blocks->pdata[i]);
     fold_all(rewriter, blocks);
+    for (guint i = 0; i < blocks->len; i++) {
+        must_split[i] |= reselect_intrinsics(rewriter, blocks->pdata[i]);
+        share_bases(rewriter, blocks->pdata[i]);
+    }
     select_all(rewriter, blocks, must_split);
     if (fired->len > 0 && features_have(rewriter->features, "hvx"))
         separate_dependent_loads(rewriter->builder, function);

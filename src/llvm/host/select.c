@@ -183,13 +183,15 @@ static bool may_be_selected(LLVMValueRef instruction) {
            opcode != LLVMStore && opcode != LLVMLoad;
 }
 
-bool select_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool splits) {
+// Returns what foldry_estimate() or foldry_select() does.
+static size_t run_on_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool splits,
+                           bool estimates) {
     g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(FoldryValue));
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
         if (may_be_selected(at))
             g_array_append_vals(instructions, &(FoldryValue){(FoldryValue)at}, 1);
     if (instructions->len == 0)
-        return false;
+        return 0;
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     Selection selection;
     selection.calls = calls;
@@ -206,13 +208,29 @@ bool select_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool splits) {
     FoldryHost host = host_of_values(rewriter);
     host.inspect = inspect;
     host.build = build;
-    const size_t replaced = foldry_select(
-        rewriter->tables, &host,
-        &(FoldryBlock){(const FoldryValue *)(void *)instructions->data, instructions->len,
-                       selection.is_in_loop, rewriter->register_bits, rewriter->scratch,
-                       rewriter->scratch_size, place, replace, notice, splits});
+    const FoldryBlock shown = {(const FoldryValue *)(void *)instructions->data,
+                               instructions->len,
+                               selection.is_in_loop,
+                               rewriter->register_bits,
+                               rewriter->scratch,
+                               rewriter->scratch_size,
+                               place,
+                               replace,
+                               notice,
+                               splits};
+    const size_t result = estimates ? foldry_estimate(rewriter->tables, &host, &shown)
+                                    : foldry_select(rewriter->tables, &host, &shown);
     rewriter->selection = NULL;
-    if (replaced > 0)
+    return result;
+}
+
+bool select_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool splits) {
+    const bool has_changed = run_on_block(rewriter, block, splits, false) > 0;
+    if (has_changed)
         rewriter_sweep(rewriter, block);
-    return replaced > 0;
+    return has_changed;
+}
+
+uint32_t estimate_block(Rewriter *rewriter, LLVMBasicBlockRef block) {
+    return (uint32_t)run_on_block(rewriter, block, true, true);
 }

@@ -1,6 +1,5 @@
 #include "llvm/host/strides.h"
 
-#include "llvm/host/alias.h"
 #include "llvm/host/gathers.h"
 #include "llvm/host/ramps.h"
 #include "llvm/host/scatters.h"
@@ -18,21 +17,6 @@ static bool may_hold_chain(LLVMBasicBlockRef block) {
     return count == MIN_LANE_MOVES;
 }
 
-// Nothing is allocated here, so an erased value's address is not that of a new one.
-static void erase_unused(GPtrArray *unused) {
-    g_autoptr(GHashTable) erased = g_hash_table_new(NULL, NULL);
-    while (unused->len > 0) {
-        LLVMValueRef value = g_ptr_array_steal_index(unused, unused->len - 1);
-        if (g_hash_table_contains(erased, value) || !LLVMIsAInstruction(value) ||
-            LLVMGetFirstUse(value) || (!has_no_effect(value) && !only_computes(value)))
-            continue;
-        for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++)
-            g_ptr_array_add(unused, LLVMGetOperand(value, i));
-        g_hash_table_add(erased, value);
-        LLVMInstructionEraseFromParent(value);
-    }
-}
-
 // Stores go first: a load then has fewer to pass.
 bool join_strides(Rewriter *rewriter, LLVMBasicBlockRef block) {
     const bool has_hvx = features_have(rewriter->features, "hvx");
@@ -47,6 +31,6 @@ bool join_strides(Rewriter *rewriter, LLVMBasicBlockRef block) {
     join_stores(&chains);
     join_loads(&chains);
     join_ramps(&chains);
-    erase_unused(unused);
+    erase_unused(rewriter, unused);
     return must_split;
 }

@@ -23,7 +23,7 @@ static TermId recast_predicate(Importer *importer, TermId predicate, Type type, 
 }
 
 bool is_machine_call(LLVMValueRef call) {
-    return is_predicate_cast(call) || performer_in_parts(call);
+    return is_predicate_cast(call) || performer_in_parts(call, 0);
 }
 
 static TermId import_predicate_cast(Importer *importer, LLVMValueRef call, TermId predicate) {
@@ -95,7 +95,7 @@ static TermId leave_open_above(Importer *importer, TermId word, Type narrow) {
 
 TermId import_machine_call(Importer *importer, LLVMValueRef call, const TermId *arguments) {
     Graph *graph = importer->graph;
-    const Performer *performer = performer_in_parts(call);
+    const Performer *performer = performer_in_parts(call, 0);
     if (!performer)
         return import_predicate_cast(importer, call, arguments[0]);
     const Record *record = performer->record;
