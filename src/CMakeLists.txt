@@ -58,9 +58,7 @@ target_sources(foldry_rules PRIVATE prover_version.c)
 foldry_module(rewrite)
 target_include_directories(foldry_rewrite PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(foldry_rewrite PRIVATE -ffreestanding -Wpedantic $<$<CONFIG:Release>:-O3>)
-# One file, as a host gets it.
-set_target_properties(foldry_rewrite PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF UNITY_BUILD ON
-                      UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(foldry_rewrite PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 
 foldry_module(emit USES rules rewrite EXCLUDE emit/bake.c)
 foldry_embed(foldry_emit REWRITER_HEADERS rewrite/*.h ${PROJECT_SOURCE_DIR}/include/foldry/*.h)

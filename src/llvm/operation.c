@@ -230,7 +230,7 @@ bool constant_splat(LLVMValueRef value, uint64_t *bits) {
     size_t size = 0;
     const char *bytes =
         LLVMIsAConstantDataVector(value) ? LLVMGetRawDataValues(value, &size) : NULL;
-    if (bytes && memcmp(bytes, bytes + size / type.lanes, size - size / type.lanes) != 0)
+    if (bytes && memcmp(bytes, bytes + type.bits / CHAR_BIT, size - type.bits / CHAR_BIT) != 0)
         return false;
     for (uint32_t lane = 1; lane < type.lanes && !bytes; lane++)
         if (LLVMGetAggregateElement(value, lane) != first)

@@ -51,6 +51,8 @@ NodeId slice_node(Dag *dag, NodeId vector, uint32_t first, int32_t step, uint32_
 }
 
 static NodeId interleave_nodes(Dag *dag, const NodeId *fields, uint32_t count) {
+    if (count == 0)
+        return NO_ID;
     const FoldryType type = shape_of(dag, fields[0])->type;
     Shape shape;
     shape_start(&shape, FOLDRY_OP_INTERLEAVE, make_type(type.bits, count * type.lanes));

@@ -11,10 +11,10 @@ FOLDRY_INTERNAL int is_sum(const Dag *dag, NodeId id);
  * product with a negative constant is subtracted instead.
  *
  *     ((%a * %x) + 8) + %b   is   (%b + (%a * %x)) + 8 */
-FOLDRY_INTERNAL NodeId sum_regrouped(Dag *dag, NodeId sum);
+FOLDRY_INTERNAL NodeId sum_regrouped(Dag *dag, NodeId id);
 /* For a sum that goes around a loop, and of which only the total of the lanes matters: its terms
  * are summed in pairs of lanes, so many times, and added to a shorter accumulator. */
-FOLDRY_INTERNAL NodeId sum_in_fewer_lanes(Dag *dag, NodeId sum, NodeId accumulator,
+FOLDRY_INTERNAL NodeId sum_in_fewer_lanes(Dag *dag, NodeId id, NodeId accumulator,
                                           uint32_t halvings);
 
 #endif

@@ -50,7 +50,7 @@ static void assume_all_fits(Rule *rule, bool is_signed) {
 
 // A fact that takes long to do without stays, which loses little.
 static void drop_needless_facts(const Prover *patient, Rule *rule) {
-    Prover prover = {patient->solver, patient->seconds / IMPATIENCE, 0};
+    Prover prover = {patient->solver, patient->seconds / (double)IMPATIENCE, 0};
     for (uint32_t i = 0; i < rule->facts.count;) {
         const Facts all = rule->facts;
         rule->facts.count--;

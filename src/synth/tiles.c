@@ -144,7 +144,7 @@ static bool evaluate(const Assembly *assembly, uint32_t test, Group *value) {
 
 static TermId term_of(const Work *work, const Assembly *assembly) {
     Term term = assembly->step->term;
-    for (uint8_t i = 0; i < term.arity; i++)
+    for (uint8_t i = 0; i < term.arity && assembly->operands[i]; i++)
         term.operands[i] = assembly->operands[i]->tile.term;
     return graph_add(work->bank->rule->graph, term);
 }

@@ -25,7 +25,7 @@ static void inspect(void *context, FoldryValue value, FoldryView *view) {
 }
 
 static int can_build(void *context, const FoldryInstruction *instruction) {
-    return 1;
+    return context && instruction->type.bits > 0;
 }
 
 static FoldryValue build(void *context, const FoldryInstruction *instruction) {
