@@ -5,6 +5,7 @@
 #include "llvm/host/alias.h"
 #include "llvm/host/bases.h"
 #include "llvm/host/build.h"
+#include "llvm/host/expansions.h"
 #include "llvm/host/groups.h"
 #include "llvm/host/intrinsics.h"
 #include "llvm/host/phis.h"
@@ -89,9 +90,13 @@ static void select_all(Rewriter *rewriter, const GPtrArray *blocks, const bool *
     g_autoptr(GPtrArray) to_split = g_ptr_array_new();
     for (guint i = blocks->len; i-- > 0;) {
         LLVMBasicBlockRef block = blocks->pdata[i];
-        const bool splits = must_split[i] || block_may_be_split(rewriter, block);
+        const bool is_expanded =
+            rewriter->has_one_size && loops_depth(rewriter->viewer.loops, block) > 0 &&
+            rewriter_allows_law(rewriter, LAW_REGISTERS) && expand_operations(rewriter, block);
+        const bool is_bound = must_split[i] || is_expanded;
+        const bool splits = is_bound || block_may_be_split(rewriter, block);
         const bool has_changed = select_block(rewriter, block, splits);
-        if (splits && (must_split[i] || has_changed || block_needs_splitting(rewriter, block))) {
+        if (splits && (is_bound || has_changed || block_needs_splitting(rewriter, block))) {
             g_ptr_array_insert(to_split, 0, block);
             rewriter_notice(rewriter, rewriter->tables[HEADER_LAWS] + LAW_REGISTERS,
                             LLVMGetBasicBlockTerminator(block));
