@@ -76,6 +76,33 @@ Test(split, a_splat_of_one_lane_of_a_mask_can_leave_the_loop) {
     assert_lacks(text, "load <256 x i8>");
 }
 
+Test(split, a_block_that_a_ragged_mask_leaves_is_not_split) {
+    put_loop("",
+             "%x = load <100 x i8>, ptr %a, align 1\n%m = icmp ugt <100 x i8> %x, splat (i8 9)\n",
+             "%r = sext <100 x i1> %m to <100 x i8>\nstore <100 x i8> %r, ptr %d0, align 1\n");
+    g_autofree char *text = rewritten("+hvxv66,+hvx-length128b");
+    assert_contains(text, "load <100 x i8>");
+}
+
+Test(split, long_chains_of_shuffles_of_masks_take_little_stack) {
+    enum { COUNT = 6000 };
+    g_autoptr(GString) body = g_string_new(
+        "%x = load <64 x i32>, ptr %a, align 1\n%m0 = icmp ugt <64 x i32> %x, splat (i32 9)\n");
+    g_autoptr(GString) mask = g_string_new("i32 1");
+    for (uint32_t i = 1; i < 64; i++)
+        g_string_append_printf(mask, ", i32 %u", i ^ 1);
+    for (uint32_t i = 0; i < COUNT; i++)
+        g_string_append_printf(
+            body, "%%m%u = shufflevector <64 x i1> %%m%u, <64 x i1> poison, <64 x i32> <%s>\n",
+            i + 1, i, mask->str);
+    g_string_append_printf(
+        body, "%%r = sext <64 x i1> %%m%d to <64 x i32>\nstore <64 x i32> %%r, ptr %%d, align 1\n",
+        COUNT);
+    put_loop("", body->str, "");
+    run_successfully(
+        ARGS("sh", "-c", "ulimit -s 512; exec \"$0\" rewrite in.ll -o out.bc", FOLDRY_PROGRAM));
+}
+
 // Each lane is `operation` on the number of the trip plus that of the lane.
 static char *ramp_of(const char *operation, const char *type) {
     g_autoptr(GString) body = g_string_new("%v0 = or <32 x $T> poison, poison\n");

@@ -204,6 +204,19 @@ Test(split_code, a_trunc_to_a_mask_takes_the_lowest_bit_of_each_lane) {
     check_suite(&suite);
 }
 
+Test(split_code, a_select_between_masks_is_done_by_logic) {
+    g_auto(Suite) suite = suite_new();
+    add_loop(
+        &suite, (uint32_t[]){100, 100, 100},
+        DOUBLED
+        "%z = load <100 x i8>, ptr %b, align 1\n%p = icmp ugt <100 x i8> %x, %y\n%q = icmp sgt "
+        "<100 x i8> %z, %y\n"
+        "%c = icmp ugt <100 x i8> %x, %z\n%m = select <100 x i1> %c, <100 x i1> %p, <100 x i1> %q\n"
+        "%r = select <100 x i1> %m, <100 x i8> %x, <100 x i8> %z\nstore <100 x i8> %r, ptr %d, "
+        "align 1\n");
+    check_suite(&suite);
+}
+
 // The back end pads half a register by itself, and then touches the next page.
 Test(split_code, joined_lanes_of_half_a_register_keep_to_their_pages) {
     enum { LANES = 64 };

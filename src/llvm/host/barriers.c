@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_STORES_COMPARED = 32 };
+enum { MAX_STORES_COMPARED = 32, MAX_POINTERS = 32 };
 
 static void build_barrier(LLVMBuilderRef builder) {
     static const char CLOBBERS[] = "~{memory}";
@@ -79,11 +79,19 @@ static bool is_noalias_argument(LLVMValueRef value) {
     return false;
 }
 
+// Gives up on a long way back.
 static bool is_restricted(LLVMValueRef pointer) {
-    g_autoptr(GPtrArray) origins = pointer_origins(pointer);
-    for (guint i = 0; i < origins->len; i++)
-        if (!is_noalias_argument(origins->pdata[i]))
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+    g_ptr_array_add(values, pointer);
+    for (guint i = 0; i < values->len; i++) {
+        LLVMValueRef value = values->pdata[i];
+        const unsigned count = LLVMIsAPHINode(value) ? LLVMCountIncoming(value) : is_gep(value);
+        if (count == 0 ? !is_noalias_argument(value) : values->len + count > MAX_POINTERS)
             return false;
+        for (unsigned k = 0; k < count; k++)
+            if (!g_ptr_array_find(values, LLVMGetOperand(value, k), NULL))
+                g_ptr_array_add(values, LLVMGetOperand(value, k));
+    }
     return true;
 }
 

@@ -1,7 +1,6 @@
-// The back end routes a permutation of all lanes, and whatever one pass through a delta network can
-// do. For other shuffles it may find no route, and then builds the result from single bytes,
-// wrongly if a word of it repeats. So those are built here, as is any in which a lane repeats: the
-// back end might merge it with another.
+// The back end routes a rotation, and a permutation of all lanes. For other shuffles it may find no
+// route, and then builds the result from single bytes, wrongly if a word of it repeats. So those
+// are built here: by one pass through a delta network, by two, or by table lookups.
 #include "llvm/host/permutes.h"
 
 #include "llvm/shuffle.h"
@@ -126,10 +125,6 @@ static LLVMValueRef build_two_passes(const Bytes *bytes, LLVMValueRef source) {
     return build_pass(&second, false, build_pass(&first, true, source));
 }
 
-static bool takes_one_pass(const Bytes *bytes, bool is_reverse) {
-    return route(bytes, is_reverse, (uint8_t[MAX_REGISTER_LANES]){0});
-}
-
 static Bytes bytes_of(const Rewriter *rewriter, const int32_t *lanes, Type t) {
     const int32_t size = t.bits / CHAR_BIT;
     Bytes bytes = {.rewriter = rewriter, .count = t.lanes * (uint32_t)size};
@@ -142,28 +137,31 @@ static Bytes bytes_of(const Rewriter *rewriter, const int32_t *lanes, Type t) {
 LLVMValueRef build_permute(const Rewriter *rewriter, LLVMValueRef source, const int32_t *lanes,
                            Type t) {
     bool is_taken[MAX_REGISTER_LANES] = {0};
-    bool stays = true;
     bool repeats = false;
     bool is_whole = true;
+    uint32_t turn = 0;
+    uint32_t turn_count = 0; // more than 1 unless it is a rotation
     for (uint32_t i = 0; i < t.lanes; i++) {
         is_whole &= lanes[i] != POISON_LANE;
         if (lanes[i] == POISON_LANE)
             continue;
-        stays &= lanes[i] == (int32_t)i;
+        const uint32_t own = ((uint32_t)lanes[i] - i) % t.lanes;
+        turn_count += turn_count == 0 || own != turn;
+        turn = own;
         repeats |= is_taken[lanes[i]];
         is_taken[lanes[i]] = true;
     }
-    if (stays)
+    if (turn_count <= 1 && turn == 0)
         return source;
     LLVMBuilderRef builder = rewriter->builder;
-    const Bytes bytes = bytes_of(rewriter, lanes, t);
-    const bool is_forward = takes_one_pass(&bytes, false);
-    const bool is_one_pass = is_forward || takes_one_pass(&bytes, true);
-    if (LLVMIsConstant(source) || (!repeats && (is_whole || is_one_pass)))
+    if (LLVMIsConstant(source) || turn_count == 1 || (is_whole && !repeats))
         return build_shuffle(builder, source, NULL, lanes, t.lanes);
+    const Bytes bytes = bytes_of(rewriter, lanes, t);
     LLVMValueRef frozen = LLVMBuildFreeze(builder, source, "");
-    LLVMValueRef result = is_one_pass ? build_pass(&bytes, !is_forward, frozen)
-                          : repeats   ? build_lookups(&bytes, frozen)
-                                      : build_two_passes(&bytes, frozen);
+    LLVMValueRef result = build_pass(&bytes, false, frozen);
+    if (!result)
+        result = build_pass(&bytes, true, frozen);
+    if (!result)
+        result = repeats ? build_lookups(&bytes, frozen) : build_two_passes(&bytes, frozen);
     return LLVMBuildBitCast(builder, result, LLVMTypeOf(source), "");
 }

@@ -10,7 +10,7 @@
 #include "llvm/host/splittable.h"
 #include "llvm/shuffle.h"
 
-enum { MAX_COMPOSED = 8, LEAST_BITS = 8, MOST_BITS = 32 };
+enum { MAX_COMPOSED = 8, MAX_PUT_OFF = 1024, LEAST_BITS = 8, MOST_BITS = 32 };
 
 typedef struct {
     Rewriter *rewriter;
@@ -231,6 +231,24 @@ static GPtrArray *split_cast(Splitter *splitter, const Decoded *cast, Type type)
     return resized(splitter, lanes, type.lanes, cast->op, type.bits);
 }
 
+// The back end cannot select between predicates. The side that is not chosen may be poison.
+static LLVMValueRef build_choice_of_masks(LLVMBuilderRef builder, const LLVMValueRef *operands) {
+    LLVMValueRef no = LLVMBuildFreeze(builder, operands[2], "");
+    LLVMValueRef differs = LLVMBuildXor(builder, LLVMBuildFreeze(builder, operands[1], ""), no, "");
+    return LLVMBuildXor(builder, LLVMBuildAnd(builder, operands[0], differs, ""), no, "");
+}
+
+static LLVMValueRef build_for_register(const Splitter *splitter, const Decoded *operation,
+                                       Type type, LLVMValueRef *operands) {
+    if (operation->op == OP_SELECT && type.bits == 1)
+        return build_choice_of_masks(splitter->builder, operands);
+    LLVMValueRef value =
+        build_operation(splitter->builder, splitter->rewriter->module, operation->op,
+                        operation->flags, llvm_type(splitter, type), operands);
+    // The back end takes a product that is shifted down for one that cannot wrap, and widens it.
+    return operation->op == OP_MUL ? LLVMBuildFreeze(splitter->builder, value, "") : value;
+}
+
 static GPtrArray *split_operation(Splitter *splitter, const Decoded *operation, Type type) {
     const uint8_t arity = OPS[operation->op].arity;
     LLVMValueRef leader = operation->operands[type.bits > 1 ? arity - 1 : 0];
@@ -244,14 +262,8 @@ static GPtrArray *split_operation(Splitter *splitter, const Decoded *operation, 
         LLVMValueRef own[MAX_OPERANDS] = {0};
         for (uint8_t k = 0; k < arity; k++)
             own[k] = ((const GPtrArray *)operands->pdata[k])->pdata[i];
-        LLVMValueRef value = build_operation(
-            splitter->builder, splitter->rewriter->module, operation->op, operation->flags,
-            llvm_type(splitter, type_with_bits(t, type.bits)), own);
-        // The back end takes a product that is shifted down for one that cannot wrap, and widens
-        // it.
-        g_ptr_array_add(registers, operation->op == OP_MUL
-                                       ? LLVMBuildFreeze(splitter->builder, value, "")
-                                       : value);
+        g_ptr_array_add(registers,
+                        build_for_register(splitter, operation, type_with_bits(t, type.bits), own));
     }
     return registers;
 }
@@ -294,12 +306,14 @@ static bool only_feeds_shuffles(const Splitter *splitter, LLVMValueRef shuffle) 
 static void split_block(Splitter *splitter, LLVMBasicBlockRef block) {
     g_autoptr(Network) network = splitter->network = network_new(splitter->rewriter);
     splitter->block = block;
+    uint32_t put_off = 0; // shuffles that their users split, by recursion
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
         if (!instruction_can_be_split(at) || splat_scalar(at))
             continue;
         LLVMPositionBuilderBefore(splitter->builder, at);
         g_ptr_array_add(splitter->split, at);
-        if (!LLVMIsAShuffleVectorInst(at) || !only_feeds_shuffles(splitter, at))
+        if (!LLVMIsAShuffleVectorInst(at) || !only_feeds_shuffles(splitter, at) ||
+            ++put_off > MAX_PUT_OFF)
             g_hash_table_insert(splitter->registers, at, split_instruction(splitter, at));
     }
     g_hash_table_remove_all(splitter->local);
@@ -308,12 +322,13 @@ static void split_block(Splitter *splitter, LLVMBasicBlockRef block) {
 // A block that comes twice has to bring the same value.
 static void connect_phi(const Splitter *splitter, LLVMValueRef phi) {
     const GPtrArray *phis = g_hash_table_lookup(splitter->registers, phi);
+    g_autoptr(GHashTable) edges = g_hash_table_new(NULL, NULL); // the first from each block
     for (unsigned edge = 0; edge < LLVMCountIncoming(phi); edge++) {
         LLVMBasicBlockRef block = LLVMGetIncomingBlock(phi, edge);
         LLVMValueRef value = LLVMGetIncomingValue(phi, edge);
-        unsigned first = 0;
-        while (LLVMGetIncomingBlock(phi, first) != block)
-            first++;
+        if (!g_hash_table_contains(edges, block))
+            g_hash_table_insert(edges, block, GUINT_TO_POINTER(edge));
+        const unsigned first = GPOINTER_TO_UINT(g_hash_table_lookup(edges, block));
         LLVMPositionBuilderBefore(splitter->builder, LLVMGetBasicBlockTerminator(block));
         GPtrArray *split = g_hash_table_lookup(splitter->registers, value);
         g_autoptr(GPtrArray) registers =
@@ -333,8 +348,8 @@ static void connect_phi(const Splitter *splitter, LLVMValueRef phi) {
 static void split_phis_after(Splitter *splitter, LLVMValueRef instruction) {
     for (LLVMUseRef use = LLVMGetFirstUse(instruction); use; use = LLVMGetNextUse(use)) {
         LLVMValueRef phi = LLVMIsAPHINode(LLVMGetUser(use));
-        if (!phi || !instruction_can_be_split(phi) ||
-            g_hash_table_contains(splitter->registers, phi))
+        if (!phi || g_hash_table_contains(splitter->registers, phi) ||
+            !instruction_can_be_split(phi))
             continue;
         LLVMPositionBuilderBefore(splitter->builder, phi);
         g_hash_table_insert(splitter->registers, phi, split_instruction(splitter, phi));

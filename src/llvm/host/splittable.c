@@ -1,9 +1,16 @@
 #include "llvm/host/splittable.h"
 
 #include "llvm/host/partial.h"
+#include "llvm/host/splats.h"
 #include "llvm/shuffle.h"
 
-enum { GENERAL_BITS = 64, SLOTS_TO_LOAD = 3, SLOTS_TO_STORE = 8, SLOTS_TO_START = 6 };
+enum {
+    GENERAL_BITS = 64,
+    WIDEST_LANE = 32,
+    SLOTS_TO_LOAD = 3,
+    SLOTS_TO_STORE = 8,
+    SLOTS_TO_START = 6
+};
 
 static bool is_vector(LLVMValueRef value) {
     return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
@@ -17,6 +24,12 @@ static uint32_t lane_bits(LLVMValueRef value) {
     return fits && (type.bits == 1 || type.bits == 8 || type.bits == 16 || type.bits == 32)
                ? type.bits
                : 0;
+}
+
+// The back end has no other operations on predicates.
+static bool takes_masks(Op op) {
+    return op == OP_AND || op == OP_OR || op == OP_XOR || op == OP_SELECT || op == OP_FREEZE ||
+           OPS[op].shape == SHAPE_CAST;
 }
 
 bool instruction_can_be_split(LLVMValueRef instruction) {
@@ -35,7 +48,8 @@ bool instruction_can_be_split(LLVMValueRef instruction) {
         return lane_bits(instruction) > 1 && lane_bits(LLVMGetOperand(instruction, 0)) > 1;
     bool can = decode_instruction(instruction, &decoded) && !op_has(decoded.op, TRAIT_DIVIDES);
     for (uint8_t i = 0; can && i < OPS[decoded.op].arity; i++)
-        can = lane_bits(decoded.operands[i]);
+        can = lane_bits(decoded.operands[i]) > 1 ||
+              (lane_bits(decoded.operands[i]) && takes_masks(decoded.op));
     return can;
 }
 
@@ -64,6 +78,30 @@ static bool starts_splat(LLVMValueRef instruction) {
     LLVMUseRef use = LLVMGetFirstUse(instruction);
     return LLVMIsAInsertElementInst(instruction) && use && !LLVMGetNextUse(use) &&
            splat_scalar(LLVMGetUser(use));
+}
+
+// Whether it is a mask that does not fill predicate registers, and is not simply made anew.
+static bool is_ragged_mask(const Rewriter *rewriter, LLVMValueRef value) {
+    const uint32_t lanes = lane_bits(value) == 1 ? LLVMGetVectorSize(LLVMTypeOf(value)) : 0;
+    return lanes > 0 && (lanes & (lanes - 1) || lanes * WIDEST_LANE < rewriter->register_bits) &&
+           !LLVMIsConstant(value) && !is_splat(value);
+}
+
+// The back end miscompiles moves between such a mask and a whole predicate.
+static bool passes_ragged_mask(const Rewriter *rewriter, LLVMValueRef instruction, bool is_left) {
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
+    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(instruction); i++) {
+        LLVMValueRef operand = LLVMGetOperand(instruction, i);
+        if (!starts_splat(operand) && is_ragged_mask(rewriter, operand) &&
+            (is_left || !LLVMIsAInstruction(operand) || LLVMGetInstructionParent(operand) != block))
+            return true;
+    }
+    if (starts_splat(instruction) || !is_ragged_mask(rewriter, instruction))
+        return false;
+    for (LLVMUseRef use = LLVMGetFirstUse(instruction); use; use = LLVMGetNextUse(use))
+        if (is_left || LLVMGetInstructionParent(LLVMGetUser(use)) != block)
+            return true;
+    return false;
 }
 
 // Rough counts of the slots that a block takes, of which a packet has about two.
@@ -100,7 +138,7 @@ bool block_may_be_split(Rewriter *rewriter, LLVMBasicBlockRef block) {
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
         const uint64_t bits = ragged_bits(rewriter, at);
         const bool is_left = !instruction_can_be_split(at) && !starts_splat(at);
-        if (bits > 0 && is_left)
+        if ((bits > 0 && is_left) || passes_ragged_mask(rewriter, at, is_left))
             return false;
         leaves_mask |=
             is_left && LLVMGetNumOperands(at) > 0 && lane_bits(LLVMGetOperand(at, 0)) == 1;
@@ -129,6 +167,7 @@ bool block_needs_splitting(const Rewriter *rewriter, LLVMBasicBlockRef block) {
         if (is_access && access.alignment * CHAR_BIT < rewriter->register_bits && ragged == 0)
             unaligned_bits += most;
         if ((ragged > 0 && 2 * ragged != rewriter->register_bits) || (is_access && access.mask) ||
+            (LLVMIsASelectInst(at) && lane_bits(at) == 1) ||
             ((LLVMIsAShuffleVectorInst(at) || lane_bits(at) == 1) &&
              (ragged > 0 || most > rewriter->register_bits)))
             return true;
