@@ -112,9 +112,11 @@ static void change_choice(Cover *cover, NodeId id, uint32_t choice) {
     count_choice(cover, old, -1);
 }
 
+/* The back end sees through nothing that is split. */
 static int may_be_chosen(const Cover *cover, NodeId id, uint32_t index) {
     const Node *node = &cover->dag->nodes[alternative_at(cover->dag, id, index)->node];
-    return !node->is_beaten && node->cost < UNBUILDABLE && !(cover->is_native && node->is_foreign);
+    const int is_foreign = node->is_foreign || (index > 0 && cover->dag->block->splits_vectors);
+    return !node->is_beaten && node->cost < UNBUILDABLE && !(cover->is_native && is_foreign);
 }
 
 static void improve_node(Cover *cover, NodeId id) {
