@@ -85,11 +85,11 @@ static LLVMValueRef place_in_block(const Work *work, LLVMValueRef pointer) {
 // operand.
 static Site block_site(const Work *work, uint32_t offset, Type t) {
     LLVMValueRef pointer = pointer_at(work, offset);
-    LLVMValueRef back = LLVMBuildNeg(work->builder, place_in_block(work, pointer), "");
-    return (Site){
-        work->builder,
-        LLVMBuildGEP2(work->builder, llvm_type(work, type_int(CHAR_BIT)), pointer, &back, 1, ""),
-        llvm_type(work, t), work->bytes.lanes, NULL};
+    LLVMValueRef start =
+        LLVMBuildAnd(work->builder, address_of(work, pointer),
+                     LLVMConstInt(work->word, -(uint64_t)work->bytes.lanes, true), "");
+    return (Site){work->builder, LLVMBuildIntToPtr(work->builder, start, LLVMTypeOf(pointer), ""),
+                  llvm_type(work, t), work->bytes.lanes, NULL};
 }
 
 static void build_guard(const Work *work) {
