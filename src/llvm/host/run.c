@@ -15,6 +15,7 @@
 #include "llvm/host/split.h"
 #include "llvm/host/splittable.h"
 #include "llvm/host/strides.h"
+#include "llvm/host/tails.h"
 
 #include <string.h>
 
@@ -137,8 +138,10 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
     g_autoptr(Loops) loops = rewriter->viewer.loops = loops_new(function);
     g_autoptr(GPtrArray) blocks = blocks_to_rewrite(rewriter);
     g_autofree bool *must_split = g_new(bool, blocks->len);
-    for (guint i = 0; i < blocks->len; i++)
+    for (guint i = 0; i < blocks->len; i++) {
         must_split[i] = join_strides(rewriter, blocks->pdata[i]);
+        narrow_tail_masks(rewriter, blocks->pdata[i]);
+    }
     fold_all(rewriter, blocks);
     for (guint i = 0; i < blocks->len; i++) {
         must_split[i] |= reselect_intrinsics(rewriter, blocks->pdata[i]);
