@@ -60,6 +60,22 @@ static uint32_t core_cost(const Target *target, Op op, bool is_vector, uint32_t 
     return cheapest ? cost_of(cheapest) : unlisted_cost(target, op, is_vector);
 }
 
+static bool has_record(const Target *target, Op op, uint32_t width) {
+    for (uint32_t i = 0; i < target->callees.count; i++)
+        if (is_selected_for(&target->records[i], op) && has_lanes(&target->records[i], true, width))
+            return true;
+    return false;
+}
+
+// In a predicate register, a compare that the machine has only the opposite of needs a `not`.
+static uint32_t listed_cost(const Target *target, Op op, bool is_vector, uint32_t width) {
+    const RegisterClass *registers = is_vector ? vector_class(target) : NULL;
+    const bool is_negated = registers && registers->typecast && op >= OP_EQ && op <= OP_SLE &&
+                            !has_record(target, op, width) &&
+                            !has_record(target, OPS[op].swapped, width);
+    return is_negated ? EXPANDED_TURNS : core_cost(target, op, is_vector, width);
+}
+
 uint32_t costs_turns(const Target *target, Op op, Type type) {
     return core_cost(target, op, type.lanes > 0, width_index(type)) & COST_TURNS_MASK;
 }
@@ -88,7 +104,7 @@ GArray *costs_list(const Target *target, const GPtrArray *instructions) {
             for (uint32_t width = 0; width < WIDTH_COUNT && (record || op_is_lanewise((Op)opcode));
                  width++)
                 row[kind] |= (record ? cost_of(record)
-                                     : core_cost(target, (Op)opcode, kind == ROW_VECTORS, width))
+                                     : listed_cost(target, (Op)opcode, kind == ROW_VECTORS, width))
                              << 8 * width;
         g_array_append_vals(words, row, ROW_WORDS);
     }

@@ -66,14 +66,15 @@ GPtrArray *mask_as_lanes(const Rewriter *rewriter, const GPtrArray *mask, Op ext
         type_in_module(rewriter, register_type(rewriter, registers_width(rewriter, mask))));
 }
 
+// The back end would make a shift of a test of the sign, and has none for bytes.
 GPtrArray *lanes_as_mask(const Rewriter *rewriter, GPtrArray *registers) {
     for (guint i = 0; i < registers->len; i++) {
         LLVMValueRef lanes = registers->pdata[i];
         registers->pdata[i] =
             LLVMIsASExtInst(lanes) && value_type(LLVMGetOperand(lanes, 0)).bits == 1
                 ? LLVMGetOperand(lanes, 0)
-                : LLVMBuildICmp(rewriter->builder, LLVMIntSLT, lanes,
-                                LLVMConstNull(LLVMTypeOf(lanes)), "");
+                : LLVMBuildICmp(rewriter->builder, LLVMIntEQ, lanes,
+                                LLVMConstAllOnes(LLVMTypeOf(lanes)), "");
     }
     return registers;
 }
