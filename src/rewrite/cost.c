@@ -9,7 +9,7 @@ static uint32_t listed_cost(const Dag *dag, uint32_t opcode, FoldryType type) {
     return byte_at(row_of(dag, opcode) + (type.lanes > 0 ? ROW_VECTORS : ROW_SCALARS), width_class(type.bits));
 }
 
-uint32_t resizing_cost(const Dag *dag, uint32_t lanes, uint32_t from, uint32_t to) {
+static uint32_t resizing_cost(const Dag *dag, uint32_t lanes, uint32_t from, uint32_t to) {
     uint32_t cost = 0;
     for (; dag->register_bits > 0 && 2 * from <= to; from *= 2)
         cost += TURN * register_count(dag, lanes, 2 * from);
@@ -19,6 +19,14 @@ uint32_t resizing_cost(const Dag *dag, uint32_t lanes, uint32_t from, uint32_t t
 }
 
 /* ---- Masks */
+
+/* A predicate goes into vector registers to be narrowed, and comes back by a compare. */
+uint32_t mask_resizing_cost(const Dag *dag, uint32_t lanes, uint32_t from, uint32_t to) {
+    return resizing_cost(dag, lanes, from, to) +
+           (dag->block->splits_vectors && from > to
+                ? TURN * (register_count(dag, lanes, from) + register_count(dag, lanes, to))
+                : 0);
+}
 
 uint32_t mask_bits_wanted(const Dag *dag, const Node *user, FoldryType mask) {
     if (user && user->shape.opcode >= FOLDRY_OP_MACHINE)
@@ -175,7 +183,7 @@ uint32_t flow_through(const Dag *dag, NodeId id) {
         const Node *chosen = &dag->nodes[chosen_for(dag, operand)];
         flow += dag->nodes[operand].flow;
         if (is_mask(chosen->shape.type) && !(chosen->traits & FOLDRY_TRAIT_INVARIANT))
-            flow += resizing_cost(dag, chosen->shape.type.lanes, chosen->mask_bits,
+            flow += mask_resizing_cost(dag, chosen->shape.type.lanes, chosen->mask_bits,
                                   mask_bits_wanted(dag, node, chosen->shape.type));
     }
     return flow < MAX_FLOW ? flow : (uint32_t)MAX_FLOW;

@@ -47,7 +47,7 @@ static void charge_resizing(Cover *cover, NodeId id, int sign) {
          width++)
         if (node->mask_users[width] > 0)
             charge(cover, 0,
-                   sign * (int64_t)resizing_cost(cover->dag, node->shape.type.lanes,
+                   sign * (int64_t)mask_resizing_cost(cover->dag, node->shape.type.lanes,
                                                  chosen->mask_bits, 8U << width));
 }
 

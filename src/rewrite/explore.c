@@ -243,6 +243,26 @@ static void offer_casts(Explorer *explorer, NodeId id) {
     }
 }
 
+/* A mask that is too wide for its user is narrowed as lanes, which may then be dealt. */
+static NodeId with_narrowed_mask(Dag *dag, NodeId id) {
+    Shape shape = *shape_of(dag, id);
+    const NodeId mask = shape.operands[0];
+    const FoldryType type = shape.type;
+    if (!may_deal(dag) || is_mask(type) || !is_mask(shape_of(dag, mask)->type) ||
+        (shape.opcode != FOLDRY_OP_SELECT && !is_cast(shape.opcode)) ||
+        dag->nodes[mask].mask_bits <= type.bits)
+        return NO_ID;
+    NodeId lanes = dag_operation(dag, FOLDRY_OP_SEXT,
+                                 make_type(dag->nodes[mask].mask_bits, type.lanes), mask, NO_ID);
+    for (uint32_t bits = dag->nodes[mask].mask_bits / 2U; bits >= type.bits; bits /= 2)
+        lanes = dag_operation(dag, FOLDRY_OP_TRUNC, make_type(bits, type.lanes), lanes, NO_ID);
+    if (shape.opcode == FOLDRY_OP_SEXT)
+        return lanes;
+    shape.operands[0] = dag_operation(dag, FOLDRY_OP_EQ, make_type(1, type.lanes), lanes,
+                                      dag_constant(dag, type, UINT64_MAX));
+    return dag_add(dag, &shape, dag->nodes[id].arity);
+}
+
 static void offer_laws(Explorer *explorer, NodeId id, NodeId accumulator) {
     Dag *dag = explorer->dag;
     const Node *node = &dag->nodes[id];
@@ -256,6 +276,7 @@ static void offer_laws(Explorer *explorer, NodeId id, NodeId accumulator) {
     mark_foreign(dag, first_new, !node->is_foreign);
     first_new = dag->node_count;
     offer_by_law(explorer, id, lanes_alternative(dag, id), LAW_LANES);
+    offer_by_law(explorer, id, with_narrowed_mask(dag, id), LAW_CASTS);
     for (uint32_t halvings = 1; adds && accumulator != NO_ID && halvings <= MAX_HALVINGS;
          halvings++)
         if (divides(1U << halvings, type.lanes) &&
