@@ -10,6 +10,7 @@
 struct Selection {
     LLVMBasicBlockRef block;
     bool is_in_loop;
+    bool splits;
     GPtrArray *calls;       // shown as operations, and so as equal whatever their attributes
     LLVMValueRef short_phi; // built for the accumulator of the value that is being replaced
     int32_t lanes[MAX_LANES];
@@ -136,6 +137,15 @@ static LLVMValueRef build_in_place(Rewriter *rewriter, const FoldryInstruction *
     }
 }
 
+// An instruction on a pair of registers needs its lanes in their places. Split, they may be dealt.
+static int can_build(void *context, const FoldryInstruction *instruction) {
+    Rewriter *rewriter = context;
+    const FoldryType t = instruction->rule_type;
+    return !(rewriter->selection->splits && instruction->opcode >= FOLDRY_OP_MACHINE &&
+             (uint32_t)t.lanes * t.bits > rewriter->register_bits) &&
+           host_of_values(rewriter).can_build(context, instruction);
+}
+
 static void place(void *context, FoldryValue instruction) {
     Rewriter *rewriter = context;
     for (GPtrArray *calls = rewriter->selection->calls; calls->len > 0;)
@@ -197,6 +207,7 @@ static size_t run_on_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool spl
     selection.calls = calls;
     selection.short_phi = NULL;
     selection.block = block;
+    selection.splits = splits;
     selection.is_in_loop = loops_depth(rewriter->viewer.loops, block) > 0;
     rewriter->selection = &selection;
     rewriter->viewer.root = LLVMGetBasicBlockTerminator(block);
@@ -208,6 +219,7 @@ static size_t run_on_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool spl
     FoldryHost host = host_of_values(rewriter);
     host.inspect = inspect;
     host.build = build;
+    host.can_build = can_build;
     const FoldryBlock shown = {(const FoldryValue *)(void *)instructions->data,
                                instructions->len,
                                selection.is_in_loop,
