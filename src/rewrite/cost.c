@@ -6,7 +6,8 @@
 enum { NOVELTY = 1, PRESSURE = 1, MAX_FLOW = 1 << 24 };
 
 static uint32_t listed_cost(const Dag *dag, uint32_t opcode, FoldryType type) {
-    return byte_at(row_of(dag, opcode) + (type.lanes > 0 ? ROW_VECTORS : ROW_SCALARS), width_class(type.bits));
+    return byte_at(row_of(dag, opcode) + (type.lanes > 0 ? ROW_VECTORS : ROW_SCALARS),
+                   width_class(type.bits));
 }
 
 static uint32_t resizing_cost(const Dag *dag, uint32_t lanes, uint32_t from, uint32_t to) {
@@ -39,7 +40,8 @@ uint32_t mask_bits_wanted(const Dag *dag, const Node *user, FoldryType mask) {
     return bits;
 }
 
-/* The back end keeps logic on masks in the lanes of its operands only while they fill one register. */
+/* The back end keeps logic on masks in the lanes of its operands only while they fill one register.
+ */
 void node_place_mask(const Dag *dag, Node *node) {
     const Shape *shape = &node->shape;
     uint32_t bits = 0;
@@ -50,8 +52,9 @@ void node_place_mask(const Dag *dag, Node *node) {
             is_mask(operand->shape.type) ? operand->mask_bits : operand->shape.type.bits;
         if (operand->shape.opcode == FOLDRY_OP_CONSTANT && is_mask(operand->shape.type))
             continue;
-        stays &= (bits == 0 || bits == own) && (!is_mask(operand->shape.type) || dag->block->splits_vectors ||
-                                                register_count(dag, shape->type.lanes, own) == 1);
+        stays &= (bits == 0 || bits == own) &&
+                 (!is_mask(operand->shape.type) || dag->block->splits_vectors ||
+                  register_count(dag, shape->type.lanes, own) == 1);
         bits = own;
     }
     node->mask_bits = (uint8_t)(shape->opcode >= FOLDRY_OP_MACHINE ? rule_type_of(shape).bits
@@ -184,7 +187,7 @@ uint32_t flow_through(const Dag *dag, NodeId id) {
         flow += dag->nodes[operand].flow;
         if (is_mask(chosen->shape.type) && !(chosen->traits & FOLDRY_TRAIT_INVARIANT))
             flow += mask_resizing_cost(dag, chosen->shape.type.lanes, chosen->mask_bits,
-                                  mask_bits_wanted(dag, node, chosen->shape.type));
+                                       mask_bits_wanted(dag, node, chosen->shape.type));
     }
     return flow < MAX_FLOW ? flow : (uint32_t)MAX_FLOW;
 }

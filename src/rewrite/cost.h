@@ -17,7 +17,8 @@ FOLDRY_INTERNAL void node_place_mask(const Dag *dag, Node *node);
  */
 FOLDRY_INTERNAL uint32_t mask_bits_wanted(const Dag *dag, const Node *user, FoldryType mask);
 /* Of moving a vector between two widths of lane. */
-FOLDRY_INTERNAL uint32_t mask_resizing_cost(const Dag *dag, uint32_t lanes, uint32_t from, uint32_t to);
+FOLDRY_INTERNAL uint32_t mask_resizing_cost(const Dag *dag, uint32_t lanes, uint32_t from,
+                                            uint32_t to);
 
 static inline int is_mask(FoldryType type) {
     return type.bits == 1 && type.lanes > 0;

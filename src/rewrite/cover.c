@@ -48,7 +48,7 @@ static void charge_resizing(Cover *cover, NodeId id, int sign) {
         if (node->mask_users[width] > 0)
             charge(cover, 0,
                    sign * (int64_t)mask_resizing_cost(cover->dag, node->shape.type.lanes,
-                                                 chosen->mask_bits, 8U << width));
+                                                      chosen->mask_bits, 8U << width));
 }
 
 /* Adds or takes away one user. Returns whether that is the first or the last. */

@@ -1,4 +1,4 @@
-// The law of intrinsics, and the addresses of unrolled loops.
+// What Halide's code for HVX needs: the law of intrinsics, shared addresses and the masks of tails.
 #include "qemu/guest.h"
 #include "support/support.h"
 #include "target/intrinsic.h"
@@ -66,6 +66,20 @@ Test(reselect, code_that_is_as_good_stays_as_it_is) {
     assert_lacks(text, "freeze");
 }
 
+Test(reselect, lanes_stay_dealt_through_a_compare_for_a_narrow_select) {
+    g_autofree char *text = rewritten(
+        LOAD("a", 0) LOAD("b", 512)
+        "%x = call " W " " HVX("vmpyubv") "(" V " %a, " V " %b)\n" HALVES("x")
+        "%words = call " W " " HVX("vshuffvdd") "(" V " %x.hi, " V " %x.lo, i32 -2)\n"
+        "%wide = bitcast " W " %words to <128 x i16>\n"
+        "%p = icmp ugt <128 x i16> %wide, splat (i16 1000)\n"
+        "%bytes = bitcast " V " %a to <128 x i8>\n"
+        "%chosen = select <128 x i1> %p, <128 x i8> %bytes, <128 x i8> splat (i8 7)\n"
+        "%r = bitcast <128 x i8> %chosen to " V "\n" STORE);
+    assert_lacks(text, "call " W " " HVX("vshuffvdd"));
+    assert_contains(text, "vshuffeb");
+}
+
 #define NEIGHBOURS(between)                                                                        \
     LOAD("a", 0) LOAD("b", 128) between LOAD("c", 1) LOAD("d", 129)                                \
     "%even = call " V " " HVX("vpackeb") "(" V " %b, " V " %a)\n"                                  \
@@ -92,7 +106,102 @@ Test(reselect, an_or_is_an_offset_only_if_its_bits_are_clear) {
     assert_contains(set, "or i32 %i, 128");
 }
 
-// ---- Random chains of all the intrinsics, under QEMU
+// ---- Under QEMU
+
+// Each body is that of a loop. `law` has to fire in more than `least` of them.
+static void expect_same_results(const GPtrArray *bodies, const char *law, uint32_t least) {
+    enum { ROUNDS = 24, SLOT = 256, OPERANDS = 5, SHARE = ROUNDS * SLOT };
+    static const char MAIN[] = "#include \"pipe.c\"\n";
+    const uint32_t count = bodies->len;
+    const Machine machine =
+        machine_for(target_named("hexagon", NULL), NULL, "+hvxv66,+hvx-length128b,-small-data");
+    g_autoptr(GString) text = g_string_new("target triple = \"hexagon-unknown-linux-musl\"\n");
+    g_autoptr(GString) table = g_string_new("");
+    for (uint32_t i = 0; i < count; i++) {
+        g_autofree char *name = g_strdup_printf("f%u", i);
+        add_loop(text, name, bodies->pdata[i]);
+        g_string_append_printf(table, "ptr @%s, ", name);
+    }
+    g_string_append_printf(text, "@FUNCTIONS = constant [%u x ptr] [%sptr null]\n", count + 1,
+                           table->str);
+    put_file("chains.ll", text->str);
+
+    const size_t size = (size_t)count * SHARE * OPERANDS;
+    g_autofree uint8_t *input = g_malloc(size);
+    Random random = {1};
+    for (size_t i = 0; i < size; i++)
+        input[i] = (uint8_t)(random_below(&random, 2)
+                                 ? random_below(&random, 256)
+                                 : 128 * random_below(&random, 2) - random_below(&random, 2));
+    cr_assert(file_write("input", (const char *)input, size, NULL));
+    run_successfully(ARGS("llc-22", "-O3", "-filetype=obj", "-mcpu", machine.cpu, "-mattr",
+                          machine.features, "chains.ll", "-o", "original.o"));
+    g_auto(Output) compiled = FOLDRY("compile", "--no-guard", "--json", "--features",
+                                     machine.features, "chains.ll", "-o", "rewritten.o");
+    cr_assert_eq(compiled.status, 0, "%s", compiled.err);
+    cr_expect_gt(count_of(compiled.out, law), least);
+    g_auto(Output) expected = guest_try_object("original.o", &machine, MAIN, "input");
+    g_auto(Output) actual = guest_try_object("rewritten.o", &machine, MAIN, "input");
+    cr_assert(expected.out_size == (size_t)count * SHARE && actual.out_size == expected.out_size,
+              "%s%s", expected.err, actual.err);
+    for (size_t i = 0; i < count; i++)
+        cr_expect(memcmp(expected.out + i * SHARE, actual.out + i * SHARE, SHARE) == 0, "f%zu: %s",
+                  i, (const char *)bodies->pdata[i]);
+}
+
+// ---- Tails
+
+// The first number is too small to wrap. The bound is near it, or anything.
+static char *tail_body(const char *promise, const char *compare, uint32_t lanes) {
+    GString *text = g_string_new(
+        "%words = load <4 x i32>, ptr %in\n%any = extractelement <4 x i32> %words, i32 0\n"
+        "%other = extractelement <4 x i32> %words, i32 1\n%x = lshr i32 %any, 2\n"
+        "%step = ashr i32 %other, 24\n%near = add i32 %x, %step\n%is_far = trunc i32 %any to i1\n"
+        "%y = select i1 %is_far, i32 %other, i32 %near\n");
+    for (const char *name = "xy"; *name; name++)
+        g_string_append_printf(text,
+                               "%%%c.one = insertelement <N x i32> poison, i32 %%%c, i32 0\n"
+                               "%%%c.all = shufflevector <N x i32> %%%c.one, <N x i32> poison, "
+                               "<N x i32> zeroinitializer\n",
+                               *name, *name, *name, *name);
+    g_string_append_printf(text, "%%sum = add %s <N x i32> %%x.all, <i32 0", promise);
+    for (uint32_t i = 1; i < lanes; i++)
+        g_string_append_printf(text, ", i32 %u", i);
+    g_string_append_printf(text,
+                           ">\n%%m = icmp %s\n%%bits = bitcast <N x i1> %%m to i%u\n"
+                           "%%none = icmp eq i%u %%bits, 0\n"
+                           "store " V " zeroinitializer, ptr %%out\n"
+                           "call void @llvm.masked.store(<N x i%u> splat (i%u 3), "
+                           "ptr align 128 %%out, <N x i1> %%m)\n"
+                           "%%last = getelementptr i8, ptr %%to, i32 127\n"
+                           "%%flag = zext i1 %%none to i8\nstore i8 %%flag, ptr %%last\n",
+                           compare, lanes, lanes, 1024 / lanes, 1024 / lanes);
+    g_autofree char *number = g_strdup_printf("<%u x", lanes);
+    g_string_replace(text, "<N x", number, 0);
+    return g_string_free(text, FALSE);
+}
+
+#define BELOW(predicate) predicate " <N x i32> %sum, %y.all"
+#define ABOVE(predicate) predicate " <N x i32> %y.all, %sum"
+
+Test(reselect, masks_of_tails_give_the_same_results) {
+    g_autoptr(GPtrArray) bodies = g_ptr_array_new_with_free_func(g_free);
+    for (uint32_t lanes = 64; lanes <= 128; lanes *= 2) {
+        g_ptr_array_add(bodies, tail_body("nsw", BELOW("sle"), lanes));
+        g_ptr_array_add(bodies, tail_body("nsw", ABOVE("sgt"), lanes));
+        g_ptr_array_add(bodies, tail_body("nuw", ABOVE("uge"), lanes));
+        g_ptr_array_add(bodies, tail_body("nuw", BELOW("ult"), lanes));
+    }
+    expect_same_results(bodies, "law-of-strides", bodies->len - 1);
+}
+
+Test(reselect, a_mask_whose_sum_may_wrap_is_no_tail) {
+    g_autofree char *body = tail_body("nuw", BELOW("slt"), 128);
+    g_autofree char *text = rewritten(body);
+    assert_lacks(text, "umin");
+}
+
+// ---- Random chains of all the intrinsics
 
 typedef struct {
     const Record *record;
@@ -203,45 +312,12 @@ static char *random_chain(uint64_t seed, const Target *target, const GArray *cho
 }
 
 Test(reselect, random_chains_give_the_same_results) {
-    enum { ROUNDS = 24, SLOT = 256, OPERANDS = 5, SHARE = ROUNDS * SLOT };
-    static const char MAIN[] = "#include \"pipe.c\"\n";
     const char *wanted = g_getenv("FOLDRY_CHAINS");
     const uint32_t count = wanted ? (uint32_t)g_ascii_strtoull(wanted, NULL, 10) : 60;
     const Target *target = target_named("hexagon", NULL);
-    const Machine machine = machine_for(target, NULL, "+hvxv66,+hvx-length128b,-small-data");
     g_autoptr(GArray) choices = list_choices(target);
     g_autoptr(GPtrArray) bodies = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) text = g_string_new("target triple = \"hexagon-unknown-linux-musl\"\n");
-    g_autoptr(GString) table = g_string_new("");
-    for (uint32_t i = 0; i < count; i++) {
-        g_autofree char *name = g_strdup_printf("f%u", i);
+    for (uint32_t i = 0; i < count; i++)
         g_ptr_array_add(bodies, random_chain(i + 1, target, choices));
-        add_loop(text, name, bodies->pdata[i]);
-        g_string_append_printf(table, "ptr @%s, ", name);
-    }
-    g_string_append_printf(text, "@FUNCTIONS = constant [%u x ptr] [%sptr null]\n", count + 1,
-                           table->str);
-    put_file("chains.ll", text->str);
-
-    const size_t size = (size_t)count * SHARE * OPERANDS;
-    g_autofree uint8_t *input = g_malloc(size);
-    Random random = {1};
-    for (size_t i = 0; i < size; i++)
-        input[i] = (uint8_t)(random_below(&random, 2)
-                                 ? random_below(&random, 256)
-                                 : 128 * random_below(&random, 2) - random_below(&random, 2));
-    cr_assert(file_write("input", input, size, NULL));
-    run_successfully(ARGS("llc-22", "-O3", "-filetype=obj", "-mcpu", machine.cpu, "-mattr",
-                          machine.features, "chains.ll", "-o", "original.o"));
-    g_auto(Output) compiled = FOLDRY("compile", "--no-guard", "--json", "--features",
-                                     machine.features, "chains.ll", "-o", "rewritten.o");
-    cr_assert_eq(compiled.status, 0, "%s", compiled.err);
-    cr_expect_gt(count_of(compiled.out, "law-of-intrinsics"), count * 3 / 4);
-    g_auto(Output) expected = guest_try_object("original.o", &machine, MAIN, "input");
-    g_auto(Output) actual = guest_try_object("rewritten.o", &machine, MAIN, "input");
-    cr_assert(expected.out_size == (size_t)count * SHARE && actual.out_size == expected.out_size,
-              "%s%s", expected.err, actual.err);
-    for (size_t i = 0; i < count; i++)
-        cr_expect(memcmp(expected.out + i * SHARE, actual.out + i * SHARE, SHARE) == 0, "f%zu: %s",
-                  i, (const char *)bodies->pdata[i]);
+    expect_same_results(bodies, "law-of-intrinsics", count * 3 / 4);
 }

@@ -72,10 +72,10 @@ static void replace_tail(const Chains *chains, LLVMValueRef mask, Tail tail) {
                                        LLVMBuildFreeze(builder, tail.bound, "")};
     LLVMValueRef any = build_operation(builder, rewriter->module, tail.op, 0, NULL, ends);
     const bool has_bound = tail.op == OP_SLE || tail.op == OP_ULE;
-    LLVMValueRef distance =
-        build_operation(builder, rewriter->module, OP_UMIN, 0, word,
-                        (LLVMValueRef[MAX_OPERANDS]){LLVMBuildSub(builder, ends[1], ends[0], ""),
-                                                     LLVMConstInt(word, tail.lanes - has_bound, false)});
+    LLVMValueRef distance = build_operation(
+        builder, rewriter->module, OP_UMIN, 0, word,
+        (LLVMValueRef[MAX_OPERANDS]){LLVMBuildSub(builder, ends[1], ends[0], ""),
+                                     LLVMConstInt(word, tail.lanes - has_bound, false)});
     LLVMValueRef count = LLVMBuildSelect(
         builder, any,
         has_bound ? LLVMBuildAdd(builder, distance, LLVMConstInt(word, 1, false), "") : distance,
@@ -88,8 +88,9 @@ static void replace_tail(const Chains *chains, LLVMValueRef mask, Tail tail) {
     for (LLVMUseRef use = LLVMGetFirstUse(mask); use; use = LLVMGetNextUse(use)) {
         LLVMValueRef test = test_through(LLVMGetUser(use));
         if (test)
-            chains_replace(chains, test,
-                           LLVMGetICmpPredicate(test) == LLVMIntNE ? any : LLVMBuildNot(builder, any, ""));
+            chains_replace(
+                chains, test,
+                LLVMGetICmpPredicate(test) == LLVMIntNE ? any : LLVMBuildNot(builder, any, ""));
     }
     chains_replace(chains, mask, narrow);
     g_ptr_array_add(chains->unused, narrow);
@@ -102,7 +103,8 @@ void narrow_tail_masks(Rewriter *rewriter, LLVMBasicBlockRef block) {
     const Chains chains = {.rewriter = rewriter, .block = block, .unused = unused};
     Tail tail;
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
-        if (decode_tail(rewriter, at, &tail) && only_guards_accesses(at) && chains_may_fire(&chains, at))
+        if (decode_tail(rewriter, at, &tail) && only_guards_accesses(at) &&
+            chains_may_fire(&chains, at))
             replace_tail(&chains, at, tail);
     erase_unused(rewriter, unused);
 }
