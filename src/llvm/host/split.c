@@ -55,7 +55,9 @@ static GPtrArray *split_shuffle(Splitter *splitter, LLVMValueRef shuffle);
 
 static GPtrArray *registers_of(Splitter *splitter, LLVMValueRef value) {
     GPtrArray *registers = g_hash_table_lookup(splitter->registers, value);
-    if (registers || (registers = g_hash_table_lookup(splitter->local, value)))
+    if (!registers)
+        registers = g_hash_table_lookup(splitter->local, value);
+    if (registers)
         return registers;
     registers = is_composed(splitter, value)
                     ? split_shuffle(splitter, value)
