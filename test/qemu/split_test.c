@@ -124,7 +124,7 @@ static void add_random_shuffle(Suite *suite, Random *random) {
                                                    : 2 + random_below(random, 2 * each);
     const uint32_t count = lanes < each || random_below(random, 2)
                                ? each / 2 + 1 + random_below(random, 2 * each)
-                               : 2 + random_below(random, each / 2 - 2);
+                               : each / 4 + random_below(random, each / 4);
     const uint32_t step = 2 + random_below(random, 3);
     const bool has_gaps = random_below(random, 2);
     const bool of_masks = random_below(random, 5) == 0;
