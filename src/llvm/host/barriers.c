@@ -41,9 +41,9 @@ static uint64_t object_size(LLVMTargetDataRef layout, LLVMValueRef value, uint64
         return LLVMTypeIsSized(type) && type_size_in(layout, type, &size) ? size : unknown;
     }
     if (LLVMIsAAllocaInst(value)) {
-        LLVMValueRef count = LLVMGetOperand(value, 0);
-        const bool is_one = count == LLVMConstInt(LLVMTypeOf(count), 1, false);
-        return is_one && type_size_in(layout, LLVMGetAllocatedType(value), &size) ? size : unknown;
+        uint64_t count = 0; // The back end does not know the size of a variable array either.
+        constant_splat(LLVMGetOperand(value, 0), &count);
+        return type_size_in(layout, LLVMGetAllocatedType(value), &size) ? size * count : unknown;
     }
     return LLVMIsAGlobalAlias(value) || allocates(value) ? unknown : 0;
 }
