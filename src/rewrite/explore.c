@@ -12,7 +12,7 @@
 enum {
     MAX_DEPTH = 64,
     MAX_OFFERS = 16, /* for one node */
-    MAX_ALTERNATIVES = 8,
+    MAX_ALTERNATIVES = 10,
     MAX_HALVINGS = 2
 };
 
