@@ -150,7 +150,9 @@ static inline uint32_t register_count(const Dag *dag, uint32_t lanes, uint32_t b
 
 /* Of the shortest vector that the back end does well. */
 static inline uint32_t least_bits(const Dag *dag) {
-    return dag->block->splits_vectors ? 0 : 8 * byte_at(dag->tables + HEADER_REGISTERS, REGISTERS_LEAST_BYTES);
+    return dag->block->splits_vectors
+               ? 0
+               : 8 * byte_at(dag->tables + HEADER_REGISTERS, REGISTERS_LEAST_BYTES);
 }
 
 /* The back end has to widen the lanes of such a vector, and clear their tops again and again. */

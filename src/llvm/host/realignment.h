@@ -10,5 +10,6 @@
 
 // Keeps each such masked load out of the group, by a copy of its pointer that costs no code.
 void separate_dependent_loads(LLVMBuilderRef builder, LLVMValueRef function);
-// The pass that groups accesses cannot see through this call, no two are merged, and none is selected.
+// The pass that groups accesses cannot see through this call, no two are merged, and none is
+// selected.
 LLVMValueRef hidden_pointer(LLVMBuilderRef builder, LLVMValueRef pointer);
