@@ -123,11 +123,13 @@ static FunctionCost sum_up(const Counter *counter) {
     g_array_set_clear_func(cost.loops, loop_cost_clear);
     Loop *const *loops = (Loop *const *)counter->headers->pdata;
     for (guint i = 0; i < counter->headers->len; i++) {
-        for (Loop *around = loops[i]; around; around = around->parent) {
+        Loop *around = loops[i];
+        do {
             around->with_inner.cost = cost_add(around->with_inner.cost, loops[i]->own);
             around->has_inner |= around != loops[i];
             loops[i]->with_inner.nest = around->with_inner.name;
-        }
+            around = around->parent;
+        } while (around);
     }
     for (guint i = 0; i < counter->headers->len; i++) {
         loops[i]->with_inner.code = loops[i]->has_inner ? NULL : g_strdup(loops[i]->code->str);

@@ -57,7 +57,8 @@ static u32 run_once(u32 hash, int round, int place) {
     u8 *pointers[3];
     for (int i = 0; i < 3; i++) {
         const Span *span = &SPANS[current][i];
-        pointers[i] = page_of(i == OUTPUT ? i : i + round % 2 * 2) - span->first * span->item_size +
+        pointers[i] = page_of(i == OUTPUT ? i : i + round % 2 * 2) -
+                      (long)span->first * span->item_size +
                       offset_of(span, n, place, 22 * round + 6 * i + 1);
     }
     const Span *span = &SPANS[current][OUTPUT];
@@ -100,7 +101,7 @@ void run(void) {
     } ACTION = {on_fault, SA_NODEFER};
     fill_inputs();
     for (int i = 0; i <= BUFFERS; i++)
-        system_call(SYS_MUNMAP, (long)pages[2 * i], (const void *)PAGE, 0);
+        system_call(SYS_MUNMAP, (long)pages[2L * i], (const void *)PAGE, 0);
     system_call_of_four(SYS_SIGACTION, SIGSEGV, &ACTION, 0, sizeof(uint64_t));
     run_the_rest();
 }

@@ -204,6 +204,23 @@ Test(split_code, a_trunc_to_a_mask_takes_the_lowest_bit_of_each_lane) {
     check_suite(&suite);
 }
 
+Test(split_code, three_way_compares_and_byte_swaps_are_expanded) {
+    g_auto(Suite) suite = suite_new();
+    for (uint32_t bits = 8; bits <= 32; bits *= 2) {
+        static const char *const CALLS[] = {"scmp", "ucmp", "bswap"};
+        g_autofree char *type = g_strdup_printf("<%u x i%u>", 2 * REGISTER_BITS / bits, bits);
+        for (size_t i = 0; i < G_N_ELEMENTS(CALLS) - (bits == 8); i++) {
+            g_autofree char *second = i < 2 ? g_strdup_printf(", %s %%y", type) : g_strdup("");
+            g_autofree char *body = g_strdup_printf(
+                "%%x = load %1$s, ptr %%a, align 1\n%%y = load %1$s, ptr %%b, align 1\n"
+                "%%r = call %1$s @llvm.%2$s(%1$s %%x%3$s)\nstore %1$s %%r, ptr %%d, align 1\n",
+                type, CALLS[i], second);
+            add_loop(&suite, (uint32_t[]){256, 256, 256}, body);
+        }
+    }
+    check_suite(&suite);
+}
+
 Test(split_code, a_select_between_masks_is_done_by_logic) {
     g_auto(Suite) suite = suite_new();
     add_loop(
