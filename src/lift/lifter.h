@@ -2,9 +2,9 @@
 // until the packet at hand is done.
 #pragma once
 
+#include "ir/paths.h"
 #include "lift/forms.h"
 #include "lift/lift.h"
-#include "lift/paths.h"
 #include "lift/pieces.h"
 
 typedef struct {

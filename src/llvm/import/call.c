@@ -1,67 +1,14 @@
-// Calls of unknown functions. The n-th call that the target makes has to be the source's n-th, with
-// arguments that refine the source's. What that call does in return is an input that both share.
-#include "llvm/import/importer.h"
+// Calls of unknown functions, and volatile accesses. Each is an event.
+#include "llvm/import/event.h"
 
 #include "llvm/passes.h"
-
-// The number of calls that may have come before one call.
-enum { MAX_CALL_SPREAD = 64 };
 
 typedef struct {
     Importer *importer;
     LLVMValueRef instruction; // NULL for a volatile access
     LLVMValueRef callee;      // NULL for assembly too
-    const char *name;
-    const char *abi;
-    const char *key; // the callee, and all that says how it is called
+    Event event;
 } CallSite;
-
-// Whether the call here is the one with this number, counting from 1.
-static TermId has_number(const Importer *importer, uint32_t number) {
-    const Place *place = &importer->place;
-    return place->fewest_calls == place->most_calls
-               ? truth(importer, true)
-               : graph_binary(importer->graph, OP_EQ, place->call_count,
-                              graph_const(importer->graph,
-                                          graph_type(importer->graph, place->call_count),
-                                          number - 1));
-}
-
-static TermId is_made_as(const Importer *importer, uint32_t number) {
-    return when(importer, importer->place.is_reached, has_number(importer, number),
-                truth(importer, false));
-}
-
-static TermId outcome_of(const CallSite *call, const char *what, Type type, uint16_t flags) {
-    Importer *importer = call->importer;
-    TermId value = NO_TERM;
-    for (uint32_t number = importer->place.fewest_calls + 1;
-         number <= importer->place.most_calls + 1; number++) {
-        g_autofree char *name = g_strdup_printf("call %u, of %s, %s", number, call->name, what);
-        g_autofree char *key = g_strconcat(name, call->key, NULL);
-        const TermId input = shared_input(importer, key, name, type, flags);
-        value =
-            value == NO_TERM ? input : when(importer, has_number(importer, number), input, value);
-    }
-    return value;
-}
-
-static TermId happens(const CallSite *call, const char *what) {
-    return outcome_of(call, what, TYPE_BOOL, FLAG_NOUNDEF | FLAG_EVENT);
-}
-
-static void observe_at_call(const CallSite *call, const char *what, TermId value) {
-    Importer *importer = call->importer;
-    for (uint32_t number = importer->place.fewest_calls + 1;
-         number <= importer->place.most_calls + 1; number++) {
-        g_autofree char *label =
-            what ? g_strdup_printf("%s of call %u, of %s", what, number, call->name)
-                 : g_strdup_printf("whether call %u is of %s%s%s", number, call->name,
-                                   *call->abi ? " with " : "", call->abi);
-        g_autofree char *key = g_strconcat(label, call->key, NULL);
-        observe(importer, key, label, is_made_as(importer, number), value);
-    }
-}
 
 // ---- Promises
 
@@ -71,7 +18,7 @@ static void require_kept(Importer *importer, const CallSite *call, const Promise
     g_autofree char *key =
         g_strdup_printf("breaks %s(%" G_GUINT64_FORMAT ") %d %d", promise->name, promise->value,
                         (int)promise->index, promise->is_callers);
-    require(importer, negation(importer, call ? happens(call, key)
+    require(importer, negation(importer, call ? event_happens(&call->event, key)
                                               : shared_input(importer, key, key, TYPE_BOOL,
                                                              FLAG_NOUNDEF | FLAG_EVENT)));
     const bool is_new =
@@ -114,19 +61,10 @@ static bool is_marked(const CallSite *call, const char *attribute) {
            (call->callee && attribute_at(call->callee, FUNCTION_INDEX, attribute));
 }
 
-// What follows a call that does not return is not run, and so may not be undefined too soon.
-static void stop_if(Importer *importer, TermId stops) {
-    Place *place = &importer->place;
-    importer->has_stopped =
-        either_of(importer, importer->has_stopped,
-                  when(importer, place->is_reached, stops, truth(importer, false)));
-    place->is_reached = when(importer, stops, truth(importer, false), place->is_reached);
-}
-
 static void leave_call(const CallSite *call) {
     Importer *importer = call->importer;
-    const TermId hangs = happens(call, "never returns");
-    const TermId unwinds = happens(call, "unwinds");
+    const TermId hangs = event_happens(&call->event, "never returns");
+    const TermId unwinds = event_happens(&call->event, "unwinds");
     if (is_marked(call, "willreturn") ||
         attribute_at(importer->function, FUNCTION_INDEX, "willreturn"))
         require(importer, negation(importer, hangs));
@@ -138,24 +76,6 @@ static void leave_call(const CallSite *call) {
     if (is_marked(call, "noreturn"))
         require(importer, stops);
     stop_if(importer, stops);
-}
-
-// It may change any memory, whatever its attributes say. They are promises.
-static void log_barrier(const CallSite *call) {
-    Importer *importer = call->importer;
-    for (uint32_t number = importer->place.fewest_calls + 1;
-         number <= importer->place.most_calls + 1; number++)
-        log_call(importer, number, is_made_as(importer, number),
-                 !is_marked(call, "nofree") || !is_marked(call, "nosync"));
-}
-
-static void count_call(Importer *importer) {
-    Place *place = &importer->place;
-    const Type type = graph_type(importer->graph, place->call_count);
-    place->call_count = ++place->fewest_calls == ++place->most_calls
-                            ? graph_const(importer->graph, type, place->most_calls)
-                            : graph_binary(importer->graph, OP_ADD, place->call_count,
-                                           graph_const(importer->graph, type, 1));
 }
 
 // ---- The call
@@ -182,7 +102,6 @@ static Fields import_unknown(const CallSite *call) {
         doubt(
             importer,
             "the two differ unless the attribute speculatable allows it, and that is not modelled");
-    observe_at_call(call, NULL, truth(importer, true));
     // The target's call has the attribute too, and arguments that refine these.
     bool gives_settled = importer->side == SIDE_SOURCE && is_marked(call, "nocreateundeforpoison");
     for (unsigned i = 1; i <= LLVMGetNumArgOperands(instruction); i++) {
@@ -194,7 +113,7 @@ static Fields import_unknown(const CallSite *call) {
         g_autofree char *name = g_strdup_printf("argument %u", i);
         for (uint32_t field = 0; field < argument.count; field++) {
             g_autofree char *what = field_name(name, field, argument.count);
-            observe_at_call(call, what, argument.at[field]);
+            event_shows(&call->event, what, argument.at[field]);
             gives_settled &= is_settled(importer, argument.at[field]) ||
                              is_noundef_at(instruction, i) ||
                              (call->callee && is_noundef_at(call->callee, i));
@@ -203,37 +122,32 @@ static Fields import_unknown(const CallSite *call) {
     require_promises(call);
     for (uint32_t field = 0; field < result.count; field++) {
         g_autofree char *what = field_name("gives", field, result.count);
-        result.at[field] = outcome_of(call, what, graph_type(importer->graph, result.at[field]), 0);
+        result.at[field] =
+            event_outcome(&call->event, what, graph_type(importer->graph, result.at[field]), 0);
     }
-    log_barrier(call);
+    // It may change any memory, whatever its attributes say. They are promises.
+    event_exposes_memory(&call->event, !is_marked(call, "nofree") || !is_marked(call, "nosync"));
     leave_call(call);
-    count_call(importer);
+    event_end(&call->event);
     for (uint32_t field = 0; gives_settled && field < result.count; field++)
         require_settled(importer, result.at[field]);
     return apply_attributes(importer, instruction, call->callee, LLVMAttributeReturnIndex,
                             apply_fast_math(importer, instruction, result));
 }
 
-static void check_call_spread(Importer *importer) {
-    if (importer->place.most_calls - importer->place.fewest_calls > MAX_CALL_SPREAD)
-        refuse(importer, "more than %d calls that may or may not be made", MAX_CALL_SPREAD);
-}
-
 TermId import_volatile(Importer *importer, TermId pointer, TermId shown, const Type *type) {
     g_autoptr(GString) name = g_string_new(type ? "a volatile load of " : "a volatile store of ");
     type_print(name, type ? *type : graph_type(importer->graph, shown));
-    const CallSite event = {.importer = importer, .name = name->str, .abi = "", .key = ""};
-    check_call_spread(importer);
-    observe_at_call(&event, NULL, truth(importer, true));
-    observe_at_call(&event, "the address", pointer);
-    observe_at_call(&event, type ? "the memory" : "the value", shown);
-    const TermId result = type ? outcome_of(&event, "gives", *type, 0) : NO_TERM;
-    require_promises(&event);
+    const Event event = event_begin(importer, name->str, "", "");
+    event_shows(&event, "the address", pointer);
+    event_shows(&event, type ? "the memory" : "the value", shown);
+    const TermId result = type ? event_outcome(&event, "gives", *type, 0) : NO_TERM;
+    require_promises(&(CallSite){.importer = importer, .event = event});
     if (!type && attribute_at(importer->function, FUNCTION_INDEX, "willreturn"))
-        require(importer, negation(importer, happens(&event, "never returns")));
+        require(importer, negation(importer, event_happens(&event, "never returns")));
     if (!type)
-        stop_if(importer, happens(&event, "never returns"));
-    count_call(importer);
+        stop_if(importer, event_happens(&event, "never returns"));
+    event_end(&event);
     return result;
 }
 
@@ -258,11 +172,10 @@ static Fields import_opaque(Importer *importer, LLVMValueRef instruction, LLVMVa
     g_autoptr(GString) others = g_string_new(NULL);
     print_call_conventions(importer, instruction, abi, others);
     doubt_changed_conventions(importer, name, others->str);
-    check_call_spread(importer);
     g_autofree char *key = key_of(instruction, abi->str, others->str);
-    return is_refused(importer)
-               ? (Fields){0}
-               : import_unknown(&(CallSite){importer, instruction, callee, name, abi->str, key});
+    const CallSite call = {importer, instruction, callee,
+                           event_begin(importer, name, abi->str, key)};
+    return is_refused(importer) ? (Fields){0} : import_unknown(&call);
 }
 
 Fields import_call(Importer *importer, LLVMValueRef instruction) {

@@ -1,4 +1,4 @@
-#include "lift/paths.h"
+#include "ir/paths.h"
 
 Paths paths_new(Graph *graph) {
     return (Paths){graph,
