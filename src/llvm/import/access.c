@@ -1,4 +1,4 @@
-// Loads and stores, plain and masked; memset, memcpy and memmove; the lifetime of allocas.
+// Loads and stores, plain and masked.
 #include "llvm/import/memory.h"
 
 #include "ir/value.h"
@@ -6,8 +6,7 @@
 static const char PUNNED[] = "the two differ only if a pointer is loaded from bytes that are not "
                              "all of one pointer, and that is not modelled";
 
-static Request request_at(Importer *importer, LLVMValueRef instruction, unsigned position,
-                          uint32_t size) {
+Request request_at(Importer *importer, LLVMValueRef instruction, unsigned position, uint32_t size) {
     Request request = {.instruction = instruction,
                        .pointer = LLVMGetOperand(instruction, position),
                        .size = size,
@@ -116,50 +115,6 @@ static Fields import_load_or_store(Importer *importer, const Access *access) {
     const TermId loaded = load_value(importer, &request, type);
     return one_field(access->mask ? graph_select(importer->graph, request.mask, loaded, value)
                                   : apply_load_metadata(importer, instruction, loaded));
-}
-
-// ---- Whole stretches
-
-static void import_block_move(Importer *importer, LLVMValueRef call, const char *name) {
-    Graph *graph = importer->graph;
-    uint64_t size = 0;
-    if (!constant_splat(LLVMGetOperand(call, 2), &size) || size > MAX_LANES ||
-        !LLVMIsNull(LLVMGetOperand(call, 3)))
-        refuse(importer, "a %s that is volatile, of a variable size, or of more than %d bytes",
-               name, MAX_LANES);
-    const bool sets = g_str_has_prefix(name, "memset");
-    const Request to = request_at(importer, call, 0, (uint32_t)size);
-    const Request from = sets ? to : request_at(importer, call, 1, (uint32_t)size);
-    const TermId byte = sets ? import_argument(importer, call, 1) : NO_TERM;
-    if (size == 0 || is_refused(importer))
-        return;
-    if (sets) {
-        store_value(importer, &to, graph_unary(graph, OP_SPREAD, type_vector(to.size, 8), byte));
-        return;
-    }
-    const Entry read = access_begin(importer, &from, false);
-    const TermId bytes = access_read(importer, &read, PLANE_DATA);
-    const TermId provenance = access_read(importer, &read, PLANE_PROVENANCE);
-    const Entry written = access_begin(importer, &to, true);
-    if (g_str_has_prefix(name, "memcpy"))
-        require_apart(importer, &written, &read,
-                      is_zero((Value){graph, distance_from(importer, read.at, written.at)}).id);
-    access_write(importer, written, bytes, provenance);
-}
-
-// An entry of no size makes the whole alloca undef again.
-static void import_lifetime(Importer *importer, LLVMValueRef call, bool ends) {
-    const Location at = locate(importer, import_operand(importer, call, 0));
-    Region *region = region_at(importer, at);
-    // LangRef does not say whether a marker accesses its alloca, as a tail call may not.
-    if (!region || LLVMIsTailCall(call)) {
-        refuse_instruction(importer, call);
-        return;
-    }
-    region->is_dead =
-        when(importer, importer->place.is_reached, truth(importer, ends), region->is_dead);
-    g_array_append_vals(importer->log, &(Entry){.at = at, .enabled = importer->place.is_reached},
-                        1);
 }
 
 bool import_access(Importer *importer, LLVMValueRef instruction, Fields *result) {

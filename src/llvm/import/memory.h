@@ -136,10 +136,16 @@ bool entries_are_apart(const Entry *a, const Entry *b);
 // ---- access.c
 
 // Of the instruction's pointer operand at this position.
+Request request_at(Importer *importer, LLVMValueRef instruction, unsigned position, uint32_t size);
 Request request_for(Importer *importer, LLVMValueRef instruction, unsigned position, Type type);
 TermId import_argument(Importer *importer, LLVMValueRef instruction, unsigned position);
 TermId load_value(Importer *importer, const Request *request, Type type);
 void store_value(Importer *importer, const Request *request, TermId value);
+
+// ---- moves.c, locals.c
+
+void import_block_move(Importer *importer, LLVMValueRef call, const char *name);
+void import_lifetime(Importer *importer, LLVMValueRef call, bool ends);
 
 // ---- structured.c
 
