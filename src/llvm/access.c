@@ -1,5 +1,6 @@
 #include "llvm/access.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { MAX_TAG_DEPTH = 64 };
@@ -91,23 +92,116 @@ bool tag_is_scalar(LLVMValueRef tag) {
            metadata_operand(tag, 0) == metadata_operand(tag, 1);
 }
 
-// Returns the root, or NULL if `other` is on the way up to it.
-static LLVMValueRef root_unless_under(LLVMValueRef type, LLVMValueRef other) {
-    for (uint32_t depth = 0; type && type != other && depth < MAX_TAG_DEPTH; depth++) {
-        if (LLVMGetMDNodeNumOperands(type) < 2)
+static uint64_t number_at(LLVMValueRef node, unsigned position) {
+    LLVMValueRef number = position < LLVMGetMDNodeNumOperands(node)
+                              ? LLVMIsAConstantInt(metadata_operand(node, position))
+                              : NULL;
+    return number ? LLVMConstIntGetZExtValue(number) : 0;
+}
+
+// LLVMIsAMDNode also accepts a constant that is wrapped as metadata.
+static LLVMValueRef node_at(LLVMValueRef node, unsigned position) {
+    LLVMValueRef operand =
+        position < LLVMGetMDNodeNumOperands(node) ? metadata_operand(node, position) : NULL;
+    return operand && !LLVMIsAValueAsMetadata(operand) ? LLVMIsAMDNode(operand) : NULL;
+}
+
+bool tag_is_plain(LLVMValueRef tag) {
+    return node_at(tag, 0) && node_at(tag, 1) && !node_at(node_at(tag, 1), 0) &&
+           LLVMGetMDNodeNumOperands(tag) <= 4 && number_at(tag, 3) == 0;
+}
+
+// A place in the graph of types. A type lists pairs of a member and its offset, and a scalar's one
+// member is the type that stands above it.
+typedef struct {
+    LLVMValueRef type;
+    uint64_t offset;
+} Member;
+
+static Member member_within(Member outer) {
+    unsigned at = 1;
+    while (at + 3 < LLVMGetMDNodeNumOperands(outer.type) &&
+           number_at(outer.type, at + 3) <= outer.offset)
+        at += 2;
+    return (Member){node_at(outer.type, at), outer.offset - number_at(outer.type, at + 1)};
+}
+
+static Member base_of(LLVMValueRef tag) {
+    return (Member){node_at(tag, 0), number_at(tag, 2)};
+}
+
+// NULL if the way up is too long to be free of cycles.
+static LLVMValueRef root_of(LLVMValueRef type) {
+    for (uint32_t depth = 0; depth < MAX_TAG_DEPTH; depth++, type = node_at(type, 1))
+        if (!node_at(type, 1))
             return type;
-        type = LLVMIsAMDNode(metadata_operand(type, 1));
-    }
     return NULL;
 }
 
+// Whether the way from the base of `outer` to its root passes the place that `inner` names.
+static bool may_reach(LLVMValueRef outer, LLVMValueRef inner) {
+    const Member wanted = base_of(inner);
+    Member at = base_of(outer);
+    for (uint32_t depth = 0; at.type && depth < MAX_TAG_DEPTH; depth++, at = member_within(at))
+        if (at.type == wanted.type)
+            return at.offset == wanted.offset || at.type == node_at(outer, 1) ||
+                   at.type == node_at(inner, 1);
+    return at.type != NULL;
+}
+
 bool tags_are_apart(LLVMValueRef a, LLVMValueRef b) {
-    if (!a || !b || !tag_is_scalar(a) || !tag_is_scalar(b))
+    if (!a || !b || a == b || !tag_is_plain(a) || !tag_is_plain(b))
         return false;
-    LLVMValueRef first = metadata_operand(a, 1);
-    LLVMValueRef second = metadata_operand(b, 1);
-    return root_unless_under(first, second) &&
-           root_unless_under(first, second) == root_unless_under(second, first);
+    LLVMValueRef root = root_of(node_at(a, 1));
+    return root && root == root_of(node_at(b, 1)) && !may_reach(a, b) && !may_reach(b, a);
+}
+
+// A node that was seen before is given by its number, which keeps a graph from growing into a tree.
+static void print_node(LLVMValueRef node, GPtrArray *seen, GString *key) {
+    guint number = 0;
+    if (g_ptr_array_find(seen, node, &number)) {
+        g_string_append_printf(key, "#%u ", number);
+        return;
+    }
+    g_ptr_array_add(seen, node);
+    g_string_append_c(key, '{');
+    for (unsigned i = 0; i < LLVMGetMDNodeNumOperands(node); i++) {
+        LLVMValueRef operand = metadata_operand(node, i);
+        unsigned length = 0;
+        const char *name = operand ? LLVMGetMDString(operand, &length) : NULL;
+        if (node_at(node, i))
+            print_node(operand, seen, key);
+        else if (name)
+            g_string_append_printf(key, "%u:%.*s ", length, (int)length, name);
+        else
+            g_string_append_printf(key, "%" PRIu64 " ", operand ? number_at(node, i) : 0);
+    }
+    g_string_append_c(key, '}');
+}
+
+char *tag_key(LLVMValueRef tag) {
+    g_autoptr(GPtrArray) seen = g_ptr_array_new();
+    GString *key = g_string_new(NULL);
+    if (tag)
+        print_node(tag, seen, key);
+    return g_string_free(key, FALSE);
+}
+
+LLVMValueRef struct_tag_of(LLVMValueRef instruction) {
+    return LLVMGetMetadata(instruction, metadata_kind(instruction, "tbaa.struct"));
+}
+
+GArray *tagged_fields(LLVMValueRef struct_tag, uint64_t size) {
+    GArray *fields = g_array_new(FALSE, FALSE, sizeof(TaggedField));
+    for (unsigned i = 0; struct_tag && i + 2 < LLVMGetMDNodeNumOperands(struct_tag); i += 3) {
+        TaggedField field = {number_at(struct_tag, i), number_at(struct_tag, i + 1),
+                             node_at(struct_tag, i + 2)};
+        if (field.offset >= size || field.size == 0)
+            continue;
+        field.size = MIN(field.size, size - field.offset);
+        g_array_append_val(fields, field);
+    }
+    return fields;
 }
 
 // ---- Pointers

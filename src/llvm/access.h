@@ -48,8 +48,23 @@ bool type_size_in(LLVMTargetDataRef layout, LLVMTypeRef type, uint64_t *size);
 LLVMValueRef tag_of(LLVMValueRef instruction);
 void tag_set(LLVMValueRef instruction, LLVMValueRef tag);
 bool tag_is_scalar(LLVMValueRef tag);
-// Whether both are scalar, and of types of which neither stands above the other.
+// Whether it names a base type, a scalar and an offset, and does not call the memory constant.
+bool tag_is_plain(LLVMValueRef tag);
+// Whether both are plain, have one root, and neither names a part of what the other does.
 bool tags_are_apart(LLVMValueRef a, LLVMValueRef b);
+// Equal for tags of the same structure, whatever their modules; "" for NULL. Also of !tbaa.struct.
+char *tag_key(LLVMValueRef tag);
+
+typedef struct {
+    uint64_t offset;
+    uint64_t size;
+    LLVMValueRef tag;
+} TaggedField;
+
+// Its !tbaa.struct, or NULL.
+LLVMValueRef struct_tag_of(LLVMValueRef instruction);
+// An array of TaggedField, cut to an access of that size.
+GArray *tagged_fields(LLVMValueRef struct_tag, uint64_t size);
 
 // ---- Pointers
 

@@ -134,6 +134,42 @@ Test(memory, attributes_and_tags) {
     check_folds(TAGS, PROMISES, G_N_ELEMENTS(PROMISES));
 }
 
+// struct pair { int a, b; } and struct outer { float f; struct pair inner; }
+#define STRUCTS                                                                                    \
+    TAGS "!6 = !{!\"pair\", !2, i64 0, !2, i64 4};!7 = !{!\"outer\", !3, i64 0, !6, i64 4};"
+#define FIELD(base, offset) ", !tbaa !{" base ", !2, i64 " offset "}"
+#define FORWARDED(verdict, first, second)                                                          \
+    {verdict, GIVES, CLOBBER(first, second) GET("%r", "%p"), CLOBBER("", "") IS("%x")}
+#define COPY(tags) "call void @llvm.memcpy(ptr %q, ptr %p, i64 8, i1 false)" tags ";"
+#define LAYOUT(second) ", !tbaa.struct !{i64 0, i64 4, !{!2, !2, i64 0}" second "}"
+#define THEN_FLOAT LAYOUT(", i64 4, i64 4, !{!3, !3, i64 0}")
+#define COPY_HALF(to, from, tag)                                                                   \
+    "call void @llvm.memcpy(ptr " to ", ptr " from ", i64 4, i1 false)" tag ";"
+#define COPY_FIELDS(second)                                                                        \
+    COPY_HALF("%q", "%p", TAG("!2"))                                                               \
+    STEP("%h", "", "4") "%k = getelementptr i8, ptr %q, i64 4;" COPY_HALF("%k", "%h", second)
+#define SET_FLOAT "store float 0.0, ptr %s" TAG("!3") ";"
+#define PQS "void (ptr %p, ptr %q, ptr %s)"
+
+static const Fold FIELDS[] = {
+    FORWARDED(VERDICT_PROVED, FIELD("!6", "0"), FIELD("!6", "4")),
+    FORWARDED(VERDICT_PROVED, FIELD("!7", "4"), FIELD("!6", "4")),
+    FORWARDED(VERDICT_REFUTED, FIELD("!7", "8"), FIELD("!6", "4")),
+    FORWARDED(VERDICT_REFUTED, FIELD("!6", "4"), TAG("!2")),
+    FORWARDED(VERDICT_REFUTED, TAG("!1"), FIELD("!7", "8")),
+    FORWARDED(VERDICT_PROVED, TAG("!3"), FIELD("!7", "8")),
+    FORWARDED(VERDICT_UNSUPPORTED, TAG("!3"), ", !tbaa !{!2, !2, i64 0, i64 1}"),
+    {VERDICT_PROVED, PQS, SET_FLOAT COPY(THEN_FLOAT), SET_FLOAT COPY_FIELDS(TAG("!3"))},
+    {VERDICT_REFUTED, PQS, SET_FLOAT COPY(THEN_FLOAT), SET_FLOAT COPY_FIELDS(TAG("!2"))},
+    {VERDICT_REFUTED, PQS, SET_FLOAT COPY(""), SET_FLOAT COPY(THEN_FLOAT)},
+    {VERDICT_PROVED, PQS, COPY(LAYOUT("")), COPY(LAYOUT(""))},
+    {VERDICT_UNSUPPORTED, PQS, COPY(""), COPY(LAYOUT(""))},
+};
+
+Test(memory, tags_of_fields) {
+    check_folds(STRUCTS, FIELDS, G_N_ELEMENTS(FIELDS));
+}
+
 #define CALL "call void @use(i8 0);"
 #define ASSEMBLY "call void asm sideeffect \"nop\", \"\"();"
 #define LOCAL "%a = alloca [2 x i32];"

@@ -63,9 +63,7 @@ void check_limits(Importer *importer, const Request *request, Entry *access) {
         if (g_hash_table_contains(importer->interface->bounded, origins->pdata[i]))
             refuse(importer, "an access that inrange may forbid");
     require_frame(importer, request->instruction, access);
-    access->tag = tag_of(request->instruction);
-    if (access->tag && !tag_is_scalar(access->tag))
-        refuse(importer, "a !tbaa tag that is not scalar");
+    check_tags(importer, request->instruction, access);
 }
 
 // An entry without a root stands for what others can see, and is apart from nothing.

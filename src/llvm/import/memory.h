@@ -48,6 +48,7 @@ typedef struct {
     bool is_masked;
     bool is_predicated; // as an HVX store is, which needs its page even with no lane on
     LLVMValueRef tag;
+    LLVMValueRef struct_tag;
     LLVMValueRef noalias; // the parameter with that attribute on which it is based, or NULL
     const char *name;
     uint32_t number;
@@ -132,6 +133,11 @@ void check_limits(Importer *importer, const Request *request, Entry *access);
 void check_call_promises(Importer *importer, LLVMValueRef call);
 bool function_makes_calls(LLVMValueRef function);
 bool entries_are_apart(const Entry *a, const Entry *b);
+
+// ---- tags.c
+
+// Sets the entry's tags, and holds the fields of a !tbaa.struct apart from the accesses before.
+void check_tags(Importer *importer, LLVMValueRef instruction, Entry *access);
 
 // ---- access.c
 
