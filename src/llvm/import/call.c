@@ -91,6 +91,21 @@ static char *key_of(LLVMValueRef instruction, const char *abi, const char *conve
     return g_string_free(key, FALSE);
 }
 
+// As the callee sees it. `index` counts from 1.
+static Fields argument_of(const CallSite *call, unsigned index) {
+    Importer *importer = call->importer;
+    if (importer->machine_arguments)
+        return importer->machine_arguments[index - 1];
+    const Fields value = import_fields(importer, LLVMGetOperand(call->instruction, index - 1));
+    const Fields seen = use_whole(
+        importer, apply_attributes(importer, call->instruction, call->callee, index, value), true);
+    if (importer->made_calls)
+        g_array_append_val(
+            g_array_index(importer->made_calls, MadeCall, importer->made_calls->len - 1).arguments,
+            seen);
+    return seen;
+}
+
 static Fields import_unknown(const CallSite *call) {
     Importer *importer = call->importer;
     LLVMValueRef instruction = call->instruction;
@@ -105,11 +120,7 @@ static Fields import_unknown(const CallSite *call) {
     // The target's call has the attribute too, and arguments that refine these.
     bool gives_settled = importer->side == SIDE_SOURCE && is_marked(call, "nocreateundeforpoison");
     for (unsigned i = 1; i <= LLVMGetNumArgOperands(instruction); i++) {
-        const Fields argument =
-            use_whole(importer,
-                      apply_attributes(importer, instruction, call->callee, i,
-                                       import_fields(importer, LLVMGetOperand(instruction, i - 1))),
-                      true);
+        const Fields argument = argument_of(call, i);
         g_autofree char *name = g_strdup_printf("argument %u", i);
         for (uint32_t field = 0; field < argument.count; field++) {
             g_autofree char *what = field_name(name, field, argument.count);
@@ -129,6 +140,8 @@ static Fields import_unknown(const CallSite *call) {
     event_exposes_memory(&call->event, !is_marked(call, "nofree") || !is_marked(call, "nosync"));
     leave_call(call);
     event_end(&call->event);
+    if (importer->machine_arguments)
+        return result;
     for (uint32_t field = 0; gives_settled && field < result.count; field++)
         require_settled(importer, result.at[field]);
     return apply_attributes(importer, instruction, call->callee, LLVMAttributeReturnIndex,
@@ -173,6 +186,11 @@ static Fields import_opaque(Importer *importer, LLVMValueRef instruction, LLVMVa
     print_call_conventions(importer, instruction, abi, others);
     doubt_changed_conventions(importer, name, others->str);
     g_autofree char *key = key_of(instruction, abi->str, others->str);
+    if (importer->made_calls) {
+        const MadeCall made = {instruction, importer->place,
+                               g_array_new(FALSE, FALSE, sizeof(Fields))};
+        g_array_append_val(importer->made_calls, made);
+    }
     const CallSite call = {importer, instruction, callee,
                            event_begin(importer, name, abi->str, key)};
     return is_refused(importer) ? (Fields){0} : import_unknown(&call);

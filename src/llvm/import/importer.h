@@ -28,6 +28,13 @@ typedef struct {
     uint32_t most_calls;
 } Place;
 
+// A call of an unknown function, which machine code has to make too.
+typedef struct {
+    LLVMValueRef instruction;
+    Place place;       // before it
+    GArray *arguments; // of Fields
+} MadeCall;
+
 // What the target shares with the source, and is held against.
 typedef struct {
     Pair *pair;
@@ -72,6 +79,12 @@ typedef struct {
     GHashTable *names;
     GArray *log;         // see memory.h
     GHashTable *regions; // by their addresses
+
+    // In a pair whose target is machine code, the source lists each MadeCall. The target imports
+    // such a call again with the machine's own arguments, and gets the result as the callee gave
+    // it.
+    GArray *made_calls;
+    const Fields *machine_arguments;
 } Importer;
 
 // An attribute whose meaning is not modelled, but for the undefined behaviour of breaking it.
