@@ -277,5 +277,5 @@ Test(import, the_machine_and_the_calling_convention_count) {
         verdict_of_pair("define ptr @src(ptr captures(none) %p) {\nret ptr poison\n}\ndefine ptr "
                         "@tgt(ptr captures(none) %p) {\nret ptr %p\n}",
                         UNDEF_WHOLE),
-        VERDICT_UNSUPPORTED);
+        VERDICT_UNKNOWN);
 }

@@ -126,7 +126,7 @@ static const Fold PROMISES[] = {
      "%v = load i32, ptr %p, align 1"},
     {VERDICT_REFUTED, "void (ptr writeonly captures(none) %p) memory(argmem: write)",
      PUT("0", "%p"), ""},
-    {VERDICT_UNSUPPORTED, "void (ptr readonly %p)", PUT("0", "%p"), ""},
+    {VERDICT_PROVED, "void (ptr readonly %p)", PUT("0", "%p"), ""},
     {VERDICT_UNSUPPORTED, "void (ptr %p) memory(readwrite, argmem: read)", PUT("0", "%p"), ""},
 };
 

@@ -11,16 +11,38 @@ LLVMAttributeRef attribute_at(LLVMValueRef holder, LLVMAttributeIndex index, con
                : function_attribute(holder, index, name);
 }
 
-// The C API cannot read a range, so it is printed, in a module of its own as printing walks it all.
-static void read_range(Graph *graph, LLVMContextRef context, LLVMAttributeRef range, Type type,
-                       TermId bounds[2]) {
+// It is printed in a module of its own, as printing walks it all.
+char *attribute_text(LLVMAttributeRef attribute, LLVMTypeRef type) {
+    LLVMContextRef context = LLVMGetTypeContext(type);
     LLVMModuleRef scratch = LLVMModuleCreateWithNameInContext("", context);
     LLVMValueRef carrier = LLVMAddFunction(
-        scratch, "f", LLVMFunctionType(type_to_llvm(context, type), NULL, 0, false));
-    LLVMAddAttributeAtIndex(carrier, LLVMAttributeReturnIndex, range);
+        scratch, "f", LLVMFunctionType(LLVMVoidTypeInContext(context), &type, 1, false));
+    LLVMAddAttributeAtIndex(carrier, 1, attribute);
     g_autofree char *text = function_text(carrier);
     LLVMDisposeModule(scratch);
-    g_auto(GStrv) words = g_strsplit_set(strstr(text, "range("), " ,)", -1); // range(i8 1, 9)
+    const char *start = strchr(strstr(text, "@f("), ' ') + 1;
+    return g_strndup(start, (size_t)(strrchr(text, ')') - start));
+}
+
+GArray *initialized_ranges(LLVMValueRef holder, LLVMAttributeIndex index) {
+    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(ByteRange));
+    LLVMAttributeRef attribute = attribute_at(holder, index, "initializes");
+    if (!attribute)
+        return ranges;
+    g_autofree char *text = attribute_text(
+        attribute, LLVMPointerTypeInContext(LLVMGetTypeContext(LLVMTypeOf(holder)), 0));
+    for (char *at = strchr(text, '('); (at = strchr(at + 1, '('));) { // initializes((0, 4), (8, 9))
+        ByteRange range = {.start = g_ascii_strtoll(at + 1, &at, 10)};
+        range.end = g_ascii_strtoll(at + 1, &at, 10);
+        g_array_append_val(ranges, range);
+    }
+    return ranges;
+}
+
+static void read_range(Graph *graph, LLVMContextRef context, LLVMAttributeRef range, Type type,
+                       TermId bounds[2]) {
+    g_autofree char *text = attribute_text(range, LLVMInt8TypeInContext(context));
+    g_auto(GStrv) words = g_strsplit_set(text, " ,)", -1); // range(i8 1, 9)
     bounds[0] = graph_parse_const(graph, type, words[1]);
     bounds[1] = graph_parse_const(graph, type, words[3]);
 }
@@ -88,6 +110,11 @@ bool is_noundef_at(LLVMValueRef holder, LLVMAttributeIndex index) {
            attribute_at(holder, index, DEREFERENCEABLE[1]);
 }
 
+bool is_uncaptured_at(LLVMValueRef holder, LLVMAttributeIndex index) {
+    LLVMAttributeRef captures = attribute_at(holder, index, "captures");
+    return captures && LLVMGetEnumAttributeValue(captures) == 0;
+}
+
 static void require_dereferenceable(Importer *importer, LLVMValueRef holder,
                                     LLVMAttributeIndex index, TermId pointer) {
     for (size_t i = 0; holder && i < G_N_ELEMENTS(DEREFERENCEABLE); i++)
@@ -135,6 +162,8 @@ Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef ca
             value.at[i] = require_settled(importer, value.at[i]);
         require_dereferenceable(importer, holder, index, value.at[i]);
         require_dereferenceable(importer, callee, index, value.at[i]);
+        if (holder == importer->function && index == LLVMAttributeReturnIndex)
+            require_uncaptured(importer, value.at[i]);
     }
     return value;
 }

@@ -1,12 +1,14 @@
 // Calls of unknown functions, and volatile accesses. Each is an event.
 #include "llvm/import/event.h"
 
+#include "ir/value.h"
+#include "llvm/access.h"
 #include "llvm/passes.h"
 
 typedef struct {
     Importer *importer;
     LLVMValueRef instruction; // NULL for a volatile access
-    LLVMValueRef callee;      // NULL for assembly too
+    LLVMValueRef callee;      // NULL for assembly too, and for a call through a pointer
     Event event;
 } CallSite;
 
@@ -70,7 +72,8 @@ static void leave_call(const CallSite *call) {
         require(importer, negation(importer, hangs));
     if (is_marked(call, "nounwind") ||
         attribute_at(importer->function, FUNCTION_INDEX, "nounwind") ||
-        (!call->callee && !LLVMGetInlineAsmCanUnwind(LLVMGetCalledValue(call->instruction))))
+        (LLVMIsAInlineAsm(LLVMGetCalledValue(call->instruction)) &&
+         !LLVMGetInlineAsmCanUnwind(LLVMGetCalledValue(call->instruction))))
         require(importer, negation(importer, unwinds));
     const TermId stops = either_of(importer, hangs, unwinds);
     if (is_marked(call, "noreturn"))
@@ -84,8 +87,9 @@ static char *key_of(LLVMValueRef instruction, const char *abi, const char *conve
     GString *key = g_string_new(abi);
     g_string_append_printf(key, "; %s; %u", conventions, LLVMGetInstructionCallConv(instruction));
     for (unsigned i = 0; i <= LLVMGetNumArgOperands(instruction); i++) {
-        g_autofree char *type = take_message(LLVMPrintTypeToString(
-            LLVMTypeOf(i ? LLVMGetOperand(instruction, i - 1) : instruction)));
+        g_autofree char *type =
+            take_message(LLVMPrintTypeToString(i ? LLVMTypeOf(LLVMGetOperand(instruction, i - 1))
+                                                 : LLVMGetCalledFunctionType(instruction)));
         g_string_append_printf(key, " %s", type);
     }
     return g_string_free(key, FALSE);
@@ -178,9 +182,63 @@ static void doubt_changed_conventions(Importer *importer, const char *callee,
               callee, *conventions ? conventions : "no marks", *first ? first : "none");
 }
 
-// NULL for the callee of assembly.
-static Fields import_opaque(Importer *importer, LLVMValueRef instruction, LLVMValueRef callee) {
-    const char *name = name_of(importer, LLVMGetCalledValue(instruction));
+// NULL for assembly, and for a call through a pointer.
+static LLVMValueRef callee_of(LLVMValueRef call) {
+    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
+    return callee && LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(callee) ? callee
+                                                                                       : NULL;
+}
+
+static bool is_indirect(LLVMValueRef instruction) {
+    return LLVMIsACallInst(instruction) && !callee_of(instruction) &&
+           !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction));
+}
+
+static char *type_called(LLVMValueRef call) {
+    return take_message(LLVMPrintTypeToString(LLVMGetCalledFunctionType(call)));
+}
+
+// The types of the calls that either side makes through a pointer.
+static GHashTable *indirect_types(Interface *interface) {
+    if (interface->indirect_types)
+        return interface->indirect_types;
+    interface->indirect_types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (Side side = 0; side < SIDE_COUNT && interface->functions[side]; side++)
+        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(interface->functions[side]); block;
+             block = LLVMGetNextBasicBlock(block))
+            for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
+                 at = LLVMGetNextInstruction(at))
+                if (is_indirect(at))
+                    g_hash_table_add(interface->indirect_types, type_called(at));
+    return interface->indirect_types;
+}
+
+// A direct call that may stand for one through a pointer is known by its callee's address, as that
+// one is. NO_TERM for one that is known by its name.
+static TermId address_called(Importer *importer, LLVMValueRef instruction) {
+    LLVMValueRef called = LLVMGetCalledValue(instruction);
+    g_autofree char *type = type_called(instruction);
+    if (LLVMIsAInlineAsm(called) || *intrinsic_called(instruction) ||
+        !g_hash_table_contains(indirect_types(importer->interface), type))
+        return NO_TERM;
+    if (callee_of(instruction))
+        return function_address(importer, called);
+    doubt(importer, "the two differ unless what is known of a function that is called through a "
+                    "pointer allows it, and that is not modelled");
+    const TermId pointer = import_fields(importer, called).at[0];
+    if (is_refused(importer))
+        return NO_TERM;
+    const Value address = {importer->graph,
+                           require_settled(importer, address_of(importer, pointer))};
+    if (!attribute_at(importer->function, FUNCTION_INDEX, "null_pointer_is_valid"))
+        require(importer, bit_not(is_zero(address)).id);
+    return address.id;
+}
+
+static Fields import_opaque(Importer *importer, LLVMValueRef instruction) {
+    const TermId address = address_called(importer, instruction);
+    const char *name = address == NO_TERM ? name_of(importer, LLVMGetCalledValue(instruction))
+                                          : "a function by its address";
     g_autoptr(GString) abi = g_string_new(NULL);
     g_autoptr(GString) others = g_string_new(NULL);
     print_call_conventions(importer, instruction, abi, others);
@@ -191,27 +249,26 @@ static Fields import_opaque(Importer *importer, LLVMValueRef instruction, LLVMVa
                                g_array_new(FALSE, FALSE, sizeof(Fields))};
         g_array_append_val(importer->made_calls, made);
     }
-    const CallSite call = {importer, instruction, callee,
+    const CallSite call = {importer, instruction, callee_of(instruction),
                            event_begin(importer, name, abi->str, key)};
+    if (address != NO_TERM)
+        event_shows(&call.event, "the callee", address);
     return is_refused(importer) ? (Fields){0} : import_unknown(&call);
 }
 
 Fields import_call(Importer *importer, LLVMValueRef instruction) {
-    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(instruction));
+    LLVMValueRef called = LLVMGetCalledValue(instruction);
+    LLVMValueRef callee = callee_of(instruction);
     Fields result = {0};
-    if (LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)) &&
-        LLVMGetInlineAsmHasSideEffects(LLVMGetCalledValue(instruction)) &&
-        LLVMGetNumOperandBundles(instruction) == 0)
-        return import_opaque(importer, instruction, NULL);
-    if (!callee || LLVMGetNumOperandBundles(instruction) > 0 ||
-        LLVMGetCalledFunctionType(instruction) != LLVMGlobalGetValueType(callee) ||
-        LLVMGetInstructionCallConv(instruction) != LLVMGetFunctionCallConv(callee) ||
-        !*function_name(callee))
+    if (LLVMGetNumOperandBundles(instruction) > 0 ||
+        (LLVMIsAInlineAsm(called) && !LLVMGetInlineAsmHasSideEffects(called)) ||
+        (callee && (LLVMGetInstructionCallConv(instruction) != LLVMGetFunctionCallConv(callee) ||
+                    !*function_name(callee))))
         return one_field(refuse_instruction(importer, instruction));
-    if (import_intrinsic(importer, instruction, &result))
+    if (callee && import_intrinsic(importer, instruction, &result))
         return result;
-    if (!LLVMIsDeclaration(callee) || function_is_in_library(callee))
+    if (callee && (!LLVMIsDeclaration(callee) || function_is_in_library(callee)))
         doubt(importer, "the two differ unless what @%s does allows it, and that is not modelled",
               function_name(callee));
-    return import_opaque(importer, instruction, callee);
+    return import_opaque(importer, instruction);
 }

@@ -14,6 +14,7 @@ Interface interface_new(Pair *pair) {
                        .licences = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)},
                        .conventions =
                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                       .tagged = g_array_new(FALSE, FALSE, sizeof(unsigned)),
                        .locations = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                        .holds_choice = g_byte_array_new(),
                        .objects = named_values_new(),
@@ -32,6 +33,8 @@ void interface_clear(Interface *interface) {
     g_hash_table_unref(interface->licences[SIDE_SOURCE]);
     g_hash_table_unref(interface->licences[SIDE_TARGET]);
     g_hash_table_unref(interface->conventions);
+    g_clear_pointer(&interface->indirect_types, g_hash_table_unref);
+    g_array_unref(interface->tagged);
     g_hash_table_unref(interface->locations);
     g_byte_array_unref(interface->holds_choice);
     g_array_unref(interface->objects);
@@ -47,6 +50,7 @@ void interface_clear(Interface *interface) {
 Importer importer_new(Interface *interface, Side side, Function *function) {
     Graph *graph = interface->pair->graph;
     const Program program = program_total(graph, NO_TERM);
+    interface->functions[side] = function;
     if (side == SIDE_SOURCE)
         interface->source_module = LLVMGetGlobalParent(function);
     return (Importer){.interface = interface,
@@ -101,27 +105,6 @@ static TermId import_parameters(Importer *importer) {
     return returned;
 }
 
-static GArray *own_promises(Function *function) {
-    GArray *promises = g_array_new(FALSE, FALSE, sizeof(Promise));
-    for (unsigned index = 0; index <= LLVMCountParams(function); index++)
-        list_promises(function, index, promises);
-    for (guint i = promises->len; i-- > 0;)
-        if (promise_is_checked(function, &g_array_index(promises, Promise, i)))
-            g_array_remove_index(promises, i);
-    return promises;
-}
-
-static void require_own_promises(Importer *importer) {
-    g_autoptr(GArray) promises = own_promises(importer->function);
-    for (guint i = 0; i < promises->len; i++) {
-        Promise promise = g_array_index(promises, Promise, i);
-        promise.licenses &= promise.index == LLVMAttributeReturnIndex ||
-                            LLVMGetFirstUse(LLVMGetParam(importer->function, promise.index - 1));
-        if (!g_str_equal(promise.name, "returned"))
-            require_promise(importer, &promise);
-    }
-}
-
 // Returns the result as the function's own attributes leave it, and `body` without them.
 static Fields import_side(Importer *importer, Fields *body) {
     check_properties(importer, importer->function);
@@ -137,19 +120,6 @@ static Fields import_side(Importer *importer, Fields *body) {
 
 char *conventions_of(Importer *importer) {
     return settings_of(importer, importer->function);
-}
-
-// A promise such as `captures(none)` is taken to be kept or broken on both sides alike.
-static void check_promised_pointers(Importer *importer) {
-    g_autoptr(GArray) promises = own_promises(importer->function);
-    const GArray *observations = importer->interface->pair->observations;
-    for (guint i = 0; i < observations->len && promises->len > 0; i++) {
-        const TermId *values = g_array_index(observations, Observation, i).values;
-        if (values[SIDE_SOURCE] != values[SIDE_TARGET] &&
-            graph_type(importer->graph, values[SIDE_TARGET]).kind == TYPE_POINTER)
-            refuse(importer, "a change of a pointer under the attribute %s",
-                   g_array_index(promises, Promise, 0).name);
-    }
 }
 
 Fields import_result(Importer *importer) {
@@ -200,7 +170,6 @@ Pair *import_pair(Function *source, Function *target) {
         return pair;
     import_finish(&before, &after);
     check_licences(&after);
-    check_promised_pointers(&after);
     return pair;
 }
 

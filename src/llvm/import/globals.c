@@ -1,44 +1,12 @@
-// Global variables: their objects, their contents, and which of them are apart.
+// Variables and functions as objects: their places, and which of them are apart.
+#include "llvm/import/basis.h"
 #include "llvm/import/linkage.h"
 #include "llvm/import/object.h"
 
-// False if it holds an address, or something else that has no bytes here.
-static bool lay_out(Importer *importer, LLVMValueRef constant, uint64_t offset, TermId *contents) {
-    Graph *graph = importer->graph;
-    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(importer->function));
-    LLVMTypeRef llvm = LLVMTypeOf(constant);
-    const bool is_struct = LLVMGetTypeKind(llvm) == LLVMStructTypeKind;
-    Type type;
-    if (is_struct || LLVMGetTypeKind(llvm) == LLVMArrayTypeKind) {
-        bool is_known = !LLVMIsAConstantExpr(constant);
-        for (unsigned i = 0;
-             is_known && i < (is_struct ? LLVMCountStructElementTypes(llvm)
-                                        : MIN(LLVMGetArrayLength2(llvm), MAX_LANES));
-             i++)
-            is_known = lay_out(
-                importer, LLVMGetAggregateElement(constant, i),
-                offset + (is_struct ? LLVMOffsetOfElement(layout, llvm, i)
-                                    : i * LLVMABISizeOfType(layout, LLVMGetElementType(llvm))),
-                contents);
-        return is_known;
-    }
-    if (!type_from_llvm(llvm, &type) || type.bits % CHAR_BIT || LLVMIsAConstantExpr(constant))
-        return false;
-    const TermId bytes = bytes_of(graph, import_fields(importer, constant).at[0]);
-    for (uint32_t i = 0; i < type_byte_count(type) && !is_refused(importer); i++)
-        *contents =
-            graph_insert(graph, *contents, graph_extract(graph, bytes, i), (uint32_t)offset + i);
-    return true;
-}
-
 static void import_contents(Importer *importer, LLVMValueRef global, TermId root, uint64_t size) {
-    const bool is_small = variable_is_final(global) && size > 0 && size <= MAX_LANES;
-    TermId contents = is_small
-                          ? graph_leaf(importer->graph, OP_UNDEF, type_vector((uint32_t)size, 8), 0)
-                          : NO_TERM;
-    const bool is_known = is_small && lay_out(importer, LLVMGetInitializer(global), 0, &contents);
+    const bool is_known = variable_is_final(global) && size > 0;
     if (is_known)
-        add_region(importer, root, (Region){.contents = contents});
+        add_region(importer, root, (Region){.constant = global, .size = size});
     // Only a load that names the constant itself finds them.
     if (!is_known || pointer_escapes(global, false))
         doubt(importer,
@@ -46,11 +14,18 @@ static void import_contents(Importer *importer, LLVMValueRef global, TermId root
               function_name(global));
 }
 
+// The least that it has. A function has some code.
+static bool size_of(LLVMValueRef global, uint64_t *size) {
+    *size = 1;
+    return LLVMIsAFunction(global) ||
+           type_size_in(LLVMGetModuleDataLayout(LLVMGetGlobalParent(global)),
+                        LLVMGlobalGetValueType(global), size);
+}
+
 // All that the model takes from it but its alignment.
 static char *description_of(Importer *importer, LLVMValueRef global) {
     uint64_t size = 0;
-    type_size_in(LLVMGetModuleDataLayout(LLVMGetGlobalParent(global)),
-                 LLVMGlobalGetValueType(global), &size);
+    size_of(global, &size);
     g_autofree char *settings = settings_of(importer, global);
     // A definition that may be replaced may also be the one that is kept.
     g_autofree char *contents =
@@ -72,10 +47,9 @@ static void check_unchanged(Importer *importer, LLVMValueRef before, LLVMValueRe
     if (!g_str_equal(expected, description) || may_newly_merge ||
         !LLVMTypeIsSized(LLVMGlobalGetValueType(before)))
         refuse(importer, "a change of @%s", function_name(after));
-    else if (variable_alignment(after) > variable_alignment(before)
+    else if (global_alignment(after) > global_alignment(before)
                  ? !variable_can_be_realigned(before) || !variable_can_be_realigned(after)
-                 : variable_alignment(after) < variable_alignment(before) &&
-                       !LLVMIsDeclaration(after))
+                 : global_alignment(after) < global_alignment(before) && !LLVMIsDeclaration(after))
         refuse(importer, "a change of the alignment of @%s", function_name(after));
 }
 
@@ -94,7 +68,8 @@ static void assume_placed(Importer *importer, LLVMValueRef global, TermId root, 
     assume(importer, variable_is_final(global) ? equal(own_size, like(own_size, size))
                                                : bit_not(below(own_size, like(own_size, size))));
     assume(importer, bit_not((Value){graph, field_of(importer, index, FIELD_DEAD, 0)}));
-    if (LLVMIsGlobalConstant(global))
+    assume_tags(importer, root, 0);
+    if (variable_is_constant(global))
         assume(importer, (Value){graph, field_of(importer, index, FIELD_CONSTANT, 0)});
 }
 
@@ -104,8 +79,8 @@ static Value is_inside(Importer *importer, LLVMValueRef global, TermId root) {
     const Value whole = {graph, field_of(importer, index, FIELD_SIZE, 0)};
     const Value depth = minus((Value){graph, address_of(importer, root)},
                               (Value){graph, field_of(importer, index, FIELD_START, 0)});
-    const uint64_t size = LLVMABISizeOfType(LLVMGetModuleDataLayout(LLVMGetGlobalParent(global)),
-                                            LLVMGlobalGetValueType(global));
+    uint64_t size = 0;
+    size_of(global, &size);
     return bit_not(below(minus(whole, like(whole, size)), depth));
 }
 
@@ -121,7 +96,7 @@ static void assume_apart(Importer *importer, LLVMValueRef global, TermId root) {
             continue;
         const Value is_same =
             equal(provenance_at(importer, object_index(importer, other_root, NULL, false)), own);
-        if (variables_may_be_one(global, other))
+        if (globals_may_be_one(global, other))
             is_shared = either_of(importer, is_shared, is_same.id);
         else if (other_root < root)
             assume(importer, bit_not(is_same));
@@ -144,39 +119,64 @@ void assume_globals_apart(Importer *importer) {
         assume_apart(importer, global, GPOINTER_TO_UINT(root));
 }
 
-TermId import_global(Importer *importer, LLVMValueRef global) {
+static TermId root_of(Importer *importer, LLVMValueRef global) {
+    const char *name = name_of(importer, global);
+    return shared_input(importer, name, name, import_type(importer, LLVMTypeOf(global)),
+                        FLAG_NOUNDEF);
+}
+
+TermId function_address(Importer *importer, LLVMValueRef function) {
+    return address_of(importer, root_of(importer, function));
+}
+
+// The source's variable of that name, which says what the two may take for granted.
+static LLVMValueRef original_of(Importer *importer, LLVMValueRef variable) {
+    LLVMValueRef original =
+        LLVMGetNamedGlobal(importer->interface->source_module, function_name(variable));
+    check_properties(importer, variable);
+    if (is_refused(importer))
+        return variable;
+    if (original && original != variable)
+        check_unchanged(importer, original, variable);
+    else if (!original && !global_is_local(variable))
+        refuse(importer, "the variable @%s, which the source lacks", function_name(variable));
+    return original ? original : variable;
+}
+
+static TermId import_object(Importer *importer, LLVMValueRef global) {
     Interface *interface = importer->interface;
     uint64_t size = 0;
-    const Type type = import_type(importer, LLVMTypeOf(global));
-    check_properties(importer, global);
-    if (is_refused(importer) || !*function_name(global) ||
-        !type_size_in(LLVMGetModuleDataLayout(LLVMGetGlobalParent(global)),
-                      LLVMGlobalGetValueType(global), &size))
-        return refuse(importer, "the address of @%s", function_name(global));
-    LLVMValueRef original = LLVMGetNamedGlobal(interface->source_module, function_name(global));
-    if (original && original != global)
-        check_unchanged(importer, original, global);
-    else if (!original && !global_is_local(global))
-        refuse(importer, "the variable @%s, which the source lacks", function_name(global));
+    import_type(importer, LLVMTypeOf(global));
+    if (!*function_name(global) || !size_of(global, &size) ||
+        (LLVMIsAFunction(global) && LLVMGetLinkage(global) == LLVMExternalWeakLinkage))
+        refuse(importer, "the address of @%s", function_name(global));
+    LLVMValueRef original = LLVMIsAFunction(global) ? global : original_of(importer, global);
     if (is_refused(importer))
         return truth(importer, false);
-    g_autofree char *name = g_strconcat("@", function_name(global), NULL);
-    const TermId root = shared_input(importer, name, name, type, FLAG_NOUNDEF);
-    if (!is_global(importer, root))
+    const TermId root = root_of(importer, global);
+    if (!is_global(importer, root)) {
         assume_placed(importer, global, root, size);
-    // The source's linkage says what the two may take for granted.
-    g_hash_table_insert(interface->globals, GUINT_TO_POINTER(root), original ? original : global);
+        g_hash_table_insert(interface->globals, GUINT_TO_POINTER(root), original);
+    }
     const Value address = {importer->graph, address_of(importer, root)};
-    assume(importer, is_zero(bit_and(address, like(address, variable_alignment(global) - 1))));
-    if (LLVMIsGlobalConstant(global))
+    if (LLVMIsAGlobalVariable(global) || importer->side == SIDE_SOURCE)
+        assume(importer, is_zero(bit_and(address, like(address, global_alignment(global) - 1))));
+    if (variable_is_constant(global))
         import_contents(importer, global, root, size);
     // A pass sees each use of it, and a back end only one function's.
-    else if (global_is_local(global) && !interface->is_concrete)
+    else if (LLVMIsAGlobalVariable(global) && global_is_local(global) && !interface->is_concrete)
         doubt(importer,
               "the two differ unless the module's other uses of %s allow it, and those are not "
               "modelled",
-              name);
-    g_hash_table_insert(importer->values, global,
-                        g_memdup2((Fields[]){one_field(root)}, sizeof(Fields)));
+              name_of(importer, global));
     return root;
+}
+
+TermId import_global(Importer *importer, LLVMValueRef global) {
+    const TermId pointer = LLVMIsAFunction(global) || LLVMIsAGlobalVariable(global)
+                               ? import_object(importer, global)
+                               : refuse(importer, "the address of @%s", function_name(global));
+    g_hash_table_insert(importer->values, global,
+                        g_memdup2((Fields[]){one_field(pointer)}, sizeof(Fields)));
+    return pointer;
 }

@@ -42,6 +42,9 @@ typedef struct {
     GHashTable *observations;         // by key, as indices
     GHashTable *licences[SIDE_COUNT]; // the rounding terms, to their flags that license rewrites
     GHashTable *conventions;          // of the first call of each callee, by its name
+    GHashTable *indirect_types;       // NULL until a call asks for them
+    Function *functions[SIDE_COUNT];
+    GArray *tagged; // the positions of the parameters that have tags; see basis.h
     LLVMModuleRef source_module;
     bool shows_frozen_aggregate; // in the source
     // For a search, which knows no settled terms, the machine whose intrinsics stay calls.
@@ -184,8 +187,19 @@ void check_licences(Importer *importer);
 
 // `holder` is a function or a call.
 LLVMAttributeRef attribute_at(LLVMValueRef holder, LLVMAttributeIndex index, const char *name);
+// As the IR has it, for one whose argument the C API cannot read.
+char *attribute_text(LLVMAttributeRef attribute, LLVMTypeRef type);
+
+typedef struct {
+    int64_t start;
+    int64_t end;
+} ByteRange;
+
+// An array of ByteRange: the offsets that `initializes` names, if it is there.
+GArray *initialized_ranges(LLVMValueRef holder, LLVMAttributeIndex index);
 // Whether that attribute, or one that implies it, is there.
 bool is_noundef_at(LLVMValueRef holder, LLVMAttributeIndex index);
+bool is_uncaptured_at(LLVMValueRef holder, LLVMAttributeIndex index);
 // Applies the attributes that `holder`, and `callee` unless it is NULL, have for a value.
 Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef callee,
                         LLVMAttributeIndex index, Fields value);
@@ -229,6 +243,8 @@ TermId import_volatile(Importer *importer, TermId pointer, TermId shown, const T
 TermId import_gep(Importer *importer, LLVMValueRef gep);
 TermId import_alloca(Importer *importer, LLVMValueRef alloca);
 TermId import_global(Importer *importer, LLVMValueRef global);
+// Its address alone, with nothing said of its object.
+TermId function_address(Importer *importer, LLVMValueRef function);
 // Once both sides are in: says which of the globals are objects of their own.
 void assume_globals_apart(Importer *importer);
 // False unless the instruction is one of those that access memory.
@@ -238,7 +254,10 @@ void require_readable(Importer *importer, TermId pointer, uint64_t size, bool ma
 void log_call(Importer *importer, uint32_t number, TermId is_made, bool may_free);
 // Once both sides are in: has callees and the caller see each byte that either side writes.
 void observe_memory(Importer *source, Importer *target);
-bool promise_is_checked(LLVMValueRef function, const Promise *promise);
+// The function may not return a pointer that it promises not to capture.
+void require_uncaptured(Importer *importer, TermId result);
+// Before the body: requires what the attributes of the parameters and of the result promise.
+void require_own_promises(Importer *importer);
 
 // ---- flow.c
 

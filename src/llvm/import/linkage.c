@@ -13,7 +13,9 @@ static bool is_preemptable(LLVMValueRef variable) {
     if (global_is_local(variable) || LLVMGetVisibility(variable) != LLVMDefaultVisibility)
         return false;
     g_autofree char *text = take_message(LLVMPrintValueToString(variable));
-    return !g_regex_match_simple("^@(\"[^\"]*\"|\\S+) = (\\w+ )?dso_local ", text, G_REGEX_RAW, 0);
+    return !g_regex_match_simple(
+        "^@(\"[^\"]*\"|\\S+) = (\\w+ )?dso_local |(^|\\n)(define|declare) (\\w+ )?dso_local ", text,
+        G_REGEX_RAW, 0);
 }
 
 // Whether a definition that is nothing like this one may take its place.
@@ -30,18 +32,38 @@ static bool is_strong_definition(LLVMValueRef variable) {
            (global_is_local(variable) || LLVMGetLinkage(variable) == LLVMExternalLinkage);
 }
 
-bool variable_is_final(LLVMValueRef variable) {
-    return !LLVMIsDeclaration(variable) && !LLVMIsExternallyInitialized(variable) &&
-           !is_interposable(variable) && LLVMGetLinkage(variable) != LLVMAppendingLinkage;
+bool variable_is_constant(LLVMValueRef variable) {
+    return LLVMIsAGlobalVariable(variable) && LLVMIsGlobalConstant(variable);
 }
 
-uint64_t variable_alignment(LLVMValueRef variable) {
+bool variable_is_final(LLVMValueRef variable) {
+    return LLVMIsAGlobalVariable(variable) && !LLVMIsDeclaration(variable) &&
+           !LLVMIsExternallyInitialized(variable) && !is_interposable(variable) &&
+           LLVMGetLinkage(variable) != LLVMAppendingLinkage;
+}
+
+// The layout says `Fi8` or `Fn32`. Only under the second does a function's own alignment show in
+// its address, which may hold a mode in its low bits.
+static uint64_t function_alignment(LLVMValueRef function) {
+    g_auto(GStrv) parts = g_strsplit(LLVMGetDataLayoutStr(LLVMGetGlobalParent(function)), "-", -1);
+    for (char **part = parts; *part; part++)
+        if (**part == 'F')
+            return MAX(g_ascii_strtoull(*part + 2, NULL, 10) / CHAR_BIT,
+                       (*part)[1] == 'n' ? LLVMGetAlignment(function) : 1);
+    return 1;
+}
+
+static uint64_t variable_alignment(LLVMValueRef variable) {
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(variable));
     if (LLVMGetAlignment(variable))
         return LLVMGetAlignment(variable);
     return is_strong_definition(variable)
                ? LLVMPreferredAlignmentOfGlobal(layout, variable)
                : LLVMABIAlignmentOfType(layout, LLVMGlobalGetValueType(variable));
+}
+
+uint64_t global_alignment(LLVMValueRef global) {
+    return (LLVMIsAFunction(global) ? function_alignment : variable_alignment)(global);
 }
 
 // Under ELF a program may hold its own copy of a library's variable, aligned as it was at link
@@ -74,8 +96,11 @@ static bool is_defined_elsewhere(LLVMValueRef variable) {
 // Two declarations could be aliases in another module. But LLVM takes them for two objects, as C
 // does, unless the address of one is of no significance.
 static bool may_stand_for(LLVMValueRef variable, LLVMValueRef other) {
-    if (LLVMIsGlobalConstant(variable) && LLVMGetUnnamedAddress(variable) != LLVMNoUnnamedAddr &&
-        (LLVMIsGlobalConstant(other) || is_defined_elsewhere(other)))
+    if (LLVMIsAFunction(variable) && LLVMIsAFunction(other) &&
+        LLVMGetUnnamedAddress(variable) != LLVMNoUnnamedAddr)
+        return true;
+    if (variable_is_constant(variable) && LLVMGetUnnamedAddress(variable) != LLVMNoUnnamedAddr &&
+        (variable_is_constant(other) || is_defined_elsewhere(other)))
         return true;
     return is_interposable(variable)
                ? !global_is_local(other)
@@ -83,6 +108,6 @@ static bool may_stand_for(LLVMValueRef variable, LLVMValueRef other) {
                      is_defined_elsewhere(variable) && is_defined_elsewhere(other);
 }
 
-bool variables_may_be_one(LLVMValueRef a, LLVMValueRef b) {
+bool globals_may_be_one(LLVMValueRef a, LLVMValueRef b) {
     return may_stand_for(a, b) || may_stand_for(b, a);
 }

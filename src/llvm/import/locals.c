@@ -23,7 +23,7 @@ TermId import_alloca(Importer *importer, LLVMValueRef alloca) {
                                                                    LLVMGetAlignment(alloca)))),
                                like(any, (SignedBits)bits_sign(address.bits - 1U)));
     const TermId root = pointer_from(importer, start.id, like(any, number).id);
-    add_region(importer, root, (Region){NO_TERM, size * count, truth(importer, has_lifetime)});
+    add_region(importer, root, (Region){NULL, size * count, truth(importer, has_lifetime)});
     return root;
 }
 

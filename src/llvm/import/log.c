@@ -1,5 +1,5 @@
 // The log of accesses: what a load finds, and what callers and callees see.
-#include "llvm/import/memory.h"
+#include "llvm/import/contents.h"
 
 static Type plane_type(const Importer *importer, Plane plane, uint32_t size) {
     return type_vector(size, plane == PLANE_DATA      ? 8
@@ -71,15 +71,9 @@ static TermId first_bytes(Importer *importer, const Entry *access, Plane plane) 
     const Region *region = region_at(importer, access->at);
     if (!region)
         return found_bytes(importer, access, plane, 0);
-    const TermId nothing = graph_leaf(graph, plane == PLANE_DATA ? OP_UNDEF : OP_POISON,
-                                      plane_type(importer, plane, access->size), 0);
-    if (region->contents == NO_TERM || plane != PLANE_DATA)
-        return nothing;
-    const Entry whole = {.at = locate(importer, access->at.root),
-                         .enabled =
-                             all_of(importer, graph_type(graph, region->contents).lanes, true)};
-    return lay_over(importer, graph_leaf(graph, OP_POISON, graph_type(graph, nothing), 0), access,
-                    &whole, region->contents);
+    return region->constant ? constant_bytes(importer, region->constant, access, plane)
+                            : graph_leaf(graph, plane == PLANE_DATA ? OP_UNDEF : OP_POISON,
+                                         plane_type(importer, plane, access->size), 0);
 }
 
 static TermId read_before(Importer *importer, const Entry *access, Plane plane, guint end) {
@@ -104,7 +98,7 @@ static TermId read_before(Importer *importer, const Entry *access, Plane plane, 
 TermId access_read(Importer *importer, const Entry *access, Plane plane) {
     const TermId bytes = read_before(importer, access, plane, importer->log->len);
     const Region *region = region_at(importer, access->at);
-    return region && region->contents == NO_TERM
+    return region && !region->constant
                ? when(importer, region->is_dead,
                       graph_leaf(importer->graph, OP_POISON, graph_type(importer->graph, bytes), 0),
                       bytes)

@@ -80,11 +80,17 @@ static void add_string_attribute(GArray *marks, LLVMAttributeRef attribute,
     g_array_append_val(marks, mark);
 }
 
-static void add_attribute(GArray *marks, LLVMAttributeRef attribute, LLVMAttributeIndex index) {
+static void add_attribute(GArray *marks, LLVMValueRef holder, LLVMAttributeRef attribute,
+                          LLVMAttributeIndex index) {
     Mark mark = {property_of_attribute_kind(LLVMGetEnumAttributeKind(attribute)), index,
                  LLVMIsEnumAttribute(attribute) ? LLVMGetEnumAttributeValue(attribute) : 0, NULL};
     if (mark.number)
         mark.text = g_strdup_printf("%s(%" G_GUINT64_FORMAT ")", mark.property->name, mark.number);
+    if (g_str_equal(mark.property->name, "initializes")) {
+        mark.text = attribute_text(attribute,
+                                   LLVMInt8TypeInContext(LLVMGetTypeContext(LLVMTypeOf(holder))));
+        mark.number = g_quark_from_string(mark.text);
+    }
     g_array_append_val(marks, mark);
 }
 
@@ -95,7 +101,10 @@ static void add_attributes_at(GArray *marks, LLVMValueRef holder, LLVMAttributeI
     g_autofree LLVMAttributeRef *list = g_new0(LLVMAttributeRef, count + 1);
     (is_call ? LLVMGetCallSiteAttributes : LLVMGetAttributesAtIndex)(holder, index, list);
     for (const LLVMAttributeRef *at = list; *at; at++)
-        (LLVMIsStringAttribute(*at) ? add_string_attribute : add_attribute)(marks, *at, index);
+        if (LLVMIsStringAttribute(*at))
+            add_string_attribute(marks, *at, index);
+        else
+            add_attribute(marks, holder, *at, index);
 }
 
 // Counting from FUNCTION_INDEX wraps around to the result, and then passes the arguments.

@@ -32,9 +32,9 @@ typedef enum { PLANE_DATA, PLANE_WRITTEN, PLANE_PROVENANCE, PLANE_COUNT } Plane;
 
 // Memory that no other pointer reaches or can change: an alloca, or a constant.
 typedef struct {
-    TermId contents; // NO_TERM for an alloca, which alone has the rest
+    LLVMValueRef constant; // NULL for an alloca
     uint64_t size;
-    TermId is_dead;
+    TermId is_dead; // of an alloca
 } Region;
 
 // One access or, if it has a number, a call.
@@ -50,6 +50,7 @@ typedef struct {
     LLVMValueRef tag;
     LLVMValueRef struct_tag;
     LLVMValueRef noalias; // the parameter with that attribute on which it is based, or NULL
+    bool may_be_noalias;  // whether only its tags tell; see basis.h
     const char *name;
     uint32_t number;
     bool may_free;

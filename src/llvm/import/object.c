@@ -2,6 +2,8 @@
 // bounds and its state, which hold unless an earlier one turns out to be the same.
 #include "llvm/import/object.h"
 
+#include "llvm/import/basis.h"
+
 enum { MAX_OBJECTS = 256 };
 
 void assume(Importer *importer, Value condition) {
@@ -79,7 +81,7 @@ guint object_index(Importer *importer, TermId root, const char *name, bool may_b
     const TermId anchor = anchored(importer, provenance_of(importer, root));
     const TermId provenance = anchor == NO_TERM
                                   ? graph_const(importer->graph, address_type(importer), 0)
-                                  : or_zero(importer, anchor);
+                                  : without_tags(importer, or_zero(importer, anchor));
     if (anchor == NO_TERM)
         refuse(importer, "an address that depends on a freeze or a NaN");
     for (guint i = 0; i < objects->len; i++)
@@ -117,7 +119,7 @@ bool is_global(const Importer *importer, TermId root) {
 
 Object object_at(Importer *importer, Location at, const char *name) {
     const Region *region = region_at(importer, at);
-    if (region && region->contents == NO_TERM)
+    if (region && !region->constant)
         return (Object){locate(importer, at.root).base,
                         graph_const(importer->graph, address_type(importer), region->size),
                         region->is_dead, truth(importer, false)};

@@ -75,13 +75,13 @@ static TermId import_splat(Importer *importer, LLVMValueRef lane, Type type) {
     if (LLVMIsAConstantFP(lane))
         lane = LLVMConstBitCast(
             lane, LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(lane)), type.bits));
-    if (type.lanes == 0 && LLVMIsAGlobalVariable(lane))
+    if (type.lanes == 0 && LLVMIsAGlobalValue(lane))
         return g_hash_table_contains(importer->values, lane) ? import_fields(importer, lane).at[0]
                                                              : import_global(importer, lane);
     if (type.lanes == 0 && is_gep(lane))
         return import_gep(importer, lane);
     if (LLVMIsAGlobalValue(lane))
-        return refuse(importer, "the address of @%s", function_name(lane));
+        return refuse(importer, "a vector of the address of @%s", function_name(lane));
     if (!LLVMIsAConstantInt(lane))
         return refuse(importer, "a constant expression");
     if (type.bits <= 64)
