@@ -102,3 +102,30 @@ Test(calls, noalias_follows_the_pointer) {
            "load i8, ptr %p;load i8, ptr %q;%c = icmp eq ptr %p, %q;call void @llvm.assume(i1 %c);"
            "call void @take(ptr [[%p|%q]]);ret void"});
 }
+
+#define ASSUME(bundles) "call void @llvm.assume(i1 true) [" bundles "];"
+#define LOW_BITS(mask) "%a = ptrtoint ptr %p to i8;%r = and i8 %a, " mask ";"
+
+Test(calls, assume_bundles) {
+    CHECK(
+        "",
+        {VERDICT_PROVED, "i8 (ptr %p)",
+         ASSUME("\"align\"(ptr %p, i64 8, i8 -3)") LOW_BITS("7") "ret i8 [[%r|5]]"},
+        {VERDICT_REFUTED, "i8 (ptr %p)",
+         ASSUME("\"align\"(ptr %p, i64 8)") LOW_BITS("15") "ret i8 [[%r|0]]"},
+        {VERDICT_PROVED, "i8 (ptr %p)",
+         ASSUME("\"align\"(ptr %p, i64 6)") LOW_BITS("-1") "ret i8 [[%r|0]]"},
+        {VERDICT_PROVED, "void (ptr %p)",
+         "load i8, ptr %p;[[|" ASSUME("\"nonnull\"(ptr %p), \"cold\"()") "]]ret void"},
+        {VERDICT_REFUTED, "void (ptr noundef %p)",
+         "[[|" ASSUME("\"nonnull\"(ptr %p)") "]]ret void"},
+        {VERDICT_PROVED, "void (ptr %p)",
+         ASSUME("\"dereferenceable\"(ptr %p, i64 1)") "[[|load i8, ptr %p;]]ret void"},
+        {VERDICT_REFUTED, "void (ptr %p)",
+         ASSUME("\"dereferenceable\"(ptr %p, i64 0)") "[[|load i8, ptr %p;]]ret void"},
+        {VERDICT_PROVED, "i8 (ptr %p)",
+         "%v = load i8, ptr %p;" ASSUME("\"separate_storage\"(ptr %p, ptr %p)") "ret i8 [[%v|1]]"},
+        {VERDICT_REFUTED, "i8 (ptr %p, ptr %q)",
+         "%v = load i8, ptr %p;" ASSUME("\"separate_storage\"(ptr %p, ptr %q)") "ret i8 [[%v|1]]"},
+        {VERDICT_UNSUPPORTED, "void (ptr %p)", ASSUME("\"nofree\"(ptr %p)") "ret void"});
+}

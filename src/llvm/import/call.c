@@ -260,7 +260,8 @@ Fields import_call(Importer *importer, LLVMValueRef instruction) {
     LLVMValueRef called = LLVMGetCalledValue(instruction);
     LLVMValueRef callee = callee_of(instruction);
     Fields result = {0};
-    if (LLVMGetNumOperandBundles(instruction) > 0 ||
+    if ((LLVMGetNumOperandBundles(instruction) > 0 &&
+         !g_str_equal(function_name(called), "llvm.assume")) ||
         (LLVMIsAInlineAsm(called) && !LLVMGetInlineAsmHasSideEffects(called)) ||
         (callee && (LLVMGetInstructionCallConv(instruction) != LLVMGetFunctionCallConv(callee) ||
                     !*function_name(callee))))

@@ -2,6 +2,8 @@
 #include "llvm/import/importer.h"
 
 #include "target/intrinsic.h"
+#include "llvm/import/assume.h"
+#include "llvm/import/x86.h"
 
 #include <string.h>
 
@@ -13,7 +15,8 @@ typedef enum {
     FORM_FIRST,
     FORM_NOTHING,
     FORM_OPAQUE,
-    FORM_MACHINE
+    FORM_MACHINE,
+    FORM_X86
 } Form;
 
 typedef struct {
@@ -68,8 +71,8 @@ static bool find_intrinsic(LLVMValueRef call, unsigned id, Intrinsic *found) {
     for (*found = (Intrinsic){.form = FORM_PLAIN}; found->op < OP_COUNT; found->op++)
         if (op_has(found->op, TRAIT_INTRINSIC) && g_str_equal(name, OPS[found->op].text))
             return true;
-    *found = (Intrinsic){.form = FORM_MACHINE};
-    return is_machine_call(call);
+    *found = (Intrinsic){.form = is_x86_call(call) ? FORM_X86 : FORM_MACHINE};
+    return found->form == FORM_X86 || is_machine_call(call);
 }
 
 static Fields compute(Importer *importer, LLVMValueRef call, const Intrinsic *intrinsic,
@@ -115,7 +118,10 @@ static Fields compute(Importer *importer, LLVMValueRef call, const Intrinsic *in
                    : one_field(add_operation(importer, call, term));
     case FORM_MACHINE:
         return one_field(import_machine_call(importer, call, arguments));
+    case FORM_X86:
+        return one_field(import_x86_call(importer->graph, call, term.type, arguments));
     case FORM_ASSUME:
+        require_bundles(importer, call);
         require(importer, term.operands[0]);
         return (Fields){0};
     default:
