@@ -37,7 +37,7 @@ static void observe_violations(const Lifting *lifting) {
 
 const char *lifting_violation(const Lifting *lifting, const Proof *proof) {
     const GArray *violations = lifting->lifted.violations;
-    const uint32_t index = proof->counterexample.observation - lifting->register_count;
+    const uint32_t index = proof->counterexample.observation - lifting->first_violation;
     return proof->verdict == VERDICT_REFUTED && proof->counterexample.failure == FAILURE_VALUE &&
                    index < violations->len
                ? g_array_index(violations, Violation, index).reason
@@ -47,19 +47,22 @@ const char *lifting_violation(const Lifting *lifting, const Proof *proof) {
 static void lift(Lifting *lifting) {
     Lifted *lifted = &lifting->lifted;
     CodePair *source = &lifting->source;
-    convention_pass(lifted, source->arguments, source->results);
+    convention_pass(lifted, &source->prototype);
     lifting->unknowns_on_entry = lifted->unknowns->len;
     if (!lifted->unsupported)
-        lift_function(lifted, lifting->code->listing, lifting->start,
-                      (World){source->import, code_address_of, code_access});
-    g_autoptr(GArray) seen = convention_observe(lifted, source->results, lifted->exit);
-    g_array_append_vals(source->pair->observations, seen->data, seen->len);
-    lifting->register_count = seen->len;
-    observe_violations(lifting);
+        lift_function(
+            lifted, lifting->code->listing, lifting->start,
+            (World){source->import, code_address_of, code_access, code_call, source->calls});
     if (!source->pair->unsupported)
         source->pair->unsupported = g_strdup(lifted->unsupported);
     if (source->pair->unsupported)
         return;
+    g_autoptr(GArray) seen = convention_observe(lifted, &source->prototype, &lifted->exit);
+    lifting->first_register = source->pair->observations->len;
+    for (guint i = 0; i < seen->len; i++)
+        code_pair_observe(source, g_array_index(seen, Observation, i));
+    lifting->first_violation = source->pair->observations->len;
+    observe_violations(lifting);
     code_pair_finish(source, lifted->defined);
     lifting->rounded_argument = code_pair_rounded_argument(source);
     name_unknowns_in_use(lifting);

@@ -12,8 +12,9 @@ typedef struct {
     TermId source_end; // the terms below it are the source's
     int32_t rounded_argument;
     uint32_t unknowns_on_entry;
-    uint32_t register_count; // the first observations are those of the calling convention, and then
-                             // of the violations
+    // Among the observations: those of the calling convention, and after them the violations.
+    uint32_t first_register;
+    uint32_t first_violation;
 } Lifting;
 
 // The pair says if either side is unsupported.

@@ -35,7 +35,7 @@ static void G_GNUC_PRINTF(3, 4)
 static void keep_vectors(const Lifting *lifting, const Counterexample *found, Program *source) {
     Graph *graph = lifting->source.pair->graph;
     g_autoptr(GArray) stretches = code_pair_stretches(&lifting->source);
-    const GArray *arguments = lifting->source.arguments;
+    const GArray *arguments = lifting->source.prototype.arguments;
     for (guint i = 0; i < arguments->len && stretches->len == 0; i++) {
         const TermId argument = g_array_index(arguments, Passed, i).value;
         const Type type = graph_type(graph, argument);
@@ -48,14 +48,30 @@ static void keep_vectors(const Lifting *lifting, const Counterexample *found, Pr
     }
 }
 
+// A result in memory goes to the end of the snapshot's room for arguments. 0 if it does not fit.
+static uint32_t result_offset(const Lifted *lifted) {
+    const Extent *result = &lifted->result_memory;
+    const uint32_t taken =
+        lifted->entry.memory == NO_TERM ? 1 : graph_type(lifted->graph, lifted->entry.memory).lanes;
+    const uint32_t offset =
+        (MAX_STACK_ARGUMENTS - MIN(result->size, MAX_STACK_ARGUMENTS)) & -MAX(result->alignment, 1);
+    return offset < taken ? 0 : offset;
+}
+
 static Proof refute_in_window(const Lifting *lifting, const Counterexample *found, Solver *solver,
                               double seconds) {
     Pair *pair = lifting->source.pair;
-    const Value stack = {pair->graph, lifting->lifted.entry[lifting->lifted.isa->stack_pointer]};
+    const Value stack = {pair->graph,
+                         lifting->lifted.entry.registers[lifting->lifted.isa->stack_pointer]};
     Program source = {NO_TERM, pair->defined[SIDE_SOURCE]};
     program_require(pair->graph, &source, equal(stack, like(stack, STACK_TOP)).id);
     program_require(pair->graph, &source,
                     code_pair_confinement(&lifting->source, WINDOW_START, WINDOW_SIZE_MOST));
+    const Value result = {pair->graph, lifting->lifted.result_memory.start};
+    if (lifting->lifted.result_memory.size > 0)
+        program_require(
+            pair->graph, &source,
+            equal(result, like(result, STACK_TOP + result_offset(&lifting->lifted))).id);
     keep_vectors(lifting, found, &source);
     pair->defined[SIDE_SOURCE] = source.defined;
     return refine_prove_pair(solver, pair, UNDEF_NEVER, deadline_in(seconds));
@@ -86,21 +102,29 @@ static Snapshot snapshot_before(const Rerun *rerun) {
 
 static TermId seen_in_registers(const Rerun *rerun, const Snapshot *after) {
     Lifted *lifted = &rerun->lifting->lifted;
-    TermId registers[MAX_REGISTERS];
+    const uint32_t result_size = lifted->result_memory.size;
+    Holdings left = {.memory = result_size
+                                   ? piece_from_bytes(rerun->graph,
+                                                      after->bytes->data + result_offset(lifted),
+                                                      result_size)
+                                   : NO_TERM};
     for (Register index = 0; index < isa_register_count(lifted->isa); index++)
-        registers[index] = piece_from_bytes(rerun->graph, snapshot_register(after, index),
-                                            isa_vector_size(lifted->isa));
-    g_autoptr(GArray) seen = convention_observe(lifted, rerun->lifting->source.results, registers);
+        left.registers[index] = piece_from_bytes(rerun->graph, snapshot_register(after, index),
+                                                 isa_vector_size(lifted->isa));
+    g_autoptr(GArray) seen = convention_observe(lifted, &rerun->lifting->source.prototype, &left);
     for (guint i = 0; i < seen->len; i++)
         g_free(g_array_index(seen, Observation, i).label);
-    return g_array_index(seen, Observation, rerun->found->observation).values[SIDE_TARGET];
+    return g_array_index(seen, Observation,
+                         rerun->found->observation - rerun->lifting->first_register)
+        .values[SIDE_TARGET];
 }
 
 // The lane that differs, as QEMU left it. NULL if a run does not show it.
 static char *seen_after(const Rerun *rerun, const Snapshot *after) {
     const Counterexample *found = rerun->found;
     GString *text = g_string_new(NULL);
-    if (found->observation < rerun->lifting->register_count) {
+    if (found->observation >= rerun->lifting->first_register &&
+        found->observation < rerun->lifting->first_violation) {
         const TermId value = seen_in_registers(rerun, after);
         g_autoptr(GArray) lanes = scalarize_constant(rerun->graph, value);
         lane_print(text, &g_array_index(lanes, Lane, found->lane), graph_type(rerun->graph, value));
@@ -120,7 +144,7 @@ static bool rests_on_chance(const Rerun *rerun) {
     for (guint i = rerun->lifting->unknowns_on_entry; i < lifted->unknowns->len; i++)
         if (graph_name(rerun->graph, g_array_index(lifted->unknowns, Unknown, i).value))
             return true;
-    return graph_name(rerun->graph, lifted->entry[lifted->isa->link]);
+    return graph_name(rerun->graph, lifted->entry.registers[lifted->isa->link]);
 }
 
 static void judge(const Rerun *rerun, const Snapshot *after, int ending_signal,
@@ -147,7 +171,20 @@ static void judge(const Rerun *rerun, const Snapshot *after, int ending_signal,
                  "it gives %s", seen);
 }
 
+// NULL if there is none.
+static const char *obstacle_to_running(const Lifting *lifting) {
+    if (lifting->lifted.makes_calls || lifting->source.calls->len > 0)
+        return "a function that makes calls is not run";
+    return lifting->lifted.result_memory.size > 0 && result_offset(&lifting->lifted) == 0
+               ? "QEMU is given no room for so large a result"
+               : NULL;
+}
+
 void lifting_replay(Lifting *lifting, Solver *solver, double seconds, CodeVerdict *verdict) {
+    if (obstacle_to_running(lifting)) {
+        conclude(verdict, REPLAY_IMPOSSIBLE, "%s", obstacle_to_running(lifting));
+        return;
+    }
     const bool violates = lifting_violation(lifting, &verdict->proof);
     g_auto(Proof) confined =
         violates ? (Proof){0}

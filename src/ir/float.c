@@ -14,6 +14,11 @@ static Value is_signalling(Value a) {
     return both(ieee_is_nan(a), bit_not(field(a, float_fraction_bits(width_of(a)) - 1, 1)));
 }
 
+static Value is_zero_times_infinity(Value a, Value b) {
+    return either(both(ieee_is_zero(a), ieee_is_infinite(b)),
+                  both(ieee_is_infinite(a), ieee_is_zero(b)));
+}
+
 // ---- Comparing and classifying
 
 // Unsigned order of these is the order of the floats, with -0 below +0.
@@ -80,6 +85,8 @@ static uint32_t list_offers(const Term *term, const Value *x, const Chooser *cho
     offers[0] = (Offer){fit_fraction(yes, bits), yes};
     offers[1] = (Offer){fit_fraction(join(yes, chooser->machine_payload(chooser->context)), bits),
                         sized(yes, 1, !(term->flags & FLAG_PLAIN_NAN))};
+    if (term->flags & FLAG_ONES_NAN)
+        offers[1].fraction = sized(yes, bits, -1);
     for (uint8_t i = 0; i < term->arity; i++)
         offers[FIRST_OPERAND_OFFER + i] = (Offer){fraction_of(x[i], bits), ieee_is_nan(x[i])};
     return FIRST_OPERAND_OFFER + (uint32_t)term->arity;
@@ -135,6 +142,31 @@ static Value choose_nan(const Term *term, const Value *x, const Chooser *chooser
         bit_or(sized(fraction, width, (SignedBits)ieee_infinity(width)), resize(fraction, width)));
 }
 
+static Value made_quiet(Value a, uint32_t width) {
+    const Value fraction = quiet_if(sized(a, 1, 1), fraction_of(a, float_fraction_bits(width)));
+    return ieee_with_sign(is_negative(a), bit_or(sized(a, width, (SignedBits)ieee_infinity(width)),
+                                                 resize(fraction, width)));
+}
+
+// Arm passes on the first operand that signals, or else the first NaN, and an addend comes first.
+// The NaN of an invalid product, or of no operand, is the preferred one.
+static Value fixed_nan(const Term *term, const Value *x) {
+    const uint32_t width = term->type.bits;
+    if (term->flags & FLAG_ONES_NAN)
+        return sized(x[0], width, -1);
+    const bool adds = term->op == OP_FMA;
+    const Value order[] = {x[adds ? 2 : 0], x[adds ? 0 : 1], x[1]};
+    const Value preferred = made_quiet(like(x[0], 0), width);
+    Value nan = preferred;
+    for (uint8_t i = term->arity; i-- > 0;)
+        nan = pick(ieee_is_nan(order[i]), made_quiet(order[i], width), nan);
+    if (adds)
+        nan = pick(is_zero_times_infinity(x[0], x[1]), preferred, nan);
+    for (uint8_t i = term->arity; term->arity > 1 && i-- > 0;)
+        nan = pick(is_signalling(order[i]), made_quiet(order[i], width), nan);
+    return nan;
+}
+
 // ---- Arithmetic
 
 // A result, unless it is a NaN for another reason than that an operand is.
@@ -148,8 +180,7 @@ static Outcome add(Value a, Value b) {
 }
 
 static Outcome multiply(Value a, Value b) {
-    return (Outcome){ieee_multiply(a, b), either(both(ieee_is_zero(a), ieee_is_infinite(b)),
-                                                 both(ieee_is_infinite(a), ieee_is_zero(b)))};
+    return (Outcome){ieee_multiply(a, b), is_zero_times_infinity(a, b)};
 }
 
 static Outcome multiply_add(const Value *x, bool is_fused) {
@@ -235,8 +266,11 @@ static Value arithmetic(const Term *term, const Value *x, const Chooser *chooser
     Value is_nan = outcome.is_invalid;
     for (uint8_t i = 0; i < term->arity; i++)
         is_nan = either(is_nan, ieee_is_nan(x[i]));
-    return term->flags & FLAG_NNAN ? poison_if(is_nan, outcome.value)
-                                   : nan_or(is_nan, choose_nan(term, x, chooser), outcome.value);
+    if (term->flags & FLAG_NNAN)
+        return poison_if(is_nan, outcome.value);
+    return nan_or(is_nan,
+                  term->flags & FLAG_FIXED_NAN ? fixed_nan(term, x) : choose_nan(term, x, chooser),
+                  outcome.value);
 }
 
 static Value extreme(const Term *term, const Value *x, const Chooser *chooser) {

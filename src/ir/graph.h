@@ -71,7 +71,7 @@ TermId graph_select(Graph *graph, TermId condition, TermId if_true, TermId if_fa
 // the instance that their `imm` holds.
 static inline bool term_chooses(const Term *term) {
     const Op op = term->op == OP_REDUCE ? (Op)(uint32_t)term->imm : term->op;
-    return op == OP_FREEZE || op_has(op, TRAIT_MAKES_NAN) ||
+    return op == OP_FREEZE || (op_has(op, TRAIT_MAKES_NAN) && !(term->flags & FLAG_FIXED_NAN)) ||
            (op_is_defined(op) && term->flags & FLAG_NSZ);
 }
 

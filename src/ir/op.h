@@ -26,6 +26,8 @@ typedef enum {
     // Only on floating-point operations:
     FLAG_NSZ = 1 << 9,        // makes no poison, but leaves the sign of a zero open
     FLAG_PLAIN_NAN = 1 << 10, // the machine has no NaN payload of its own
+    FLAG_ONES_NAN = 1 << 11,  // it has one, of all ones
+    FLAG_FIXED_NAN = 1 << 12, // the NaN is no choice, but what that machine's instruction gives
     // Only on inputs:
     FLAG_NOUNDEF = 1 << 11, // never undef or poison
     FLAG_SYMBOL = 1 << 12,  // a rule's symbolic constant

@@ -18,12 +18,6 @@ typedef struct {
     TermId is_reached;
 } NamedValue;
 
-// An argument or a result of machine code. A pointer is its address.
-typedef struct {
-    TermId value;
-    Op extension; // that its attributes promise, or OP_NONE
-} Passed;
-
 typedef struct {
     Graph *graph;
     TermId defined[SIDE_COUNT];

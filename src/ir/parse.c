@@ -31,6 +31,7 @@ struct TermParser {
     GHashTable *defined; // the names that may not be defined again
     uint32_t input_count;
     bool inputs_closed;
+    bool takes_arithmetic; // on floats
     const Line *line;
     const char *at;
     uint32_t nesting;
@@ -60,6 +61,10 @@ void term_parser_free(TermParser *parser) {
 void term_parser_close_inputs(TermParser *parser) {
     parser->inputs_closed = true;
     g_hash_table_remove_all(parser->defined);
+}
+
+void term_parser_allow_float_arithmetic(TermParser *parser) {
+    parser->takes_arithmetic = true;
 }
 
 static TermId G_GNUC_PRINTF(2, 3) reject(TermParser *parser, const char *format, ...) {
@@ -334,7 +339,8 @@ static uint16_t parse_flags(TermParser *parser, Op op) {
 }
 
 static TermId finish_core(TermParser *parser, Term term) {
-    const Shape shape = OPS[term.op].shape;
+    const Shape shape =
+        term.op >= OP_FPTOUI && term.op <= OP_FPTRUNC ? SHAPE_CAST : OPS[term.op].shape;
     if (term.flags & ~OPS[term.op].flags)
         return reject(parser, "'%s' does not take that flag", OPS[term.op].text);
     term.arity = OPS[term.op].arity;
@@ -451,7 +457,9 @@ static TermId parse_right_side(TermParser *parser) {
     Term term = {.flags = is_compare ? parse_flags(parser, OP_EQ) : 0};
     g_autofree char *name = take_name(parser);
     g_autofree char *text = g_strconcat(is_fcmp ? "f" : "", name, NULL);
-    term.op = op_named(text);
+    term.op = g_str_equal(text, "ftrunc") ? OP_FTRUNC : op_named(text);
+    if (parser->takes_arithmetic && !is_compare && term.op >= OP_FPTOUI && term.op != OP_NONE)
+        return finish_core(parser, term);
     if (is_compare && (term.op == OP_NONE || OPS[term.op].shape != SHAPE_COMPARE ||
                        op_is_fcmp(term.op) != is_fcmp))
         return reject(parser, "unknown predicate '%s'", name);

@@ -56,6 +56,8 @@ bool term_parser_declare(TermParser *parser, const Line *line, Signature *signat
 // From here on an unknown name is an error rather than a new input, and each name so far may be
 // defined once more.
 void term_parser_close_inputs(TermParser *parser);
+// No rule or record has any. It is written as in LLVM, but `llvm.trunc` is `ftrunc`.
+void term_parser_allow_float_arithmetic(TermParser *parser);
 // Reads lines of `%name = ...`; the last gives the result. `where` is blamed if there are none.
 TermId term_parser_block(TermParser *parser, Stanza lines, const Line *where, GError **error);
 // Reads a boolean constant expression.

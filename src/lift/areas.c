@@ -1,15 +1,18 @@
-// The memory that a function has to itself: its stack frame and its constant pools. An address in
-// either has to be a known distance from the start of an area.
+// The memory that a function has to itself: its stack frame, its constant pools, and that for its
+// results. An address in these has to be a known distance from the start of an area.
 #include "lift/lifter.h"
 
 #include "ir/sum.h"
 #include "ir/value.h"
 
-// A pool, or a place on the stack: the stack pointer on entry, or one that the code has aligned.
+typedef enum { AREA_STACK, AREA_POOL, AREA_RESULTS } AreaKind;
+
+// One on the stack starts at the stack pointer on entry, or at one that the code has aligned.
 typedef struct {
+    AreaKind kind;
     TermId start;
     uint32_t alignment;
-    const Datum *datum; // NULL on the stack
+    const Datum *datum; // of a pool
     int64_t least;      // its distance from the stack pointer on entry
     int64_t most;
 } Area;
@@ -35,10 +38,15 @@ void areas_begin(Lifter *lifter) {
     const Lifted *lifted = lifter->lifted;
     lifter->areas = g_ptr_array_new_with_free_func(g_free);
     lifter->spills = g_array_new(FALSE, FALSE, sizeof(Spill));
-    const Area *stack = add_area(lifter, (Area){.start = lifted->entry[lifted->isa->stack_pointer],
-                                                .alignment = lifted->isa->stack_alignment});
-    const Spill arguments = {{stack, 0, true}, lifted->stack_arguments, lifter->paths.always};
+    const Area *stack =
+        add_area(lifter, (Area){.start = lifted->entry.registers[lifted->isa->stack_pointer],
+                                .alignment = lifted->isa->stack_alignment});
+    const Spill arguments = {{stack, 0, true}, lifted->entry.memory, lifter->paths.always};
     g_array_append_vals(lifter->spills, &arguments, arguments.value != NO_TERM);
+    if (lifted->result_memory.size > 0)
+        add_area(lifter, (Area){.kind = AREA_RESULTS,
+                                .start = lifted->result_memory.start,
+                                .alignment = lifted->result_memory.alignment});
 }
 
 void areas_end(Lifter *lifter) {
@@ -69,24 +77,24 @@ TermId symbol_address(Lifter *lifter, const char *symbol) {
     if (global != NO_TERM)
         return global;
     uint32_t place = 0;
-    const TermId signer = listing_find_label(lifter->listing, symbol, &place)
-                              ? signer_address(lifter, listing_packet(lifter->listing, place))
-                              : NO_TERM;
-    if (signer != NO_TERM)
-        return signer;
+    if (listing_find_label(lifter->listing, symbol, &place))
+        return packet_address(lifter, listing_packet(lifter->listing, place));
     for (guint i = 0; datum && i < lifter->areas->len; i++)
         if (((const Area *)lifter->areas->pdata[i])->datum == datum)
             return ((const Area *)lifter->areas->pdata[i])->start;
     const TermId start =
         lifted_add_unknown(lifter->lifted, isa_word(lifter->lifted->isa), "%s", symbol);
     if (datum)
-        add_area(lifter, (Area){.start = start, .alignment = datum->alignment, .datum = datum});
+        add_area(lifter, (Area){.kind = AREA_POOL,
+                                .start = start,
+                                .alignment = datum->alignment,
+                                .datum = datum});
     else
         lifted_refuse(lifter->lifted, "the address of %s", symbol);
     return start;
 }
 
-static TermId add_constant(Graph *graph, TermId value, Bits constant) {
+TermId add_constant(Graph *graph, TermId value, Bits constant) {
     const Term term = graph_term(graph, value);
     if (term.op == OP_ADD && graph->terms[term.operands[1]].op == OP_CONST)
         return add_constant(graph, term.operands[0], constant + graph->terms[term.operands[1]].imm);
@@ -99,7 +107,7 @@ static TermId realign(Lifter *lifter, Term rounded, Place from, uint32_t alignme
     const TermId start = graph_add(lifter->graph, rounded);
     if (!locate(lifter, start).area) {
         const uint32_t known = (uint32_t)from.offset | from.area->alignment | alignment;
-        add_area(lifter, (Area){start, alignment, NULL,
+        add_area(lifter, (Area){AREA_STACK, start, alignment, NULL,
                                 from.area->least + from.offset - (alignment - (known & -known)),
                                 from.area->most + from.offset});
     }
@@ -139,8 +147,8 @@ TermId add_address_step(Lifter *lifter, Term term) {
     const Bits alignment = -last.imm & bits_mask(term.type.bits);
     if (term.op == OP_OR && last.imm < from.area->alignment)
         return add_constant(graph, term.operands[0], last.imm & ~(Bits)from.offset);
-    if (term.op == OP_AND && !from.area->datum && alignment > 0 && alignment <= UINT16_MAX &&
-        !(alignment & (alignment - 1)))
+    if (term.op == OP_AND && from.area->kind == AREA_STACK && alignment > 0 &&
+        alignment <= UINT16_MAX && !(alignment & (alignment - 1)))
         return realign(lifter, term, from, (uint32_t)alignment);
     return graph_add_folded(graph, term);
 }
@@ -148,7 +156,7 @@ TermId add_address_step(Lifter *lifter, Term term) {
 void check_stack_pointer(Lifter *lifter, TermId pointer) {
     const Place at = locate(lifter, pointer);
     const uint32_t alignment = lifter->lifted->isa->stack_alignment;
-    if (!at.area || at.area->datum || !at.is_exact || at.area->alignment < alignment ||
+    if (!at.area || at.area->kind != AREA_STACK || !at.is_exact || at.area->alignment < alignment ||
         at.offset % alignment != 0)
         lifted_refuse(lifter->lifted, "a stack pointer that is not known, or not aligned");
 }
@@ -182,7 +190,8 @@ static Choice choice_of(Graph *graph, TermId address) {
 static bool is_plainly_allocated(const Lifter *lifter, TermId address, TermId pointer) {
     const Place at = locate(lifter, address);
     const Place top = locate(lifter, pointer);
-    return !at.area || at.area->datum || (top.area && top.is_exact && is_at_or_above(at, top));
+    return !at.area || at.area->kind != AREA_STACK ||
+           (top.area && top.is_exact && is_at_or_above(at, top));
 }
 
 static bool is_each_allocated(const Lifter *lifter, TermId address, TermId pointer,
@@ -206,7 +215,9 @@ void release_below(Lifter *lifter, TermId pointer, Path path) {
 bool are_apart(const Lifter *lifter, const MachineAccess *a, const MachineAccess *b) {
     const bool is_chosen = choice_of(lifter->graph, a->address).condition != NO_TERM ||
                            choice_of(lifter->graph, b->address).condition != NO_TERM;
-    if (!is_chosen && !locate(lifter, a->address).area != !locate(lifter, b->address).area)
+    const Area *first = locate(lifter, a->address).area;
+    const Area *second = locate(lifter, b->address).area;
+    if (!is_chosen && (first && second ? first->kind != second->kind : first != second))
         return true;
     const uint32_t bits = isa_word(lifter->lifted->isa).bits;
     Sum gap = {0};
@@ -235,7 +246,8 @@ static TermId read_stack(Lifter *lifter, Place at, uint32_t size, Path path) {
         const bool is_release = spill.value == NO_TERM;
         const Place end =
             moved(spill.at, is_release ? 0 : type_byte_count(graph_type(graph, spill.value)));
-        if (is_at_or_above(at, end) || (!is_release && is_at_or_above(spill.at, moved(at, size))) ||
+        if (spill.at.area->kind != at.area->kind || is_at_or_above(at, end) ||
+            (!is_release && is_at_or_above(spill.at, moved(at, size))) ||
             path_and(&lifter->paths, path, spill.path) == lifter->paths.never)
             continue;
         if (is_release) {
@@ -260,7 +272,7 @@ static TermId read_stack(Lifter *lifter, Place at, uint32_t size, Path path) {
 
 static const char *place_problem(const Lifter *lifter, Place at, const MachineAccess *access,
                                  bool writes) {
-    const TermId arguments = lifter->lifted->stack_arguments;
+    const TermId arguments = lifter->lifted->entry.memory;
     if (!at.is_exact)
         return "an access to the stack or a constant pool at a place that is not known";
     if (at.area->alignment < access->alignment)
@@ -268,6 +280,10 @@ static const char *place_problem(const Lifter *lifter, Place at, const MachineAc
     if (at.area->datum)
         return writes || at.offset < 0 || at.offset + access->size > at.area->datum->bytes->len
                    ? "an access to a constant pool that is no load of its numbers"
+                   : NULL;
+    if (at.area->kind == AREA_RESULTS)
+        return at.offset < 0 || at.offset + access->size > lifter->lifted->result_memory.size
+                   ? "an access beyond the memory for the results"
                    : NULL;
     return at.area->most + at.offset + access->size >
                    (arguments == NO_TERM ? 0
@@ -323,4 +339,16 @@ static TermId access_each(Lifter *lifter, const MachineAccess *access, TermId st
 
 TermId access_memory(Lifter *lifter, const MachineAccess *access, TermId stored) {
     return access_each(lifter, access, stored, 0);
+}
+
+TermId access_in_call(Lifter *lifter, const State *state, Extent extent, TermId stored) {
+    const MachineAccess access = {
+        .address = piece_of(lifter->graph, extent.start, 0, isa_word(lifter->lifted->isa)),
+        .size = extent.size,
+        .mask = NO_TERM,
+        .is_reached = state->path,
+        .alignment = extent.alignment};
+    if (!is_allocated(lifter, access.address, state->registers[lifter->lifted->isa->stack_pointer]))
+        lifted_refuse(lifter->lifted, "an access below the stack pointer");
+    return access_memory(lifter, &access, stored);
 }

@@ -4,11 +4,10 @@
 #include "ir/pair.h"
 #include "lift/lift.h"
 
-// Puts an array of Passed in the entry's registers and on the stack. Bits that the convention
-// leaves open stay unknown. Refuses `results` that would move the arguments, by being returned in
-// memory.
-void convention_pass(Lifted *lifted, const GArray *arguments, const GArray *results);
+// Puts the arguments in the entry's registers and on the stack. Bits that the convention leaves
+// open stay unknown.
+void convention_pass(Lifted *lifted, const Prototype *prototype);
 
-// The Observations of a call that ends with `registers`: each of `results`, an array of Passed, and
-// then each register that has to be preserved. Their labels are the caller's to free.
-GArray *convention_observe(Lifted *lifted, const GArray *results, const TermId *registers);
+// The Observations of a call that ends with these holdings: each result, and then each register
+// that has to be preserved. Their labels are the caller's to free.
+GArray *convention_observe(Lifted *lifted, const Prototype *prototype, const Holdings *holdings);

@@ -1,53 +1,74 @@
-// Runs each packet once, after all that lead to it. Where paths meet, a register is a select.
+// Runs each packet after all that lead to it, once for each trip of the loops around it. Where
+// paths meet, a register is a select.
+#include "ir/flow.h"
+#include "ir/value.h"
 #include "lift/lifter.h"
 
 #include <string.h>
 
-enum { MAX_PACKETS = 8192, MAX_TERMS = 1 << 20 };
+enum { MAX_PACKETS = 8192, MAX_TERMS = 1 << 20, HARDWARE_LOOPS = 2 };
+
+#define NO_PLACE UINT32_MAX
 
 typedef struct {
     uint32_t place;
+    // Of each hardware loop, as the first path to get here has set it up; or NO_PLACE.
+    uint32_t loop_starts[HARDWARE_LOOPS];
     GPtrArray *matches;
-    bool is_open; // whether the walk is still below it
-    State *state; // NULL until a path arrives
+    GArray *successors; // of FlowNode
+    State *state;       // NULL until a path arrives
 } Node;
 
 typedef struct {
     Lifter *lifter;
-    GHashTable *nodes; // by place
-    GPtrArray *order;  // each after all that it leads to
+    GPtrArray *nodes;
+    GHashTable *numbers; // of the nodes, by place
     State *exit;
     TermId stack_pointer; // before the packet that ran last
-} Flow;
+} Walk;
 
 static void node_free(gpointer data) {
     Node *node = data;
     g_ptr_array_unref(node->matches);
+    g_array_unref(node->successors);
     g_free(node->state);
     g_free(node);
 }
 
-void violate(Lifter *lifter, Path path, const char *format, ...) {
-    GArray *violations = lifter->lifted->violations;
-    if (path == lifter->paths.never)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    for (guint i = 0; i < violations->len; i++) {
-        Violation *known = &g_array_index(violations, Violation, i);
-        if (g_str_equal(known->reason, reason)) {
-            known->condition = path_or(&lifter->paths, known->condition, path);
-            return;
-        }
-    }
-    const Violation violation = {path, g_steal_pointer(&reason)};
-    g_array_append_val(violations, violation);
+static Node *node_at(const Walk *walk, uint32_t place) {
+    return walk->nodes
+        ->pdata[GPOINTER_TO_UINT(g_hash_table_lookup(walk->numbers, GUINT_TO_POINTER(place)))];
 }
 
-static bool decode(const Flow *flow, Node *node) {
-    const Lifter *lifter = flow->lifter;
+// ---- The graph of packets
+
+static FlowNode find_node(const Walk *walk, uint32_t place, const uint32_t *loop_starts) {
+    gpointer known = NULL;
+    if (g_hash_table_lookup_extended(walk->numbers, GUINT_TO_POINTER(place), NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    const Node node = {place,
+                       {loop_starts[0], loop_starts[1]},
+                       g_ptr_array_new_with_free_func((GDestroyNotify)match_free),
+                       g_array_new(FALSE, FALSE, sizeof(FlowNode)),
+                       NULL};
+    g_hash_table_insert(walk->numbers, GUINT_TO_POINTER(place), GUINT_TO_POINTER(walk->nodes->len));
+    g_ptr_array_add(walk->nodes, g_memdup2(&node, sizeof node));
+    return walk->nodes->len - 1;
+}
+
+static void add_successor(const Walk *walk, const Node *node, uint32_t place) {
+    const FlowNode successor = find_node(walk, place, node->loop_starts);
+    g_array_append_val(node->successors, successor);
+}
+
+static bool find_label(const Lifter *lifter, const char *label, uint32_t *place) {
+    return listing_find_label(lifter->listing, label, place) ||
+           lifted_refuse(lifter->lifted, "a jump to %s, which is not in the file", label);
+}
+
+static bool decode(const Walk *walk, Node *node) {
+    static const char *const SET_UPS[HARDWARE_LOOPS] = {"%sa0.out", "%sa1.out"};
+    const Lifter *lifter = walk->lifter;
     const Packet *packet = listing_packet(lifter->listing, node->place);
     for (uint32_t i = 0; i < packet->count; i++) {
         const char *text = lifter->listing->instructions->pdata[packet->first + i];
@@ -55,72 +76,158 @@ static bool decode(const Flow *flow, Node *node) {
         if (!match)
             return lifted_refuse(lifter->lifted, "the instruction '%s'", text);
         g_ptr_array_add(node->matches, match);
+        for (uint32_t loop = 0; loop < HARDWARE_LOOPS; loop++)
+            if (match_has(match, SET_UPS[loop]))
+                find_label(lifter, match_operand(match, "%start")->symbol,
+                           &node->loop_starts[loop]);
     }
-    return !packet->ends_loop || lifted_refuse(lifter->lifted, "a loop in the machine code");
+    return true;
 }
 
-static bool visit(const Flow *flow, uint32_t place);
-
-static bool visit_successors(const Flow *flow, const Node *node) {
-    const Lifter *lifter = flow->lifter;
-    bool falls_through = !listing_packet(lifter->listing, node->place)->is_end;
+static void add_successors(const Walk *walk, const Node *node) {
+    const Lifter *lifter = walk->lifter;
+    const Packet *packet = listing_packet(lifter->listing, node->place);
+    bool falls_through = !packet->is_end;
     for (guint i = 0; i < node->matches->len; i++) {
         const Match *match = node->matches->pdata[i];
         const Operand *to = match_operand(match, "%to");
         uint32_t place = 0;
-        if (to && to->symbol && !listing_find_label(lifter->listing, to->symbol, &place))
-            return lifted_refuse(lifter->lifted, "a jump to %s, which is not in the file",
-                                 to->symbol);
-        if (to && to->symbol && !visit(flow, place))
-            return false;
+        if (match->form->roles & ROLE_CALL)
+            continue;
+        if (to && to->symbol && !is_callee(lifter, to->symbol) &&
+            find_label(lifter, to->symbol, &place))
+            add_successor(walk, node, place);
         falls_through &= !match_has(match, "%to") || match_has(match, "%if");
     }
-    return !falls_through || visit(flow, node->place + 1);
+    for (uint32_t loop = 0; loop < HARDWARE_LOOPS; loop++)
+        if (packet->ends_loops >> loop & 1 && node->loop_starts[loop] != NO_PLACE)
+            add_successor(walk, node, node->loop_starts[loop]);
+    if (falls_through)
+        add_successor(walk, node, node->place + 1);
 }
 
-static bool visit(const Flow *flow, uint32_t place) {
-    Lifted *lifted = flow->lifter->lifted;
-    Node *node = g_hash_table_lookup(flow->nodes, GUINT_TO_POINTER(place));
-    if (node)
-        return !node->is_open || lifted_refuse(lifted, "a loop in the machine code");
-    if (g_hash_table_size(flow->nodes) == MAX_PACKETS)
-        return lifted_refuse(lifted, "more than %d instructions or packets", MAX_PACKETS);
-    node = g_new(Node, 1);
-    *node = (Node){place, g_ptr_array_new_with_free_func((GDestroyNotify)match_free), true, NULL};
-    g_hash_table_insert(flow->nodes, GUINT_TO_POINTER(place), node);
-    if (!decode(flow, node) || !visit_successors(flow, node))
-        return false;
-    node->is_open = false;
-    g_ptr_array_add(flow->order, node);
-    return true;
+// NULL if the code is refused.
+static Flow *find_flow(const Walk *walk, uint32_t start) {
+    Lifted *lifted = walk->lifter->lifted;
+    find_node(walk, start, (uint32_t[]){NO_PLACE, NO_PLACE});
+    for (guint i = 0; i < walk->nodes->len && !lifted->unsupported; i++) {
+        if (i == MAX_PACKETS)
+            lifted_refuse(lifted, "more than %d instructions or packets", MAX_PACKETS);
+        else if (decode(walk, walk->nodes->pdata[i]))
+            add_successors(walk, walk->nodes->pdata[i]);
+    }
+    if (lifted->unsupported)
+        return NULL;
+    g_autoptr(Flow) flow = flow_new(walk->nodes->len);
+    for (FlowNode from = 0; from < walk->nodes->len; from++) {
+        const GArray *successors = ((const Node *)walk->nodes->pdata[from])->successors;
+        for (guint i = 0; i < successors->len; i++)
+            flow_add_edge(flow, from, g_array_index(successors, FlowNode, i));
+    }
+    return flow_find_loops(flow) ||
+                   lifted_refuse(lifted, "a cycle in the machine code that has two ways in")
+               ? g_steal_pointer(&flow)
+               : NULL;
 }
 
-static void arrive(const Flow *flow, State **at, const State *from, Path path) {
-    Lifter *lifter = flow->lifter;
+// ---- Edges
+
+static void merge(const Lifter *lifter, State *into, const State *from) {
+    const Paths *paths = &lifter->paths;
+    for (Register index = 0; index < isa_register_count(lifter->lifted->isa); index++)
+        into->registers[index] =
+            piece_select(lifter->graph, from->path, from->registers[index], into->registers[index]);
+    into->calls = (CallCount){
+        piece_select(lifter->graph, from->path, from->calls.made, into->calls.made),
+        MIN(from->calls.fewest, into->calls.fewest), MAX(from->calls.most, into->calls.most)};
+    into->path = path_or(paths, into->path, from->path);
+    into->after_pacm = path_or(paths, into->after_pacm, from->after_pacm);
+}
+
+static void arrive(const Walk *walk, State **at, const State *from, Path path) {
+    Lifter *lifter = walk->lifter;
     const Isa *isa = lifter->lifted->isa;
-    if (path == lifter->paths.never)
+    if (path == lifter->paths.never || lifter->lifted->unsupported)
         return;
-    State own = {.path = path, .after_pacm = path_and(&lifter->paths, from->after_pacm, path)};
+    State own = {.path = path,
+                 .after_pacm = path_and(&lifter->paths, from->after_pacm, path),
+                 .calls = from->calls};
     for (Register index = 0; index < isa_register_count(isa); index++)
         own.registers[index] = path_resolve(&lifter->paths, path, from->registers[index]);
     const TermId stack_pointer = own.registers[isa->stack_pointer];
     check_stack_pointer(lifter, stack_pointer);
-    if (stack_pointer != flow->stack_pointer)
+    if (stack_pointer != walk->stack_pointer)
         release_below(lifter, stack_pointer, path);
-    if (!*at) {
+    if (*at)
+        merge(lifter, *at, &own);
+    else
         *at = g_memdup2(&own, sizeof own);
-        return;
-    }
-    for (Register index = 0; index < isa_register_count(isa); index++)
-        (*at)->registers[index] =
-            piece_select(lifter->graph, path, own.registers[index], (*at)->registers[index]);
-    (*at)->path = path_or(&lifter->paths, (*at)->path, path);
-    (*at)->after_pacm = path_or(&lifter->paths, (*at)->after_pacm, own.after_pacm);
 }
 
-static State **state_at(const Flow *flow, uint32_t place) {
-    return &((Node *)g_hash_table_lookup(flow->nodes, GUINT_TO_POINTER(place)))->state;
+static void go_to(const Walk *walk, uint32_t place, const State *from, Path path) {
+    if (path != walk->lifter->paths.never)
+        arrive(walk, &node_at(walk, place)->state, from, path);
 }
+
+// A tail call comes back to the caller.
+static void take_call(Walk *walk, const Node *node, const Jump *jump, const State *state) {
+    Lifter *lifter = walk->lifter;
+    const Isa *isa = lifter->lifted->isa;
+    State before = *state;
+    for (Register index = 0; index < isa_register_count(isa); index++)
+        before.registers[index] = path_resolve(&lifter->paths, jump->path, state->registers[index]);
+    if (!jump->is_call)
+        check_return(lifter, jump->path,
+                     piece_of(lifter->graph, before.registers[isa->link], 0, isa_word(isa)));
+    g_autoptr(GArray) returns = g_array_new(FALSE, FALSE, sizeof(State));
+    run_call(lifter, jump, &before, returns);
+    for (guint i = 0; i < returns->len; i++) {
+        const State *after = &g_array_index(returns, State, i);
+        if (jump->is_call)
+            go_to(walk, node->place + 1, after, after->path);
+        else
+            arrive(walk, &walk->exit, after, after->path);
+    }
+}
+
+static void take_jump(Walk *walk, const Node *node, const Jump *jump, const State *state) {
+    Lifter *lifter = walk->lifter;
+    uint32_t place = 0;
+    if (!jump->is_call && !jump->label && is_return_address(lifter, jump->address)) {
+        check_return(lifter, jump->path, jump->address);
+        arrive(walk, &walk->exit, state, jump->path);
+    } else if (jump->is_call || is_callee(lifter, jump->label)) {
+        take_call(walk, node, jump, state);
+    } else if (!jump->label) {
+        lifted_refuse(lifter->lifted,
+                      "a jump to a register that does not plainly hold the return address");
+    } else if (find_label(lifter, jump->label, &place)) {
+        go_to(walk, place, state, jump->path);
+    }
+}
+
+// The end of a hardware loop goes back while the count is above 1, and then counts down.
+static void end_loop(const Walk *walk, const Node *node, uint32_t loop, State *state) {
+    Lifter *lifter = walk->lifter;
+    const Paths *paths = &lifter->paths;
+    const RegisterFile *file = &lifter->lifted->isa->files[FILE_LOOPS];
+    const uint32_t start = file->first + 2 * loop;
+    const uint32_t place = node->loop_starts[loop];
+    if (place == NO_PLACE ||
+        state->registers[start] != packet_address(lifter, listing_packet(lifter->listing, place))) {
+        lifted_refuse(lifter->lifted, "the end of a hardware loop that is not plainly set up");
+        return;
+    }
+    const Value count = {lifter->graph,
+                         piece_of(lifter->graph, state->registers[start + 1], 0, file->type)};
+    const Path repeats = path_where(paths, below(like(count, 1), count).id);
+    State again = *state;
+    again.registers[start + 1] = add_constant(lifter->graph, count.id, ~(Bits)0);
+    go_to(walk, place, &again, path_and(paths, state->path, repeats));
+    state->path = path_and(paths, state->path, path_not(paths, repeats));
+}
+
+// ---- The walk
 
 static void check_exists(Lifter *lifter, uint32_t place, Path path) {
     GHashTable *refusals = lifter->lifted->subtarget.refusals;
@@ -136,53 +243,83 @@ static void check_exists(Lifter *lifter, uint32_t place, Path path) {
     violate(lifter, path, "it runs '%s', which its CPU or mode lacks (%s)", text->str, words);
 }
 
-static void run_node(Flow *flow, Node *node) {
-    Lifter *lifter = flow->lifter;
+static bool run_node(void *context, FlowNode number) {
+    Walk *walk = context;
+    Lifter *lifter = walk->lifter;
+    Node *node = walk->nodes->pdata[number];
     const Packet *packet = listing_packet(lifter->listing, node->place);
     g_autofree State *state = g_steal_pointer(&node->state);
+    if (!state)
+        return true;
     g_autoptr(GArray) jumps = g_array_new(FALSE, FALSE, sizeof(Jump));
-    flow->stack_pointer = state->registers[lifter->lifted->isa->stack_pointer];
+    walk->stack_pointer = state->registers[lifter->lifted->isa->stack_pointer];
     check_exists(lifter, node->place, state->path);
     run_packet(lifter, packet, (Match *const *)node->matches->pdata, state, jumps);
-    for (guint i = 0; i < jumps->len; i++) {
-        const Jump jump = g_array_index(jumps, Jump, i);
-        uint32_t place = 0;
-        const bool returns =
-            !jump.label || !listing_find_label(lifter->listing, jump.label, &place);
-        arrive(flow, returns ? &flow->exit : state_at(flow, place), state, jump.path);
-    }
+    if (packet->ends_loops && jumps->len > 0)
+        lifted_refuse(lifter->lifted, "a jump in the last packet of a hardware loop");
+    for (guint i = 0; i < jumps->len && !lifter->lifted->unsupported; i++)
+        take_jump(walk, node, &g_array_index(jumps, Jump, i), state);
+    for (uint32_t loop = 0; loop < HARDWARE_LOOPS; loop++)
+        if (packet->ends_loops >> loop & 1)
+            end_loop(walk, node, loop, state);
     if (packet->is_end)
         forbid(lifter, state->path);
-    else if (state->path != lifter->paths.never)
-        arrive(flow, state_at(flow, node->place + 1), state, state->path);
+    else
+        go_to(walk, node->place + 1, state, state->path);
     if (lifter->graph->count > MAX_TERMS)
         lifted_refuse(lifter->lifted, "machine code of more than %d terms", MAX_TERMS);
+    return !lifter->lifted->unsupported;
+}
+
+static bool makes_trip(void *context, FlowNode header, uint32_t trip) {
+    const Walk *walk = context;
+    const Node *node = walk->nodes->pdata[header];
+    (void)trip;
+    return node->state && lifted_refuse(walk->lifter->lifted, "a loop in the machine code");
+}
+
+// In the order of the listing, which is much that of the source.
+static uint32_t rank_of(void *context, FlowNode number) {
+    return ((const Node *)((const Walk *)context)->nodes->pdata[number])->place;
+}
+
+static void leave(Lifter *lifter, const State *exit) {
+    Lifted *lifted = lifter->lifted;
+    memcpy(lifted->exit.registers, exit->registers, sizeof lifted->exit.registers);
+    lifted->exit.memory = lifted->result_memory.size > 0
+                              ? access_in_call(lifter, exit, lifted->result_memory, NO_TERM)
+                              : NO_TERM;
 }
 
 void lift_function(Lifted *lifted, const Listing *listing, uint32_t start, World world) {
+    g_autoptr(GHashTable) packet_addresses = g_hash_table_new(NULL, NULL);
     Lifter lifter = {.lifted = lifted,
                      .graph = lifted->graph,
                      .forms = forms_of(lifted->subtarget.target),
                      .listing = listing,
                      .world = world,
-                     .paths = paths_new(lifted->graph)};
-    g_autoptr(GHashTable) nodes = g_hash_table_new_full(NULL, NULL, NULL, node_free);
-    g_autoptr(GPtrArray) order = g_ptr_array_new();
-    Flow flow = {&lifter, nodes, order, NULL, lifted->entry[lifted->isa->stack_pointer]};
-    State entry = {.after_pacm = lifter.paths.never};
-    memcpy(entry.registers, lifted->entry, sizeof entry.registers);
+                     .paths = paths_new(lifted->graph),
+                     .packet_addresses = packet_addresses};
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(node_free);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    Walk walk = {&lifter, nodes, numbers, NULL,
+                 lifted->entry.registers[lifted->isa->stack_pointer]};
+    State entry = {.path = lifter.paths.always,
+                   .after_pacm = lifter.paths.never,
+                   .calls.made = graph_const(lifted->graph, TYPE_CALL_COUNT, 0)};
+    memcpy(entry.registers, lifted->entry.registers, sizeof entry.registers);
     areas_begin(&lifter);
     protection_begin(&lifter);
     check_landing_pad(&lifter, listing_packet(listing, start));
     if (listing->unsupported)
         lifted_refuse(lifted, "%s", listing->unsupported);
-    else if (visit(&flow, start))
-        arrive(&flow, state_at(&flow, start), &entry, lifter.paths.always);
-    for (guint i = order->len; i-- > 0 && !lifted->unsupported;)
-        if (((Node *)order->pdata[i])->state)
-            run_node(&flow, order->pdata[i]);
-    memcpy(lifted->exit, (flow.exit ? flow.exit : &entry)->registers, sizeof lifted->exit);
-    g_free(flow.exit);
+    g_autoptr(Flow) flow = find_flow(&walk, start);
+    if (flow) {
+        go_to(&walk, start, &entry, entry.path);
+        flow_walk(flow, &(Walker){&walk, run_node, makes_trip, rank_of});
+    }
+    leave(&lifter, walk.exit ? walk.exit : &entry);
+    g_free(walk.exit);
     protection_end(&lifter);
     areas_end(&lifter);
     paths_clear(&lifter.paths);

@@ -53,7 +53,8 @@ static bool read_roles(const Line *line, Roles *roles, GError **error) {
                  {"authenticate", ROLE_AUTHENTICATE},
                  {"a", 0},
                  {"b", ROLE_B_KEY},
-                 {"pc", ROLE_PC}};
+                 {"pc", ROLE_PC},
+                 {"call", ROLE_CALL}};
     g_auto(GStrv) words = g_strsplit(line->text, " ", -1);
     for (GStrv word = words; *word; word++) {
         size_t i = 0;
@@ -67,13 +68,14 @@ static bool read_roles(const Line *line, Roles *roles, GError **error) {
 }
 
 static bool read_form(const Document *document, Stanza stanza, Form *form, GError **error) {
-    static const char *const KEYS[] = {"Form",    "Is",   "Type",  "Alignment",
-                                       "Element", "Step", "Roles", NULL};
+    static const char *const KEYS[] = {"Form", "Is",   "Type",  "Alignment", "Element",
+                                       "Step", "Most", "Roles", NULL};
     const Line *kind = stanza_find(stanza, "Is");
     const Line *alignment = stanza_find(stanza, "Alignment");
     const Line *element = stanza_find(stanza, "Element");
     const Line *roles = stanza_find(stanza, "Roles");
     const Line *step = stanza_find(stanza, "Step");
+    const Line *most = stanza_find(stanza, "Most");
     const Line *type = stanza_find(stanza_find(stanza, "Type") ? stanza : document->header, "Type");
     const Line *last_key = stanza.lines;
     while (last_key + 1 < stanza.lines + stanza.count && last_key[1].key)
@@ -92,6 +94,7 @@ static bool read_form(const Document *document, Stanza stanza, Form *form, GErro
            (!element || line_number_value(element, MAX_LANES, &form->element, error)) &&
            (!roles || read_roles(roles, &form->roles, error)) &&
            (!step || line_number_value(step, MAX_LANES, &form->step, error)) &&
+           (!most || line_number_value(most, MAX_LANES, &form->most, error)) &&
            (type_scan(&text, &form->t) || line_fail(type, error, "expected a type"));
 }
 

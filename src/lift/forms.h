@@ -7,7 +7,7 @@
 
 typedef enum { ALIGNMENT_ANY, ALIGNMENT_REQUIRED, ALIGNMENT_ROUNDED } Alignment;
 
-// What an instruction is to branch protection.
+// What an instruction is to the flow of control, and to branch protection.
 typedef enum {
     ROLE_PAD = 1 << 0, // on which a call may land
     ROLE_PACM = 1 << 1,
@@ -15,6 +15,7 @@ typedef enum {
     ROLE_AUTHENTICATE = 1 << 3,
     ROLE_B_KEY = 1 << 4,
     ROLE_PC = 1 << 5, // its own address is a second modifier
+    ROLE_CALL = 1 << 6,
 } Role;
 typedef uint8_t Roles;
 
@@ -30,6 +31,7 @@ typedef struct {
     uint32_t element; // the bytes to which strict alignment holds its access; 0 for all of them
     Roles roles;
     uint32_t step; // of which its numbers are multiples
+    uint32_t most; // unless it is 0, they run from 1 to this
     Stanza meaning;
     char *keyword; // a text that every match contains
 } Form;

@@ -6,10 +6,11 @@
 // An index among all of a machine's registers, its flags included.
 typedef uint8_t Register;
 
-enum { MAX_REGISTERS = 72, ZERO_REGISTER = MAX_REGISTERS, NO_REGISTER };
+enum { MAX_REGISTERS = 76, ZERO_REGISTER = MAX_REGISTERS, NO_REGISTER };
 
-// Arguments and results travel in the first two.
-typedef enum { FILE_GENERAL, FILE_VECTOR, FILE_FLAGS, FILE_MASKS, FILE_COUNT } FileKind;
+// Arguments and results travel in the first two. The last has the start and then the count of each
+// hardware loop.
+typedef enum { FILE_GENERAL, FILE_VECTOR, FILE_FLAGS, FILE_MASKS, FILE_LOOPS, FILE_COUNT } FileKind;
 
 typedef struct {
     const char *letters; // each of which, with a number, names a register
@@ -34,7 +35,10 @@ typedef struct {
     const RegisterAlias *aliases; // ends with a null name
     Register stack_pointer;
     Register link;
+    Register result_address; // of a result in memory
     uint32_t stack_alignment;
+    const char
+        *stacking_systems;      // a pattern for the triples that stack variable arguments; or NULL
     const char *vector_feature; // without which no vector travels in a vector register
     const char *float_feature;  // the same for floats; or NULL
     const char *other_vectors;  // the feature under which they are not as described; or NULL
@@ -44,6 +48,7 @@ typedef struct {
     Register platform_register;
     const char *reserving_systems; // a pattern for the triples that reserve that one; or NULL
     bool protects_branches;
+    uint16_t nans; // the flag that says which NaNs it makes
     // Whether floats and all vectors travel in vector registers, rather than only the long vectors.
     bool has_float_registers;
     // For the assembler:

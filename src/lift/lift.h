@@ -1,10 +1,10 @@
-// Machine code as terms: what a function without loops leaves in the registers, given what they
-// held.
+// Machine code as terms: what a function leaves in the registers, given what they held.
 //
-// The lifter keeps the function's stack frame and constant pools to itself. All other memory
-// belongs to a World. Whatever it does not know is named, never ignored.
+// The lifter keeps the function's stack frame and constant pools to itself. All other memory, and
+// each callee, belongs to a World. Whatever it does not know is named, never ignored.
 #pragma once
 
+#include "ir/abi.h"
 #include "ir/bytes.h"
 #include "lift/isa.h"
 #include "lift/listing.h"
@@ -16,6 +16,8 @@ typedef struct {
     TermId (*address_of)(void *context, const char *symbol);
     // Gives the bytes that are loaded, unless it is given some to store.
     TermId (*access)(void *context, const MachineAccess *access, TermId stored);
+    void (*call)(void *context, MachineCall *call);
+    const GArray *calls; // of SourceCall: those that the code is to make; or NULL
 } World;
 
 enum { MAX_STACK_ARGUMENTS = 512 }; // in bytes
@@ -32,6 +34,18 @@ typedef struct {
     char *reason;
 } Violation;
 
+// What carries values into a function, or out of it.
+typedef struct {
+    TermId registers[MAX_REGISTERS];
+    TermId memory; // the bytes from the stack pointer up, or those of the results; or NO_TERM
+} Holdings;
+
+typedef struct {
+    TermId start;
+    uint32_t size;
+    uint32_t alignment;
+} Extent;
+
 typedef struct {
     Subtarget subtarget;
     const Isa *isa;
@@ -39,14 +53,18 @@ typedef struct {
     bool has_vectors; // whether they travel in the vector registers
     bool has_floats;  // whether the convention for them is the usual one
     bool has_strict_alignment;
+    bool stacks_variadics; // whether the variable arguments of a call take no registers
     // A bit for each general register that is not to be written, and that is to be preserved
     // beyond those of the Isa.
     uint32_t reserved;
     uint32_t preserved;
-    TermId entry[MAX_REGISTERS]; // at first, unknowns
-    TermId stack_arguments;      // the bytes from the stack pointer up; NO_TERM if there are none
-    TermId aligned; // an address that is a multiple of the size of a vector, or NO_TERM
-    TermId exit[MAX_REGISTERS];
+    Holdings entry;       // at first, unknowns
+    Extent result_memory; // of no size if the results are in registers
+    TermId aligned;       // an address that is a multiple of the size of a vector, or NO_TERM
+    uint32_t unroll;      // the trips of a loop that are followed
+    Holdings exit;
+    TermId passes_bound; // whether a loop makes more, after which nothing is known
+    bool makes_calls;
     GArray *tests; // the conditions on which it branches
     TermId defined;
     GArray *unknowns;
@@ -59,9 +77,12 @@ void lifted_clear(Lifted *lifted);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lifted, lifted_clear)
 
 TermId lifted_add_unknown(Lifted *lifted, Type type, const char *format, ...) G_GNUC_PRINTF(3, 4);
+bool lifted_reserves(const Lifted *lifted, Register index);
+// The low bytes of a register that a function has to leave as they were.
+uint32_t lifted_preserved_size(const Lifted *lifted, Register index);
 // Returns false. Only the first reason is kept.
 bool lifted_refuse(Lifted *lifted, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-// Runs the code from the packet at `start` until it returns, and so fills in `exit`, `defined` and
-// `violations`.
+// Runs the code from the packet at `start` until it returns, and so fills in `exit` and all
+// after it.
 void lift_function(Lifted *lifted, const Listing *listing, uint32_t start, World world);

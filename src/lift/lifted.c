@@ -22,11 +22,13 @@ static uint32_t registers_named(const Subtarget *subtarget, const char *prefix) 
     return registers;
 }
 
+static bool is_among_systems(const Subtarget *subtarget, const char *pattern) {
+    return pattern && g_regex_match_simple(pattern, subtarget->triple, G_REGEX_RAW, 0);
+}
+
 static uint32_t reserved_registers(const Subtarget *subtarget) {
     const Isa *isa = isa_of(subtarget->target);
-    const bool is_platforms =
-        isa->reserving_systems &&
-        g_regex_match_simple(isa->reserving_systems, subtarget->triple, G_REGEX_RAW, 0);
+    const bool is_platforms = is_among_systems(subtarget, isa->reserving_systems);
     return registers_named(subtarget, isa->reserving_feature) | (uint32_t)is_platforms
                                                                     << isa->platform_register;
 }
@@ -43,7 +45,9 @@ Lifted lifted_new(const Subtarget *subtarget, Graph *graph) {
                      .has_strict_alignment = has_feature(subtarget, "strict-align"),
                      .reserved = reserved_registers(subtarget),
                      .preserved = registers_named(subtarget, isa->preserving_feature),
-                     .stack_arguments = NO_TERM,
+                     .stacks_variadics = is_among_systems(subtarget, isa->stacking_systems),
+                     .entry.memory = NO_TERM,
+                     .passes_bound = graph_const(graph, TYPE_BOOL, 0),
                      .aligned = NO_TERM,
                      .tests = g_array_new(FALSE, FALSE, sizeof(TermId)),
                      .defined = graph_const(graph, TYPE_BOOL, 1),
@@ -53,9 +57,10 @@ Lifted lifted_new(const Subtarget *subtarget, Graph *graph) {
     g_array_set_clear_func(lifted.violations, violation_clear);
     for (Register index = 0; index < isa_register_count(isa); index++) {
         g_autofree char *name = isa_register_name(isa, index);
-        lifted.entry[index] = lifted.exit[index] =
+        lifted.entry.registers[index] =
             lifted_add_unknown(&lifted, isa_file_of(isa, index)->type, "%s on entry", name);
     }
+    lifted.exit = lifted.entry;
     return lifted;
 }
 
@@ -76,6 +81,17 @@ TermId lifted_add_unknown(Lifted *lifted, Type type, const char *format, ...) {
     va_end(arguments);
     g_array_append_val(lifted->unknowns, unknown);
     return unknown.value;
+}
+
+bool lifted_reserves(const Lifted *lifted, Register index) {
+    return index < lifted->isa->files[FILE_GENERAL].count && lifted->reserved >> index & 1;
+}
+
+uint32_t lifted_preserved_size(const Lifted *lifted, Register index) {
+    const RegisterFile *file = isa_file_of(lifted->isa, index);
+    const uint32_t preserved =
+        file->preserved | (file == &lifted->isa->files[FILE_GENERAL] ? lifted->preserved : 0);
+    return preserved >> (index - file->first) & 1 ? file->preserved_size : 0;
 }
 
 bool lifted_refuse(Lifted *lifted, const char *format, ...) {

@@ -78,7 +78,8 @@ static void read_punctuation(Reader *reader, const char *text) {
         if (!g_regex_match_simple("^(:(mem_noshuf|endloop[01]+)\\s*)+$", text, G_REGEX_RAW, 0))
             distrust(reader, "a packet marked", text);
         last->is_ordered |= strstr(text, "mem_noshuf") != NULL;
-        last->ends_loop |= strstr(text, "endloop") != NULL;
+        last->ends_loops |=
+            (uint8_t)(strchr(text, '0') != NULL) | (uint8_t)(strchr(text, '1') ? 2 : 0);
         g_string_append_printf(g_string_truncate(last->text, MAX(last->text->len, 1) - 1), " %s\n",
                                text);
         return;

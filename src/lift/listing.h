@@ -8,10 +8,10 @@
 typedef struct {
     uint32_t first; // among the listing's instructions
     uint32_t count;
-    bool is_end;     // of a function or a section: there is no code here
-    bool is_ordered; // whether a load sees a store that is written before it in the packet
-    bool ends_loop;  // in hardware
-    GString *text;   // with its labels, as the assembler takes it
+    bool is_end;        // of a function or a section: there is no code here
+    bool is_ordered;    // whether a load sees a store that is written before it in the packet
+    uint8_t ends_loops; // a bit for each hardware loop
+    GString *text;      // with its labels, as the assembler takes it
 } Packet;
 
 // Bytes of a read-only section, from a label to the first that is not plainly a number.

@@ -94,7 +94,8 @@ static bool match_token(const Forms *forms, const Token *token, const char **tex
         memcpy(operand->name, token->name, MAX_NAME);
     }
     if (!*token->kind)
-        return match_number(token, text, operand) && operand->number % match->form->step == 0;
+        return match_number(token, text, operand) && operand->number % match->form->step == 0 &&
+               (!match->form->most || operand->number - 1 < match->form->most);
     if (strlen(token->kind) <= 2)
         return match_registers(forms->isa, token->kind, text, operand);
     if (g_str_equal(token->kind, "label"))

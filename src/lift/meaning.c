@@ -152,6 +152,8 @@ static TermId add_simplified(Lifter *lifter, Term term) {
         return term.operands[1];
     if (term.op == OP_EQ && term.operands[0] == term.operands[1])
         return graph_const(graph, term.type, 1);
+    if (op_has(term.op, TRAIT_MAKES_NAN))
+        term.flags |= lifter->lifted->isa->nans | FLAG_FIXED_NAN;
     if (term.op >= OP_FREEZE)
         return graph_add(graph, term);
     if (term.type.lanes == 0)
@@ -246,6 +248,7 @@ static TermId run_form(Lifter *lifter, Issue *issue, const Match *match) {
     const Stanza meaning = match->form->meaning;
     g_autoptr(Graph) own = graph_new();
     g_autoptr(TermParser) parser = term_parser_new(own, lifter->forms->target->callees);
+    term_parser_allow_float_arithmetic(parser);
     g_autofree TermId *lines = g_new(TermId, meaning.count);
     for (size_t i = 0; i < meaning.count; i++) {
         GError *error = NULL;
@@ -266,9 +269,9 @@ static TermId run_form(Lifter *lifter, Issue *issue, const Match *match) {
         value = run_line(&run, i);
     const Operand *to = match_operand(match, "%to");
     if (to && to->symbol)
-        issue_jump(issue, to->symbol);
+        issue_jump(issue, to->symbol, NO_TERM);
     else if (match_has(match, "%to"))
-        issue_return(issue, value_named(&run, "%to", isa_word(lifter->lifted->isa)));
+        issue_jump(issue, NULL, value_named(&run, "%to", isa_word(lifter->lifted->isa)));
     return value;
 }
 

@@ -65,7 +65,7 @@ static void check_use(const Issue *issue, Register index) {
 static void check_unreserved(const Issue *issue, Register index) {
     Lifter *lifter = issue->lifter;
     const Isa *isa = lifter->lifted->isa;
-    if (index >= isa->files[FILE_GENERAL].count || !(lifter->lifted->reserved >> index & 1))
+    if (!lifted_reserves(lifter->lifted, index))
         return;
     g_autofree char *name = isa_register_name(isa, index);
     violate(lifter, path_and(&lifter->paths, issue->path, issue->guard),
@@ -129,16 +129,11 @@ TermId issue_protect(Issue *issue, TermId pc) {
     return protect_link(issue->lifter, issue->state, issue->packet, issue->match->form->roles, pc);
 }
 
-void issue_jump(Issue *issue, const char *label) {
+void issue_jump(Issue *issue, const char *label, TermId address) {
     const Term guard = graph_term(issue->lifter->graph, issue->guard);
     g_array_append_vals(issue->lifter->lifted->tests, guard.operands, guard.op == OP_SELECT);
-    issue->deferred->jump = (Jump){issue->guard, label};
-}
-
-void issue_return(Issue *issue, TermId address) {
-    check_return(issue->lifter, path_and(&issue->lifter->paths, issue->path, issue->guard),
-                 address);
-    issue_jump(issue, NULL);
+    issue->deferred->jump =
+        (Jump){issue->guard, label, address, issue->match->form->roles & ROLE_CALL};
 }
 
 static void check_allocated(const Issue *issue, TermId address) {
@@ -210,9 +205,9 @@ void run_packet(Lifter *lifter, const Packet *packet, Match *const *matches, Sta
             check_allocated(&issue, one->access.address);
         if (one->stored != NO_TERM && !packet->is_ordered)
             access_memory(lifter, &one->access, one->stored);
-        g_array_append_vals(jumps,
-                            &(Jump){path_and(paths, state->path, one->jump.path), one->jump.label},
-                            one->jump.path != paths->never);
+        Jump jump = one->jump;
+        jump.path = path_and(paths, state->path, jump.path);
+        g_array_append_vals(jumps, &jump, jump.path != paths->never);
         state->path = path_and(paths, state->path, path_not(paths, one->jump.path));
     }
     state->after_pacm =

@@ -20,13 +20,11 @@ enum { PACM_MODIFIER = 16 }; // the register with the second modifier, after a p
 
 void protection_begin(Lifter *lifter) {
     lifter->signed_addresses = g_array_new(FALSE, FALSE, sizeof(SignedAddress));
-    lifter->signers = g_hash_table_new(NULL, NULL);
     lifter->authenticated = lifter->paths.never;
 }
 
 void protection_end(Lifter *lifter) {
     g_array_unref(lifter->signed_addresses);
-    g_hash_table_unref(lifter->signers);
 }
 
 static const Protection *demands_of(const Lifter *lifter) {
@@ -34,7 +32,7 @@ static const Protection *demands_of(const Lifter *lifter) {
 }
 
 static TermId return_address(const Lifter *lifter) {
-    return lifter->lifted->entry[lifter->lifted->isa->link];
+    return lifter->lifted->entry.registers[lifter->lifted->isa->link];
 }
 
 static bool has_role(const Lifter *lifter, const Packet *packet, Role role) {
@@ -48,18 +46,6 @@ static bool has_role(const Lifter *lifter, const Packet *packet, Role role) {
 void check_landing_pad(Lifter *lifter, const Packet *first) {
     if (demands_of(lifter)->needs_landing_pad && !has_role(lifter, first, ROLE_PAD))
         violate(lifter, lifter->paths.always, "it does not begin with a landing pad for calls");
-}
-
-TermId signer_address(Lifter *lifter, const Packet *packet) {
-    gpointer known = NULL;
-    if (g_hash_table_lookup_extended(lifter->signers, packet, NULL, &known))
-        return GPOINTER_TO_UINT(known);
-    if (!has_role(lifter, packet, ROLE_SIGN))
-        return NO_TERM;
-    const TermId address = lifted_add_unknown(lifter->lifted, isa_word(lifter->lifted->isa),
-                                              "the address of an instruction that signs");
-    g_hash_table_insert(lifter->signers, (gpointer)packet, GUINT_TO_POINTER(address));
-    return address;
 }
 
 static const SignedAddress *find_signed(const Lifter *lifter, TermId value) {
@@ -127,7 +113,7 @@ TermId protect_link(Lifter *lifter, const State *state, const Packet *packet, Ro
     if (follows_pacm && !path_implies(&lifter->paths, state->path, state->after_pacm))
         lifted_refuse(lifter->lifted, "a jump to the instruction after a pacm");
     if (pc == NO_TERM && (follows_pacm || roles & ROLE_PC))
-        pc = roles & ROLE_SIGN ? signer_address(lifter, packet) : state->registers[PACM_MODIFIER];
+        pc = roles & ROLE_SIGN ? packet_address(lifter, packet) : state->registers[PACM_MODIFIER];
     const Context context = {roles & ROLE_B_KEY, state->registers[isa->stack_pointer], pc};
     const TermId link = piece_of(lifter->graph, state->registers[isa->link], 0, isa_word(isa));
     return (roles & ROLE_SIGN ? sign : authenticate)(lifter, state->path, link, context);
@@ -139,13 +125,17 @@ void check_stored(Lifter *lifter, Path path, TermId value) {
         violate(lifter, path, "it stores a return address that is not signed");
 }
 
+bool is_return_address(const Lifter *lifter, TermId address) {
+    return address == return_address(lifter) || find_signed(lifter, address);
+}
+
 void check_return(Lifter *lifter, Path path, TermId address) {
     const Paths *paths = &lifter->paths;
     if (find_signed(lifter, address))
         violate(lifter, path, "it returns to a signed address without authenticating it");
     else if (address != return_address(lifter))
         lifted_refuse(lifter->lifted,
-                      "a jump to a register that does not plainly hold the return address");
+                      "a tail call without plainly the return address in the link register");
     else if (demands_of(lifter)->signing == SIGN_ALWAYS)
         violate(lifter, path_and(paths, path, path_not(paths, lifter->authenticated)),
                 "it returns without having signed the return address");

@@ -60,9 +60,10 @@ static void put(uint8_t *place, Graph *graph, TermId term, const GArray *inputs)
 }
 
 void snapshot_enter(Snapshot *snapshot, const Lifted *lifted, const GArray *inputs) {
-    if (lifted->stack_arguments != NO_TERM)
-        put(snapshot->bytes->data, lifted->graph, lifted->stack_arguments, inputs);
+    if (lifted->entry.memory != NO_TERM)
+        put(snapshot->bytes->data, lifted->graph, lifted->entry.memory, inputs);
     for (Register index = 0; index < isa_register_count(lifted->isa); index++)
         if (index != lifted->isa->link)
-            put(snapshot_register(snapshot, index), lifted->graph, lifted->entry[index], inputs);
+            put(snapshot_register(snapshot, index), lifted->graph, lifted->entry.registers[index],
+                inputs);
 }

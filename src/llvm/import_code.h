@@ -1,10 +1,11 @@
 // A function as the source of a pair whose target is its machine code. The caller runs that code,
-// with the memory that is offered here, and adds what is seen in registers.
+// with the memory and callees that are offered here, and adds what is seen in registers.
 //
 // No input is undef or poison. Machine code gets some value in place of one that is, and on that
 // value the function refines itself.
 #pragma once
 
+#include "ir/abi.h"
 #include "ir/bytes.h"
 #include "ir/pair.h"
 #include "llvm/module.h"
@@ -48,8 +49,8 @@ typedef struct CodeImport CodeImport;
 
 typedef struct {
     Pair *pair;
-    GArray *arguments;           // of Passed
-    GArray *results;             // the same, for each field
+    Prototype prototype;
+    GArray *calls;               // of SourceCall
     TermId aligned;              // the address of the split pointer, less its residue; or NO_TERM
     TermId stores_are_permitted; // once finished: whether no predicated store strays too far
     CodeImport *import;
@@ -59,10 +60,13 @@ CodePair code_pair_begin(Function *function, CodeCase chosen);
 void code_pair_clear(CodePair *code);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CodePair, code_pair_clear)
 
-// These two take the `import`, and do as those of a World do.
+// These three take the `import`, and do as those of a World do.
 TermId code_address_of(void *import, const char *symbol);
 TermId code_access(void *import, const MachineAccess *access, TermId stored);
+void code_call(void *import, MachineCall *call);
 
+// Adds what the caller sees if the function returns, and takes the label.
+void code_pair_observe(const CodePair *code, Observation observation);
 // The code is undefined unless `defined`. The pair leaves out `stores_are_permitted`.
 void code_pair_finish(CodePair *code, TermId defined);
 // Afterwards: the argument whose address the code rounds though it may not be aligned, or -1.

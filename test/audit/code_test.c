@@ -312,8 +312,7 @@ Test(code, qemu_starts_under_a_cap_on_address_space) {
 
 Test(code, what_is_not_modelled_is_named) {
     const char *const cases[][3] = {
-        {"define float @f(float %a) {;%r = fadd float %a, %a;ret float %r;};", NULL,
-         "unsupported; the instruction 'fadd s0, s0, s0'; "},
+        {IDENTITY, "frecpe s0, s0; ret", "unsupported; the instruction 'frecpe s0, s0'; "},
         {IDENTITY, "again: cbnz w1, again; ret", "unsupported; a loop*"},
         {IDENTITY, ".inst 0x52800000; ret", "unsupported; the instruction '.inst*"},
         {IDENTITY, ".MACRO nop\nmov w0, #1\n.endm\nnop; ret", WRONG},
@@ -321,8 +320,6 @@ Test(code, what_is_not_modelled_is_named) {
         {IDENTITY, "b elsewhere", "unsupported; a jump to elsewhere*"},
         {"define i32 @g(i32 %a) {;ret i32 %a;};", "ret",
          "unsupported; a function that the assembly does not have; "},
-        {"declare void @g();define void @f() {;call void @g();ret void;};", NULL,
-         "unsupported; a call*"},
         {"define ghccc i32 @f(i32 %a) {;ret i32 %a;};", "ret",
          "unsupported; the calling convention*"},
         {"define i32 @f(i32 %a) {;ret i32 7;};",
@@ -477,7 +474,7 @@ Test(code, text_is_taken_as_the_assembler_takes_it) {
          "memw(r0+#-4) = #1; jumpr r31", "unsupported; the instruction*"},
         {"define {V, V} @f(V %a, V %b) {;%x = insertvalue {V, V} poison, V %a, 0;%r = insertvalue "
          "{V, V} %x, V %b, 1;ret {V, V} %r;};",
-         "jumpr r31", "unsupported; *returned in memory*"},
+         "jumpr r31", "refuted; *"},
     };
     check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
 }

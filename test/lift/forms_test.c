@@ -31,6 +31,7 @@ static void write_number(Writer *writer, const Form *form, const Token *token, b
         number = g_str_equal(form->kind, "vectors") ? (int)random_below(random, 5) - 2
                  : kind < 4                         ? random_below(random, 5) * form->step
                                                     : ((int)random_below(random, 9) - 4) * 16;
+    number = form->most ? 1 + random_below(random, form->most) : number;
     if (token->name[1] == 'F')
         g_string_append(writer->text, FLOATS[kind % G_N_ELEMENTS(FLOATS)]);
     else
@@ -115,12 +116,14 @@ static char *assembly_of(const GPtrArray *lines) {
 
 static bool needs_company(const Form *form) {
     return match_has(&(Match){.form = form}, "%sp.out") || strstr(form->syntax, ":got") ||
-           form->roles & (ROLE_PACM | ROLE_SIGN | ROLE_AUTHENTICATE);
+           g_str_has_prefix(form->syntax, "loop") ||
+           form->roles & (ROLE_PACM | ROLE_SIGN | ROLE_AUTHENTICATE | ROLE_CALL);
 }
 
 // QEMU 7.2 has no second modifier. test/audit/machine_test.c holds these to llc's code instead.
+// test/audit/mutation_test.c runs calls, after which the lifter knows few registers.
 static bool is_beyond_qemu(const Form *form) {
-    return strstr(form->syntax, "sppc");
+    return strstr(form->syntax, "sppc") || form->roles & ROLE_CALL;
 }
 
 // FOLDRY_INSTANCES asks for a longer run.
@@ -206,7 +209,8 @@ static void model_lift(Model *model, const Target *target, const Listing *listin
     model->lifted = lifted_new(&subtarget, model->graph);
     model->memory = model->memory_before =
         lifted_add_unknown(&model->lifted, type_vector(TEST_WINDOW, 8), "memory");
-    lift_function(&model->lifted, listing, start, (World){model, window_address, access_window});
+    lift_function(&model->lifted, listing, start,
+                  (World){.context = model, .address_of = window_address, .access = access_window});
 }
 
 static void model_clear(Model *model) {
@@ -238,7 +242,7 @@ static void predict(const Model *model, const Snapshot *before, TermId term, uin
         is_used[id_at(order, i)] = true;
     g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(InputValue));
     for (Register index = 0; index < isa_register_count(lifted->isa); index++)
-        add_input(inputs, model->graph, is_used, lifted->entry[index],
+        add_input(inputs, model->graph, is_used, lifted->entry.registers[index],
                   snapshot_register(before, index));
     add_input(inputs, model->graph, is_used, model->memory_before, snapshot_window(before));
     g_autoptr(GByteArray) bytes = bytes_under(model->graph, term, inputs);
@@ -257,9 +261,10 @@ static char *difference(const Model *model, const Snapshot *before, const Snapsh
         return g_strdup("being defined");
     for (Register index = 0; index < isa_register_count(lifted->isa); index++) {
         memcpy(expected, snapshot_register(before, index), slot);
-        if (lifted->exit[index] != lifted->entry[index])
-            predict(model, before, lifted->exit[index], expected, slot);
+        if (lifted->exit.registers[index] != lifted->entry.registers[index])
+            predict(model, before, lifted->exit.registers[index], expected, slot);
         if (index != lifted->isa->link &&
+            isa_file_of(lifted->isa, index) != &lifted->isa->files[FILE_LOOPS] &&
             memcmp(expected, snapshot_register(after, index), slot) != 0)
             return isa_register_name(lifted->isa, index);
     }
@@ -378,6 +383,7 @@ Test(forms, of_hexagon_do_what_qemu_does) {
     check_forms(
         "hexagon",
         ARGS(
+            "loop0(LABEL,r1); loop1(LABEL,#3); LABEL: jumpr r31",
             "{ r0 = r1; r1 = r0; r2 = add(r0,r1); jumpr r31 }",
             "{ p0 = cmp.gt(r0,r1); p0 = cmp.gtu(r2,r3); r4 = mux(p0,r0,r1) }; jumpr r31",
             "{ if (p0) r0 = #1; if (!p0) r0 = add(r1,r2); r3 = r0 }; jumpr r31",

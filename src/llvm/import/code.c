@@ -3,6 +3,7 @@
 #include "ir/sum.h"
 #include "ir/value.h"
 #include "llvm/import/memory.h"
+#include "llvm/import/prototype.h"
 
 #include <string.h>
 
@@ -10,7 +11,9 @@ struct CodeImport {
     Interface interface;
     Importer source;
     Importer code;
-    GArray *pointers; // the arguments and globals from which an address may be computed
+    const GArray *calls; // of SourceCall, one for each that the source has made
+    GArray *pointers;    // the arguments, globals and results of calls from which an address may be
+                         // computed
     CodeCase chosen;
     TermId rounded; // the last of those whose address is rounded at run time, or NO_TERM
     uint32_t read_count;
@@ -41,51 +44,95 @@ bool code_may_be_called_indirectly(Function *function) {
     return may;
 }
 
-// The fast convention passes all that is supported here as C does.
-static void check_convention(Importer *source) {
-    const unsigned convention = LLVMGetFunctionCallConv(source->function);
-    g_autofree char *conventions = conventions_of(source);
-    if (convention != LLVMCCallConv && convention != LLVMFastCallConv)
-        refuse(source, "the calling convention cc %u", convention);
+static void check_system(Importer *source) {
+    // This names the attributes that leave a refutation in doubt.
+    g_free(conventions_of(source));
     const char *triple = code_triple(source->function);
     if (g_regex_match_simple("ilp32|apple|darwin|macos|ios|macho|win|coff|mingw|uefi", triple,
                              G_REGEX_RAW, 0))
         refuse(source, "the calling convention of %s", triple);
-    if (strstr(conventions, "inreg"))
-        refuse(source, "the attribute inreg");
     if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(source->function)))
         refuse(source, "variable arguments");
 }
 
-static void add_passed(Importer *source, GArray *list, TermId value, LLVMAttributeIndex index) {
-    const Passed passed = {
-        graph_type(source->graph, value).kind == TYPE_POINTER ? address_of(source, value) : value,
-        attribute_at(source->function, index, "zeroext")   ? OP_ZEXT
-        : attribute_at(source->function, index, "signext") ? OP_SEXT
-                                                           : OP_NONE};
-    g_array_append_val(list, passed);
+static bool is_pointer(const Importer *importer, TermId value) {
+    const Type type = graph_type(importer->graph, value);
+    return type.kind == TYPE_POINTER && type.lanes == 0;
 }
 
-static void list_arguments(const CodePair *code) {
-    Importer *source = &code->import->source;
-    for (unsigned i = 0; i < LLVMCountParams(source->function) && !is_refused(source); i++) {
-        LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(source->function, i));
-        if (LLVMGetTypeKind(type) == LLVMStructTypeKind ||
-            LLVMGetTypeKind(type) == LLVMArrayTypeKind) {
-            refuse(source, "the calling convention for an aggregate");
-            return;
+// The address of a pointer that the code is given, in the form in which it is recognized again.
+static TermId offer_pointer(CodeImport *import, TermId pointer) {
+    Importer *source = &import->source;
+    const Location at = locate(source, pointer);
+    const Value base = {source->graph, address_of(source, at.root)};
+    g_array_append_val(import->pointers, at.root);
+    return at.offset ? plus(base, like(base, at.offset)).id : base.id;
+}
+
+static Prototype own_prototype(CodeImport *import, const Fields *result) {
+    Importer *source = &import->source;
+    const unsigned count = LLVMCountParams(source->function);
+    g_autofree Fields *arguments = g_new0(Fields, count);
+    for (unsigned i = 0; i < count && !is_refused(source); i++) {
+        arguments[i] =
+            fields_filled(source, LLVMTypeOf(LLVMGetParam(source->function, i)), OP_POISON);
+        for (uint32_t field = 0; field < arguments[i].count; field++) {
+            const TermId input = parameter_input(source, i, field, &arguments[i]);
+            arguments[i].at[field] =
+                is_pointer(source, input) ? offer_pointer(import, input) : input;
         }
-        const Fields shape = fields_filled(source, type, OP_POISON);
-        const TermId input = parameter_input(source, i, 0, &shape);
-        if (LLVMGetTypeKind(type) != LLVMPointerTypeKind) {
-            add_passed(source, code->arguments, input, i + 1);
-            continue;
-        }
-        const Location at = locate(source, input);
-        const Value base = {source->graph, address_of(source, at.root)};
-        add_passed(source, code->arguments,
-                   at.offset ? plus(base, like(base, at.offset)).id : base.id, i + 1);
-        g_array_append_val(code->import->pointers, at.root);
+    }
+    return import_prototype(source, source->function, arguments, result);
+}
+
+static void made_call_clear(gpointer call) {
+    g_array_unref(((MadeCall *)call)->arguments);
+}
+
+static void source_call_clear(gpointer data) {
+    SourceCall *call = data;
+    g_free(call->symbol);
+    prototype_clear(&call->prototype);
+}
+
+static char *symbol_of(LLVMValueRef callee) {
+    const char *name = function_name(callee);
+    if (*name == '\1')
+        return g_strdup(name + 1);
+    return g_strconcat(LLVMGetLinkage(callee) == LLVMPrivateLinkage ? ".L" : "", name, NULL);
+}
+
+static bool is_volatile(LLVMValueRef instruction) {
+    return (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) &&
+           LLVMGetVolatile(instruction);
+}
+
+// Machine code does not mark the events that are no calls.
+static void check_events(Importer *source) {
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(source->function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+            if (is_volatile(at))
+                refuse(source, "a volatile access");
+            else if (LLVMIsACallInst(at) && LLVMIsAInlineAsm(LLVMGetCalledValue(at)) &&
+                     LLVMGetInlineAsmHasSideEffects(LLVMGetCalledValue(at)))
+                refuse(source, "assembly with side effects");
+}
+
+static void list_calls(Importer *source, GArray *calls) {
+    for (guint i = 0; i < source->made_calls->len && !is_refused(source); i++) {
+        const MadeCall *made = &g_array_index(source->made_calls, MadeCall, i);
+        LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(made->instruction));
+        if (callee && LLVMGetIntrinsicID(callee))
+            refuse(source, "what the back end makes of @%s", function_name(callee));
+        const Fields result = fields_filled(source, LLVMTypeOf(made->instruction), OP_POISON);
+        const SourceCall call = {
+            callee ? symbol_of(callee) : NULL,
+            import_prototype(source, made->instruction,
+                             (const Fields *)(void *)made->arguments->data, &result),
+            made->place.is_reached,
+            {made->place.call_count, made->place.fewest_calls, made->place.most_calls}};
+        g_array_append_val(calls, call);
     }
 }
 
@@ -112,12 +159,12 @@ static TermId split_parameter(Importer *source, CodeCase chosen) {
 CodePair code_pair_begin(Function *function, CodeCase chosen) {
     CodeImport *import = g_new(CodeImport, 1);
     CodePair code = {.pair = pair_new(),
-                     .arguments = g_array_new(FALSE, FALSE, sizeof(Passed)),
-                     .results = g_array_new(FALSE, FALSE, sizeof(Passed)),
+                     .calls = g_array_new(FALSE, FALSE, sizeof(SourceCall)),
                      .aligned = NO_TERM,
                      .stores_are_permitted = NO_TERM,
                      .import = import};
     *import = (CodeImport){.interface = interface_new(code.pair),
+                           .calls = code.calls,
                            .pointers = g_array_new(FALSE, FALSE, sizeof(TermId)),
                            .chosen = chosen,
                            .rounded = NO_TERM,
@@ -127,28 +174,30 @@ CodePair code_pair_begin(Function *function, CodeCase chosen) {
     import->code = importer_new(&import->interface, SIDE_TARGET, function);
     import->interface.source_log = import->source.log;
     Importer *source = &import->source;
-    check_convention(source);
+    source->made_calls = g_array_new(FALSE, FALSE, sizeof(MadeCall));
+    g_array_set_clear_func(source->made_calls, made_call_clear);
+    g_array_set_clear_func(code.calls, source_call_clear);
+    check_system(source);
+    check_events(source);
     if (chosen.split >= 0)
         code.aligned = split_parameter(source, chosen);
     const Fields result = import_result(source);
-    if (source->place.most_calls > 0)
-        refuse(source, "a call of an unknown function, or a volatile access");
-    for (uint32_t i = 0; i < result.count && !is_refused(source); i++)
-        add_passed(source, code.results, result.at[i], LLVMAttributeReturnIndex);
-    list_arguments(&code);
+    code.prototype = own_prototype(import, &result);
+    list_calls(source, code.calls);
     return code;
 }
 
 void code_pair_clear(CodePair *code) {
     if (!code->import)
         return;
+    g_array_unref(code->import->source.made_calls);
     importer_clear(&code->import->source);
     importer_clear(&code->import->code);
     interface_clear(&code->import->interface);
     g_array_unref(code->import->pointers);
     g_free(code->import);
-    g_array_unref(code->arguments);
-    g_array_unref(code->results);
+    prototype_clear(&code->prototype);
+    g_array_unref(code->calls);
     pair_free(code->pair);
     *code = (CodePair){0};
 }
@@ -298,22 +347,85 @@ TermId code_access(void *import, const MachineAccess *access, TermId stored) {
     return request.stray_size && !made.writes ? unsettle_strays(self, &made, value) : value;
 }
 
-// A machine's memory holds no provenance.
+// ---- Calls
+
+// A pointer takes the provenance that the source's has, as the callee sees only its address.
+static Fields *arguments_as_passed(Importer *code, const MadeCall *made, const TermId *found) {
+    Fields *arguments = g_new0(Fields, made->arguments->len + 1);
+    for (guint i = 0; i < made->arguments->len; i++) {
+        arguments[i] = g_array_index(made->arguments, Fields, i);
+        for (TermId *field = arguments[i].at; field < arguments[i].at + arguments[i].count; field++)
+            *field = is_pointer(code, *field)
+                         ? pointer_from(code, *found++, or_zero(code, provenance_of(code, *field)))
+                         : graph_cast(code->graph, OP_BITCAST, graph_type(code->graph, *field),
+                                      *found++);
+    }
+    return arguments;
+}
+
+void code_call(void *import, MachineCall *call) {
+    CodeImport *self = import;
+    Importer *code = &self->code;
+    const MadeCall *made = &g_array_index(self->source.made_calls, MadeCall,
+                                          call->meant - &g_array_index(self->calls, SourceCall, 0));
+    g_autofree Fields *arguments = arguments_as_passed(code, made, call->arguments);
+    code->place.is_reached = call->is_reached;
+    code->place.call_count = call->count.made;
+    code->place.fewest_calls = call->count.fewest;
+    code->place.most_calls = call->count.most;
+    code->machine_arguments = arguments;
+    const Fields result = import_call(code, made->instruction);
+    code->machine_arguments = NULL;
+    for (uint32_t i = 0; i < result.count && !is_refused(code); i++)
+        call->results[i] =
+            is_pointer(code, result.at[i]) ? offer_pointer(self, result.at[i]) : result.at[i];
+    call->count =
+        (CallCount){code->place.call_count, code->place.fewest_calls, code->place.most_calls};
+    call->returns = is_refused(code) ? truth(code, false) : code->place.is_reached;
+}
+
+// ---- The end
+
+void code_pair_observe(const CodePair *code, Observation observation) {
+    const Importer *const sides[] = {&code->import->source, &code->import->code};
+    Graph *graph = code->pair->graph;
+    const TermId zero = graph_const(graph, graph_type(graph, observation.values[SIDE_SOURCE]), 0);
+    const bool is_same = observation.values[SIDE_SOURCE] == observation.values[SIDE_TARGET];
+    for (Side side = 0; side < SIDE_COUNT && !is_same; side++)
+        observation.values[side] =
+            when(sides[side], sides[side]->has_stopped, zero, observation.values[side]);
+    g_array_append_val(code->pair->observations, observation);
+}
+
+// A machine has no provenance, in memory or in the arguments of a call.
 void code_pair_finish(CodePair *code, TermId defined) {
     CodeImport *import = code->import;
-    import->code.place.is_reached = truth(&import->code, true);
-    require(&import->code, defined);
+    Importer *target = &import->code;
+    target->place.is_reached = truth(target, true);
+    require(target, defined);
+    target->place.is_reached = negation(target, target->has_stopped);
     import->interface.writes_pointers = false;
-    import_finish(&import->source, &import->code);
+    import_finish(&import->source, target);
+    for (guint i = 0; i < code->pair->observations->len; i++) {
+        TermId *values = g_array_index(code->pair->observations, Observation, i).values;
+        for (Side side = 0; side < SIDE_COUNT; side++)
+            if (is_pointer(target, values[side]))
+                values[side] = address_of(target, values[side]);
+    }
     code->stores_are_permitted = import->permitted.defined;
 }
 
 int32_t code_pair_rounded_argument(const CodePair *code) {
     CodeImport *import = code->import;
-    for (guint i = 0; import->rounded != NO_TERM && i < code->arguments->len; i++)
-        if (g_array_index(code->arguments, Passed, i).value ==
-            address_of(&import->code, import->rounded))
-            return (int32_t)i;
+    Function *function = import->source.function;
+    const GArray *arguments = code->prototype.arguments;
+    for (guint i = 0; import->rounded != NO_TERM && i < arguments->len; i++) {
+        const Passed *passed = &g_array_index(arguments, Passed, i);
+        if (passed->value == address_of(&import->code, import->rounded) &&
+            LLVMGetTypeKind(LLVMTypeOf(LLVMGetParam(function, passed->number - 1))) ==
+                LLVMPointerTypeKind)
+            return (int32_t)passed->number - 1;
+    }
     return -1;
 }
 

@@ -105,6 +105,10 @@ TermId add_operation(Importer *importer, LLVMValueRef instruction, Term term) {
         check_denormals(importer);
     if (op_has(op, TRAIT_MAKES_NAN) && has_plain_nans(importer))
         term.flags |= FLAG_PLAIN_NAN;
+    // Hexagon's code is held to the payload that its instructions give.
+    if (op_has(op, TRAIT_MAKES_NAN) && importer->interface->is_concrete &&
+        g_str_has_prefix(LLVMGetTarget(LLVMGetGlobalParent(importer->function)), "hexagon"))
+        term.flags |= FLAG_ONES_NAN;
     const TermId id = add_term(importer, term);
     if (op_has(op, TRAIT_ROUNDS))
         note_licences(importer, instruction, id);
