@@ -83,6 +83,21 @@ Test(code_calls, hexagon_calls_after_the_rest_of_the_packet) {
     check_cases("target triple = \"hexagon-unknown-none-elf\"\n", stacked, G_N_ELEMENTS(stacked));
 }
 
+#define THROUGH_POINTER "define i32 @f(i32 %a, ptr %g) {;%r = call i32 %g(i32 %a);ret i32 %r;};"
+#define HANDS_OVER                                                                                 \
+    "declare void @g(ptr);declare void @h();define void @f() {;call void @g(ptr @h);ret void;};"
+
+Test(code_calls, a_call_through_a_register_has_to_be_of_the_same_address) {
+    const char *const cases[][3] = {
+        {THROUGH_POINTER, "br x1", PROVED},
+        {THROUGH_POINTER, FRAME("blr x1"), PROVED},
+        {THROUGH_POINTER, "br x2", "unknown; the two differ*"},
+        {FORWARDS, FRAME("blr x1"), "unsupported; a call of a register*"},
+        {HANDS_OVER, NULL, PROVED}};
+    check_cases(AARCH64, cases, G_N_ELEMENTS(cases));
+    check_cases(HEXAGON, (const char *const[][3]){{THROUGH_POINTER, NULL, PROVED}}, 1);
+}
+
 #define BINARY(op, type)                                                                           \
     "define " type " @f(" type " %a, " type " %b) {;%r = " op " " type " %a, %b;ret " type " "     \
     "%r;};"

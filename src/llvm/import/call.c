@@ -223,6 +223,8 @@ static TermId address_called(Importer *importer, LLVMValueRef instruction) {
         return NO_TERM;
     if (callee_of(instruction))
         return function_address(importer, called);
+    if (importer->machine_arguments && !LLVMIsAFunction(called))
+        return importer->machine_arguments[LLVMGetNumArgOperands(instruction)].at[0];
     doubt(importer, "the two differ unless what is known of a function that is called through a "
                     "pointer allows it, and that is not modelled");
     const TermId pointer = import_fields(importer, called).at[0];

@@ -204,12 +204,17 @@ void code_pair_clear(CodePair *code) {
 
 // ---- Memory
 
+static LLVMValueRef global_named(LLVMModuleRef module, const char *name) {
+    LLVMValueRef variable = LLVMGetNamedGlobal(module, name);
+    return variable ? variable : LLVMGetNamedFunction(module, name);
+}
+
 TermId code_address_of(void *import, const char *symbol) {
     CodeImport *self = import;
     LLVMModuleRef module = LLVMGetGlobalParent(self->code.function);
-    LLVMValueRef global = LLVMGetNamedGlobal(module, symbol);
+    LLVMValueRef global = global_named(module, symbol);
     if (!global && g_str_has_prefix(symbol, ".L"))
-        global = LLVMGetNamedGlobal(module, symbol + strlen(".L"));
+        global = global_named(module, symbol + strlen(".L"));
     if (!global)
         return NO_TERM;
     const TermId pointer = import_fields(&self->code, global).at[0];
@@ -369,6 +374,7 @@ void code_call(void *import, MachineCall *call) {
     const MadeCall *made = &g_array_index(self->source.made_calls, MadeCall,
                                           call->meant - &g_array_index(self->calls, SourceCall, 0));
     g_autofree Fields *arguments = arguments_as_passed(code, made, call->arguments);
+    arguments[made->arguments->len] = one_field(call->callee);
     code->place.is_reached = call->is_reached;
     code->place.call_count = call->count.made;
     code->place.fewest_calls = call->count.fewest;

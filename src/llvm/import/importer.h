@@ -87,7 +87,7 @@ typedef struct {
     // such a call again with the machine's own arguments, and gets the result as the callee gave
     // it.
     GArray *made_calls;
-    const Fields *machine_arguments;
+    const Fields *machine_arguments; // and after them the address that is called
 } Importer;
 
 // An attribute whose meaning is not modelled, but for the undefined behaviour of breaking it.
