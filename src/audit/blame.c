@@ -2,7 +2,6 @@
 // Only edits that shorten the text count, so it ends.
 #include "audit/blame.h"
 
-#include "llvm/import.h"
 #include "llvm/reduce.h"
 
 // An edit that is hard to judge is not worth waiting for.
@@ -25,9 +24,10 @@ static bool is_refuted(const Inquiry *inquiry, const Module *before, const Modul
                        double seconds) {
     if (!subject_of(inquiry, before) || !subject_of(inquiry, after))
         return false;
-    g_autoptr(Pair) pair = import_pair(subject_of(inquiry, before), subject_of(inquiry, after));
+    Method method = inquiry->method;
+    method.seconds = seconds;
     g_auto(Proof) proof =
-        refine_prove_pair(inquiry->solver, pair, inquiry->undef, deadline_in(seconds));
+        functions_compare(&method, subject_of(inquiry, before), subject_of(inquiry, after));
     return proof.verdict == VERDICT_REFUTED;
 }
 
@@ -42,7 +42,7 @@ static Blame first_wrong_step(const Inquiry *inquiry, const Compiler *compiler,
     for (guint i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
         g_autoptr(Module) after = parse(step->text);
-        if (is_refuted(inquiry, before, after, inquiry->seconds))
+        if (is_refuted(inquiry, before, after, inquiry->method.seconds))
             return (Blame){g_strdup(step->pass), take_reproducer(inquiry, before, after)};
         g_clear_pointer(&before, module_free);
         before = g_steal_pointer(&after);
@@ -55,14 +55,14 @@ static char *reproduce(const Inquiry *inquiry, const Compiler *compiler, const G
     g_autoptr(Module) before = parse(text);
     g_autoptr(Module) after =
         before ? compiler_run(compiler, module_label(before), text, NULL) : NULL;
-    return is_refuted(inquiry, before, after, MIN(inquiry->seconds, SECONDS_FOR_EDIT))
+    return is_refuted(inquiry, before, after, MIN(inquiry->method.seconds, SECONDS_FOR_EDIT))
                ? take_reproducer(inquiry, before, after)
                : NULL;
 }
 
 // Returns the reproducer of the last text, or NULL if no edit was kept.
 static char *reduce(const Inquiry *inquiry, const Compiler *compiler, GString *text) {
-    const Deadline deadline = deadline_in(inquiry->seconds);
+    const Deadline deadline = deadline_in(inquiry->method.seconds);
     char *reproducer = NULL;
     for (uint32_t number = 0; !deadline_passed(deadline); number++) {
         g_autoptr(Module) module = parse(text);
@@ -88,7 +88,7 @@ static Blame blame_compiler(const Inquiry *inquiry) {
     Compiler compiler = *inquiry->compiler;
     // An edit may make a pass crash or hang, so it gets a process of its own.
     compiler.program = compiler.program ? compiler.program : FOLDRY_OPT;
-    compiler.seconds = (uint32_t)CLAMP(inquiry->seconds, 10, INT32_MAX);
+    compiler.seconds = (uint32_t)CLAMP(inquiry->method.seconds, 10, INT32_MAX);
     g_autoptr(Module) module = parse(inquiry->input);
     module_isolate(module, subject_of(inquiry, module));
     g_autoptr(GString) text = module_take_plain_text(module);

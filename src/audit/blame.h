@@ -1,17 +1,15 @@
 // Finds the pass that miscompiled a function, and a small case that shows it.
 #pragma once
 
+#include "audit/compare.h"
 #include "audit/compiler.h"
-#include "smt/refine.h"
 
 typedef struct {
     const Compiler *compiler; // NULL if only its output is known
     const GString *input;
     const GString *output;
     const char *name; // of a function that was refuted
-    UndefInputs undef;
-    double seconds; // for reducing, and for each proof
-    Solver *solver;
+    Method method;    // its time is for reducing, and for each proof
 } Inquiry;
 
 typedef struct {

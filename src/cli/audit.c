@@ -61,7 +61,7 @@ const Command AUDIT_COMMAND = {
     .arguments = "FILE (--passes PIPELINE | --after FILE | --codegen)",
     .summary = "Check each function against what a compiler made of it",
     .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_UNDEF | TAKES_RULES |
-             TAKES_NO_VERIFY | TAKES_REPORT,
+             TAKES_NO_VERIFY | TAKES_REPORT | TAKES_FUNCTION | TAKES_UNROLL,
     .default_seconds = 20,
     .own_options =
         (const GOptionEntry[]){

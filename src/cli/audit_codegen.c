@@ -97,10 +97,8 @@ static Outcome item_for(const Probe *probe, const char *family) {
                     .code = probe->code,
                     .text = probe->text,
                     .cheaper_code = probe->rewritten};
-    if (!probe->code) {
-        item.pair = pair_new();
-        item.pair->unsupported = g_strdup(probe->failure);
-    }
+    if (!probe->code)
+        item.unsupported = g_strdup(probe->failure);
     if (probe->rewritten)
         item.missed = (Missed){probe->cost.instructions, probe->rewritten_cost.instructions,
                                code_excerpt(probe->rewritten, probe->name)};
@@ -179,7 +177,7 @@ ExitStatus audit_codegen(const Options *options, const AuditRequest *request, GE
     g_auto(Subject) subject = {0};
     g_autoptr(GArray) outcomes =
         (request->family ? open_family : open_file)(&subject, options, request, error);
-    if (!outcomes)
+    if (!outcomes || !outcome_list_pick(outcomes, options, error))
         return EXIT_BAD_INPUT;
     const ExitStatus status = batch_run(&(Batch){.options = options, .outcomes = outcomes});
     if (options->output && !write_reproducers(options->output, outcomes, error))

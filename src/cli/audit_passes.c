@@ -3,7 +3,6 @@
 #include "audit/family.h"
 #include "cli/audit_report.h"
 #include "cli/batch.h"
-#include "llvm/import.h"
 #include "llvm/reduce.h"
 
 #include <signal.h>
@@ -83,19 +82,16 @@ static bool open_after(Subject *subject, const char *after_path, const Compiler 
 static Outcome item_for(const Subject *subject, Function *source, guint index) {
     const char *name = function_name(source);
     Function *target = module_function_named(subject->after.module, name);
-    Outcome item = {.name = g_strdup(name),
-                    .origin = subject->label,
-                    .pair = target ? import_pair(source, target) : pair_new()};
+    Outcome item = {
+        .name = g_strdup(name), .origin = subject->label, .function = source, .target = target};
     if (!target)
-        item.pair->unsupported = g_strdup(*name ? "a function that has no body afterwards"
-                                                : "a function without a name");
-    else if (function_was_skipped(source, target))
-        item.pair->vacuity = "but the function is optnone, so the passes skipped it";
+        item.unsupported = g_strdup(*name ? "a function that has no body afterwards"
+                                          : "a function without a name");
     item.pattern = subject->family ? family_title_of(subject->family, name) : NULL;
     item.text = subject->texts ? subject->texts->pdata[index] : NULL;
     Function *best = subject->best ? module_function_named(subject->best, name) : NULL;
     if (target && best && function_instruction_count(best) < function_instruction_count(target)) {
-        item.cheaper = import_pair(source, best);
+        item.cheaper = best;
         item.missed = (Missed){function_instruction_count(target), function_instruction_count(best),
                                g_strdup(subject->best_texts->pdata[index])};
     }
@@ -142,6 +138,8 @@ ExitStatus audit_passes(const Options *options, const AuditRequest *request, GEr
         const Outcome item = item_for(&subject, functions->pdata[i], i);
         g_array_append_val(outcomes, item);
     }
+    if (!outcome_list_pick(outcomes, options, error))
+        return EXIT_BAD_INPUT;
     const Inquiry inquiry = {.compiler = request->passes ? &compiler : NULL,
                              .input = subject.before.bytes,
                              .output = subject.after.bytes};

@@ -32,12 +32,15 @@ static void prove_rule(const Batch *batch, Outcome *outcome, Solver *solver) {
         proved_rules_add(batch->proved, outcome->rule);
 }
 
-static UndefInputs undef_for_pairs(const Options *options) {
-    return options->no_undef_input ? UNDEF_NEVER : UNDEF_WHOLE;
+static Method method_of(const Options *options, Solver *solver) {
+    return (Method){solver, options->no_undef_input ? UNDEF_NEVER : UNDEF_WHOLE, options->unroll,
+                    options->seconds};
 }
 
-static Proof prove_pair(const Options *options, const Pair *pair, Solver *solver) {
-    return refine_prove_pair(solver, pair, undef_for_pairs(options), deadline_in(options->seconds));
+static Proof prove_pair(const Options *options, Function *source, Function *target,
+                        Solver *solver) {
+    const Method method = method_of(options, solver);
+    return functions_compare(&method, source, target);
 }
 
 static void prove_code(const Options *options, Outcome *outcome, Solver *solver) {
@@ -57,7 +60,7 @@ static bool is_cheaper_proved(const Options *options, const Outcome *outcome, So
         return verdict.proof.verdict == VERDICT_PROVED &&
                strays_within(verdict.strays, outcome->of_code.strays);
     }
-    g_auto(Proof) proof = prove_pair(options, outcome->cheaper, solver);
+    g_auto(Proof) proof = prove_pair(options, outcome->function, outcome->cheaper, solver);
     return proof.verdict == VERDICT_PROVED;
 }
 
@@ -67,9 +70,7 @@ static void follow_up(const Batch *batch, Outcome *outcome, Solver *solver) {
         g_autoptr(GString) alone = g_string_new(outcome->text);
         inquiry.input = outcome->text ? alone : inquiry.input;
         inquiry.name = outcome->name;
-        inquiry.undef = undef_for_pairs(batch->options);
-        inquiry.seconds = batch->options->seconds;
-        inquiry.solver = solver;
+        inquiry.method = method_of(batch->options, solver);
         outcome->blame = blame_function(&inquiry);
     }
     if (outcome->missed.program && !is_cheaper_proved(batch->options, outcome, solver))
@@ -105,10 +106,12 @@ static void run_item(void *context, size_t index, uint32_t worker) {
     const double start = clock_now();
     if (outcome->rule)
         prove_rule(batch, outcome, solver);
+    else if (outcome->unsupported)
+        outcome->proof = (Proof){.verdict = VERDICT_UNSUPPORTED, .reason = outcome->unsupported};
     else if (outcome->code)
         prove_code(batch->options, outcome, solver);
     else
-        outcome->proof = prove_pair(batch->options, outcome->pair, solver);
+        outcome->proof = prove_pair(batch->options, outcome->function, outcome->target, solver);
     outcome->seconds = clock_now() - start;
     follow_up(batch, outcome, solver);
     finish_item(tally, index);

@@ -25,6 +25,8 @@ typedef enum {
     TAKES_UNDEF = 1 << 6,
     TAKES_REPORT = 1 << 7,
     TAKES_CACHE = 1 << 8, // --cache, --no-cache
+    TAKES_FUNCTION = 1 << 9,
+    TAKES_UNROLL = 1 << 10,
 } Takes;
 
 typedef struct {
@@ -35,9 +37,11 @@ typedef struct {
     char *cache;
     char *cpu;
     char *features;
+    char *function;
     GStrv rules;
     GStrv instructions;
     uint32_t threads;
+    uint32_t unroll;
     double seconds;
     bool has_timeout; // whether that was given
     size_t memory;

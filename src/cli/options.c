@@ -1,12 +1,13 @@
 #include "cli/cli.h"
 
+#include "audit/compare.h"
 #include "cli/additions.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
-enum { MAX_THREADS = 1024, MIN_MEMORY = 1 << 20 };
+enum { MAX_THREADS = 1024, MAX_UNROLL = 1024, MIN_MEMORY = 1 << 20 };
 
 static const double NOT_GIVEN = -DBL_MAX;
 static const size_t DEFAULT_MEMORY = (size_t)4 << 30;
@@ -17,6 +18,7 @@ typedef struct {
     char *memory;
     char *simd;
     int threads;
+    int unroll;
     double seconds;
 } Raw;
 
@@ -65,6 +67,12 @@ static void add_shared_options(GOptionContext *context, const Command *command, 
         {TAKES_UNDEF,
          {"no-undef-input", 0, 0, G_OPTION_ARG_NONE, &options->no_undef_input,
           "Assume that no input is undef", NULL}},
+        {TAKES_FUNCTION,
+         {"function", 0, 0, G_OPTION_ARG_FILENAME, &options->function, "Check only this one",
+          "NAME"}},
+        {TAKES_UNROLL,
+         {"unroll", 0, 0, G_OPTION_ARG_INT, &raw->unroll,
+          "How often a loop may go round in a counterexample (default: 8)", "N"}},
         {0, {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &raw->seconds, timeout_help, "SECONDS"}},
         {0,
          {"memory", 0, 0, G_OPTION_ARG_STRING, &raw->memory,
@@ -113,6 +121,9 @@ static bool check_raw(const Raw *raw, Options *options, GError **error) {
     if (raw->threads < 1 || raw->threads > MAX_THREADS)
         return fail(error, "-j takes a number from 1 to %d", MAX_THREADS);
     options->threads = (uint32_t)raw->threads;
+    if (raw->unroll < 1 || raw->unroll > MAX_UNROLL)
+        return fail(error, "--unroll takes a number from 1 to %d", MAX_UNROLL);
+    options->unroll = (uint32_t)raw->unroll;
     options->has_timeout = raw->seconds != NOT_GIVEN;
     options->seconds = options->has_timeout ? raw->seconds : options->seconds;
     if (!(options->seconds > 0))
@@ -145,6 +156,7 @@ bool options_parse(const Command *command, char **arguments, Options *options, G
     *options = (Options){
         .seconds = command->default_seconds, .memory = DEFAULT_MEMORY, .simd = simd_best()};
     g_auto(Raw) raw = {.threads = (int)MIN(g_get_num_processors(), MAX_THREADS),
+                       .unroll = DEFAULT_UNROLL,
                        .seconds = NOT_GIVEN};
     g_autofree char *program = g_strconcat("foldry ", command->name, NULL);
     g_autofree char *timeout_help =
@@ -170,5 +182,6 @@ void options_clear(Options *options) {
     g_free(options->report);
     g_free(options->cache);
     g_free(options->cpu);
+    g_free(options->function);
     g_free(options->features);
 }

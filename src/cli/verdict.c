@@ -26,8 +26,7 @@ static void outcome_clear(gpointer data) {
     Outcome *outcome = data;
     g_free(outcome->name);
     g_free(outcome->at_type);
-    g_clear_pointer(&outcome->pair, pair_free);
-    g_clear_pointer(&outcome->cheaper, pair_free);
+    g_free(outcome->unsupported);
     proof_clear(&outcome->proof);
     blame_clear(&outcome->blame);
     g_free(outcome->missed.program);
@@ -54,6 +53,17 @@ GArray *outcome_list_of_code(const Module *module, const Code *code) {
         g_array_append_val(outcomes, item);
     }
     return outcomes;
+}
+
+bool outcome_list_pick(GArray *outcomes, const Options *options, GError **error) {
+    const char *wanted = options->function;
+    for (guint i = outcomes->len; wanted && i-- > 0;) {
+        const char *name = g_array_index(outcomes, Outcome, i).name;
+        if (!g_str_equal(wanted, name) && !(*wanted == '@' && g_str_equal(wanted + 1, name)))
+            g_array_remove_index(outcomes, i);
+    }
+    return !wanted || outcomes->len > 0 ||
+           fail(error, "--function: nothing to check is called '%s'", wanted);
 }
 
 bool outcome_is_notable(const Outcome *outcome) {

@@ -16,16 +16,17 @@ typedef struct {
     char *name;
     const char *origin;  // the file, and for a rule its line
     const char *pattern; // the title of a family's pattern, or NULL
-    const Rule *rule;    // or else a pair, or else a function and its code
-    Pair *pair;
+    const Rule *rule;    // or else a function, and its target or its code
     Function *function;
+    Function *target;
+    char *unsupported; // if not NULL, why there is nothing to compare it with
     const Code *code;
     const char *text; // of a source that needs nothing else of its module; or NULL
     Proof proof;
     char *at_type; // of a rule: where it failed
     double seconds;
     Blame blame;
-    Pair *cheaper;            // the source and `missed.program`, yet to be proved
+    Function *cheaper;        // `missed.program`, yet to be proved
     const Code *cheaper_code; // or machine code that has it
     Missed missed;
     CodeVerdict of_code; // its proof has moved to the one above
@@ -36,6 +37,8 @@ typedef struct {
 GArray *outcome_list_new(void);
 // One with an item for each function of the module for which code is generated.
 GArray *outcome_list_of_code(const Module *module, const Code *code);
+// Keeps only the item that --function names, if it is given. Fails if there is none.
+bool outcome_list_pick(GArray *outcomes, const Options *options, GError **error);
 void outcome_list_print_counts(FILE *stream, const GArray *outcomes);
 
 // Whether there is more to say than that it is proved.

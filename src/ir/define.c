@@ -66,6 +66,8 @@ TermId define_term(Graph *graph, const Term *term, const Chooser *chooser) {
         return is_member(x[0], x[1], x[2]).id;
     case OP_OVERFLOWS:
         return overflows(term, x[0], x[1]).id;
+    case OP_OFFSET:
+        return define_offset(term, x).id;
     default:
         return define_float(term, x, chooser).id;
     }

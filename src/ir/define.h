@@ -22,6 +22,9 @@ TermId define_term(Graph *graph, const Term *term, const Chooser *chooser);
 // `root`, a scalar term that chooses nothing, in the operations that the evaluator knows. Undef
 // becomes poison.
 TermId define_all(Graph *graph, TermId root);
+// A pointer plus an offset, under the flags nuw and nsw, which stands for getelementptr's nusw.
+// Two more operands keep it in bounds: an object's size joined to its start, and its provenance.
+Value define_offset(const Term *term, const Value *operands);
 Value define_float(const Term *term, const Value *operands, const Chooser *chooser);
 
 // The choice under which an operation gives this float, if it can.

@@ -20,6 +20,8 @@ Pair *pair_new(void) {
                    .observations = g_array_new(FALSE, FALSE, sizeof(Observation)),
                    .named = {named_values_new(), named_values_new()}};
     pair->usual = graph_const(pair->graph, TYPE_BOOL, 1);
+    pair->passes_bound[SIDE_SOURCE] = pair->passes_bound[SIDE_TARGET] =
+        graph_const(pair->graph, TYPE_BOOL, 0);
     g_array_set_clear_func(pair->observations, observation_clear);
     return pair;
 }
@@ -31,5 +33,15 @@ void pair_free(Pair *pair) {
     g_array_unref(pair->named[SIDE_TARGET]);
     g_free(pair->unsupported);
     g_free(pair->doubt);
+    g_free(pair->within_bound);
     g_free(pair);
+}
+
+void pair_pass_bound(Pair *pair, Side side, TermId condition) {
+    pair->passes_bound[side] =
+        graph_binary(pair->graph, OP_OR, pair->passes_bound[side], condition);
+    if (!pair->within_bound)
+        pair->within_bound = g_strdup_printf("it holds as long as no loop goes round more than %u "
+                                             "time%s, and is not proved beyond that",
+                                             pair->bound, pair->bound == 1 ? "" : "s");
 }

@@ -27,6 +27,10 @@ typedef struct {
     char *doubt;       // if not NULL, why a counterexample may be none; a proof still holds
     TermId usual;      // a counterexample is none unless it meets this condition, for this reason
     const char *unusual;
+    // Where a side would go round a loop more than `bound` times, and is followed no further.
+    TermId passes_bound[SIDE_COUNT];
+    uint32_t bound;
+    char *within_bound;  // says that a proof holds only up to it; NULL while nothing passes it
     const char *vacuity; // if not NULL, why a proof says little
     const char *caveat;  // if not NULL, what a proof leaves out
 } Pair;
@@ -34,6 +38,9 @@ typedef struct {
 Pair *pair_new(void);
 void pair_free(Pair *pair);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pair, pair_free)
+
+// That side goes no further where `condition` holds, as a loop has used up the pair's bound.
+void pair_pass_bound(Pair *pair, Side side, TermId condition);
 
 // An array of NamedValue that frees their names.
 GArray *named_values_new(void);

@@ -12,6 +12,7 @@ typedef struct {
     GHashTable *branches; // the diagrams that are no constants
     GHashTable *conjunctions;
     GHashTable *negations;
+    GHashTable *restrictions;
     Path always;
     Path never;
 } Paths;
@@ -19,7 +20,11 @@ typedef struct {
 Paths paths_new(Graph *graph);
 void paths_clear(Paths *paths);
 
-// From any scalar condition.
+// Whoever builds diagrams gives up on a graph of this size. Past twice that they mean nothing.
+enum { MAX_PATH_TERMS = 1 << 21 };
+
+bool term_is_path(const Paths *paths, TermId id);
+// From any scalar condition that is the same at each use, and never poison.
 Path path_where(const Paths *paths, TermId condition);
 Path path_not(const Paths *paths, Path path);
 Path path_and(const Paths *paths, Path a, Path b);
@@ -28,9 +33,16 @@ static inline Path path_or(const Paths *paths, Path a, Path b) {
     return path_not(paths, path_and(paths, path_not(paths, a), path_not(paths, b)));
 }
 
+static inline Path path_select(const Paths *paths, Path condition, Path if_true, Path if_false) {
+    return path_or(paths, path_and(paths, condition, if_true),
+                   path_and(paths, path_not(paths, condition), if_false));
+}
+
 static inline bool path_implies(const Paths *paths, Path a, Path b) {
     return path_and(paths, a, b) == a;
 }
 
+// A diagram, mostly a smaller one, that agrees with `path` wherever `known` holds.
+Path path_given(const Paths *paths, Path path, Path known);
 // `value` without the selects at its top that `path` decides.
 TermId path_resolve(const Paths *paths, Path path, TermId value);

@@ -1,11 +1,18 @@
 // LLVM functions as terms. Whatever is not on the allow-list is named, never ignored.
 #pragma once
 
-#include "ir/pair.h"
+#include "ir/lemma.h"
 #include "llvm/module.h"
 
-// The two may be of different modules.
-Pair *import_pair(Function *source, Function *target);
+// The two may be of different modules. A loop may go round `bound` times.
+Pair *import_pair(Function *source, Function *target, uint32_t bound);
+// For any number of trips, and by small lemmas, which `prover` decides. It refutes nothing. The
+// result is NULL for a proof, and else says what stood in the way.
+char *prove_in_lockstep(Function *source, Function *target, Prover prover,
+                        bool inputs_may_be_undef);
+bool function_has_loops(Function *function);
+// Whether it is one block, in which nothing takes a pointer.
+bool function_only_computes(Function *function);
 
 // A function of one block that computes a number from numbers, in the operations of rules. The
 // intrinsics of its target stay calls.

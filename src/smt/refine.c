@@ -206,6 +206,27 @@ bool refine_never_holds(Solver *solver, Graph *graph, TermId condition, double s
     return proof.verdict == VERDICT_PROVED;
 }
 
+// True where no loop of either side passes the bound.
+static TermId stays_within_bound(const Pair *pair) {
+    Graph *graph = pair->graph;
+    const TermId passes = graph_binary(graph, OP_OR, pair->passes_bound[SIDE_SOURCE],
+                                       pair->passes_bound[SIDE_TARGET]);
+    return graph_binary(graph, OP_XOR, passes, graph_const(graph, TYPE_BOOL, 1));
+}
+
+// It is the target's condition, so that it has to hold whatever either side chooses.
+static bool bound_is_never_passed(Solver *solver, const Pair *pair, UndefInputs undef,
+                                  Deadline deadline) {
+    const TermId nothing = graph_const(pair->graph, TYPE_BOOL, 0);
+    const Claim claim = {pair->graph,
+                         {nothing, pair->defined[SIDE_SOURCE]},
+                         {nothing, stays_within_bound(pair)},
+                         undef,
+                         .deadline = deadline_share(deadline, 0.25)};
+    g_auto(Proof) proof = refine_prove(solver, &claim);
+    return proof.verdict == VERDICT_PROVED;
+}
+
 static Proof decide_pair(Solver *solver, const Pair *pair, UndefInputs undef, Deadline deadline) {
     if (pair->unsupported)
         return (Proof){.verdict = VERDICT_UNSUPPORTED, .reason = pair->unsupported};
@@ -217,7 +238,13 @@ static Proof decide_pair(Solver *solver, const Pair *pair, UndefInputs undef, De
                    deadline,
                    pair,
                    !pair->doubt && !has_unusual};
+    if (pair->within_bound)
+        program_require(pair->graph, &claim.source, stays_within_bound(pair));
     Proof proof = refine_prove(solver, &claim);
+    if (proof.verdict == VERDICT_PROVED && pair->within_bound &&
+        !bound_is_never_passed(solver, pair, undef, deadline))
+        return (Proof){
+            .verdict = VERDICT_UNKNOWN, .reason = pair->within_bound, .holds_within_bound = true};
     if (proof.verdict == VERDICT_REFUTED && has_unusual && !pair->doubt) {
         proof_clear(&proof);
         program_require(pair->graph, &claim.source, pair->usual);
@@ -239,19 +266,24 @@ static Proof decide_pair(Solver *solver, const Pair *pair, UndefInputs undef, De
                                    "provenance is not modelled");
 }
 
+Proof refine_note_vacuity(Solver *solver, const Pair *pair, double seconds, Deadline deadline) {
+    const char *vacuity = pair->vacuity;
+    if (!vacuity &&
+        refine_never_holds(solver, pair->graph, pair->defined[SIDE_SOURCE], seconds, deadline))
+        vacuity = "vacuously, as the source always has undefined behaviour";
+    return (Proof){.verdict = VERDICT_PROVED, .reason = vacuity, .is_vacuous = vacuity != NULL};
+}
+
 Proof refine_prove_pair(Solver *solver, const Pair *pair, UndefInputs undef, Deadline deadline) {
     const double start = clock_now();
     const Proof proof = decide_pair(solver, pair, undef, deadline);
     if (proof.verdict != VERDICT_PROVED)
         return proof;
-    const char *vacuity = pair->vacuity;
-    if (!vacuity && refine_never_holds(solver, pair->graph, pair->defined[SIDE_SOURCE],
-                                       clock_now() - start, deadline))
-        vacuity = "vacuously, as the source always has undefined behaviour";
-    return vacuity ? (Proof){.verdict = VERDICT_PROVED, .reason = vacuity, .is_vacuous = true}
-                   : proof;
+    const Proof noted = refine_note_vacuity(solver, pair, clock_now() - start, deadline);
+    return noted.is_vacuous ? noted : proof;
 }
 
 void proof_clear(Proof *proof) {
     counterexample_clear(&proof->counterexample);
+    g_clear_pointer(&proof->own_reason, g_free);
 }

@@ -13,7 +13,9 @@ typedef struct {
     const char *reason; // why it is unknown, or what a proof leaves out
     Counterexample counterexample;
     bool is_vacuous; // whether it is proved only as there was nothing to prove; `reason` says why
-    bool has_caveat; // whether it leaves out what the pair's caveat says
+    bool holds_within_bound; // whether it is unknown only as a loop may go round more often
+    char *own_reason;        // if not NULL, the reason, which the proof owns
+    bool has_caveat;         // whether it leaves out what the pair's caveat says
 } Proof;
 
 // With no solver, the claim is only tested, and so is refuted or unknown.
@@ -24,5 +26,7 @@ bool refine_never_holds(Solver *solver, Graph *graph, TermId condition, double s
                         Deadline deadline);
 // A counterexample that the pair has a doubt about gives `unknown`. The reason may be the pair's.
 Proof refine_prove_pair(Solver *solver, const Pair *pair, UndefInputs undef, Deadline deadline);
+// For a pair that was proved in `seconds`: that proof, with a note if it is vacuous.
+Proof refine_note_vacuity(Solver *solver, const Pair *pair, double seconds, Deadline deadline);
 void proof_clear(Proof *proof);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Proof, proof_clear)

@@ -1,6 +1,7 @@
 // What may be taken for granted of global variables.
 #include "support/support.h"
 
+#include "audit/compare.h"
 #include "llvm/import.h"
 
 TestSuite(linkage, .init = enter_scratch, .fini = leave_scratch);
@@ -11,8 +12,8 @@ static Verdict verdict_between(const char *before, const char *after) {
     g_autoptr(GString) second = spelled_out(after);
     g_autoptr(Module) source = parse_module(first->str, NULL);
     g_autoptr(Module) target = parse_module(second->str, NULL);
-    g_autoptr(Pair) pair =
-        import_pair(module_function_named(source, "f"), module_function_named(target, "f"));
+    g_autoptr(Pair) pair = import_pair(module_function_named(source, "f"),
+                                       module_function_named(target, "f"), DEFAULT_UNROLL);
     g_autoptr(Solver) solver = solver_new();
     g_auto(Proof) proof = refine_prove_pair(solver, pair, UNDEF_WHOLE, deadline_in(120));
     return proof.verdict;

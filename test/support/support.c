@@ -1,7 +1,7 @@
 #include "support/support.h"
 
+#include "audit/compare.h"
 #include "rules/format.h"
-#include "llvm/import.h"
 
 #include <gio/gio.h>
 #include <glib/gstdio.h>
@@ -100,10 +100,10 @@ Module *parse_module(const char *text, const Target *target) {
 
 Verdict verdict_of_pair(const char *text, UndefInputs undef) {
     g_autoptr(Module) module = parse_module(text, NULL);
-    g_autoptr(Pair) pair =
-        import_pair(module_function_named(module, "src"), module_function_named(module, "tgt"));
     g_autoptr(Solver) solver = solver_new();
-    g_auto(Proof) proof = refine_prove_pair(solver, pair, undef, deadline_in(120));
+    g_auto(Proof) proof = functions_compare(&(Method){solver, undef, DEFAULT_UNROLL, 120},
+                                            module_function_named(module, "src"),
+                                            module_function_named(module, "tgt"));
     return proof.verdict;
 }
 

@@ -52,6 +52,10 @@ static TermId load_pointer(Importer *importer, const Entry *access, TermId bytes
 TermId load_value(Importer *importer, const Request *request, Type type) {
     Graph *graph = importer->graph;
     const Entry access = access_begin(importer, request, false);
+    const TermId stored =
+        request->is_volatile ? NO_TERM : access_forwarded(importer, &access, type);
+    if (stored != NO_TERM)
+        return stored;
     const TermId bytes = access_read(importer, &access, PLANE_DATA);
     if (request->is_volatile)
         return import_volatile(importer, request->address, bytes, &type);
@@ -62,7 +66,9 @@ TermId load_value(Importer *importer, const Request *request, Type type) {
 void store_value(Importer *importer, const Request *request, TermId value) {
     Graph *graph = importer->graph;
     const bool is_pointer = graph_type(graph, value).kind == TYPE_POINTER;
-    const Entry access = access_begin(importer, request, true);
+    Entry access = access_begin(importer, request, true);
+    access.has_value = !access.is_masked;
+    access.value = value;
     access_write(importer, access,
                  bytes_of(graph, is_pointer ? address_of(importer, value) : value),
                  is_pointer ? graph_unary(graph, OP_SPREAD,
@@ -129,6 +135,8 @@ bool import_access(Importer *importer, LLVMValueRef instruction, Fields *result)
         import_block_move(importer, instruction, name);
     else if (g_str_has_prefix(name, "lifetime."))
         import_lifetime(importer, instruction, g_str_equal(name, "lifetime.end"));
+    else if (g_str_equal(name, "stacksave") || g_str_equal(name, "stackrestore"))
+        *result = import_stack_event(importer, instruction);
     else if (!import_machine_access(importer, instruction, result))
         return false;
     if (!LLVMIsACallInst(instruction))

@@ -161,39 +161,88 @@ TermId page_is_writable(Importer *importer, const Entry *store, Straying strayin
     return when(importer, store->is_reached, is_writable, truth(importer, true));
 }
 
+// The first byte is inside, and so the rest are if the object has room for them.
+static TermId has_room(const Importer *importer, Object object, const Entry *range) {
+    Graph *graph = importer->graph;
+    const Value base = {graph, range->at.base};
+    const Value depth =
+        minus(plus(base, like(base, range->at.offset)), (Value){graph, object.start});
+    return bit_not(below(minus((Value){graph, object.size}, depth), (Value){graph, range->length}))
+        .id;
+}
+
+// Each condition stands alone, so that one that both sides have needs no proof.
 static void require_valid(Importer *importer, const Request *request, const Entry *access,
                           TermId mask, uint64_t alignment) {
     Graph *graph = importer->graph;
+    const TermId is_on = is_any_on(importer, mask);
     const TermId anchor =
         graph_unary(graph, OP_ANCHOR, graph_type(graph, request->address), request->address);
-    Value is_valid = {graph, graph_binary(graph, OP_EQ, anchor, request->address)};
+    require_where(importer, is_on, graph_binary(graph, OP_EQ, anchor, request->address));
     if (alignment > 1)
-        is_valid = bit_and(is_valid, is_zero(low_bits(importer, access->at, alignment)));
+        require_where(importer, is_on, is_zero(low_bits(importer, access->at, alignment)).id);
     // A volatile access may be to an address that is in no object.
-    if (!request->is_volatile) {
-        Object object = object_at(importer, access->at, access->name);
-        const TermId strays = request->stray_size && !access->writes
-                                  ? may_stray(importer, request, access)
-                                  : truth(importer, false);
-        object.is_dead = when(importer, strays, truth(importer, false), object.is_dead);
-        if (access->writes || !region_at(importer, access->at))
-            is_valid = bit_and(is_valid, bit_not((Value){graph, object.is_dead}));
-        if (access->writes)
-            is_valid = bit_and(is_valid, bit_not((Value){graph, object.is_constant}));
-        require_where(importer, bytes_enabled(graph, mask, access->size),
-                      when(importer, strays, all_of(importer, access->size, true),
-                           bytes_inside(importer, object, access->at, access->size)));
-    }
-    require_where(importer, is_any_on(importer, mask), is_valid.id);
+    if (request->is_volatile)
+        return;
+    const Object object = object_at(importer, access->at, access->name);
+    const TermId strays = request->stray_size && !access->writes
+                              ? may_stray(importer, request, access)
+                              : truth(importer, false);
+    // The caller's frame may be gone by the time that a tail call runs.
+    const bool is_tail = request->instruction && LLVMIsACallInst(request->instruction) &&
+                         LLVMIsTailCall(request->instruction);
+    require_where(importer, is_on, either_of(importer, strays, negation(importer, object.is_dead)));
+    if (access->writes || is_tail)
+        require_where(importer, is_on,
+                      negation(importer, is_in_local(importer, access->at, !is_tail)));
+    if (access->writes)
+        require_where(importer, is_on, negation(importer, object.is_constant));
+    require_where(importer, access->lanes_on,
+                  when(importer, strays, all_of(importer, access->size, true),
+                       bytes_inside(importer, object, access->at, access->size)));
+    if (access->is_range)
+        require_where(importer, is_on, has_room(importer, object, access));
+}
+
+static Value length_of(const Importer *importer, const Entry *access) {
+    return (Value){importer->graph,
+                   access->is_range
+                       ? access->length
+                       : graph_const(importer->graph, address_type(importer), access->size)};
+}
+
+static void require_ranges_apart(Importer *importer, const Entry *a, const Entry *b,
+                                 TermId is_excused) {
+    const Value gap = {importer->graph, distance_from(importer, a->at, b->at)};
+    const Value meet = bit_or(below(gap, length_of(importer, a)),
+                              below(minus(like(gap, 0), gap), length_of(importer, b)));
+    if ((a->is_masked && !a->is_range) || (b->is_masked && !b->is_range))
+        refuse(importer, "a masked access that has to be apart from a range of any length");
+    require_where(importer, is_any_on(importer, a->enabled),
+                  when(importer, is_any_on(importer, b->enabled),
+                       either_of(importer, is_excused, bit_not(meet).id), truth(importer, true)));
 }
 
 void require_apart(Importer *importer, const Entry *a, const Entry *b, TermId is_excused) {
     if (region_at(importer, a->at) != region_at(importer, b->at))
         return;
+    if (a->is_range || b->is_range) {
+        require_ranges_apart(importer, a, b, is_excused);
+        return;
+    }
     const TermId is_free =
         lay_over(importer, all_of(importer, a->size, true), a, b, all_of(importer, b->size, false));
     require_where(importer, a->enabled,
                   when(importer, is_excused, all_of(importer, a->size, true), is_free));
+}
+
+// NULL if it may be more than one. An access through undef is undefined.
+static LLVMValueRef origin_of(LLVMValueRef pointer) {
+    g_autoptr(GPtrArray) origins = pointer_origins(pointer);
+    for (guint i = origins->len; i-- > 0;)
+        if (LLVMIsUndef(origins->pdata[i]))
+            g_ptr_array_remove_index(origins, i);
+    return origins->len == 1 ? origins->pdata[0] : NULL;
 }
 
 static void note_alignment(const Importer *importer, const Entry *access, uint64_t stated) {
@@ -206,12 +255,17 @@ static void note_alignment(const Importer *importer, const Entry *access, uint64
 
 Entry access_begin(Importer *importer, const Request *request, bool writes) {
     Graph *graph = importer->graph;
-    Entry access = {.at = locate(importer, request->address),
-                    .size = request->size,
-                    .is_reached = importer->place.is_reached,
-                    .writes = writes,
-                    .is_masked = request->mask != NO_TERM,
-                    .name = request->name ? request->name : name_of(importer, request->pointer)};
+    Entry access = {
+        .at = locate(importer, request->address),
+        .size = request->size,
+        .is_reached = importer->place.is_reached,
+        .path = here(importer),
+        .origin = request->pointer && !request->is_volatile ? origin_of(request->pointer) : NULL,
+        .is_range = request->is_range,
+        .length = request->length,
+        .writes = writes,
+        .is_masked = request->mask != NO_TERM,
+        .name = request->name ? request->name : name_of(importer, request->pointer)};
     if (access.at.base == NO_TERM || anchored(importer, request->address) == NO_TERM) {
         refuse(importer, "an address that depends on a freeze or a NaN");
         access.at.base = graph_const(graph, address_type(importer), 0);
@@ -221,13 +275,14 @@ Entry access_begin(Importer *importer, const Request *request, bool writes) {
         note_alignment(importer, &access, request->rounds_down ? 1 : request->alignment);
     const TermId mask =
         request->mask == NO_TERM ? all_of(importer, 1, true) : steady_mask(importer, request->mask);
-    access.enabled =
-        when(importer, importer->place.is_reached, bytes_enabled(graph, mask, access.size),
-             all_of(importer, access.size, false));
+    access.lanes_on = bytes_enabled(graph, mask, access.size);
+    access.enabled = when(importer, importer->place.is_reached, access.lanes_on,
+                          all_of(importer, access.size, false));
     require_valid(importer, request, &access, mask, must_align ? request->alignment : 1);
     if (request->instruction)
         check_limits(importer, request, &access);
-    for (guint i = 0; i < importer->log->len; i++) {
+    // In lockstep, check_conflicts sees to these.
+    for (guint i = 0; i < importer->log->len && !importer->interface->pairing; i++) {
         const Entry *earlier = &g_array_index(importer->log, Entry, i);
         if (earlier->size > 0 && (writes || earlier->writes) && entries_are_apart(earlier, &access))
             require_apart(importer, &access, earlier, truth(importer, false));

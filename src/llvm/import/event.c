@@ -1,5 +1,7 @@
 #include "llvm/import/event.h"
 
+#include "llvm/import/pairing.h"
+
 // The number of calls that may have come before one call.
 enum { MAX_CALL_SPREAD = 64 };
 
@@ -14,8 +16,8 @@ static TermId has_number(const Event *event, uint32_t number) {
 
 static TermId is_made_as(const Event *event, uint32_t number) {
     const Importer *importer = event->importer;
-    return when(importer, importer->place.is_reached, has_number(event, number),
-                truth(importer, false));
+    const Paths *paths = &importer->interface->paths;
+    return path_and(paths, here(importer), path_where(paths, has_number(event, number)));
 }
 
 static void observe_as(const Event *event, uint32_t number, const char *label, TermId value) {
@@ -23,9 +25,50 @@ static void observe_as(const Event *event, uint32_t number, const char *label, T
     observe(event->importer, key, label, is_made_as(event, number), value);
 }
 
+// Where the source has an event, in a proof in lockstep.
+typedef struct {
+    char *key;
+    Path path;
+    bool is_taken; // by one of the target
+} Site;
+
+static void site_clear(gpointer site) {
+    g_free(((Site *)site)->key);
+}
+
+GArray *sites_new(void) {
+    GArray *sites = g_array_new(FALSE, FALSE, sizeof(Site));
+    g_array_set_clear_func(sites, site_clear);
+    return sites;
+}
+
+// The target takes the first site of the kind that is left, on the same path if there is one.
+static uint32_t site_number(Importer *importer, const char *name, const char *key) {
+    GArray *sites = importer->interface->pairing->sites;
+    g_autofree char *kind = g_strconcat(name, key, NULL);
+    for (uint32_t round = 0; round < 2 && importer->side == SIDE_TARGET; round++) {
+        for (guint i = 0; i < sites->len; i++) {
+            Site *site = &g_array_index(sites, Site, i);
+            if (!site->is_taken && (round > 0 || site->path == here(importer)) &&
+                g_str_equal(site->key, kind)) {
+                site->is_taken = true;
+                return i + 1;
+            }
+        }
+    }
+    const Site site = {g_steal_pointer(&kind), here(importer), importer->side == SIDE_TARGET};
+    return g_array_append_val(sites, site)->len;
+}
+
 Event event_begin(Importer *importer, const char *name, const char *abi, const char *key) {
-    const Event event = {importer, name, key, importer->place.fewest_calls + 1,
-                         importer->place.most_calls + 1};
+    Event event = {importer, name, key, importer->place.fewest_calls + 1,
+                   importer->place.most_calls + 1};
+    importer->event_count++;
+    // Two runs that have the same events, each after the same one, have them in the same order.
+    if (importer->interface->pairing) {
+        event.first = event.last = site_number(importer, name, key);
+        event_shows(&event, "the predecessor", importer->place.call_count);
+    }
     if (event.last - event.first > MAX_CALL_SPREAD)
         refuse(importer, "more than %d calls that may or may not be made", MAX_CALL_SPREAD);
     for (uint32_t number = event.first; number <= event.last; number++) {
@@ -65,19 +108,19 @@ void event_exposes_memory(const Event *event, bool may_free) {
 }
 
 void stop_if(Importer *importer, TermId stops) {
-    Place *place = &importer->place;
-    importer->has_stopped =
-        either_of(importer, importer->has_stopped,
-                  when(importer, place->is_reached, stops, truth(importer, false)));
-    place->is_reached = when(importer, stops, truth(importer, false), place->is_reached);
+    const Paths *paths = &importer->interface->paths;
+    const Path stopped = path_and(paths, here(importer), path_where(paths, stops));
+    importer->has_stopped = path_or(paths, importer->has_stopped, stopped);
+    importer->place.is_reached = path_and(paths, here(importer), path_not(paths, stopped));
 }
 
 void event_end(const Event *event) {
     Graph *graph = event->importer->graph;
     Place *place = &event->importer->place;
     const Type type = graph_type(graph, place->call_count);
-    place->call_count =
-        ++place->fewest_calls == ++place->most_calls
-            ? graph_const(graph, type, place->most_calls)
-            : graph_binary(graph, OP_ADD, place->call_count, graph_const(graph, type, 1));
+    place->fewest_calls++;
+    place->most_calls++;
+    place->call_count = event->first == event->last ? graph_const(graph, type, event->first)
+                                                    : graph_binary(graph, OP_ADD, place->call_count,
+                                                                   graph_const(graph, type, 1));
 }

@@ -1,6 +1,8 @@
 // What a function does that others see as it runs: a call, or a volatile access. The target's n-th
 // event has to be the source's n-th, and show values that refine the source's. What comes of an
 // event is an input that both sides share.
+//
+// In lockstep, events are numbered by where they stand in the source instead.
 #pragma once
 
 #include "llvm/import/importer.h"
@@ -24,3 +26,6 @@ void event_exposes_memory(const Event *event, bool may_free);
 // What follows an event that does not return is not run, and so may not be undefined too soon.
 void stop_if(Importer *importer, TermId stops);
 void event_end(const Event *event);
+
+// For a pairing.
+GArray *sites_new(void);

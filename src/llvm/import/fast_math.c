@@ -22,6 +22,18 @@ static void note_licences(Importer *importer, LLVMValueRef instruction, TermId r
                         "are not modelled");
 }
 
+bool takes_no_more_licence(Importer *importer, TermId source, TermId target) {
+    const uint32_t own = licences_of(importer, SIDE_TARGET, target);
+    g_autoptr(GArray) order = g_hash_table_size(importer->interface->licences[SIDE_TARGET]) > 0
+                                  ? graph_order(importer->graph, &target, 1)
+                                  : NULL;
+    for (guint i = 0; order && i + 1 < order->len; i++)
+        if (licences_of(importer, SIDE_TARGET, id_at(order, i)) &
+            ~licences_of(importer, SIDE_SOURCE, id_at(order, i)))
+            return false;
+    return !(own & ~licences_of(importer, SIDE_SOURCE, source));
+}
+
 static bool is_same_operation(const Term *a, const Term *b) {
     return a->op == b->op && (uint64_t)a->imm == (uint64_t)b->imm && a->arity == b->arity &&
            memcmp(a->operands, b->operands, a->arity * sizeof(TermId)) == 0;

@@ -1,226 +1,233 @@
 // Control flow. Blocks are taken after all that lead to them, each under the condition of being
-// reached, and a phi is a select on the conditions of its edges.
-#include "llvm/import/importer.h"
+// reached, and a phi is a select on the conditions of its edges. A loop is cut or unrolled.
+#include "ir/value.h"
+#include "llvm/import/branches.h"
+#include "llvm/import/cuts.h"
+#include "llvm/import/locals.h"
+#include "llvm/import/match.h"
+#include "llvm/import/unroll.h"
 
-// No time limit runs yet, and each access is compared with those before it.
-enum { MAX_INSTRUCTIONS = 20000, MAX_LOG_ENTRIES = 4096, MAX_TERMS = 1 << 21 };
+// Each access is compared with those before it.
+enum { MAX_INSTRUCTIONS = 20000, MAX_LOG_ENTRIES = 4096 };
 
 typedef struct {
-    uint32_t edges_left;
-    Place entry;
-    GHashTable *edges; // the blocks that lead here, to the condition of coming from each
+    GArray *arrivals;
+    // Of a header, while its loop is walked:
+    Cut *cut;
+    Unrolling *unrolling;
 } Block;
 
 typedef struct {
     Importer *importer;
-    GHashTable *blocks; // those that some path leads to
-    GQueue ready;
+    const Outline *outline;
+    Block *blocks;
+    GArray *returns; // of Arrival
     TermId returned;
-    Fields result;
-    bool has_returned;
-} Flow;
+    uint32_t instruction_count;
+} Walk;
 
-static void block_free(gpointer block) {
-    g_hash_table_unref(((Block *)block)->edges);
-    g_free(block);
+// The outermost loop that the edge leaves, or NULL.
+static const Block *loop_left(const Walk *walk, FlowNode from, FlowNode to) {
+    const Flow *flow = walk->outline->flow;
+    const Block *left = NULL;
+    for (FlowNode loop = flow_loop_of(flow, from);
+         loop != NO_NODE && !flow_is_inside(flow, to, loop); loop = flow_loop_around(flow, loop))
+        left = &walk->blocks[loop];
+    return left;
 }
 
-static void name_value(GHashTable *names, LLVMValueRef value, uint32_t *unnamed) {
-    const char *name = function_name(value);
-    g_hash_table_insert(
-        names, value, *name ? g_strconcat("%", name, NULL) : g_strdup_printf("%%%u", (*unnamed)++));
+static LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef from) {
+    unsigned index = 0;
+    while (LLVMGetIncomingBlock(phi, index) != from)
+        index++;
+    return LLVMGetIncomingValue(phi, index);
 }
 
-GHashTable *value_names(LLVMValueRef function) {
-    GHashTable *names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    uint32_t unnamed = 0;
-    for (LLVMValueRef at = LLVMGetFirstParam(function); at; at = LLVMGetNextParam(at))
-        name_value(names, at, &unnamed);
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block)) {
-        name_value(names, LLVMBasicBlockAsValue(block), &unnamed);
-        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
-            if (LLVMGetTypeKind(LLVMTypeOf(at)) != LLVMVoidTypeKind)
-                name_value(names, at, &unnamed);
-    }
-    return names;
+static void take_edge(const Walk *walk, LLVMBasicBlockRef from, LLVMBasicBlockRef to, Path path) {
+    Importer *importer = walk->importer;
+    if (path == importer->interface->paths.never)
+        return;
+    Arrival arrival = {importer->place, g_array_new(FALSE, FALSE, sizeof(Fields))};
+    arrival.place.is_reached = path;
+    for (LLVMValueRef phi = LLVMGetFirstInstruction(to); LLVMIsAPHINode(phi);
+         phi = LLVMGetNextInstruction(phi))
+        g_array_append_vals(arrival.values,
+                            (Fields[]){import_fields(importer, incoming_value(phi, from))}, 1);
+    const FlowNode node = outline_node(walk->outline, to);
+    g_array_append_val(walk->blocks[node].arrivals, arrival);
+    const Block *left = loop_left(walk, outline_node(walk->outline, from), node);
+    if (left && left->unrolling)
+        unrolling_exit(left->unrolling, arrival.place);
 }
 
-const char *name_of(const Importer *importer, LLVMValueRef value) {
-    if (!g_hash_table_contains(importer->names, value))
-        g_hash_table_insert(importer->names, value,
-                            LLVMIsAGlobalValue(value)
-                                ? g_strconcat("@", function_name(value), NULL)
-                                : take_message(LLVMPrintValueToString(value)));
-    return g_hash_table_lookup(importer->names, value);
-}
-
-char *field_name(const char *name, uint32_t field, uint32_t count) {
-    return count == 1 ? g_strdup(name) : g_strdup_printf("%s, field %u", name, field);
-}
-
-static Block *find_block(Flow *flow, LLVMBasicBlockRef llvm, GQueue *unseen) {
-    Block *block = g_hash_table_lookup(flow->blocks, llvm);
-    if (!block) {
-        block = g_new0(Block, 1);
-        block->edges = g_hash_table_new(NULL, NULL);
-        g_hash_table_insert(flow->blocks, llvm, block);
-        g_queue_push_tail(unseen, llvm);
-    }
-    return block;
-}
-
-static void count_edges(Flow *flow, LLVMBasicBlockRef entry) {
-    GQueue unseen = G_QUEUE_INIT;
-    find_block(flow, entry, &unseen)->entry = flow->importer->place;
-    while (unseen.length > 0) {
-        LLVMValueRef last = LLVMGetBasicBlockTerminator(g_queue_pop_head(&unseen));
-        for (unsigned i = 0; i < LLVMGetNumSuccessors(last); i++)
-            find_block(flow, LLVMGetSuccessor(last, i), &unseen)->edges_left++;
-    }
-}
-
-static void take_edge(Flow *flow, LLVMValueRef terminator, unsigned successor, TermId condition) {
-    const Importer *importer = flow->importer;
-    Block *to = g_hash_table_lookup(flow->blocks, LLVMGetSuccessor(terminator, successor));
-    Place place = importer->place;
-    const TermId is_taken = place.is_reached =
-        when(importer, place.is_reached, condition, truth(importer, false));
-    if (g_hash_table_size(to->edges) > 0)
-        place = (Place){either_of(importer, to->entry.is_reached, is_taken),
-                        when(importer, is_taken, place.call_count, to->entry.call_count),
-                        MIN(place.fewest_calls, to->entry.fewest_calls),
-                        MAX(place.most_calls, to->entry.most_calls)};
-    to->entry = place;
-    gpointer from = LLVMGetInstructionParent(terminator);
-    gpointer other = NULL;
-    const bool has_other = g_hash_table_lookup_extended(to->edges, from, NULL, &other);
-    g_hash_table_insert(
-        to->edges, from,
-        GUINT_TO_POINTER(has_other ? either_of(importer, GPOINTER_TO_UINT(other), is_taken)
-                                   : is_taken));
-    if (--to->edges_left == 0)
-        g_queue_push_tail(&flow->ready, LLVMGetSuccessor(terminator, successor));
-}
-
-static void import_branch(Flow *flow, LLVMValueRef branch) {
-    Importer *importer = flow->importer;
-    const TermId condition =
-        LLVMIsConditional(branch)
-            ? require_settled(importer, import_fields(importer, LLVMGetCondition(branch)).at[0])
-            : truth(importer, true);
-    for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
-        take_edge(flow, branch, i, i == 0 ? condition : negation(importer, condition));
-}
-
-static void import_switch(Flow *flow, LLVMValueRef instruction) {
-    Importer *importer = flow->importer;
-    const TermId value = require_settled(importer, import_operand(importer, instruction, 0));
-    TermId has_case = truth(importer, false);
-    for (unsigned i = 1; i < LLVMGetNumSuccessors(instruction); i++) {
-        const TermId is_case =
-            graph_binary(importer->graph, OP_EQ, value,
-                         import_fields(importer, LLVMGetSwitchCaseValue(instruction, i)).at[0]);
-        take_edge(flow, instruction, i, is_case);
-        has_case = either_of(importer, has_case, is_case);
-    }
-    take_edge(flow, instruction, 0, negation(importer, has_case));
-}
-
-static void import_return(Flow *flow, LLVMValueRef instruction) {
-    Importer *importer = flow->importer;
+static void import_return(const Walk *walk, LLVMValueRef instruction) {
+    Importer *importer = walk->importer;
     const Fields value = LLVMGetNumOperands(instruction)
                              ? import_fields(importer, LLVMGetOperand(instruction, 0))
                              : (Fields){0};
-    if (flow->returned != NO_TERM && value.at[0] != flow->returned)
+    if (walk->returned != NO_TERM && value.at[0] != walk->returned)
         refuse(importer, "the attribute returned");
     if (attribute_at(importer->function, FUNCTION_INDEX, "noreturn"))
         require(importer, truth(importer, false));
-    flow->result = flow->has_returned
-                       ? fields_when(importer, importer->place.is_reached, value, flow->result)
-                       : value;
-    flow->has_returned = true;
+    const Arrival arrival = {importer->place, g_array_new(FALSE, FALSE, sizeof(Fields))};
+    g_array_append_val(arrival.values, value);
+    g_array_append_val(walk->returns, arrival);
 }
 
-static void import_terminator(Flow *flow, LLVMValueRef terminator) {
-    switch (LLVMGetInstructionOpcode(terminator)) {
-    case LLVMRet:
-        import_return(flow, terminator);
-        break;
-    case LLVMBr:
-        import_branch(flow, terminator);
-        break;
-    case LLVMSwitch:
-        import_switch(flow, terminator);
-        break;
-    case LLVMUnreachable:
-        require(flow->importer, truth(flow->importer, false));
-        break;
-    default:
-        refuse_instruction(flow->importer, terminator);
+static void import_terminator(const Walk *walk, LLVMValueRef terminator) {
+    Importer *importer = walk->importer;
+    const LLVMOpcode opcode = LLVMGetInstructionOpcode(terminator);
+    if (opcode == LLVMRet) {
+        import_return(walk, terminator);
+    } else if (opcode == LLVMUnreachable) {
+        require(importer, truth(importer, false));
+    } else if (opcode == LLVMBr || opcode == LLVMSwitch) {
+        g_autoptr(GArray) edges = import_branch(importer, terminator);
+        for (guint i = 0; i < edges->len && !is_refused(importer); i++)
+            take_edge(walk, LLVMGetInstructionParent(terminator), LLVMGetSuccessor(terminator, i),
+                      id_at(edges, i));
+    } else {
+        refuse_instruction(importer, terminator);
     }
 }
 
-static Fields import_phi(Importer *importer, const Block *block, LLVMValueRef phi) {
-    Fields result = {0};
-    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
-        gpointer is_taken = NULL;
-        if (!g_hash_table_lookup_extended(block->edges, LLVMGetIncomingBlock(phi, i), NULL,
-                                          &is_taken))
-            continue;
-        const Fields value = import_fields(importer, LLVMGetIncomingValue(phi, i));
-        result =
-            result.count ? fields_when(importer, GPOINTER_TO_UINT(is_taken), value, result) : value;
-    }
-    return apply_fast_math(importer, phi, result);
+// In an unrolled loop a counter is a constant, and so tells whether there is another trip.
+static TermId folded(Graph *graph, TermId value) {
+    const Term term = graph_term(graph, value);
+    return term.op >= OP_ADD && term.op < OP_FREEZE && term.type.lanes == 0
+               ? graph_add_folded(graph, term)
+               : value;
 }
 
-static void define_value(Flow *flow, LLVMValueRef instruction, Fields value) {
-    Importer *importer = flow->importer;
+static void define_value(Importer *importer, LLVMValueRef instruction, Fields value) {
+    if (is_refused(importer))
+        return;
+    if (importer->trips->len > 0 && value.count == 1)
+        value.at[0] = folded(importer->graph, value.at[0]);
+    if (importer->interface->pairing)
+        value = match_value(importer, instruction, value);
     g_hash_table_insert(importer->values, instruction, g_memdup2(&value, sizeof value));
-    for (uint32_t i = 0; i < value.count && !is_refused(importer); i++) {
+    if (value.count > 0)
+        name_by_trip(importer, instruction);
+    for (uint32_t i = 0; i < value.count; i++) {
         const NamedValue named = {field_name(name_of(importer, instruction), i, value.count),
                                   value.at[i], importer->place.is_reached};
         g_array_append_val(importer->interface->pair->named[importer->side], named);
     }
 }
 
-static void import_block(Flow *flow, LLVMBasicBlockRef llvm) {
-    Importer *importer = flow->importer;
-    const Block *block = g_hash_table_lookup(flow->blocks, llvm);
-    importer->place = block->entry;
-    for (LLVMValueRef at = LLVMGetFirstInstruction(llvm); at && !is_refused(importer);
-         at = LLVMGetNextInstruction(at)) {
+static void check_size(Walk *walk) {
+    Importer *importer = walk->importer;
+    if (++walk->instruction_count > MAX_INSTRUCTIONS)
+        refuse(importer, "a function of more than %d instructions", MAX_INSTRUCTIONS);
+    if (importer->log->len > MAX_LOG_ENTRIES)
+        refuse(importer, "more than %d accesses and calls", MAX_LOG_ENTRIES);
+    check_term_count(importer);
+}
+
+static bool import_block(void *context, FlowNode node) {
+    Walk *walk = context;
+    Importer *importer = walk->importer;
+    g_auto(Arrival) arrival = {0};
+    if (!arrivals_merge(importer, walk->blocks[node].arrivals, &arrival))
+        return true;
+    importer->place = arrival.place;
+    guint phi_count = 0;
+    for (LLVMValueRef at = LLVMGetFirstInstruction(walk->outline->blocks->pdata[node]);
+         at && !is_refused(importer); at = LLVMGetNextInstruction(at)) {
         check_properties(importer, at);
         if (is_refused(importer))
-            return;
+            break;
+        importer->instruction = at;
+        importer->first_new = importer->graph->count;
+        note_escapes(importer, at);
         if (LLVMIsATerminatorInst(at))
-            import_terminator(flow, at);
+            import_terminator(walk, at);
         else
-            define_value(flow, at,
-                         LLVMIsAPHINode(at) ? import_phi(importer, block, at)
-                                            : import_instruction(importer, at));
-        if (importer->log->len > MAX_LOG_ENTRIES)
-            refuse(importer, "more than %d accesses and calls", MAX_LOG_ENTRIES);
-        if (importer->graph->count > MAX_TERMS)
-            refuse(importer, "more than %d terms", MAX_TERMS);
+            define_value(importer, at,
+                         LLVMIsAPHINode(at)
+                             ? apply_fast_math(importer, at,
+                                               g_array_index(arrival.values, Fields, phi_count++))
+                             : import_instruction(importer, at));
+        check_size(walk);
     }
+    importer->instruction = NULL;
+    return !is_refused(importer);
+}
+
+// `arrival` is NULL if no path leads to this trip.
+static bool cuts_trip(const Walk *walk, FlowNode header, uint32_t trip, Arrival *arrival) {
+    Block *block = &walk->blocks[header];
+    if (trip == 0 && arrival)
+        block->cut = cut_enter(walk->importer, walk->outline, header, arrival);
+    else if (trip > 0)
+        cut_close(walk->importer, block->cut, arrival);
+    return trip == 0 && arrival;
+}
+
+static bool unrolls_trip(const Walk *walk, FlowNode header, uint32_t trip, const Arrival *arrival) {
+    Block *block = &walk->blocks[header];
+    if (trip == 0 && !arrival)
+        return false;
+    if (trip == 0)
+        block->unrolling = unrolling_new(walk->importer, walk->outline, header);
+    if (arrival && unrolling_goes_on(block->unrolling, arrival, trip))
+        return true;
+    unrolling_end(block->unrolling);
+    g_clear_pointer(&block->unrolling, unrolling_free);
+    return false;
+}
+
+static bool makes_trip(void *context, FlowNode header, uint32_t trip) {
+    const Walk *walk = context;
+    GArray *arrivals = walk->blocks[header].arrivals;
+    Arrival merged = {0};
+    Arrival *arrival = arrivals_merge(walk->importer, arrivals, &merged) ? &merged : NULL;
+    const bool goes_on = walk->importer->interface->pairing
+                             ? cuts_trip(walk, header, trip, arrival)
+                             : unrolls_trip(walk, header, trip, arrival);
+    if (goes_on)
+        g_array_append_val(arrivals, merged);
+    else
+        arrival_clear(&merged);
+    return goes_on;
+}
+
+// By their paths, so that both sides take the arms of a branch in one order.
+static uint32_t rank_of(void *context, FlowNode node) {
+    const GArray *arrivals = ((const Walk *)context)->blocks[node].arrivals;
+    Path last = 0;
+    for (guint i = 0; i < arrivals->len; i++)
+        last = MAX(last, g_array_index(arrivals, Arrival, i).place.is_reached);
+    return last;
 }
 
 Fields import_body(Importer *importer, TermId returned) {
-    g_autoptr(GHashTable) blocks = g_hash_table_new_full(NULL, NULL, NULL, block_free);
-    Flow flow = {.importer = importer, .blocks = blocks, .returned = returned};
-    flow.result = fields_filled(
+    g_auto(Outline) outline = outline_of(importer->function);
+    g_autofree Block *blocks = g_new0(Block, outline.blocks->len);
+    g_autoptr(GArray) returns = arrivals_new();
+    Walk walk = {importer, &outline, blocks, returns, returned, 0};
+    const Fields nothing = fields_filled(
         importer, LLVMGetReturnType(LLVMGlobalGetValueType(importer->function)), OP_POISON);
-    if (function_instruction_count(importer->function) > MAX_INSTRUCTIONS)
-        refuse(importer, "a function of more than %d instructions", MAX_INSTRUCTIONS);
-    count_edges(&flow, LLVMGetEntryBasicBlock(importer->function));
-    g_queue_push_tail(&flow.ready, LLVMGetEntryBasicBlock(importer->function));
-    guint done = 0;
-    for (; flow.ready.length > 0; done++)
-        import_block(&flow, g_queue_pop_head(&flow.ready));
-    if (done < g_hash_table_size(blocks))
+    for (FlowNode node = 0; node < outline.blocks->len; node++)
+        blocks[node].arrivals = arrivals_new();
+    g_array_append_vals(blocks[0].arrivals,
+                        &(Arrival){importer->place, g_array_new(FALSE, FALSE, sizeof(Fields))}, 1);
+    if (!outline.is_reducible)
+        refuse(importer, "a loop with more than one way in");
+    else if (outline.has_loops && !importer->interface->pairing &&
+             importer->interface->pair->bound == 0)
         refuse(importer, "a loop");
-    importer->place.is_reached = negation(importer, importer->has_stopped);
-    return flow.result;
+    else
+        flow_walk(outline.flow, &(Walker){&walk, import_block, makes_trip, rank_of});
+    for (FlowNode node = 0; node < outline.blocks->len; node++) {
+        g_array_unref(blocks[node].arrivals);
+        g_clear_pointer(&blocks[node].unrolling, unrolling_free);
+    }
+    g_auto(Arrival) end = {0};
+    const bool returns_at_all = !is_refused(importer) && arrivals_merge(importer, returns, &end);
+    if (returns_at_all)
+        importer->place = end.place;
+    importer->place.is_reached = path_not(&importer->interface->paths, importer->has_stopped);
+    return returns_at_all ? g_array_index(end.values, Fields, 0) : nothing;
 }

@@ -1,7 +1,8 @@
 #include "llvm/import.h"
 
 #include "llvm/import/linkage.h"
-#include "llvm/import/memory.h"
+#include "llvm/import/locals.h"
+#include "llvm/import/outline.h"
 
 #include <string.h>
 
@@ -9,6 +10,10 @@ enum { CALL_COUNT_BITS = 16 };
 
 Interface interface_new(Pair *pair) {
     return (Interface){.pair = pair,
+                       .paths = paths_new(pair->graph),
+                       .fields = g_hash_table_new(NULL, NULL),
+                       .locals = g_ptr_array_new_with_free_func((GDestroyNotify)local_free),
+                       .foreign = g_array_new(FALSE, FALSE, sizeof(Foreign)),
                        .inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        .observations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        .licences = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)},
@@ -28,6 +33,10 @@ Interface interface_new(Pair *pair) {
 }
 
 void interface_clear(Interface *interface) {
+    paths_clear(&interface->paths);
+    g_hash_table_unref(interface->fields);
+    g_ptr_array_unref(interface->locals);
+    g_array_unref(interface->foreign);
     g_hash_table_unref(interface->inputs);
     g_hash_table_unref(interface->observations);
     g_hash_table_unref(interface->licences[SIDE_SOURCE]);
@@ -62,6 +71,11 @@ Importer importer_new(Interface *interface, Side side, Function *function) {
                       .place = {.is_reached = program.defined,
                                 .call_count = graph_const(graph, type_int(CALL_COUNT_BITS), 0)},
                       .program = program,
+                      .conditions = g_array_new(FALSE, FALSE, sizeof(Guarded)),
+                      .trips = g_string_new(NULL),
+                      .trip_names = g_hash_table_new(NULL, NULL),
+                      .passed_on = g_hash_table_new(NULL, NULL),
+                      .borrowed = g_ptr_array_new(),
                       .has_stopped = graph_const(graph, TYPE_BOOL, 0),
                       .names = value_names(function),
                       .log = g_array_new(FALSE, FALSE, sizeof(Entry)),
@@ -70,6 +84,11 @@ Importer importer_new(Interface *interface, Side side, Function *function) {
 
 void importer_clear(Importer *importer) {
     g_hash_table_unref(importer->values);
+    g_array_unref(importer->conditions);
+    g_string_free(importer->trips, TRUE);
+    g_hash_table_unref(importer->trip_names);
+    g_hash_table_unref(importer->passed_on);
+    g_ptr_array_unref(importer->borrowed);
     g_hash_table_unref(importer->choosers);
     g_hash_table_unref(importer->names);
     g_array_unref(importer->log);
@@ -108,6 +127,8 @@ static TermId import_parameters(Importer *importer) {
 // Returns the result as the function's own attributes leave it, and `body` without them.
 static Fields import_side(Importer *importer, Fields *body) {
     check_properties(importer, importer->function);
+    if (importer->side == SIDE_SOURCE)
+        pair_locals(importer->interface);
     require_own_promises(importer);
     *body = import_body(importer, import_parameters(importer));
     for (unsigned i = 1; i <= LLVMCountParams(importer->function); i++)
@@ -134,6 +155,9 @@ static void import_whole(Importer *importer) {
          LLVMGetGlobalParent(importer->function) != importer->interface->source_module))
         doubt(importer, "the two differ, but perhaps not for the function's only callers");
     const Fields result = import_result(importer);
+    if (importer->interface->pairing)
+        observe(importer, "last", "the last call or loop", importer->place.is_reached,
+                importer->place.call_count);
     for (uint32_t i = 0; i < result.count; i++) {
         g_autofree char *label = field_name("the result", i, result.count);
         observe(importer, label, result.count == 1 ? NULL : label, importer->place.is_reached,
@@ -145,32 +169,59 @@ void import_finish(Importer *source, Importer *target) {
     const Interface *interface = source->interface;
     observe_memory(source, target);
     assume_globals_apart(source);
+    assume_locals_apart(source);
+    check_term_count(source);
     for (guint i = 0; i < interface->assumed->len; i++)
         program_require(source->graph, &source->program, id_at(interface->assumed, i));
     interface->pair->defined[SIDE_SOURCE] = source->program.defined;
     interface->pair->defined[SIDE_TARGET] = target->program.defined;
 }
 
-Pair *import_pair(Function *source, Function *target) {
+void import_source(Importer *source, Importer *target) {
+    source->interface->source_log = source->log;
+    g_autofree char *expected = conventions_of(source);
+    g_autofree char *conventions = conventions_of(target);
+    if (!functions_have_same_type(source->function, target->function))
+        refuse(source, "a change of the function's type");
+    import_whole(source);
+    if (!g_str_equal(conventions, expected))
+        refuse(target, "a change of attributes, from %s to %s", expected, conventions);
+}
+
+void import_target(Importer *target) {
+    if (!is_refused(target))
+        import_whole(target);
+}
+
+Pair *import_pair(Function *source, Function *target, uint32_t bound) {
     Pair *pair = pair_new();
+    pair->bound = bound;
     g_auto(Interface) interface = interface_new(pair);
     g_auto(Importer) before = importer_new(&interface, SIDE_SOURCE, source);
     g_auto(Importer) after = importer_new(&interface, SIDE_TARGET, target);
-    interface.source_log = before.log;
-    g_autofree char *expected = conventions_of(&before);
-    g_autofree char *conventions = conventions_of(&after);
-    if (!functions_have_same_type(source, target))
-        refuse(&before, "a change of the function's type");
-    import_whole(&before);
-    if (!g_str_equal(conventions, expected))
-        refuse(&after, "a change of attributes, from %s to %s", expected, conventions);
-    if (!pair->unsupported)
-        import_whole(&after);
+    import_source(&before, &after);
+    import_target(&after);
     if (pair->unsupported)
         return pair;
     import_finish(&before, &after);
     check_licences(&after);
     return pair;
+}
+
+bool function_has_loops(Function *function) {
+    g_auto(Outline) outline = outline_of(function);
+    return outline.has_loops || !outline.is_reducible;
+}
+
+bool function_only_computes(Function *function) {
+    for (LLVMValueRef at = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)); at;
+         at = LLVMGetNextInstruction(at))
+        for (unsigned i = 0; i < (LLVMIsACallInst(at) ? LLVMGetNumArgOperands(at)
+                                                      : (unsigned)LLVMGetNumOperands(at));
+             i++)
+            if (LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(at, i))) == LLVMPointerTypeKind)
+                return false;
+    return LLVMCountBasicBlocks(function) == 1;
 }
 
 static void refuse_all_but_rule_terms(Importer *importer) {
@@ -188,9 +239,9 @@ static void refuse_all_but_rule_terms(Importer *importer) {
         refuse(importer, "more than one basic block");
     if (!LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function))))
         refuse(importer, "a function that does not return");
-    if (importer->place.most_calls == 0 && importer->log->len > 0)
+    if (importer->event_count == 0 && importer->log->len > 0)
         refuse(importer, "an access to memory");
-    if (importer->place.most_calls > 0)
+    if (importer->event_count > 0)
         refuse(importer, "a call of an unknown function");
     for (TermId id = 0; id < importer->graph->count; id++) {
         const Term term = graph_term(importer->graph, id);

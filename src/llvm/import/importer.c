@@ -24,6 +24,19 @@ bool is_refused(const Importer *importer) {
     return importer->interface->pair->unsupported != NULL;
 }
 
+void check_term_count(Importer *importer) {
+    if (importer->graph->count > MAX_PATH_TERMS)
+        refuse(importer, "more than %d terms", MAX_PATH_TERMS);
+}
+
+Path here(const Importer *importer) {
+    return path_where(&importer->interface->paths, importer->place.is_reached);
+}
+
+Path given_here(const Importer *importer, Path path) {
+    return path_given(&importer->interface->paths, path, here(importer));
+}
+
 TermId truth(const Importer *importer, bool value) {
     return graph_const(importer->graph, TYPE_BOOL, value);
 }
@@ -54,8 +67,10 @@ TermId or_zero(const Importer *importer, TermId value) {
 void require(Importer *importer, TermId condition) {
     const TermId always = graph_const(importer->graph, graph_type(importer->graph, condition), 1);
     const TermId guarded = when(importer, importer->place.is_reached, condition, always);
-    if (guarded != always)
-        program_require(importer->graph, &importer->program, guarded);
+    if (guarded == always)
+        return;
+    program_require(importer->graph, &importer->program, guarded);
+    g_array_append_vals(importer->conditions, &(Guarded){here(importer), condition}, 1);
 }
 
 bool is_settled(const Importer *importer, TermId value) {
@@ -80,11 +95,21 @@ TermId add_term(Importer *importer, Term term) {
     const TermId first = graph_add(importer->graph, term);
     if (!term_chooses(&term) && term.op != OP_SETTLE)
         return first;
+    importer->choice_count++;
     gpointer key = GUINT_TO_POINTER(first);
     const uint32_t instance = GPOINTER_TO_UINT(g_hash_table_lookup(importer->choosers, key));
     g_hash_table_insert(importer->choosers, key, GUINT_TO_POINTER(instance + 1));
     term.imm = imm_with_instance(term.imm, instance);
     return graph_add(importer->graph, term);
+}
+
+void reserve_instance(Importer *importer, TermId chooser) {
+    Term term = graph_term(importer->graph, chooser);
+    const uint32_t instance = (uint32_t)(term.imm >> 64);
+    term.imm = (uint64_t)term.imm;
+    gpointer key = GUINT_TO_POINTER(graph_add(importer->graph, term));
+    if (GPOINTER_TO_UINT(g_hash_table_lookup(importer->choosers, key)) <= instance)
+        g_hash_table_insert(importer->choosers, key, GUINT_TO_POINTER(instance + 1));
 }
 
 TermId shared_input(Importer *importer, const char *key, const char *name, Type type,
@@ -99,6 +124,9 @@ TermId shared_input(Importer *importer, const char *key, const char *name, Type 
                                      flags | (importer->interface->is_concrete ? FLAG_NOUNDEF : 0));
     if (name)
         graph_set_name(importer->graph, input, name);
+    if (type.kind == TYPE_POINTER)
+        g_array_append_vals(importer->interface->foreign,
+                            &(Foreign){input, !importer->instruction && !importer->event_count}, 1);
     g_hash_table_insert(inputs, g_strdup(key), GUINT_TO_POINTER(input));
     return input;
 }

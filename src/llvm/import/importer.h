@@ -2,7 +2,7 @@
 // until the instruction at hand is done.
 #pragma once
 
-#include "ir/pair.h"
+#include "ir/lemma.h"
 #include "llvm/import/properties.h"
 #include "llvm/internal.h"
 
@@ -23,7 +23,7 @@ typedef struct {
 // How control stands at a place in the function.
 typedef struct {
     TermId is_reached;
-    TermId call_count; // of the calls made before
+    TermId call_count; // of the events before; in lockstep, the number of the last
     uint32_t fewest_calls;
     uint32_t most_calls;
 } Place;
@@ -35,9 +35,19 @@ typedef struct {
     GArray *arguments; // of Fields
 } MadeCall;
 
+// A pointer or a provenance that comes from outside the function.
+typedef struct {
+    TermId value;
+    bool is_older; // than the call of the function
+} Foreign;
+
+typedef struct Pairing Pairing;
+
 // What the target shares with the source, and is held against.
 typedef struct {
     Pair *pair;
+    Paths paths;
+    Pairing *pairing;                 // NULL unless the proof is in lockstep
     GHashTable *inputs;               // by key
     GHashTable *observations;         // by key, as indices
     GHashTable *licences[SIDE_COUNT]; // the rounding terms, to their flags that license rewrites
@@ -55,9 +65,12 @@ typedef struct {
     GHashTable *locations;    // of the results of getelementptr
     GByteArray *holds_choice; // by id, whether a term or any under it chooses
     GArray *objects;          // of NamedValue: their provenances
-    GHashTable *globals;      // their addresses, to the variables
-    GHashTable *bounded;      // the variables that `inrange` has been used on
-    GArray *assumed;          // what holds of all objects
+    GHashTable *fields;       // of those, by field_of's arguments
+    GPtrArray *locals;
+    GArray *foreign;
+    GHashTable *globals; // their addresses, to the variables
+    GHashTable *bounded; // the variables that `inrange` has been used on
+    GArray *assumed;     // what holds of all objects
     GArray *stretches_read;
     GArray *stretches_written;
     GArray *stretches_aligned; // by the source
@@ -76,12 +89,22 @@ typedef struct {
         *choosers; // the terms that pick a result of their own, to their numbers of instances
     Place place;
     Program program;
+    GArray *conditions;       // of Guarded: those of `program` and, of the source, its branches
+    LLVMValueRef instruction; // that is being imported, or NULL
+    TermId first_new;         // of its terms
+    GString *trips;           // of the unrolled loops around it, as the end of a name
+    GHashTable *trip_names;
+    uint32_t choice_count;
+    uint32_t event_count;
     uint32_t tie_count;
     uint64_t used_ties;
     TermId has_stopped; // in a call that does not return
     GHashTable *names;
-    GArray *log;         // see memory.h
-    GHashTable *regions; // by their addresses
+    GArray *log;           // see memory.h
+    GHashTable *regions;   // by their addresses
+    GHashTable *passed_on; // the allocas whose addresses have been
+    GPtrArray *borrowed;   // the locals that only the call at hand gets
+    uint64_t step_count;   // through the log
 
     // In a pair whose target is machine code, the source lists each MadeCall. The target imports
     // such a call again with the machine's own arguments, and gets the result as the callee gave
@@ -115,6 +138,9 @@ TermId parameter_input(Importer *importer, unsigned position, uint32_t field, co
 Fields import_result(Importer *importer);
 // The attributes that change the function's meaning or how it is called, as a list in words.
 char *conventions_of(Importer *importer);
+// These two take in all of a side. The second does nothing after a refusal.
+void import_source(Importer *source, Importer *target);
+void import_target(Importer *target);
 // Once both sides are in: fills in the rest of the pair.
 void import_finish(Importer *source, Importer *target);
 
@@ -123,6 +149,12 @@ void import_finish(Importer *source, Importer *target);
 TermId refuse(Importer *importer, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void doubt(Importer *importer, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool is_refused(const Importer *importer);
+
+void check_term_count(Importer *importer);
+
+// The condition of being reached, and one that agrees with `path` here.
+Path here(const Importer *importer);
+Path given_here(const Importer *importer, Path path);
 
 // Logic that leaves out what is constant.
 TermId truth(const Importer *importer, bool value);
@@ -144,6 +176,9 @@ bool is_settled(const Importer *importer, TermId value);
 TermId require_settled(Importer *importer, TermId value);
 // Like graph_add, but a term that picks its result picks apart from all others in the function.
 TermId add_term(Importer *importer, Term term);
+
+// Keeps this side's own terms from being taken for that one.
+void reserve_instance(Importer *importer, TermId chooser);
 
 // The input that both sides know by `key`. It is shown as `name`.
 TermId shared_input(Importer *importer, const char *key, const char *name, Type type,
@@ -180,6 +215,8 @@ Fields apply_fast_math(Importer *importer, LLVMValueRef instruction, Fields valu
 void check_denormals(Importer *importer);
 // Adds the term under the instruction's fast-math flags.
 TermId add_operation(Importer *importer, LLVMValueRef instruction, Term term);
+// Whether the source's term may replace the target's, as far as their own flags go.
+bool takes_no_more_licence(Importer *importer, TermId source, TermId target);
 // Once both sides are in: refuses a target that has more licence to approximate than the source.
 void check_licences(Importer *importer);
 
@@ -247,6 +284,7 @@ TermId import_global(Importer *importer, LLVMValueRef global);
 TermId function_address(Importer *importer, LLVMValueRef function);
 // Once both sides are in: says which of the globals are objects of their own.
 void assume_globals_apart(Importer *importer);
+void assume_locals_apart(Importer *importer);
 // False unless the instruction is one of those that access memory.
 bool import_access(Importer *importer, LLVMValueRef instruction, Fields *result);
 void require_readable(Importer *importer, TermId pointer, uint64_t size, bool may_be_null);
@@ -264,8 +302,13 @@ void require_own_promises(Importer *importer);
 // Imports the blocks, and returns what the function does. `returned`, unless it is NO_TERM, is
 // the only value that it may return.
 Fields import_body(Importer *importer, TermId returned);
+
+// ---- names.c
+
 // The name, or the number, that the text of the function gives to each of its values.
 GHashTable *value_names(LLVMValueRef function);
 // Any value's, for a message.
 const char *name_of(const Importer *importer, LLVMValueRef value);
+// From here on it is called by the trip at hand.
+void name_by_trip(Importer *importer, LLVMValueRef instruction);
 char *field_name(const char *name, uint32_t field, uint32_t count);

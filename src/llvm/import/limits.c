@@ -41,7 +41,7 @@ static void require_tags_apart(Importer *importer, const Entry *access) {
     uint64_t mask = 0;
     for (unsigned i = 0; i < LLVMCountParams(importer->function); i++)
         mask |= attribute_at(importer->function, i + 1, "noalias") ? parameter_tag(importer, i) : 0;
-    for (guint i = 0; mask && i < importer->log->len; i++) {
+    for (guint i = 0; mask && !importer->interface->pairing && i < importer->log->len; i++) {
         const Entry earlier = g_array_index(importer->log, Entry, i);
         if (earlier.size == 0 || (!earlier.writes && !access->writes) ||
             (!earlier.may_be_noalias && !access->may_be_noalias) ||
@@ -64,13 +64,6 @@ static bool is_allowed(uint64_t effects, LLVMValueRef origin, bool writes) {
            (LLVMIsAArgument(origin) || effects >> OTHER_SHIFT & effects >> ERRNO_SHIFT & wanted);
 }
 
-// The caller's frame may be gone by the time that a tail call runs.
-static void require_frame(Importer *importer, LLVMValueRef instruction, const Entry *access) {
-    const Region *region = region_at(importer, access->at);
-    if (region && !region->constant && LLVMIsACallInst(instruction) && LLVMIsTailCall(instruction))
-        forbid_if(importer, access, truth(importer, true));
-}
-
 void check_limits(Importer *importer, const Request *request, Entry *access) {
     g_autoptr(GPtrArray) origins = pointer_origins(request->pointer);
     for (unsigned i = 0; i < LLVMCountParams(importer->function); i++)
@@ -83,7 +76,6 @@ void check_limits(Importer *importer, const Request *request, Entry *access) {
     for (guint i = 0; i < origins->len; i++)
         if (g_hash_table_contains(importer->interface->bounded, origins->pdata[i]))
             refuse(importer, "an access that inrange may forbid");
-    require_frame(importer, request->instruction, access);
     check_tags(importer, request->instruction, access);
 }
 

@@ -1,5 +1,13 @@
-// The log of accesses: what a load finds, and what callers and callees see.
+// The log of accesses, and what a load finds in it.
 #include "llvm/import/contents.h"
+
+#include "ir/sum.h"
+#include "ir/value.h"
+#include "llvm/import/linkage.h"
+#include "llvm/import/locals.h"
+
+// A read through a copy of any size is two reads, one of where that came from.
+enum { MAX_STEPS = 1 << 23 };
 
 static Type plane_type(const Importer *importer, Plane plane, uint32_t size) {
     return type_vector(size, plane == PLANE_DATA      ? 8
@@ -17,22 +25,35 @@ TermId lay_over(Importer *importer, TermId below, const Entry *read, const Entry
                          distance_from(importer, above->at, read->at));
 }
 
-// The place in `list` of the entry for these bytes and this call, or the length.
-static guint find_stretch(const GArray *list, const Entry *access, uint32_t number) {
+// For each byte that is read, whether it is among so many from `start`.
+static TermId bytes_within(Importer *importer, const Entry *read, Location start, TermId length) {
+    Graph *graph = importer->graph;
+    const Type type = type_vector(read->size, address_type(importer).bits);
+    const TermId depths =
+        graph_binary(graph, OP_ADD, graph_leaf(graph, OP_LANE, type, 0),
+                     graph_unary(graph, OP_SPREAD, type, distance_from(importer, start, read->at)));
+    return graph_binary(graph, OP_ULT, depths, graph_unary(graph, OP_SPREAD, type, length));
+}
+
+static TermId where(const Importer *importer, TermId lanes, TermId if_on, TermId if_off) {
+    return graph_is_const(importer->graph, lanes, 1)   ? if_on
+           : graph_is_const(importer->graph, lanes, 0) ? if_off
+                                                       : when(importer, lanes, if_on, if_off);
+}
+
+// ---- What was there before
+
+// The place in `list` of the entry for these bytes and this event, which is added if need be. Only
+// a region's has a root.
+static guint place_in(Importer *importer, GArray *list, const Entry *access, uint32_t number) {
+    const TermId root = region_at(importer, access->at) ? access->at.root : NO_TERM;
     for (guint i = 0; i < list->len; i++) {
         const Entry *known = &g_array_index(list, Entry, i);
         if (known->at.base == access->at.base && known->at.offset == access->at.offset &&
-            known->size == access->size && known->number == number)
+            known->size == access->size && known->number == number && known->at.root == root)
             return i;
     }
-    return list->len;
-}
-
-// The same, but it is added if need be.
-static guint place_in(Importer *importer, GArray *list, const Entry *access, uint32_t number) {
-    if (find_stretch(list, access, number) < list->len)
-        return find_stretch(list, access, number);
-    const Entry stretch = {.at = {NO_TERM, access->at.base, access->at.offset, 0},
+    const Entry stretch = {.at = {root, access->at.base, access->at.offset, 0},
                            .size = access->size,
                            .enabled = all_of(importer, access->size, true),
                            .number = number,
@@ -40,24 +61,36 @@ static guint place_in(Importer *importer, GArray *list, const Entry *access, uin
     return g_array_append_val(list, stretch)->len - 1;
 }
 
-// What the caller left there or, with a number, that call.
+static TermId bytes_of_stretch(Importer *importer, guint index, Plane plane) {
+    Entry *stretch = &g_array_index(importer->interface->stretches_read, Entry, index);
+    if (stretch->planes[plane])
+        return stretch->planes[plane];
+    g_autofree char *key = g_strdup_printf("bytes %u %u", index, plane);
+    g_autofree char *name = stretch->number ? g_strdup_printf("the bytes at %s after call %u",
+                                                              stretch->name, stretch->number)
+                                            : g_strdup_printf("the bytes at %s", stretch->name);
+    const TermId bytes = shared_input(importer, key, plane == PLANE_DATA ? name : NULL,
+                                      plane_type(importer, plane, stretch->size),
+                                      plane == PLANE_DATA ? 0 : FLAG_NOUNDEF);
+    if (plane == PLANE_PROVENANCE)
+        g_array_append_vals(importer->interface->foreign, &(Foreign){bytes, stretch->number == 0},
+                            1);
+    return stretch->planes[plane] = bytes;
+}
+
+// What the caller left there or, with a number, that event.
 static TermId found_bytes(Importer *importer, const Entry *access, Plane plane, uint32_t number) {
     if (plane == PLANE_WRITTEN)
         return all_of(importer, access->size, false);
     GArray *stretches = importer->interface->stretches_read;
-    TermId bytes = NO_TERM;
-    for (guint i = place_in(importer, stretches, access, number) + 1; i-- > 0;) {
-        const Entry stretch = g_array_index(stretches, Entry, i);
-        if (stretch.number != number)
-            continue;
-        g_autofree char *key = g_strdup_printf("bytes %u %u", i, plane);
-        g_autofree char *name =
-            number ? g_strdup_printf("the bytes at %s after call %u", stretch.name, number)
-                   : g_strdup_printf("the bytes at %s", stretch.name);
-        const TermId own = shared_input(importer, key, plane == PLANE_DATA ? name : NULL,
-                                        plane_type(importer, plane, stretch.size),
-                                        plane == PLANE_DATA ? 0 : FLAG_NOUNDEF);
-        bytes = bytes == NO_TERM ? own : lay_over(importer, bytes, access, &stretch, own);
+    const guint own = place_in(importer, stretches, access, number);
+    TermId bytes = bytes_of_stretch(importer, own, plane);
+    for (guint i = own; i-- > 0;) {
+        const Entry *stretch = &g_array_index(stretches, Entry, i);
+        if (stretch->number == number &&
+            stretch->at.root == g_array_index(stretches, Entry, own).at.root)
+            bytes =
+                lay_over(importer, bytes, access, stretch, bytes_of_stretch(importer, i, plane));
     }
     return bytes;
 }
@@ -66,128 +99,259 @@ TermId stretch_on_entry(Importer *importer, const Entry *stretch) {
     return found_bytes(importer, stretch, PLANE_DATA, 0);
 }
 
-static TermId first_bytes(Importer *importer, const Entry *access, Plane plane) {
-    Graph *graph = importer->graph;
-    const Region *region = region_at(importer, access->at);
-    if (!region)
-        return found_bytes(importer, access, plane, 0);
-    return region->constant ? constant_bytes(importer, region->constant, access, plane)
-                            : graph_leaf(graph, plane == PLANE_DATA ? OP_UNDEF : OP_POISON,
-                                         plane_type(importer, plane, access->size), 0);
+// Any byte of a fresh local may be written.
+static TermId fresh_bytes(const Importer *importer, Plane plane, uint32_t size) {
+    return plane == PLANE_WRITTEN
+               ? all_of(importer, size, true)
+               : graph_leaf(importer->graph, plane == PLANE_DATA ? OP_UNDEF : OP_POISON,
+                            plane_type(importer, plane, size), 0);
 }
 
-static TermId read_before(Importer *importer, const Entry *access, Plane plane, guint end) {
+static TermId first_bytes(Importer *importer, const Entry *access, Plane plane) {
     const Region *region = region_at(importer, access->at);
-    const TermId first = first_bytes(importer, access, plane);
-    TermId bytes = first;
-    for (guint i = 0; i < end; i++) {
-        const Entry *entry = &g_array_index(importer->log, Entry, i);
-        if (entry->number && !region)
-            bytes = when(importer, entry->enabled,
-                         found_bytes(importer, access, plane, entry->number), bytes);
-        else if (entry->number || region_at(importer, entry->at) != region)
-            continue;
-        else if (entry->size == 0)
-            bytes = when(importer, entry->enabled, first, bytes);
-        else if (entry->writes && !entries_are_apart(entry, access))
-            bytes = lay_over(importer, bytes, access, entry, entry->planes[plane]);
+    if (region && region->constant)
+        return constant_bytes(importer, region->constant, access, plane);
+    return region || local_of(importer, access->origin) ? fresh_bytes(importer, plane, access->size)
+                                                        : found_bytes(importer, access, plane, 0);
+}
+
+// ---- Which entries bear on a read
+
+static bool is_private(const Importer *importer, LLVMValueRef origin) {
+    const Local *local = local_of(importer, origin);
+    return local && local->has_escaped[importer->side] == importer->interface->paths.never;
+}
+
+// Each access keeps to the object of its pointer.
+static bool are_other_objects(const Importer *importer, LLVMValueRef a, LLVMValueRef b) {
+    if (!a || !b || a == b)
+        return false;
+    if (LLVMIsAAllocaInst(b) && !LLVMIsAAllocaInst(a))
+        return are_other_objects(importer, b, a);
+    if (LLVMIsAAllocaInst(a))
+        return LLVMIsAAllocaInst(b) || LLVMIsAArgument(b) || LLVMIsAGlobalValue(b) ||
+               is_private(importer, a);
+    return LLVMIsAGlobalVariable(a) && LLVMIsAGlobalVariable(b) && !globals_may_be_one(a, b);
+}
+
+static bool may_overwrite(const Importer *importer, const Entry *entry, const Entry *read) {
+    return !are_other_objects(importer, entry->origin, read->origin) &&
+           (entry->resets || !entries_are_apart(entry, read));
+}
+
+static bool loop_may_change(const Importer *importer, const Entry *loop, const Entry *read) {
+    const Region *region = region_at(importer, read->at);
+    if (loop->has_events && !region && !is_private(importer, read->origin))
+        return true;
+    for (guint i = 0; loop->loop_writes && i < loop->loop_writes->len; i++) {
+        const Entry *write = &g_array_index(loop->loop_writes, Entry, i);
+        const Local *local = local_of(importer, write->origin);
+        const bool is_in_region = local && local->is_region;
+        if (region ? is_in_region && local->root == read->at.root
+                   : !is_in_region && may_overwrite(importer, write, read))
+            return true;
     }
+    return false;
+}
+
+static bool bears_on(const Importer *importer, const Entry *entry, const Entry *read) {
+    if (entry->number)
+        return entry->is_loop ? loop_may_change(importer, entry, read)
+                              : !region_at(importer, read->at);
+    return (entry->writes || entry->resets) &&
+           region_at(importer, entry->at) == region_at(importer, read->at) &&
+           may_overwrite(importer, entry, read);
+}
+
+TermId bytes_hidden(Importer *importer, const Entry *read, uint32_t number, Path known) {
+    const Interface *interface = importer->interface;
+    const Local *own =
+        read->origin ? local_of(importer, read->origin) : local_at(importer, read->at.root);
+    TermId is_hidden = all_of(importer, read->size, false);
+    for (guint i = 0; i < interface->locals->len && (own || !read->origin); i++) {
+        const Local *local = interface->locals->pdata[i];
+        if (own ? local != own : local->is_region || local->root == NO_TERM)
+            continue;
+        const TermId every_byte = all_of(importer, read->size, true);
+        const Path path =
+            path_given(&interface->paths, local_is_hidden(importer, local, number), known);
+        if (path != interface->paths.never)
+            is_hidden =
+                when(importer, path,
+                     own ? every_byte
+                         : where(importer,
+                                 bytes_within(importer, read, locate(importer, local->root),
+                                              graph_const(importer->graph, address_type(importer),
+                                                          local->size)),
+                                 every_byte, is_hidden),
+                     is_hidden);
+    }
+    return is_hidden;
+}
+
+// ---- Reading
+
+// Where the copy took the bytes that `read` finds.
+static Entry copied_from(Importer *importer, const Entry *copy, const Entry *read) {
+    Entry from = g_array_index(importer->log, Entry, copy->copied - 1);
+    Sum base = {0};
+    sum_add(&base, importer->graph, from.at.base, 1);
+    sum_add(&base, importer->graph, read->at.base, 1);
+    sum_add(&base, importer->graph, copy->at.base, UINT64_MAX);
+    if (base.overflowed)
+        refuse(importer, "an address that is a sum of more than %d values", MAX_SUMMANDS);
+    from.at = (Location){from.at.root, sum_term(&base, importer->graph, address_type(importer)),
+                         from.at.offset + read->at.offset - copy->at.offset + base.constant, 0};
+    from.size = read->size;
+    return from;
+}
+
+static TermId bytes_after(Importer *importer, const Entry *entry, const Entry *read, Plane plane,
+                          Path known, TermId below) {
+    Graph *graph = importer->graph;
+    const Paths *paths = &importer->interface->paths;
+    const Path is_run = path_given(paths, entry->path, known);
+    const Path both = path_and(paths, entry->path, known);
+    if (is_run == paths->never)
+        return below;
+    if (entry->number) {
+        const TermId is_hidden = bytes_hidden(importer, read, entry->number, both);
+        return graph_is_const(graph, is_hidden, 1)
+                   ? below
+                   : when(importer, is_run,
+                          where(importer, is_hidden, below,
+                                found_bytes(importer, read, plane, entry->number)),
+                          below);
+    }
+    if (!entry->is_range) {
+        const Entry store = {.at = entry->at,
+                             .enabled = when(importer, is_run, entry->lanes_on,
+                                             all_of(importer, entry->size, false))};
+        return lay_over(importer, below, read, &store, entry->planes[plane]);
+    }
+    const Entry from = entry->copied ? copied_from(importer, entry, read) : *read;
+    const TermId above =
+        entry->resets ? fresh_bytes(importer, plane, read->size)
+        : entry->copied && plane != PLANE_WRITTEN
+            ? read_before(importer, &from, plane, entry->copied - 1, both)
+            : graph_unary(graph, OP_SPREAD, graph_type(graph, below), entry->planes[plane]);
+    const bool covers =
+        entry->resets && (entry->origin == read->origin || region_at(importer, read->at));
+    return when(importer, is_run,
+                covers ? above
+                       : where(importer, bytes_within(importer, read, entry->at, entry->length),
+                               above, below),
+                below);
+}
+
+// Whether nothing before this entry shows through it.
+static bool hides_all(Importer *importer, const Entry *entry, const Entry *read, Path known) {
+    return entry->number && path_implies(&importer->interface->paths, known, entry->path) &&
+           bears_on(importer, entry, read) &&
+           graph_is_const(importer->graph, bytes_hidden(importer, read, entry->number, known), 0);
+}
+
+TermId read_before(Importer *importer, const Entry *read, Plane plane, guint end, Path known) {
+    guint start = end;
+    while (start > 0 &&
+           !hides_all(importer, &g_array_index(importer->log, Entry, start - 1), read, known))
+        start--;
+    TermId bytes = start > 0 ? found_bytes(importer, read, plane,
+                                           g_array_index(importer->log, Entry, start - 1).number)
+                             : first_bytes(importer, read, plane);
+    importer->step_count += end - start;
+    if (importer->step_count > MAX_STEPS)
+        refuse(importer, "so many accesses that may overlap");
+    for (guint i = start; i < end && !is_refused(importer); i++)
+        if (bears_on(importer, &g_array_index(importer->log, Entry, i), read))
+            bytes = bytes_after(importer, &g_array_index(importer->log, Entry, i), read, plane,
+                                known, bytes);
     return bytes;
 }
 
 TermId access_read(Importer *importer, const Entry *access, Plane plane) {
-    const TermId bytes = read_before(importer, access, plane, importer->log->len);
-    const Region *region = region_at(importer, access->at);
-    return region && !region->constant
-               ? when(importer, region->is_dead,
-                      graph_leaf(importer->graph, OP_POISON, graph_type(importer->graph, bytes), 0),
-                      bytes)
-               : bytes;
+    const TermId bytes = read_before(importer, access, plane, importer->log->len, access->path);
+    return when(importer, is_in_local(importer, access->at, true),
+                graph_leaf(importer->graph, OP_POISON, graph_type(importer->graph, bytes), 0),
+                bytes);
+}
+
+TermId access_forwarded(Importer *importer, const Entry *access, Type type) {
+    const Paths *paths = &importer->interface->paths;
+    if (access->is_masked || is_in_local(importer, access->at, true) != paths->never)
+        return NO_TERM;
+    for (guint i = importer->log->len; i-- > 0;) {
+        const Entry *entry = &g_array_index(importer->log, Entry, i);
+        const Path is_run = path_given(paths, entry->path, access->path);
+        if (is_run == paths->never || !bears_on(importer, entry, access))
+            continue;
+        if (entry->number || entry->is_range || entry->at.base != access->at.base)
+            return NO_TERM;
+        const uint64_t mask = (uint64_t)bits_mask(address_type(importer).bits);
+        const uint64_t gap = (access->at.offset - entry->at.offset) & mask;
+        if (gap >= entry->size && (-gap & mask) >= access->size)
+            continue;
+        return gap == 0 && is_run == paths->always && entry->has_value &&
+                       type_equal(type, graph_type(importer->graph, entry->value))
+                   ? entry->value
+                   : NO_TERM;
+    }
+    return NO_TERM;
+}
+
+// ---- Writing
+
+// One byte at any address stands for all that a range holds.
+static void add_write(Importer *importer, Entry entry) {
+    Interface *interface = importer->interface;
+    Entry seen = entry;
+    if (entry.is_range)
+        seen = (Entry){.at = {entry.at.root,
+                              shared_input(importer, "any address", "some address",
+                                           address_type(importer), FLAG_NOUNDEF),
+                              0, 0},
+                       .size = 1,
+                       .name = "some address"};
+    if (!region_at(importer, entry.at) || interface->pairing)
+        entry.stretch = 1 + place_in(importer, interface->stretches_written, &seen, 0);
+    g_array_append_val(importer->log, entry);
 }
 
 void access_write(Importer *importer, Entry access, TermId bytes, TermId provenance) {
-    Graph *graph = importer->graph;
     access.planes[PLANE_DATA] = bytes;
     access.planes[PLANE_WRITTEN] = all_of(importer, access.size, true);
     access.planes[PLANE_PROVENANCE] =
-        provenance != NO_TERM
-            ? provenance
-            : graph_leaf(graph, OP_POISON, plane_type(importer, PLANE_PROVENANCE, access.size), 0);
-    g_array_append_val(importer->log, access);
-    if (region_at(importer, access.at))
-        return;
-    importer->interface->writes_pointers |= provenance != NO_TERM;
-    place_in(importer, importer->interface->stretches_written, &access, 0);
+        provenance != NO_TERM ? provenance : fresh_bytes(importer, PLANE_PROVENANCE, access.size);
+    add_write(importer, access);
+    if (!region_at(importer, access.at) || importer->interface->pairing)
+        importer->interface->writes_pointers |= provenance != NO_TERM || access.copied;
+}
+
+void log_reset(Importer *importer, Location at, uint64_t size, LLVMValueRef alloca) {
+    add_write(importer,
+              (Entry){.at = at,
+                      .path = here(importer),
+                      .resets = true,
+                      .is_range = true,
+                      .length = graph_const(importer->graph, address_type(importer), size),
+                      .origin = alloca});
+}
+
+static void log_event(Importer *importer, Entry event) {
+    event.path = path_where(&importer->interface->paths, event.enabled);
+    locals_meet_event(importer, event.number, event.path, event.is_loop);
+    g_array_append_val(importer->log, event);
 }
 
 void log_call(Importer *importer, uint32_t number, TermId is_made, bool may_free) {
-    g_array_append_vals(importer->log,
-                        &(Entry){.number = number, .enabled = is_made, .may_free = may_free}, 1);
+    log_event(importer, (Entry){.number = number, .enabled = is_made, .may_free = may_free});
 }
 
-// ---- What is seen
-
-static char *observation_key(guint index, Plane plane, uint32_t call) {
-    return g_strdup_printf("memory %u %u %u", index, plane, call);
-}
-
-guint stretch_observation(const Interface *interface, guint index) {
-    g_autofree char *key = observation_key(index, PLANE_DATA, 0);
-    return GPOINTER_TO_UINT(g_hash_table_lookup(interface->observations, key));
-}
-
-// With no call, on return.
-static void observe_stretch(Importer *importer, guint index, Plane plane, const Entry *call,
-                            guint end) {
-    static const char *const SUBJECTS[] = {"the memory", "whether a byte is written",
-                                           "the provenance of the memory"};
-    Graph *graph = importer->graph;
-    const Entry stretch = g_array_index(importer->interface->stretches_written, Entry, index);
-    TermId bytes = read_before(importer, &stretch, plane, end);
-    if (plane == PLANE_PROVENANCE)
-        bytes = graph_unary(
-            graph, OP_BITCAST,
-            (Type){TYPE_POINTER, address_type(importer).bits, (uint16_t)stretch.size}, bytes);
-    g_autofree char *key = observation_key(index, plane, call ? call->number : 0);
-    g_autofree char *label = call ? g_strdup_printf("%s at %s before call %u", SUBJECTS[plane],
-                                                    stretch.name, call->number)
-                                  : g_strdup_printf("%s at %s", SUBJECTS[plane], stretch.name);
-    observe(importer, key, label, call ? call->enabled : importer->place.is_reached, bytes);
-}
-
-static void observe_plane(Importer *importer, Plane plane) {
-    for (guint end = 0; end <= importer->log->len; end++) {
-        const Entry *call =
-            end < importer->log->len ? &g_array_index(importer->log, Entry, end) : NULL;
-        for (guint i = 0;
-             (!call || call->number) && i < importer->interface->stretches_written->len; i++)
-            observe_stretch(importer, i, plane, call, end);
-    }
-}
-
-// The target may leave out a write, but not add one. It may lose a provenance, which is then a
-// difference of pointers and no poison.
-static void loosen(Importer *importer, Plane plane, TermId values[SIDE_COUNT]) {
-    Graph *graph = importer->graph;
-    const Type type = graph_type(graph, values[SIDE_SOURCE]);
-    if (values[SIDE_SOURCE] == values[SIDE_TARGET])
-        return;
-    if (plane == PLANE_WRITTEN)
-        values[SIDE_SOURCE] =
-            graph_select(graph, values[SIDE_SOURCE], graph_leaf(graph, OP_POISON, type, 0),
-                         graph_const(graph, type, 0));
-    if (plane == PLANE_PROVENANCE)
-        values[SIDE_TARGET] = or_zero(importer, values[SIDE_TARGET]);
-}
-
-void observe_memory(Importer *source, Importer *target) {
-    GArray *observations = source->interface->pair->observations;
-    for (Plane plane = 0;
-         plane < (source->interface->writes_pointers ? PLANE_COUNT : PLANE_PROVENANCE); plane++) {
-        const guint first = observations->len;
-        observe_plane(source, plane);
-        observe_plane(target, plane);
-        for (guint i = first; i < observations->len; i++)
-            loosen(source, plane, g_array_index(observations, Observation, i).values);
-    }
+void log_loop(Importer *importer, uint32_t number, const GArray *writes, bool has_events) {
+    log_event(importer, (Entry){.number = number,
+                                .enabled = importer->place.is_reached,
+                                .may_free = has_events,
+                                .is_loop = true,
+                                .has_events = has_events,
+                                .loop_writes = writes});
 }

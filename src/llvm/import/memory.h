@@ -34,16 +34,42 @@ typedef enum { PLANE_DATA, PLANE_WRITTEN, PLANE_PROVENANCE, PLANE_COUNT } Plane;
 typedef struct {
     LLVMValueRef constant; // NULL for an alloca
     uint64_t size;
-    TermId is_dead; // of an alloca
 } Region;
 
-// One access or, if it has a number, a call.
+// An alloca of the source and its counterpart in the target, which are at one address.
+typedef struct {
+    LLVMValueRef allocas[SIDE_COUNT]; // either may be NULL
+    uint64_t size;
+    uint64_t alignment;
+    bool is_region;
+    TermId root; // NO_TERM until it is imported
+    // As of now, on each side:
+    Path is_dead[SIDE_COUNT];
+    Path has_escaped[SIDE_COUNT];
+    GHashTable *hidden;     // the number of an event to the path on which that cannot reach it
+    GHashTable *alive_with; // the others that the target has alive at the same time
+} Local;
+
+// One access or, if it has a number, a call or a loop.
 typedef struct {
     Location at;
     uint32_t size;
-    TermId enabled; // for each byte, where it is reached. A scalar for a call
+    TermId lanes_on; // for each byte
+    TermId enabled;  // the same, where it is reached. A scalar for a call
     TermId is_reached;
+    Path path; // that as a diagram
     TermId planes[PLANE_COUNT];
+    LLVMValueRef origin; // the one value that its pointer may come from, or NULL
+    guint stretch;       // one more than its place among those that are written, or 0
+    bool has_value;
+    TermId value; // that is stored whole
+
+    // A range has any length, and the rest of its entry is about its first byte.
+    bool is_range;
+    bool resets; // whether it makes a local undef, which is no access and has no size
+    TermId length;
+    guint copied; // one more than the place in the log of the read that it copies, or 0
+
     bool writes;
     bool is_masked;
     bool is_predicated; // as an HVX store is, which needs its page even with no lane on
@@ -54,6 +80,9 @@ typedef struct {
     const char *name;
     uint32_t number;
     bool may_free;
+    bool is_loop;
+    bool has_events;           // in any trip
+    const GArray *loop_writes; // of Entry
 } Entry;
 
 // What an instruction asks for.
@@ -67,6 +96,8 @@ typedef struct {
     uint64_t alignment;
     bool rounds_down; // whether the address is made aligned, rather than required to be
     bool is_volatile;
+    bool is_range; // of `length` bytes, though its size is 1
+    TermId length;
     // Of machine code: the aligned vector, if any, within which it may read what the source does
     // not.
     uint32_t stray_size;
@@ -104,13 +135,26 @@ TermId all_of(const Importer *importer, uint32_t size, bool value);
 // `below`, with `bytes` in it where the access `above` is enabled and meets `read`.
 TermId lay_over(Importer *importer, TermId below, const Entry *read, const Entry *above,
                 TermId bytes);
+// What the entries before `end` leave, on the path that is `known`.
+TermId read_before(Importer *importer, const Entry *read, Plane plane, guint end, Path known);
 TermId access_read(Importer *importer, const Entry *access, Plane plane);
+// The value of this type that is sure to have been stored there last, or NO_TERM.
+TermId access_forwarded(Importer *importer, const Entry *access, Type type);
+// For each byte, whether it is of a local that this event, or with 0 the caller, cannot reach.
+TermId bytes_hidden(Importer *importer, const Entry *read, uint32_t number, Path known);
 // What the caller left there.
 TermId stretch_on_entry(Importer *importer, const Entry *stretch);
-// The place among the pair's observations of what the caller finds in that written stretch.
-guint stretch_observation(const Interface *interface, guint index);
 // With NO_TERM for the provenance of bytes that have none.
 void access_write(Importer *importer, Entry access, TermId bytes, TermId provenance);
+
+void log_reset(Importer *importer, Location at, uint64_t size, LLVMValueRef alloca);
+// The trips so far may have changed what those `writes` may, and with events whatever a call can.
+void log_loop(Importer *importer, uint32_t number, const GArray *writes, bool has_events);
+
+// ---- shown.c
+
+// The place among the pair's observations of what the caller finds in that written stretch.
+guint stretch_observation(const Interface *interface, guint index);
 
 // ---- bounds.c
 
@@ -149,10 +193,18 @@ TermId import_argument(Importer *importer, LLVMValueRef instruction, unsigned po
 TermId load_value(Importer *importer, const Request *request, Type type);
 void store_value(Importer *importer, const Request *request, TermId value);
 
-// ---- moves.c, locals.c
+// ---- moves.c, locals.c, stack.c
+
+// NULL for any other value, and for an alloca that may be made more than once or of any size.
+Local *local_of(const Importer *importer, LLVMValueRef alloca);
+Local *local_at(const Importer *importer, TermId root);
+// Whether the location is in a local of this side that is `is_dead` now, or in any.
+TermId is_in_local(Importer *importer, Location at, bool is_dead);
 
 void import_block_move(Importer *importer, LLVMValueRef call, const char *name);
 void import_lifetime(Importer *importer, LLVMValueRef call, bool ends);
+// An alloca that is no local, `llvm.stacksave` or `llvm.stackrestore`.
+Fields import_stack_event(Importer *importer, LLVMValueRef instruction);
 
 // ---- structured.c
 

@@ -1,31 +1,65 @@
-// memset, memcpy and memmove.
+// memset, memcpy and memmove. A short one of a fixed size is a load and a store of bytes, and any
+// other is a range.
 #include "llvm/import/memory.h"
 
 #include "ir/value.h"
 
+static Request move_request(Importer *importer, LLVMValueRef call, unsigned position,
+                            TermId length) {
+    Graph *graph = importer->graph;
+    const Term known = graph_term(graph, length);
+    if (known.op == OP_CONST && known.imm <= MAX_LANES)
+        return request_at(importer, call, position, (uint32_t)known.imm);
+    Request request = request_at(importer, call, position, 1);
+    request.is_range = true;
+    request.length = length;
+    request.mask = graph_unary(graph, OP_SPREAD, type_vector(1, 1),
+                               bit_not(is_zero((Value){graph, length})).id);
+    return request;
+}
+
+// It has to be settled, so one reading of it will do.
+static TermId length_of(Importer *importer, LLVMValueRef call) {
+    Graph *graph = importer->graph;
+    const TermId given = import_argument(importer, call, 2);
+    const uint32_t bits = address_type(importer).bits;
+    const TermId anchor = anchored(importer, given);
+    if (anchor == NO_TERM || (graph_type(graph, given).bits > bits && anchor != given)) {
+        refuse(importer, "a length that depends on a freeze, or is wider than an address");
+        return graph_const(graph, address_type(importer), 0);
+    }
+    if (anchor == given)
+        return graph_const(graph, address_type(importer),
+                           MIN(graph->terms[given].imm, bits_mask(bits)));
+    require_settled(importer, given);
+    return resize((Value){graph, or_zero(importer, anchor)}, bits).id;
+}
+
 void import_block_move(Importer *importer, LLVMValueRef call, const char *name) {
     Graph *graph = importer->graph;
-    uint64_t size = 0;
-    if (!constant_splat(LLVMGetOperand(call, 2), &size) || size > MAX_LANES ||
-        !LLVMIsNull(LLVMGetOperand(call, 3)))
-        refuse(importer, "a %s that is volatile, of a variable size, or of more than %d bytes",
-               name, MAX_LANES);
+    if (!LLVMIsNull(LLVMGetOperand(call, 3)))
+        refuse(importer, "a volatile %s", name);
     const bool sets = g_str_has_prefix(name, "memset");
-    const Request to = request_at(importer, call, 0, (uint32_t)size);
-    const Request from = sets ? to : request_at(importer, call, 1, (uint32_t)size);
+    const TermId length = length_of(importer, call);
+    const Request to = move_request(importer, call, 0, length);
+    const Request from = sets ? to : move_request(importer, call, 1, length);
     const TermId byte = sets ? import_argument(importer, call, 1) : NO_TERM;
-    if (size == 0 || is_refused(importer))
+    if (to.size == 0 || is_refused(importer))
         return;
     if (sets) {
         store_value(importer, &to, graph_unary(graph, OP_SPREAD, type_vector(to.size, 8), byte));
         return;
     }
     const Entry read = access_begin(importer, &from, false);
+    const guint copied = importer->log->len;
     const TermId bytes = access_read(importer, &read, PLANE_DATA);
     const TermId provenance = access_read(importer, &read, PLANE_PROVENANCE);
-    const Entry written = access_begin(importer, &to, true);
+    Entry written = access_begin(importer, &to, true);
     if (g_str_has_prefix(name, "memcpy"))
         require_apart(importer, &written, &read,
                       is_zero((Value){graph, distance_from(importer, read.at, written.at)}).id);
+    if (to.is_range && is_in_local(importer, read.at, true) != truth(importer, false))
+        refuse(importer, "a long copy from an alloca that may be dead");
+    written.copied = to.is_range ? copied : 0;
     access_write(importer, written, bytes, provenance);
 }

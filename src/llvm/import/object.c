@@ -44,12 +44,18 @@ Value provenance_at(const Importer *importer, guint index) {
 }
 
 TermId field_of(Importer *importer, guint index, Field field, uint32_t number) {
+    gpointer key = GSIZE_TO_POINTER(((size_t)number * MAX_OBJECTS * 2 + index) * 4 + field);
+    const TermId known = GPOINTER_TO_UINT(g_hash_table_lookup(importer->interface->fields, key));
+    if (known)
+        return known;
     const Value provenance = provenance_at(importer, index);
     Value value = own_field(importer, index, field, number);
     for (guint i = index; i-- > 0;)
         value = pick(equal(provenance_at(importer, i), provenance),
                      own_field(importer, i, field, number), value);
-    return pick(is_zero(provenance), like(value, 0), value).id;
+    value = pick(is_zero(provenance), like(value, 0), value);
+    g_hash_table_insert(importer->interface->fields, key, GUINT_TO_POINTER(value.id));
+    return value.id;
 }
 
 static Value is_before(Importer *importer, guint a, guint b) {
@@ -117,12 +123,21 @@ bool is_global(const Importer *importer, TermId root) {
     return g_hash_table_contains(importer->interface->globals, GUINT_TO_POINTER(root));
 }
 
+bool is_given(const Importer *importer, TermId root) {
+    const GArray *foreign = importer->interface->foreign;
+    for (guint i = 0; i < foreign->len; i++)
+        if (g_array_index(foreign, Foreign, i).value == root &&
+            g_array_index(foreign, Foreign, i).is_older)
+            return true;
+    return is_global(importer, root);
+}
+
 Object object_at(Importer *importer, Location at, const char *name) {
-    const Region *region = region_at(importer, at);
-    if (region && !region->constant)
+    const Local *local = local_at(importer, at.root);
+    if (local)
         return (Object){locate(importer, at.root).base,
-                        graph_const(importer->graph, address_type(importer), region->size),
-                        region->is_dead, truth(importer, false)};
+                        graph_const(importer->graph, address_type(importer), local->size),
+                        truth(importer, false), truth(importer, false)};
     if (function_attribute(importer->function, FUNCTION_INDEX, "null_pointer_is_valid"))
         refuse(importer, "memory under the attribute null_pointer_is_valid");
     const guint index = object_index(importer, at.root, name, importer->place.most_calls > 0);
@@ -131,9 +146,11 @@ Object object_at(Importer *importer, Location at, const char *name) {
         field_of(importer, index, FIELD_DEAD, 0), field_of(importer, index, FIELD_CONSTANT, 0)};
     for (guint i = 0; i < importer->log->len && !is_global(importer, at.root); i++) {
         const Entry call = g_array_index(importer->log, Entry, i);
-        if (call.may_free)
+        const Path is_made =
+            call.may_free ? given_here(importer, call.path) : truth(importer, false);
+        if (is_made != truth(importer, false))
             object.is_dead = either_of(importer, object.is_dead,
-                                       when(importer, call.enabled,
+                                       when(importer, is_made,
                                             field_of(importer, index, FIELD_DEAD, call.number),
                                             truth(importer, false)));
     }
@@ -164,10 +181,11 @@ void require_readable(Importer *importer, TermId pointer, uint64_t size, bool ma
                                                                : "a dereferenceable pointer");
     const TermId was_reached = importer->place.is_reached;
     if (may_be_null)
-        importer->place.is_reached =
-            when(importer, is_zero((Value){graph, address_of(importer, pointer)}).id,
-                 truth(importer, false), was_reached);
+        importer->place.is_reached = when(
+            importer, or_zero(importer, is_zero((Value){graph, address_of(importer, pointer)}).id),
+            truth(importer, false), was_reached);
     require(importer, negation(importer, object.is_dead));
+    require(importer, negation(importer, is_in_local(importer, at, true)));
     require(importer, bytes_inside(importer, object, at, (uint32_t)MIN(size, MAX_LANES)));
     // An object is all of a piece, so its last byte speaks for the rest.
     if (size > MAX_LANES) {

@@ -13,6 +13,8 @@ Value provenance_at(const Importer *importer, guint index);
 // With a number, whether that call frees it. The object of null is empty.
 TermId field_of(Importer *importer, guint index, Field field, uint32_t number);
 bool is_global(const Importer *importer, TermId root);
+// Whether it is a parameter or a global.
+bool is_given(const Importer *importer, TermId root);
 void add_region(Importer *importer, TermId root, Region region);
 
 // It holds of every run, on both sides.

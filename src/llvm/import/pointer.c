@@ -50,7 +50,8 @@ static bool holds_choice(Importer *importer, TermId value) {
 
 TermId anchored(Importer *importer, TermId value) {
     Graph *graph = importer->graph;
-    if (holds_choice(importer, value))
+    // In lockstep the two sides share each choice, or no proof comes of it.
+    if (!importer->interface->pairing && holds_choice(importer, value))
         return NO_TERM;
     return graph->terms[value].op == OP_CONST
                ? value
@@ -136,8 +137,11 @@ static TermId step_offset(Importer *importer, TermId index, uint64_t scale, uint
                                                .flags = bits < type.bits ? 0 : flags,
                                                .arity = 1,
                                                .operands = {index}});
-    return scale == 1 ? index
-                      : flagged(graph, OP_MUL, flags, index, graph_const(graph, type, scale));
+    const bool shifts = scale > 1 && !(scale & (scale - 1)) && scale < bits_sign(type.bits);
+    return scale == 1
+               ? index
+               : flagged(graph, shifts ? OP_SHL : OP_MUL, flags, index,
+                         graph_const(graph, type, shifts ? (Bits)g_bit_storage(scale - 1) : scale));
 }
 
 static TermId index_of(Importer *importer, GepStep step) {
@@ -166,82 +170,58 @@ static void advance(Importer *importer, Location *at, TermId offset) {
         at->offset + base.constant, 0};
 }
 
-// `at` is where that leads.
-static TermId add_to_pointer(Importer *importer, TermId pointer, TermId offset, Location at) {
-    Graph *graph = importer->graph;
-    const TermId halves = halves_of(importer, pointer);
-    const TermId step =
-        graph_insert(graph, graph_const(graph, graph_type(graph, halves), 0), offset, 0);
-    const TermId moved = pointer_of_halves(importer, graph_binary(graph, OP_ADD, halves, step));
+// `step` is an OP_OFFSET but for its type.
+static TermId add_step(Importer *importer, Term step) {
+    Location at = locate(importer, step.operands[0]);
+    advance(importer, &at, step.operands[1]);
+    step.op = OP_OFFSET;
+    step.type = graph_type(importer->graph, step.operands[0]);
+    const TermId moved = graph_add(importer->graph, step);
     g_hash_table_insert(importer->interface->locations, GUINT_TO_POINTER(moved),
                         g_memdup2(&at, sizeof at));
     return moved;
 }
 
 TermId pointer_moved(Importer *importer, TermId pointer, TermId offset) {
-    Location at = locate(importer, pointer);
-    advance(importer, &at, offset);
-    return add_to_pointer(importer, pointer, offset, at);
+    return add_step(importer, (Term){.arity = 2, .operands = {pointer, offset}});
 }
 
-// The checks name an operand several times, but are of one use of it.
-static TermId used_once(Importer *importer, TermId value) {
-    if (value == NO_TERM)
-        return value;
-    const Term term = graph_term(importer->graph, value);
-    return is_settled(importer, value)
-               ? value
-               : add_term(
-                     importer,
-                     (Term){.op = OP_SETTLE, .type = term.type, .arity = 1, .operands = {value}});
-}
-
-static Value is_within(Object object, Value address) {
-    return bit_not(below((Value){address.graph, object.size},
-                         minus(address, (Value){address.graph, object.start})));
-}
-
-static Value does_not_wrap(Value address, Value offset, uint16_t flags) {
-    const Value wraps = below(plus(address, offset), address);
-    const Value as_unsigned = flags & FLAG_NUW ? bit_not(wraps) : like(wraps, 1);
-    return flags & FLAG_NSW ? bit_and(as_unsigned, equal(wraps, is_negative(offset))) : as_unsigned;
-}
-
-// Whether the flags hold. It may be poison where they do not.
-static Value keeps_promises(Importer *importer, LLVMValueRef gep, const GArray *steps) {
+// A step forward that does not wrap as a signed one does not wrap at all.
+static TermId take_step(Importer *importer, LLVMValueRef gep, TermId pointer, TermId offset,
+                        uint16_t flags) {
     Graph *graph = importer->graph;
-    const LLVMGEPNoWrapFlags promised = LLVMGEPGetNoWrapFlags(gep);
-    const uint16_t flags =
-        (promised & LLVMGEPFlagNUSW ? FLAG_NSW : 0) | (promised & LLVMGEPFlagNUW ? FLAG_NUW : 0);
-    const bool is_inbounds = promised & LLVMGEPFlagInBounds;
-    const TermId pointer = import_operand(importer, gep, 0);
-    const TermId used = used_once(importer, pointer);
+    const Term known = graph_term(graph, offset);
+    Term step = {.flags = flags, .arity = 2, .operands = {pointer, offset}};
+    if (known.op == OP_CONST && known.imm < bits_sign(known.type.bits) && flags)
+        step.flags = FLAG_NSW | FLAG_NUW;
+    if (!(LLVMGEPGetNoWrapFlags(gep) & LLVMGEPFlagInBounds))
+        return add_step(importer, step);
     const Location at = locate(importer, pointer);
-    const Object object = is_inbounds
-                              ? object_at(importer, at, name_of(importer, LLVMGetOperand(gep, 0)))
-                              : (Object){0};
-    Value address = {graph, address_of(importer, used)};
-    Value total = like(address, 0);
-    Value is_fit = sized(address, 1, 1);
-    Value is_inside = is_inbounds ? is_within(object, address) : is_fit;
-    Value moves = sized(address, 1, 0);
-    for (guint i = 0; i < steps->len && !is_refused(importer); i++) {
-        const GepStep step = g_array_index(steps, GepStep, i);
-        const TermId index = used_once(importer, index_of(importer, step));
-        const Value offset = {graph, step_offset(importer, index, step.scale, flags)};
-        total = i ? value_apply(OP_ADD, flags, total, offset) : offset;
-        is_fit =
-            bit_and(i ? strict_in(total, is_fit) : is_fit, does_not_wrap(address, offset, flags));
-        address = plus(address, offset);
-        is_inside = is_inbounds ? bit_and(is_inside, is_within(object, address)) : is_inside;
-        moves = bit_or(moves, bit_not(is_zero(index == NO_TERM ? offset : (Value){graph, index})));
-    }
-    // The object is the anchor's, and a pointer that is undef in part may have others.
-    if (is_inbounds && used != pointer && !is_refused(importer))
-        moves = bit_and(
-            moves, equal((Value){graph, provenance_of(importer, used)},
-                         (Value){graph, anchored(importer, provenance_of(importer, at.root))}));
-    return is_inbounds ? bit_and(is_fit, pick(moves, is_inside, like(moves, 1))) : is_fit;
+    const Object object = object_at(importer, at, name_of(importer, LLVMGetOperand(gep, 0)));
+    if (is_refused(importer))
+        return pointer;
+    step.arity = 4;
+    step.operands[2] = join((Value){graph, object.size}, (Value){graph, object.start}).id;
+    step.operands[3] = or_zero(importer, anchored(importer, provenance_of(importer, at.root)));
+    return add_step(importer, step);
+}
+
+// An index that is not zero asks for a pointer in bounds, even if it does not move it.
+static TermId step_in_place(Importer *importer, LLVMValueRef gep, TermId pointer, TermId index,
+                            uint16_t flags) {
+    Graph *graph = importer->graph;
+    const TermId unchecked =
+        take_step(importer, gep, pointer, graph_const(graph, address_type(importer), 0), flags);
+    if (is_refused(importer))
+        return pointer;
+    Term step = graph_term(graph, unchecked);
+    step.imm = 1;
+    const TermId moved =
+        graph_select(graph, is_zero((Value){graph, index}).id, pointer, add_step(importer, step));
+    const Location at = locate(importer, pointer);
+    g_hash_table_insert(importer->interface->locations, GUINT_TO_POINTER(moved),
+                        g_memdup2(&at, sizeof at));
+    return moved;
 }
 
 // The C API cannot read `inrange`, which only a constant has. Its bounds are relative to `at`.
@@ -266,20 +246,26 @@ TermId import_gep(Importer *importer, LLVMValueRef gep) {
             return refuse_instruction(importer, gep);
     if (!steps || is_refused(importer))
         return refuse_instruction(importer, gep);
-    Location at = locate(importer, pointer);
-    Value total = {graph, graph_const(graph, address_type(importer), 0)};
-    for (guint i = 0; i < steps->len; i++) {
+    const LLVMGEPNoWrapFlags promised = LLVMGEPGetNoWrapFlags(gep);
+    const uint16_t flags =
+        (promised & LLVMGEPFlagNUSW ? FLAG_NSW : 0) | (promised & LLVMGEPFlagNUW ? FLAG_NUW : 0);
+    // Within an object, the sum of the offsets cannot wrap.
+    const bool checks_total = flags & FLAG_NSW && !(promised & LLVMGEPFlagInBounds);
+    Value total = {graph, NO_TERM};
+    TermId moved = pointer;
+    for (guint i = 0; i < steps->len && !is_refused(importer); i++) {
         const GepStep step = g_array_index(steps, GepStep, i);
-        const Value offset = {graph,
-                              step_offset(importer, index_of(importer, step), step.scale, 0)};
-        advance(importer, &at, offset.id);
-        total = i ? plus(total, offset) : offset;
+        const TermId index = index_of(importer, step);
+        Value offset = {graph, step_offset(importer, index, step.scale, flags)};
+        if (checks_total && total.id != NO_TERM)
+            offset = strict_in(value_apply(OP_ADD, FLAG_NSW, total, offset), offset);
+        if (step.scale == 0 && index != NO_TERM)
+            moved = step_in_place(importer, gep, moved, index, flags);
+        else if (!graph_is_const(graph, offset.id, 0))
+            moved = take_step(importer, gep, moved, offset.id, flags);
+        total = total.id == NO_TERM ? offset : plus(total, offset);
     }
     if (LLVMIsAConstant(gep))
-        require_in_range(importer, gep, at);
-    const TermId moved = add_to_pointer(importer, pointer, total.id, at);
-    if (!LLVMGEPGetNoWrapFlags(gep))
-        return moved;
-    return when(importer, bit_not(keeps_promises(importer, gep, steps)).id,
-                graph_leaf(graph, OP_POISON, graph_type(graph, moved), 0), moved);
+        require_in_range(importer, gep, locate(importer, moved));
+    return moved;
 }

@@ -72,7 +72,9 @@ void check_tags(Importer *importer, LLVMValueRef instruction, Entry *access) {
         check_tag(importer, g_array_index(fields, TaggedField, i).tag);
     if (access->struct_tag && access->writes && LLVMIsAMemIntrinsic(instruction))
         check_padding(importer, access, fields);
-    for (guint i = 0; i < importer->log->len; i++) {
+    if (access->struct_tag && access->is_range)
+        refuse(importer, "!tbaa.struct on a copy of more than %d bytes", MAX_LANES);
+    for (guint i = 0; i < importer->log->len && !importer->interface->pairing; i++) {
         const Entry *earlier = &g_array_index(importer->log, Entry, i);
         if ((access->struct_tag || earlier->struct_tag) && (access->writes || earlier->writes))
             require_fields_apart(importer, access, earlier);

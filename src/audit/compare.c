@@ -1,0 +1,132 @@
+// A proof in lockstep comes first. It holds for any number of trips, and costs as much as what was
+// changed, but it cannot refute. Then the two are compared whole, with their loops unrolled further
+// and further.
+#include "audit/compare.h"
+
+#include "audit/code.h"
+#include "ir/copy.h"
+#include "llvm/import.h"
+
+// Of instructions: a shorter block is best taken whole, and a longer function gets no note.
+enum { LEAST_FOR_LOCKSTEP = 24, MOST_FOR_NOTE = 40 };
+
+static const double SECONDS_FOR_GUESS = 0.3;
+static const double SHARE_OF_LOCKSTEP = 0.7;
+
+typedef struct {
+    const Method *method;
+    Function *source;
+    Function *target;
+    Deadline deadline;
+    Deadline for_lemmas;
+    GMutexLocker *lock; // on the modules, but for while the solver runs
+    GHashTable *failed; // the keys of excerpts, to their answers
+} Comparison;
+
+static LemmaAnswer prove_excerpt(const Comparison *comparison, const Pair *excerpt, Effort effort) {
+    const Deadline deadline = deadline_share(comparison->for_lemmas, 0.5);
+    const Claim claim = {.graph = excerpt->graph,
+                         .source = {NO_TERM, excerpt->defined[SIDE_SOURCE]},
+                         .target = {NO_TERM, excerpt->defined[SIDE_TARGET]},
+                         .undef = UNDEF_ANY_SET,
+                         .deadline = {effort == EFFORT_GOAL
+                                          ? deadline.at
+                                          : MIN(deadline.at, deadline_in(SECONDS_FOR_GUESS).at)},
+                         .pair = excerpt};
+    g_auto(Proof) proof = refine_prove(comparison->method->solver, &claim);
+    return proof.verdict == VERDICT_PROVED    ? LEMMA_PROVED
+           : proof.verdict == VERDICT_REFUTED ? LEMMA_FAILS
+                                              : LEMMA_TOO_HARD;
+}
+
+// A pass makes the same change in many places, and equal excerpts are decided once.
+static LemmaAnswer decide(void *context, const Pair *excerpt, GBytes *key, Effort effort) {
+    Comparison *comparison = context;
+    Solver *solver = comparison->method->solver;
+    if (solver_knows(solver, key))
+        return LEMMA_PROVED;
+    LemmaAnswer answer = GPOINTER_TO_UINT(g_hash_table_lookup(comparison->failed, key));
+    if (answer == LEMMA_FAILS || (answer == LEMMA_TOO_HARD && effort == EFFORT_GUESS))
+        return answer;
+    if (deadline_passed(comparison->for_lemmas))
+        return LEMMA_TOO_HARD;
+    g_mutex_locker_free(comparison->lock);
+    answer = prove_excerpt(comparison, excerpt, effort);
+    comparison->lock = code_lock_modules();
+    if (answer == LEMMA_PROVED)
+        solver_remember(solver, key);
+    else
+        g_hash_table_insert(comparison->failed, g_bytes_ref(key), GUINT_TO_POINTER(answer));
+    return answer;
+}
+
+static Pair *pair_at(const Comparison *comparison, uint32_t bound) {
+    g_autoptr(GMutexLocker) locker = code_lock_modules();
+    Pair *pair = import_pair(comparison->source, comparison->target, bound);
+    if (function_was_skipped(comparison->source, comparison->target))
+        pair->vacuity = "but the function is optnone, so the passes skipped it";
+    return pair;
+}
+
+static Proof with_own_reason(Proof proof) {
+    proof.reason = proof.own_reason = g_strdup(proof.reason);
+    return proof;
+}
+
+// The last bound at which the two agree is worth more than a failure at the next.
+static Proof compare_whole(const Comparison *comparison) {
+    const Method *method = comparison->method;
+    Proof last = {.verdict = VERDICT_UNKNOWN};
+    for (uint32_t bound = 1;; bound = MIN(2 * bound, method->unroll)) {
+        g_autoptr(Pair) pair = pair_at(comparison, bound);
+        Proof proof = refine_prove_pair(method->solver, pair, method->undef, comparison->deadline);
+        if (last.reason && !proof.holds_within_bound && proof.verdict >= VERDICT_UNKNOWN) {
+            proof_clear(&proof);
+            return last;
+        }
+        proof_clear(&last);
+        last = with_own_reason(proof);
+        if (!last.holds_within_bound || bound >= method->unroll ||
+            deadline_passed(comparison->deadline))
+            return last;
+    }
+}
+
+static Proof note_on_proof(const Comparison *comparison, double seconds) {
+    g_autoptr(Pair) pair = pair_at(comparison, 1);
+    return pair->unsupported ? (Proof){.verdict = VERDICT_PROVED}
+                             : refine_note_vacuity(comparison->method->solver, pair, seconds,
+                                                   comparison->deadline);
+}
+
+Proof functions_compare(const Method *method, Function *source, Function *target) {
+    g_autoptr(GHashTable) failed = key_table_new(NULL);
+    Comparison comparison = {method, source, target, .lock = code_lock_modules(), .failed = failed};
+    const double start = clock_now();
+    comparison.deadline = deadline_in(method->seconds);
+    comparison.for_lemmas = deadline_share(comparison.deadline, SHARE_OF_LOCKSTEP);
+    const uint32_t size = function_instruction_count(source);
+    const bool has_loops = function_has_loops(source) || function_has_loops(target);
+    const bool is_tried =
+        has_loops || size >= LEAST_FOR_LOCKSTEP || !function_only_computes(source);
+    const bool needs_note = size <= MOST_FOR_NOTE || function_was_skipped(source, target);
+    g_autofree char *obstacle =
+        is_tried ? prove_in_lockstep(source, target, (Prover){decide, &comparison},
+                                     method->undef != UNDEF_NEVER)
+                 : NULL;
+    g_mutex_locker_free(comparison.lock);
+    if (is_tried && !obstacle)
+        return needs_note ? note_on_proof(&comparison, clock_now() - start)
+                          : (Proof){.verdict = VERDICT_PROVED};
+    if (g_getenv("DBG") && obstacle) {
+        g_printerr("OBSTACLE %s: %s\n", function_name(source), obstacle);
+        return (Proof){.verdict = VERDICT_UNKNOWN, .reason = g_strdup(obstacle)};
+    }
+    Proof proof = compare_whole(&comparison);
+    if (has_loops && proof.verdict == VERDICT_UNKNOWN) {
+        g_autofree char *reason = proof.own_reason;
+        proof.reason = proof.own_reason =
+            g_strdup_printf("%s; for any number of trips, %s", reason, obstacle);
+    }
+    return proof;
+}

@@ -1,0 +1,23 @@
+// What terms come to on a few made-up inputs. Terms that agree on most may well be equal, and are
+// worth a proof. Nothing rests on a sample.
+#pragma once
+
+#include "ir/graph.h"
+
+enum { SAMPLE_COUNT = 16 };
+
+// Of a vector one lane, and of a pointer its address. Flags make no poison here.
+typedef struct {
+    uint64_t at[SAMPLE_COUNT];
+} Sample;
+
+typedef struct Sampler Sampler;
+
+Sampler *sampler_new(const Graph *graph);
+void sampler_free(Sampler *sampler);
+
+const Sample *sample_of(Sampler *sampler, TermId id);
+// A loaded value is taken for a function of its address alone.
+void sampler_add_load(Sampler *sampler, TermId value, TermId address);
+// The number of inputs on which they are equal.
+uint32_t samples_agreement(const Sample *a, const Sample *b);

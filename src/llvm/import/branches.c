@@ -1,0 +1,77 @@
+#include "llvm/import/branches.h"
+
+#include "ir/value.h"
+#include "llvm/import/match.h"
+
+enum { MAX_LOGIC_DEPTH = 6 };
+
+// A condition that is settled comes to the same whichever way its parts are. Taken apart, it gives
+// the paths that a branch on each part would.
+static Path diagram_of(Importer *importer, TermId condition, uint32_t depth) {
+    const Paths *paths = &importer->interface->paths;
+    const Term term = graph_term(importer->graph, condition);
+    const bool is_logic = term.op == OP_SELECT || (term.op >= OP_AND && term.op <= OP_XOR);
+    if (term_is_path(paths, condition))
+        return condition;
+    if (term.op == OP_SETTLE && !term.imm)
+        return diagram_of(importer, term.operands[0], depth);
+    if (!is_logic || depth == MAX_LOGIC_DEPTH)
+        return path_where(paths, is_settled(importer, condition)
+                                     ? condition
+                                     : or_zero(importer, graph_unary(importer->graph, OP_SETTLE,
+                                                                     TYPE_BOOL, condition)));
+    const Path first = diagram_of(importer, term.operands[0], depth + 1);
+    const Path second = diagram_of(importer, term.operands[1], depth + 1);
+    if (term.op == OP_AND || term.op == OP_OR)
+        return (term.op == OP_AND ? path_and : path_or)(paths, first, second);
+    return term.op == OP_XOR ? path_select(paths, first, path_not(paths, second), second)
+                             : path_select(paths, first, second,
+                                           diagram_of(importer, term.operands[2], depth + 1));
+}
+
+// The part of `from` on which the condition is true. The source may rely on that there.
+static Path where_true(Importer *importer, Path from, TermId condition) {
+    const Path path =
+        path_and(&importer->interface->paths, from, diagram_of(importer, condition, 0));
+    if (importer->side == SIDE_SOURCE)
+        g_array_append_vals(importer->conditions, &(Guarded){path, condition}, 1);
+    return path;
+}
+
+static TermId opposite(Importer *importer, TermId condition) {
+    return graph_binary(importer->graph, OP_XOR, condition, truth(importer, true));
+}
+
+GArray *import_branch(Importer *importer, LLVMValueRef terminator) {
+    GArray *edges = g_array_new(FALSE, FALSE, sizeof(Path));
+    Path rest = importer->place.is_reached;
+    const bool is_switch = LLVMIsASwitchInst(terminator);
+    if (!is_switch && !LLVMIsConditional(terminator))
+        return g_array_append_val(edges, rest);
+    TermId value = import_operand(importer, terminator, 0);
+    if (importer->interface->pairing && !is_switch)
+        value = match_branch(importer, value);
+    // A negation is settled if its operand is.
+    const Term term = graph_term(importer->graph, value);
+    require_settled(importer,
+                    term.op == OP_XOR && graph_is_const(importer->graph, term.operands[1], 1)
+                        ? term.operands[0]
+                        : value);
+    for (unsigned i = 1; i < LLVMGetNumSuccessors(terminator); i++) {
+        const TermId is_case =
+            is_switch
+                ? graph_add_folded(
+                      importer->graph,
+                      (Term){.op = OP_EQ,
+                             .type = TYPE_BOOL,
+                             .arity = 2,
+                             .operands = {value, import_fields(importer, LLVMGetSwitchCaseValue(
+                                                                             terminator, i))
+                                                     .at[0]}})
+                : value;
+        g_array_append_vals(edges, &(Path){where_true(importer, rest, is_case)}, 1);
+        rest = where_true(importer, rest, opposite(importer, is_case));
+    }
+    // The default of a switch is its first successor.
+    return g_array_insert_val(edges, is_switch ? 0 : 1, rest);
+}

@@ -1,0 +1,22 @@
+// Allocas. One that is only loaded and stored is a region. One whose address is used for more is an
+// object like any other, but that nobody else can reach it until its address is passed on.
+#pragma once
+
+#include "llvm/import/memory.h"
+
+void local_free(Local *local);
+// Before either side is imported.
+void pair_locals(Interface *interface);
+
+// Before an instruction: notes the addresses that it passes on.
+void note_escapes(Importer *importer, LLVMValueRef instruction);
+// Notes which locals the event can reach, and holds the target to those.
+void locals_meet_event(Importer *importer, uint32_t number, Path is_made, bool is_loop);
+// Where that event, or with 0 the caller, cannot reach it.
+Path local_is_hidden(const Importer *importer, const Local *local, uint32_t number);
+
+// An array of Path: where each is dead now.
+GArray *locals_dead(const Importer *importer);
+// The allocas that have been passed on so far, and making them so here.
+GHashTable *locals_escaped(const Importer *importer);
+void locals_escape(Importer *importer, GHashTable *allocas);

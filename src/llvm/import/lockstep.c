@@ -1,0 +1,113 @@
+// Proves a pair in lockstep; see pairing.h.
+#include "llvm/import.h"
+
+#include "llvm/import/conflicts.h"
+#include "llvm/import/cuts.h"
+#include "llvm/import/event.h"
+#include "llvm/import/match.h"
+#include "llvm/import/memory.h"
+
+enum { MAX_ATTEMPTS = 8 };
+
+static Pairing pairing_new(Interface *interface, const Pairing *lasting, Prover prover,
+                           bool inputs_may_be_undef) {
+    return (Pairing){.lemmas = lemmas_new(&interface->paths, prover, inputs_may_be_undef),
+                     .sampler = sampler_new(interface->pair->graph),
+                     .candidates = g_array_new(FALSE, FALSE, sizeof(Candidate)),
+                     .branches = g_array_new(FALSE, FALSE, sizeof(Candidate)),
+                     .is_in_use = g_byte_array_new(),
+                     .cuts = {g_ptr_array_new_with_free_func((GDestroyNotify)cut_free),
+                              g_ptr_array_new_with_free_func((GDestroyNotify)cut_free)},
+                     .sites = sites_new(),
+                     .effects = lasting->effects,
+                     .ruled_out = lasting->ruled_out,
+                     .is_survey = lasting->is_survey};
+}
+
+static void pairing_clear(Pairing *pairing) {
+    lemmas_clear(&pairing->lemmas);
+    sampler_free(pairing->sampler);
+    g_array_unref(pairing->candidates);
+    g_array_unref(pairing->branches);
+    g_byte_array_unref(pairing->is_in_use);
+    g_ptr_array_unref(pairing->cuts[SIDE_SOURCE]);
+    g_ptr_array_unref(pairing->cuts[SIDE_TARGET]);
+    g_array_unref(pairing->sites);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pairing, pairing_clear)
+
+static void add_assumptions(const Interface *interface, guint first) {
+    for (guint i = first; i < interface->assumed->len; i++)
+        lemmas_add_fact(&interface->pairing->lemmas,
+                        (Guarded){interface->paths.always, id_at(interface->assumed, i)}, 0);
+}
+
+static void prove_rest(Importer *target) {
+    const Interface *interface = target->interface;
+    const GArray *observations = interface->pair->observations;
+    for (guint i = 0; i < observations->len && !is_refused(target); i++) {
+        const Observation *each = &g_array_index(observations, Observation, i);
+        if (!target_refines(target, interface->paths.always, each->values[SIDE_SOURCE],
+                            each->values[SIDE_TARGET], EFFORT_GOAL))
+            refuse(target, "%s is not shown to be as in the source",
+                   each->label ? each->label : "the result");
+    }
+    for (guint i = 0; i < target->conditions->len && !is_refused(target); i++)
+        if (!target_holds(target, g_array_index(target->conditions, Guarded, i)))
+            refuse(target, "the target is not shown to be defined");
+}
+
+// The result says why there is no proof, or is NULL.
+static char *attempt(Function *source, Function *target, Pairing *lasting, Prover prover,
+                     bool inputs_may_be_undef) {
+    g_autoptr(Pair) pair = pair_new();
+    g_auto(Interface) interface = interface_new(pair);
+    g_auto(Pairing) pairing = pairing_new(&interface, lasting, prover, inputs_may_be_undef);
+    interface.pairing = &pairing;
+    g_auto(Importer) before = importer_new(&interface, SIDE_SOURCE, source);
+    g_auto(Importer) after = importer_new(&interface, SIDE_TARGET, target);
+    import_source(&before, &after);
+    pairing.lemmas.excerpts.first_of_target = pair->graph->count;
+    const guint assumed = interface.assumed->len;
+    for (guint i = 0; i < before.conditions->len && !pairing.is_survey && !pair->unsupported; i++)
+        lemmas_add_fact(&pairing.lemmas, g_array_index(before.conditions, Guarded, i), 0);
+    if (!pairing.is_survey && !pair->unsupported)
+        add_assumptions(&interface, 0);
+    import_target(&after);
+    if (!pairing.is_survey && !pair->unsupported) {
+        import_finish(&before, &after);
+        check_licences(&after);
+        check_conflicts(&before, &after);
+        add_assumptions(&interface, assumed);
+        if (pair->caveat)
+            refuse(&after, "%s", pair->caveat);
+        prove_rest(&after);
+    }
+    lasting->may_try_again = pairing.may_try_again;
+    return g_steal_pointer(&pair->unsupported);
+}
+
+static bool makes_undef(Function *function) {
+    g_autofree char *text = function_text(function);
+    return g_regex_match_simple("\\b(undef|alloca)\\b", text, G_REGEX_RAW, 0);
+}
+
+char *prove_in_lockstep(Function *source, Function *target, Prover prover,
+                        bool inputs_may_be_undef) {
+    g_autoptr(GHashTable) effects =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)effects_free);
+    g_autoptr(GHashTable) ruled_out = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Pairing lasting = {.effects = effects, .ruled_out = ruled_out, .is_survey = true};
+    // A phi is an input too, and may be what either function makes.
+    inputs_may_be_undef = inputs_may_be_undef || makes_undef(source) || makes_undef(target);
+    char *obstacle = function_has_loops(source) || function_has_loops(target)
+                         ? attempt(source, target, &lasting, prover, inputs_may_be_undef)
+                         : NULL;
+    lasting.is_survey = false;
+    lasting.may_try_again = !obstacle;
+    for (uint32_t i = 0; i < MAX_ATTEMPTS && lasting.may_try_again; i++) {
+        g_free(obstacle);
+        obstacle = attempt(source, target, &lasting, prover, inputs_may_be_undef);
+    }
+    return obstacle;
+}

@@ -1,0 +1,174 @@
+#include "llvm/import/match.h"
+
+#include "llvm/access.h"
+#include "llvm/import/invariants.h"
+
+enum {
+    MAX_TRIES = 3,
+    // What speaks for a candidate, beside each sample on which it agrees:
+    SAME_NAME = 8,
+    SAME_PATH = 2,
+    LEAST_AGREEMENT = 11,
+};
+
+typedef struct {
+    TermId term;
+    uint32_t score;
+} Match;
+
+// The best so far, in order.
+typedef struct {
+    Match at[MAX_TRIES + 1];
+    uint32_t count;
+} Shortlist;
+
+bool target_refines(Importer *importer, Path path, TermId source, TermId target, Effort effort) {
+    Lemmas *lemmas = &importer->interface->pairing->lemmas;
+    const TermId values[] = {source, target};
+    return lemma_refines(lemmas, path, values, false, EFFORT_GUESS) ||
+           ((add_invariants(importer) || effort == EFFORT_GOAL) &&
+            lemma_refines(lemmas, path, values, false, effort));
+}
+
+bool target_holds(Importer *importer, Guarded goal) {
+    Lemmas *lemmas = &importer->interface->pairing->lemmas;
+    if (lemma_holds(lemmas, goal, EFFORT_GUESS))
+        return true;
+    add_invariants(importer);
+    return lemma_holds(lemmas, goal, EFFORT_GOAL);
+}
+
+static void shortlist(Shortlist *list, Match match) {
+    uint32_t place = list->count;
+    for (uint32_t i = 0; i < list->count; i++)
+        if (list->at[i].term == match.term)
+            return;
+    for (; place > 0 && list->at[place - 1].score < match.score; place--)
+        list->at[place] = list->at[place - 1];
+    list->at[place] = match;
+    list->count = MIN(list->count + 1, MAX_TRIES);
+}
+
+// A condition may also have been turned round.
+static Shortlist find_alike(Importer *importer, const GArray *candidates, TermId target,
+                            const char *name) {
+    Graph *graph = importer->graph;
+    const Type type = graph_type(graph, target);
+    const Sample *sample = sample_of(importer->interface->pairing->sampler, target);
+    const bool freezes = graph->terms[target].op == OP_FREEZE;
+    Shortlist list = {0};
+    for (guint i = 0; i < candidates->len; i++) {
+        const Candidate *each = &g_array_index(candidates, Candidate, i);
+        const bool is_here = each->path == importer->place.is_reached;
+        // What a freeze is for would be lost with it.
+        if (!type_equal(type, graph_type(graph, each->term)) || (!name && !is_here) ||
+            (freezes && graph->terms[each->term].op != OP_FREEZE))
+            continue;
+        const uint32_t agreement = samples_agreement(sample, each->sample);
+        const bool is_named_so = name && *name && g_str_equal(name, each->name);
+        const uint32_t bonus = (is_named_so ? SAME_NAME : 0U) + (is_here ? SAME_PATH : 0U);
+        const bool is_opposite = type.bits == 1 && SAMPLE_COUNT - agreement >= LEAST_AGREEMENT;
+        if (is_opposite && bonus)
+            shortlist(&list,
+                      (Match){graph_binary(graph, OP_XOR, each->term, graph_const(graph, type, 1)),
+                              SAMPLE_COUNT - agreement + bonus});
+        else if (is_named_so || agreement >= (is_here ? LEAST_AGREEMENT : SAMPLE_COUNT - 2))
+            shortlist(&list, (Match){each->term, agreement + bonus});
+    }
+    return list;
+}
+
+static bool is_in_use(const Pairing *pairing, TermId id) {
+    return id < pairing->is_in_use->len && pairing->is_in_use->data[id];
+}
+
+static void put_in_use(Importer *importer, TermId id) {
+    GByteArray *marks = importer->interface->pairing->is_in_use;
+    while (marks->len <= id)
+        g_byte_array_append(marks, &(guint8){false}, 1);
+    if (marks->data[id])
+        return;
+    marks->data[id] = true;
+    const Term term = graph_term(importer->graph, id);
+    for (uint8_t i = 0; i < term.arity; i++)
+        put_in_use(importer, term.operands[i]);
+}
+
+// A source that freezes, or makes a NaN, picks what the target does. It can do so just once.
+static bool refines_by_choice(Importer *importer, TermId source, TermId target) {
+    Pairing *pairing = importer->interface->pairing;
+    if (!term_chooses(&importer->graph->terms[source]) || is_in_use(pairing, source) ||
+        !takes_no_more_licence(importer, source, target) ||
+        !lemma_refines(&pairing->lemmas, importer->place.is_reached, (TermId[]){source, target},
+                       true, EFFORT_GUESS))
+        return false;
+    reserve_instance(importer, source);
+    return true;
+}
+
+static TermId match_term(Importer *importer, const GArray *candidates, TermId target,
+                         const char *name) {
+    const Path path = importer->place.is_reached;
+    const Shortlist list = find_alike(importer, candidates, target, name);
+    for (uint32_t i = 0; i < list.count; i++) {
+        const TermId source = list.at[i].term;
+        if (source == target || refines_by_choice(importer, source, target) ||
+            (takes_no_more_licence(importer, source, target) &&
+             target_refines(importer, path, source, target, EFFORT_GUESS))) {
+            put_in_use(importer, source);
+            return source;
+        }
+    }
+    return target;
+}
+
+static void add_candidate(Importer *importer, GArray *candidates, TermId term, const char *name) {
+    const Candidate candidate = {term, importer->place.is_reached, name,
+                                 sample_of(importer->interface->pairing->sampler, term)};
+    g_array_append_val(candidates, candidate);
+}
+
+static void note_load(Importer *importer, LLVMValueRef instruction, TermId value,
+                      TermId first_new) {
+    Pairing *pairing = importer->interface->pairing;
+    Access access;
+    if (value < first_new || !access_decode(instruction, &access))
+        return;
+    g_hash_table_add(pairing->lemmas.excerpts.loads, GUINT_TO_POINTER(value));
+    sampler_add_load(pairing->sampler, value, import_fields(importer, access.pointer).at[0]);
+}
+
+Fields match_value(Importer *importer, LLVMValueRef instruction, Fields value) {
+    Pairing *pairing = importer->interface->pairing;
+    for (uint32_t i = 0; i < value.count && !pairing->is_survey; i++) {
+        note_load(importer, instruction, value.at[i], importer->first_new);
+        if (importer->side == SIDE_SOURCE) {
+            add_candidate(importer, pairing->candidates, value.at[i], function_name(instruction));
+            continue;
+        }
+        put_in_use(importer, value.at[i]);
+        if (!value.ties && value.at[i] >= pairing->lemmas.excerpts.first_of_target &&
+            importer->graph->terms[value.at[i]].arity > 0)
+            value.at[i] =
+                match_term(importer, pairing->candidates, value.at[i], function_name(instruction));
+    }
+    return value;
+}
+
+TermId match_branch(Importer *importer, TermId condition) {
+    Pairing *pairing = importer->interface->pairing;
+    if (pairing->is_survey)
+        return condition;
+    if (importer->side == SIDE_SOURCE) {
+        add_candidate(importer, pairing->branches, condition, "");
+        return condition;
+    }
+    const Term term = graph_term(importer->graph, condition);
+    for (guint i = 0; i < pairing->branches->len; i++) {
+        const TermId own = g_array_index(pairing->branches, Candidate, i).term;
+        if (own == condition || (term.op == OP_XOR && own == term.operands[0] &&
+                                 graph_is_const(importer->graph, term.operands[1], 1)))
+            return condition;
+    }
+    return match_term(importer, pairing->branches, condition, NULL);
+}

@@ -1,0 +1,81 @@
+// A proof in lockstep. docs/architecture.md explains it.
+//
+// The source is imported first. As the target is, each of its values is shown by a lemma to refine
+// one of the source's, and is then replaced by that. Every operation keeps refinement, so the rest
+// of the target is again made of the source's terms, and only what was changed needs a proof.
+#pragma once
+
+#include "ir/lemma.h"
+#include "ir/sample.h"
+#include "llvm/import/importer.h"
+
+// How a phi of the target follows from one of the source.
+typedef enum {
+    RELATION_SAME,
+    RELATION_ZEXT,
+    RELATION_SEXT,
+    RELATION_TRUNC,
+    RELATION_COUNT
+} Relation;
+
+// One field of a phi of a loop's header.
+typedef struct {
+    LLVMValueRef phi;
+    TermId first; // on entry
+    TermId value; // in some trip
+    TermId next;
+    // Of the target:
+    uint32_t partner; // among the source's, or NO_PARTNER
+    Relation relation;
+} Carried;
+
+#define NO_PARTNER UINT32_MAX
+
+// A loop, cut at its header.
+typedef struct {
+    LLVMBasicBlockRef header;
+    uint32_t number; // of the event of entering it
+    uint32_t end;    // and of going round, or 0
+    Path entered;
+    Path goes_round;
+    GArray *carried;
+    bool must_progress;
+    bool must_end;
+
+    // As it was entered:
+    GArray *dead_locals;
+    guint log_length;
+    uint32_t event_count;
+} Cut;
+
+// What a loop may do in any trip, as a first import has found.
+typedef struct {
+    GArray *writes;      // of Entry, whose terms are of that import
+    GHashTable *escapes; // the allocas whose addresses it passes on
+    bool has_events;
+} Effects;
+
+// A value of the source.
+typedef struct {
+    TermId term;
+    Path path;
+    const char *name;
+    const Sample *sample;
+} Candidate;
+
+struct Pairing {
+    Lemmas lemmas;
+    Sampler *sampler;
+    GArray *candidates;
+    GArray *branches;      // the source's conditions, as Candidate
+    GByteArray *is_in_use; // by id, whether the target has the term
+    GArray *sites;         // of the source's events
+    GPtrArray *cuts[SIDE_COUNT];
+    bool has_invariants; // whether they have been looked for
+
+    // These outlive one import:
+    GHashTable *effects;   // by header. A survey fills it in, and proves nothing
+    GHashTable *ruled_out; // relations, by relation_key
+    bool is_survey;
+    bool may_try_again; // as a relation has been ruled out
+};

@@ -1,0 +1,126 @@
+#include "llvm/import/relations.h"
+
+#include "llvm/import/match.h"
+
+// What speaks for a partner.
+enum { SAME_NAME = 16, SAME_TYPE = 8, IS_FREE = 4, SAME_STEP = 2, SAME_OPERATION = 1 };
+
+static TermId related(Importer *importer, Relation relation, Type type, TermId source) {
+    static const Op CASTS[] = {
+        [RELATION_ZEXT] = OP_ZEXT, [RELATION_SEXT] = OP_SEXT, [RELATION_TRUNC] = OP_TRUNC};
+    return relation == RELATION_SAME ? source
+                                     : graph_unary(importer->graph, CASTS[relation], type, source);
+}
+
+static bool fits(Relation relation, Type source, Type target) {
+    if (relation == RELATION_SAME)
+        return type_equal(source, target);
+    return source.kind == TYPE_INT && target.kind == TYPE_INT && source.lanes == target.lanes &&
+           (relation == RELATION_TRUNC ? source.bits > target.bits : source.bits < target.bits);
+}
+
+static char *relation_key(const Cut *target, guint index, const Carried *carried) {
+    return g_strdup_printf("%p %u %u %u", (void *)target->header, index, carried->partner,
+                           carried->relation);
+}
+
+// The instruction that gives the phi its next value, if there is just one.
+static LLVMValueRef step_of(LLVMValueRef phi) {
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+        LLVMValueRef step = LLVMIsAInstruction(LLVMGetIncomingValue(phi, i));
+        if (step && LLVMGetNumOperands(step) == 2 && LLVMGetOperand(step, 0) == phi)
+            return step;
+    }
+    return NULL;
+}
+
+static uint32_t likeness(const Cut *target, const Carried *own, const Carried *partner) {
+    bool is_free = true;
+    for (guint i = 0; i < target->carried->len; i++)
+        is_free &= g_array_index(target->carried, Carried, i).partner != own->partner;
+    LLVMValueRef steps[] = {step_of(own->phi), step_of(partner->phi)};
+    uint64_t amounts[] = {0, 0};
+    const bool steps_alike = steps[0] && steps[1] ? LLVMGetInstructionOpcode(steps[0]) ==
+                                                        LLVMGetInstructionOpcode(steps[1])
+                                                  : steps[0] == steps[1];
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
+        if (steps[i] && !constant_splat(LLVMGetOperand(steps[i], 1), &amounts[i]))
+            amounts[i] = 0;
+    const char *name = function_name(own->phi);
+    return (*name && g_str_equal(name, function_name(partner->phi)) ? SAME_NAME : 0U) +
+           (own->relation == RELATION_SAME && is_free ? SAME_TYPE : 0) + (is_free ? IS_FREE : 0) +
+           (amounts[0] == amounts[1] ? SAME_STEP : 0) + (steps_alike ? SAME_OPERATION : 0);
+}
+
+typedef struct {
+    Carried carried;
+    uint32_t likeness;
+} Guess;
+
+static int by_likeness(const void *a, const void *b) {
+    return (int)((const Guess *)b)->likeness - (int)((const Guess *)a)->likeness;
+}
+
+static GArray *guesses_for(const Importer *importer, const Cut *source, const Cut *target,
+                           Carried own) {
+    GArray *guesses = g_array_new(FALSE, FALSE, sizeof(Guess));
+    for (own.partner = 0; own.partner < source->carried->len; own.partner++) {
+        const Carried *partner = &g_array_index(source->carried, Carried, own.partner);
+        for (own.relation = 0; own.relation < RELATION_COUNT; own.relation++) {
+            g_autofree char *key = relation_key(target, target->carried->len, &own);
+            if (fits(own.relation, graph_type(importer->graph, partner->value),
+                     graph_type(importer->graph, own.first)) &&
+                !g_hash_table_contains(importer->interface->pairing->ruled_out, key))
+                g_array_append_vals(guesses, &(Guess){own, likeness(target, &own, partner)}, 1);
+        }
+    }
+    g_array_sort(guesses, by_likeness);
+    return guesses;
+}
+
+TermId relate(Importer *importer, const Cut *source, const Cut *target, Carried *carried) {
+    Sampler *sampler = importer->interface->pairing->sampler;
+    const Type type = graph_type(importer->graph, carried->first);
+    g_autoptr(GArray) guesses = guesses_for(importer, source, target, *carried);
+    for (guint i = 0; i < guesses->len; i++) {
+        const Guess *guess = &g_array_index(guesses, Guess, i);
+        const Carried *partner = &g_array_index(source->carried, Carried, guess->carried.partner);
+        const TermId first = related(importer, guess->carried.relation, type, partner->first);
+        const bool is_likely = guess->likeness >= SAME_NAME;
+        if ((is_likely || importer->graph->terms[partner->first].op == OP_UNDEF ||
+             samples_agreement(sample_of(sampler, first), sample_of(sampler, carried->first)) >
+                 SAMPLE_COUNT / 2) &&
+            target_refines(importer, target->entered, first, carried->first,
+                           is_likely ? EFFORT_GOAL : EFFORT_GUESS)) {
+            *carried = guess->carried;
+            return related(importer, carried->relation, type, partner->value);
+        }
+    }
+    return NO_TERM;
+}
+
+// A wrong guess may spoil others, so the one to blame is the first that no name speaks for.
+void check_relations(Importer *importer, const Cut *source, const Cut *target) {
+    Pairing *pairing = importer->interface->pairing;
+    const Carried *broken = NULL;
+    for (guint i = 0; i < target->carried->len && !pairing->may_try_again; i++) {
+        const Carried *own = &g_array_index(target->carried, Carried, i);
+        if (own->partner == NO_PARTNER)
+            continue;
+        const Carried *partner = &g_array_index(source->carried, Carried, own->partner);
+        if (source->end &&
+            target_refines(importer, target->goes_round,
+                           related(importer, own->relation, graph_type(importer->graph, own->value),
+                                   partner->next),
+                           own->next, EFFORT_GOAL))
+            continue;
+        broken = broken ? broken : own;
+        pairing->may_try_again = own->relation != RELATION_SAME || !*function_name(own->phi) ||
+                                 !g_str_equal(function_name(own->phi), function_name(partner->phi));
+        if (pairing->may_try_again)
+            g_hash_table_add(pairing->ruled_out, relation_key(target, i, own));
+    }
+    if (broken)
+        refuse(importer, "%s is not shown to keep step with a value of the source",
+               name_of(importer, broken->phi));
+}
