@@ -86,7 +86,7 @@ static bool is_free(Excerpts *excerpts, TermId id, bool is_shared) {
     }
 }
 
-static bool stays_closed(const Excerpts *excerpts, const Question *question, const Part *part,
+static bool stays_closed(const Excerpts *excerpts, const Conjecture *conjecture, const Part *part,
                          Depth depth) {
     const Term *term = &excerpts->paths->graph->terms[part->id];
     if (term->op == OP_INPUT || (term->op == OP_FACT && !depth.has_all))
@@ -95,7 +95,7 @@ static bool stays_closed(const Excerpts *excerpts, const Question *question, con
         return !depth.has_loads || part->sides == BOTH_SIDES || !part->sides;
     return part->id < excerpts->first_of_target &&
            (term_chooses(term) || (term->op == OP_SETTLE && term->imm)) &&
-           !(question->source_chooses && part->id == question->values[SIDE_SOURCE]);
+           !(conjecture->source_chooses && part->id == conjecture->values[SIDE_SOURCE]);
 }
 
 // `parts` is in descending order. Those up to `done` have been looked at.
@@ -117,7 +117,7 @@ static void reach(GArray *parts, guint done, Part part) {
 }
 
 // All users of a term come before it, so it is known by then whether both sides reach it.
-static void look_at(Excerpts *excerpts, const Question *question, Depth depth, GArray *parts,
+static void look_at(Excerpts *excerpts, const Conjecture *conjecture, Depth depth, GArray *parts,
                     guint index) {
     Part part = g_array_index(parts, Part, index);
     const bool is_shared = part.sides == BOTH_SIDES;
@@ -126,7 +126,7 @@ static void look_at(Excerpts *excerpts, const Question *question, Depth depth, G
                             part.id < excerpts->first_of_target;
     part.own = is_shared ? MIN(part.own, depth.shared) : part.own;
     const Term term = graph_term(excerpts->paths->graph, part.id);
-    if (stays_closed(excerpts, question, &part, depth) ||
+    if (stays_closed(excerpts, conjecture, &part, depth) ||
         (is_counted && term.arity > 0 && part.own == 0 && part.asked == 0))
         return;
     g_array_index(parts, Part, index).is_open = true;
@@ -139,23 +139,23 @@ static void look_at(Excerpts *excerpts, const Question *question, Depth depth, G
               (Part){.id = term.operands[i], .sides = part.sides, part.own, part.asked});
 }
 
-static GArray *choose_parts(Excerpts *excerpts, const Question *question, Depth depth) {
+static GArray *choose_parts(Excerpts *excerpts, const Conjecture *conjecture, Depth depth) {
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Part));
     for (Side side = 0; side < SIDE_COUNT; side++)
-        if (question->values[side] != NO_TERM)
+        if (conjecture->values[side] != NO_TERM)
             reach(parts, 0,
-                  (Part){question->values[side], (uint8_t)(1U << side), .own = depth.own});
-    for (guint i = 0; question->premises && i < question->premises->len; i++) {
-        const Premise premise = g_array_index(question->premises, Premise, i);
+                  (Part){conjecture->values[side], (uint8_t)(1U << side), .own = depth.own});
+    for (guint i = 0; conjecture->premises && i < conjecture->premises->len; i++) {
+        const Premise premise = g_array_index(conjecture->premises, Premise, i);
         reach(parts, 0, (Part){premise.term, .asked = premise.depth});
     }
     for (guint i = 0; i < parts->len && parts->len <= MAX_TERMS; i++)
-        look_at(excerpts, question, depth, parts, i);
+        look_at(excerpts, conjecture, depth, parts, i);
     return parts->len <= MAX_TERMS ? g_steal_pointer(&parts) : NULL;
 }
 
-GArray *excerpt_terms(Excerpts *excerpts, const Question *question, Depth depth) {
-    g_autoptr(GArray) parts = choose_parts(excerpts, question, depth);
+GArray *excerpt_terms(Excerpts *excerpts, const Conjecture *conjecture, Depth depth) {
+    g_autoptr(GArray) parts = choose_parts(excerpts, conjecture, depth);
     GArray *terms = parts ? g_array_new(FALSE, FALSE, sizeof(TermId)) : NULL;
     for (guint i = 0; parts && i < parts->len; i++)
         g_array_append_vals(terms, &g_array_index(parts, Part, i).id, 1);
@@ -173,9 +173,10 @@ static const Part *part_of(const GArray *parts, TermId id) {
     return bsearch(&id, parts->data, parts->len, sizeof(Part), by_descending_id);
 }
 
-static TermId copy_as_input(Excerpts *excerpts, const Question *question, TermId id, Graph *to) {
+static TermId copy_as_input(Excerpts *excerpts, const Conjecture *conjecture, TermId id,
+                            Graph *to) {
     const Term term = graph_term(excerpts->paths->graph, id);
-    const uint8_t traits = g_hash_table_contains(question->settled, GUINT_TO_POINTER(id))
+    const uint8_t traits = g_hash_table_contains(conjecture->settled, GUINT_TO_POINTER(id))
                                ? IS_SETTLED
                                : traits_of(excerpts, id);
     const bool is_settled = (traits & IS_SETTLED) == IS_SETTLED;
@@ -193,8 +194,8 @@ static TermId copy_open(const Excerpts *excerpts, const GArray *parts, TermId id
     return graph_add(to, term);
 }
 
-Pair *excerpt_pair(Excerpts *excerpts, const Question *question, Depth depth) {
-    g_autoptr(GArray) parts = choose_parts(excerpts, question, depth);
+Pair *excerpt_pair(Excerpts *excerpts, const Conjecture *conjecture, Depth depth) {
+    g_autoptr(GArray) parts = choose_parts(excerpts, conjecture, depth);
     if (!parts)
         return NULL;
     Pair *pair = pair_new();
@@ -204,23 +205,23 @@ Pair *excerpt_pair(Excerpts *excerpts, const Question *question, Depth depth) {
     for (guint i = parts->len; i-- > 0;) {
         Part *part = &g_array_index(parts, Part, i);
         part->copy = part->is_open ? copy_open(excerpts, parts, part->id, to)
-                                   : copy_as_input(excerpts, question, part->id, to);
+                                   : copy_as_input(excerpts, conjecture, part->id, to);
         const Type type = graph_type(to, part->copy);
-        if (part->is_open && g_hash_table_contains(question->settled, GUINT_TO_POINTER(part->id)))
+        if (part->is_open && g_hash_table_contains(conjecture->settled, GUINT_TO_POINTER(part->id)))
             program_require(
                 to, &source,
                 graph_binary(to, OP_EQ, graph_unary(to, OP_ANCHOR, type, part->copy), part->copy));
     }
-    for (guint i = 0; i < question->premises->len; i++)
+    for (guint i = 0; i < conjecture->premises->len; i++)
         program_require(to, &source,
-                        part_of(parts, g_array_index(question->premises, Premise, i).term)->copy);
-    const TermId last = part_of(parts, question->values[SIDE_TARGET])->copy;
+                        part_of(parts, g_array_index(conjecture->premises, Premise, i).term)->copy);
+    const TermId last = part_of(parts, conjecture->values[SIDE_TARGET])->copy;
     Observation observation = {NULL, {target.defined, target.defined}};
-    if (question->values[SIDE_SOURCE] == NO_TERM)
+    if (conjecture->values[SIDE_SOURCE] == NO_TERM)
         program_require(to, &target, last);
     else
         observation =
-            (Observation){NULL, {part_of(parts, question->values[SIDE_SOURCE])->copy, last}};
+            (Observation){NULL, {part_of(parts, conjecture->values[SIDE_SOURCE])->copy, last}};
     g_array_append_val(pair->observations, observation);
     pair->defined[SIDE_SOURCE] = source.defined;
     pair->defined[SIDE_TARGET] = target.defined;

@@ -38,9 +38,9 @@ typedef struct {
     bool source_chooses;       // whether the source's value may still make its own choice
     GArray *premises;          // of Premise: each is true at every use
     GHashTable *settled;       // values that are neither undef nor poison
-} Question;
+} Conjecture;
 
 // The terms that the excerpt would have, inputs included, in descending order. NULL if too many.
-GArray *excerpt_terms(Excerpts *excerpts, const Question *question, Depth depth);
+GArray *excerpt_terms(Excerpts *excerpts, const Conjecture *conjecture, Depth depth);
 // Its one observation is of the two values. NULL if it would be too large.
-Pair *excerpt_pair(Excerpts *excerpts, const Question *question, Depth depth);
+Pair *excerpt_pair(Excerpts *excerpts, const Conjecture *conjecture, Depth depth);

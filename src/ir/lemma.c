@@ -88,11 +88,11 @@ uint32_t lemmas_add_fact(Lemmas *lemmas, Guarded fact, uint32_t rank) {
     }
     const Stated known = {fact, rank, settled_by(paths->graph, fact.condition)};
     g_array_append_val(lemmas->facts, known);
-    const Question question = {
+    const Conjecture conjecture = {
         .values = {NO_TERM, known.settled != NO_TERM ? known.settled : fact.condition}};
     for (uint8_t depth = 0; depth <= FACT_DEPTH; depth++) {
         g_autoptr(GArray) terms =
-            excerpt_terms(&lemmas->excerpts, &question, (Depth){.own = depth});
+            excerpt_terms(&lemmas->excerpts, &conjecture, (Depth){.own = depth});
         for (guint i = 0; terms && i < terms->len; i++)
             if (paths->graph->terms[id_at(terms, i)].op != OP_CONST)
                 mention(lemmas, id_at(terms, i), (Mention){number, depth});
@@ -112,8 +112,8 @@ static int by_distance(const void *a, const void *b) {
 }
 
 // The facts that hold on the path and speak of the excerpt, the nearest first.
-static GArray *mentions_for(Lemmas *lemmas, Path path, const Question *question, Depth depth) {
-    g_autoptr(GArray) terms = excerpt_terms(&lemmas->excerpts, question, depth);
+static GArray *mentions_for(Lemmas *lemmas, Path path, const Conjecture *conjecture, Depth depth) {
+    g_autoptr(GArray) terms = excerpt_terms(&lemmas->excerpts, conjecture, depth);
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Mention));
     for (guint i = 0; terms && i < terms->len; i++) {
         const GArray *mentions =
@@ -123,8 +123,8 @@ static GArray *mentions_for(Lemmas *lemmas, Path path, const Question *question,
             const Stated known = g_array_index(lemmas->facts, Stated, mentioned.fact);
             // A fact that came later might speak of the choice that is yet to be made.
             if (known.rank < lemmas->horizon &&
-                !(question->source_chooses &&
-                  known.guarded.condition >= question->values[SIDE_SOURCE]) &&
+                !(conjecture->source_chooses &&
+                  known.guarded.condition >= conjecture->values[SIDE_SOURCE]) &&
                 path_implies(lemmas->excerpts.paths, path, known.guarded.path))
                 g_array_append_val(all, mentioned);
         }
@@ -133,26 +133,26 @@ static GArray *mentions_for(Lemmas *lemmas, Path path, const Question *question,
     return all;
 }
 
-static void add_premises(Lemmas *lemmas, Path path, const Level *level, Question *question) {
-    g_autoptr(GArray) mentions = mentions_for(lemmas, path, question, level->depth);
+static void add_premises(Lemmas *lemmas, Path path, const Level *level, Conjecture *conjecture) {
+    g_autoptr(GArray) mentions = mentions_for(lemmas, path, conjecture, level->depth);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < mentions->len; i++) {
         const Mention mentioned = g_array_index(mentions, Mention, i);
         const Stated known = g_array_index(lemmas->facts, Stated, mentioned.fact);
         if (known.settled != NO_TERM && mentioned.distance == 0)
-            g_hash_table_add(question->settled, GUINT_TO_POINTER(known.settled));
+            g_hash_table_add(conjecture->settled, GUINT_TO_POINTER(known.settled));
         const bool says_more =
             known.settled == NO_TERM || (mentioned.distance > 0 && level->effort == EFFORT_GOAL);
-        if (says_more && question->premises->len < level->most_premises &&
+        if (says_more && conjecture->premises->len < level->most_premises &&
             g_hash_table_add(used, GUINT_TO_POINTER(known.guarded.condition)))
             g_array_append_vals(
-                question->premises,
+                conjecture->premises,
                 &(Premise){known.guarded.condition,
                            (uint8_t)(mentioned.distance + 1 + level->depth.shared / 2)},
                 1);
     }
-    if (level->effort == EFFORT_GOAL && !question->source_chooses)
-        g_array_append_vals(question->premises, &(Premise){path, level->depth.shared}, 1);
+    if (level->effort == EFFORT_GOAL && !conjecture->source_chooses)
+        g_array_append_vals(conjecture->premises, &(Premise){path, level->depth.shared}, 1);
 }
 
 // ---- Proofs
@@ -164,7 +164,7 @@ static GBytes *key_of(const Pair *excerpt) {
     return graph_key(excerpt->graph, roots, G_N_ELEMENTS(roots));
 }
 
-static bool is_proved(Lemmas *lemmas, Path path, Question question, Effort effort) {
+static bool is_proved(Lemmas *lemmas, Path path, Conjecture conjecture, Effort effort) {
     g_autoptr(GBytes) last = NULL;
     LemmaAnswer answer = LEMMA_FAILS;
     for (const Level *level = LEVELS;
@@ -172,11 +172,11 @@ static bool is_proved(Lemmas *lemmas, Path path, Question question, Effort effor
          level++) {
         g_autoptr(GArray) premises = g_array_new(FALSE, FALSE, sizeof(Premise));
         g_autoptr(GHashTable) settled = g_hash_table_new(NULL, NULL);
-        question.premises = premises;
-        question.settled = settled;
+        conjecture.premises = premises;
+        conjecture.settled = settled;
         if (level->most_premises > 0)
-            add_premises(lemmas, path, level, &question);
-        g_autoptr(Pair) excerpt = excerpt_pair(&lemmas->excerpts, &question, level->depth);
+            add_premises(lemmas, path, level, &conjecture);
+        g_autoptr(Pair) excerpt = excerpt_pair(&lemmas->excerpts, &conjecture, level->depth);
         if (!excerpt)
             return false;
         g_autoptr(GBytes) key = key_of(excerpt);
@@ -196,7 +196,7 @@ bool lemma_holds(Lemmas *lemmas, Guarded goal, Effort effort) {
     const Path open =
         path_and(paths, goal.path, path_not(paths, path_known(lemmas, goal.condition)));
     return open == paths->never || path_implies(paths, open, path_known(lemmas, paths->never)) ||
-           is_proved(lemmas, open, (Question){.values = {NO_TERM, goal.condition}}, effort);
+           is_proved(lemmas, open, (Conjecture){.values = {NO_TERM, goal.condition}}, effort);
 }
 
 static bool is_select_of_path(const Paths *paths, const Term *term) {
@@ -217,8 +217,8 @@ bool lemma_refines(Lemmas *lemmas, Path path, const TermId values[SIDE_COUNT], b
         first.operands[0] != second.operands[0] || term_is_path(paths, source))
         return is_proved(
             lemmas, path,
-            (Question){{source, target},
-                       .source_chooses = source_chooses && source == values[SIDE_SOURCE]},
+            (Conjecture){{source, target},
+                         .source_chooses = source_chooses && source == values[SIDE_SOURCE]},
             effort);
     for (uint8_t arm = 1; arm <= 2; arm++) {
         const Path taken = arm == 1 ? first.operands[0] : path_not(paths, first.operands[0]);
