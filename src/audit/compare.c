@@ -118,10 +118,6 @@ Proof functions_compare(const Method *method, Function *source, Function *target
     if (is_tried && !obstacle)
         return needs_note ? note_on_proof(&comparison, clock_now() - start)
                           : (Proof){.verdict = VERDICT_PROVED};
-    if (g_getenv("DBG") && obstacle) {
-        g_printerr("OBSTACLE %s: %s\n", function_name(source), obstacle);
-        return (Proof){.verdict = VERDICT_UNKNOWN, .reason = g_strdup(obstacle)};
-    }
     Proof proof = compare_whole(&comparison);
     if (has_loops && proof.verdict == VERDICT_UNKNOWN) {
         g_autofree char *reason = proof.own_reason;

@@ -24,6 +24,7 @@ TermId define_term(Graph *graph, const Term *term, const Chooser *chooser);
 TermId define_all(Graph *graph, TermId root);
 // A pointer plus an offset, under the flags nuw and nsw, which stands for getelementptr's nusw.
 // Two more operands keep it in bounds: an object's size joined to its start, and its provenance.
+// The flag nonzero says that null is in no object.
 Value define_offset(const Term *term, const Value *operands);
 Value define_float(const Term *term, const Value *operands, const Chooser *chooser);
 

@@ -16,9 +16,11 @@ Value define_offset(const Term *term, const Value *operands) {
     Value is_fit = term->flags & FLAG_NUW ? bit_not(wraps) : like(wraps, 1);
     if (term->flags & FLAG_NSW)
         is_fit = bit_and(is_fit, equal(wraps, is_negative(offset)));
+    const Value moves = term->imm ? like(wraps, 1) : bit_not(is_zero(offset));
+    if (term->flags & FLAG_NONZERO)
+        is_fit = bit_and(is_fit, bit_not(bit_and(moves, bit_or(is_zero(address), is_zero(moved)))));
     if (term->arity > 2) {
         // A pointer that is undef in part may be of another object than the one that is given.
-        const Value moves = term->imm ? like(wraps, 1) : bit_not(is_zero(offset));
         const Value is_inside =
             bit_and(is_within(operands[2], address), is_within(operands[2], moved));
         is_fit = bit_and(is_fit, pick(bit_and(moves, equal(provenance, operands[3])), is_inside,

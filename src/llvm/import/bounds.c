@@ -184,6 +184,11 @@ static void require_valid(Importer *importer, const Request *request, const Entr
     // A volatile access may be to an address that is in no object.
     if (request->is_volatile)
         return;
+    // This follows from the rest, but only by way of all objects.
+    if (importer->interface->pairing && importer->side == SIDE_SOURCE &&
+        !attribute_at(importer->function, FUNCTION_INDEX, "null_pointer_is_valid"))
+        require_where(importer, is_on,
+                      bit_not(is_zero((Value){graph, address_of(importer, request->address)})).id);
     const Object object = object_at(importer, access->at, access->name);
     const TermId strays = request->stray_size && !access->writes
                               ? may_stray(importer, request, access)

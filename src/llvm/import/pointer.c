@@ -201,6 +201,9 @@ static TermId take_step(Importer *importer, LLVMValueRef gep, TermId pointer, Te
     if (is_refused(importer))
         return pointer;
     step.arity = 4;
+    step.flags |= attribute_at(importer->function, FUNCTION_INDEX, "null_pointer_is_valid")
+                      ? 0
+                      : FLAG_NONZERO;
     step.operands[2] = join((Value){graph, object.size}, (Value){graph, object.start}).id;
     step.operands[3] = or_zero(importer, anchored(importer, provenance_of(importer, at.root)));
     return add_step(importer, step);
