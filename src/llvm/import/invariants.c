@@ -43,9 +43,10 @@ static void guess_bits(Importer *importer, Invariant base, GArray *guesses) {
         high |= first | next;
     }
     guess(guesses, base, OP_SGE, zero);
-    guess(guesses, base, OP_NE, zero);
+    if (carried->first != zero)
+        guess(guesses, base, OP_NE, zero);
     for (uint32_t bits = CHAR_BIT; bits < type.bits; bits *= 2)
-        if (high >> bits == 0 || carried->first == zero)
+        if (high >> bits == 0)
             guess(guesses, base, OP_ULE, graph_const(importer->graph, type, bits_mask(bits)));
     base.mask &= (low & -low) - 1;
     if (low != 0 && base.mask != 0)
@@ -73,7 +74,7 @@ static void guess_range(Importer *importer, Invariant base, GArray *guesses) {
     }
 }
 
-static GArray *all_guesses(Importer *importer) {
+static GArray *all_guesses(Importer *importer, Effort effort) {
     const GPtrArray *cuts = importer->interface->pairing->cuts[SIDE_SOURCE];
     GArray *guesses = g_array_new(FALSE, FALSE, sizeof(Invariant));
     for (guint i = 0; i < cuts->len; i++) {
@@ -84,8 +85,7 @@ static GArray *all_guesses(Importer *importer) {
             const Invariant base = {cut, carried, .mask = bits_mask(type.bits)};
             if (type.kind != TYPE_INT || type.bits == 1 || type.bits > 64)
                 continue;
-            guess_bits(importer, base, guesses);
-            guess_range(importer, base, guesses);
+            (effort == EFFORT_GUESS ? guess_bits : guess_range)(importer, base, guesses);
         }
     }
     return guesses;
@@ -106,12 +106,9 @@ static bool is_kept(Importer *importer, const Invariant *invariant, bool on_entr
     return holds;
 }
 
-bool add_invariants(Importer *importer) {
+static bool add_round(Importer *importer, Effort effort) {
     Pairing *pairing = importer->interface->pairing;
-    if (pairing->has_invariants)
-        return false;
-    pairing->has_invariants = true;
-    g_autoptr(GArray) guesses = all_guesses(importer);
+    g_autoptr(GArray) guesses = all_guesses(importer, effort);
     for (guint i = 0; i < guesses->len; i++) {
         Invariant *each = &g_array_index(guesses, Invariant, i);
         each->fact = lemmas_add_fact(
@@ -132,4 +129,12 @@ bool add_invariants(Importer *importer) {
         }
     }
     return guesses->len > 0;
+}
+
+bool add_invariants(Importer *importer, Effort effort) {
+    Pairing *pairing = importer->interface->pairing;
+    bool has_any = false;
+    while (pairing->invariant_rounds <= effort)
+        has_any |= add_round(importer, pairing->invariant_rounds++);
+    return has_any;
 }

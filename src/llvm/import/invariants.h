@@ -3,6 +3,6 @@
 
 #include "llvm/import/pairing.h"
 
-// Once the source is in: adds those that it can prove to the facts. False if there is none that is
-// new.
-bool add_invariants(Importer *importer);
+// Once the source is in: adds those that it can prove to the facts. A guess gets those about bits,
+// and a goal those about ranges too. False if there is none that is new.
+bool add_invariants(Importer *importer, Effort effort);

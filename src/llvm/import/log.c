@@ -155,6 +155,8 @@ static bool loop_may_change(const Importer *importer, const Entry *loop, const E
 }
 
 static bool bears_on(const Importer *importer, const Entry *entry, const Entry *read) {
+    if (read->origin && LLVMIsAGlobalVariable(read->origin) && LLVMIsGlobalConstant(read->origin))
+        return false;
     if (entry->number)
         return entry->is_loop ? loop_may_change(importer, entry, read)
                               : !region_at(importer, read->at);

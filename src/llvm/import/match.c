@@ -22,20 +22,27 @@ typedef struct {
     uint32_t count;
 } Shortlist;
 
-bool target_refines(Importer *importer, Path path, TermId source, TermId target, Effort effort) {
+// With no source, the target is to be true.
+static bool is_lemma(Importer *importer, Path path, TermId source, TermId target, Effort effort) {
     Lemmas *lemmas = &importer->interface->pairing->lemmas;
-    const TermId values[] = {source, target};
-    return lemma_refines(lemmas, path, values, false, EFFORT_GUESS) ||
-           ((add_invariants(importer) || effort == EFFORT_GOAL) &&
-            lemma_refines(lemmas, path, values, false, effort));
+    return source == NO_TERM
+               ? lemma_holds(lemmas, (Guarded){path, target}, effort)
+               : lemma_refines(lemmas, path, (TermId[]){source, target}, false, effort);
+}
+
+bool target_refines(Importer *importer, Path path, TermId source, TermId target, Effort effort) {
+    if (is_lemma(importer, path, source, target, EFFORT_GUESS) ||
+        (add_invariants(importer, EFFORT_GUESS) &&
+         is_lemma(importer, path, source, target, EFFORT_GUESS)))
+        return true;
+    if (effort == EFFORT_GUESS)
+        return false;
+    add_invariants(importer, EFFORT_GOAL);
+    return is_lemma(importer, path, source, target, EFFORT_GOAL);
 }
 
 bool target_holds(Importer *importer, Guarded goal) {
-    Lemmas *lemmas = &importer->interface->pairing->lemmas;
-    if (lemma_holds(lemmas, goal, EFFORT_GUESS))
-        return true;
-    add_invariants(importer);
-    return lemma_holds(lemmas, goal, EFFORT_GOAL);
+    return target_refines(importer, goal.path, NO_TERM, goal.condition, EFFORT_GOAL);
 }
 
 static void shortlist(Shortlist *list, Match match) {
@@ -49,6 +56,17 @@ static void shortlist(Shortlist *list, Match match) {
     list->count = MIN(list->count + 1, MAX_TRIES);
 }
 
+// Whether only arithmetic uses it. A proof about that may need it to be no poison.
+static bool is_intermediate(LLVMValueRef instruction) {
+    for (LLVMUseRef use = LLVMGetFirstUse(instruction); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (!LLVMIsAGetElementPtrInst(user) && !LLVMIsABinaryOperator(user) &&
+            !LLVMIsACastInst(user))
+            return false;
+    }
+    return true;
+}
+
 // A condition may also have been turned round.
 static Shortlist find_alike(Importer *importer, const GArray *candidates, TermId target,
                             const char *name) {
@@ -56,13 +74,18 @@ static Shortlist find_alike(Importer *importer, const GArray *candidates, TermId
     const Type type = graph_type(graph, target);
     const Sample *sample = sample_of(importer->interface->pairing->sampler, target);
     const bool freezes = graph->terms[target].op == OP_FREEZE;
+    const bool stays_plain = name && !graph->terms[target].flags &&
+                             graph->terms[target].op != OP_SEXT &&
+                             is_intermediate(importer->instruction);
     Shortlist list = {0};
     for (guint i = 0; i < candidates->len; i++) {
         const Candidate *each = &g_array_index(candidates, Candidate, i);
         const bool is_here = each->path == importer->place.is_reached;
         // What a freeze is for would be lost with it.
         if (!type_equal(type, graph_type(graph, each->term)) || (!name && !is_here) ||
-            (freezes && graph->terms[each->term].op != OP_FREEZE))
+            (freezes && graph->terms[each->term].op != OP_FREEZE) ||
+            (stays_plain && graph->terms[each->term].flags & (FLAG_NSW | FLAG_NUW) &&
+             !g_str_equal(name, each->name)))
             continue;
         const uint32_t agreement = samples_agreement(sample, each->sample);
         const bool is_named_so = name && *name && g_str_equal(name, each->name);
@@ -114,7 +137,7 @@ static TermId match_term(Importer *importer, const GArray *candidates, TermId ta
         const TermId source = list.at[i].term;
         if (source == target || refines_by_choice(importer, source, target) ||
             (takes_no_more_licence(importer, source, target) &&
-             target_refines(importer, path, source, target, EFFORT_GUESS))) {
+             target_refines(importer, path, source, target, name ? EFFORT_GUESS : EFFORT_GOAL))) {
             put_in_use(importer, source);
             return source;
         }

@@ -71,7 +71,7 @@ struct Pairing {
     GByteArray *is_in_use; // by id, whether the target has the term
     GArray *sites;         // of the source's events
     GPtrArray *cuts[SIDE_COUNT];
-    bool has_invariants; // whether they have been looked for
+    uint32_t invariant_rounds; // that have been made, one for each effort
 
     // These outlive one import:
     GHashTable *effects;   // by header. A survey fills it in, and proves nothing

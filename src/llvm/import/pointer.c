@@ -206,6 +206,9 @@ static TermId take_step(Importer *importer, LLVMValueRef gep, TermId pointer, Te
                       : FLAG_NONZERO;
     step.operands[2] = join((Value){graph, object.size}, (Value){graph, object.start}).id;
     step.operands[3] = or_zero(importer, anchored(importer, provenance_of(importer, at.root)));
+    for (uint8_t i = 2; i < step.arity && importer->interface->pairing; i++)
+        step.operands[i] =
+            graph_unary(graph, OP_FACT, graph_type(graph, step.operands[i]), step.operands[i]);
     return add_step(importer, step);
 }
 
