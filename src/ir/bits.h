@@ -25,6 +25,31 @@ static inline SignedBits bits_signed(Bits value, uint32_t width) {
     return (SignedBits)((value ^ bits_sign(width)) - bits_sign(width));
 }
 
+// The number of bits up to the highest that is set.
+static inline uint32_t bits_length(Bits value) {
+    const uint64_t high = (uint64_t)(value >> 64);
+    return high    ? MAX_BITS - (uint32_t)__builtin_clzll(high)
+           : value ? 64 - (uint32_t)__builtin_clzll((uint64_t)value)
+                   : 0;
+}
+
+// MAX_BITS for 0.
+static inline uint32_t bits_trailing_zeros(Bits value) {
+    return bits_length(~value & (value - 1));
+}
+
+static inline bool bits_is_power(Bits value) {
+    return value && !(value & (value - 1));
+}
+
+// Of an odd number, by Newton's iteration.
+static inline Bits bits_inverse(Bits odd) {
+    Bits inverse = 1;
+    while (inverse * odd != 1)
+        inverse *= 2 - inverse * odd;
+    return inverse;
+}
+
 // Appends the signed decimal value.
 void bits_print(GString *out, Bits value, uint32_t width);
 

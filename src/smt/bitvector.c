@@ -1,4 +1,4 @@
-// Every value is a bit-vector of its width.
+// A value is a bit-vector of its width. So is a condition, where arithmetic is done on it.
 #include "smt/theory.h"
 
 typedef Z3_ast (*Binary)(Z3_context, Z3_ast, Z3_ast);
@@ -90,9 +90,6 @@ static Z3_ast pick(const Operands *x, Op compare) {
 static Z3_ast compute(const Term *term, const Operands *x) {
     Z3_context z3 = x->z3;
     const uint32_t bits = term->type.bits;
-    if (OPS[term->op].shape == SHAPE_COMPARE)
-        return Z3_mk_ite(z3, DIRECT[term->op](z3, x->a, x->b), literal(z3, 1, 1),
-                         literal(z3, 0, 1));
     // clang-format off
     switch (term->op) {
     case OP_ZEXT:     return Z3_mk_zero_ext(z3, bits - x->width, x->a);
@@ -164,48 +161,58 @@ static Z3_ast breaks(Flag flag, const Term *term, const Operands *x, Z3_ast resu
     }
 }
 
-static Encoded apply(const Term *term, const Operands *x) {
-    Encoded result = {compute(term, x), is_out_of_domain(term->op, x)};
+static Z3_ast as_bits(Z3_context z3, Z3_ast value) {
+    return Z3_get_sort_kind(z3, Z3_get_sort(z3, value)) == Z3_BOOL_SORT
+               ? Z3_mk_ite(z3, value, literal(z3, 1, 1), literal(z3, 0, 1))
+               : value;
+}
+
+static Encoded apply(const Term *term, const Operands *given) {
+    Z3_context z3 = given->z3;
+    if (given->width == 1 && op_is_logic(term->op) && !term->flags)
+        return (Encoded){.value = apply_logic(term->op, given), .poison = Z3_mk_false(z3)};
+    const Operands x = {
+        .z3 = z3, .a = as_bits(z3, given->a), .b = as_bits(z3, given->b), .width = given->width};
+    const bool compares = OPS[term->op].shape == SHAPE_COMPARE;
+    Encoded result = {.value = compares ? DIRECT[term->op](z3, x.a, x.b) : compute(term, &x),
+                      .poison = is_out_of_domain(term->op, &x)};
     for (uint32_t i = 0; i < POISON_FLAG_COUNT; i++)
         if (term->flags >> i & 1)
-            result.poison = either(x->z3, result.poison, breaks(1U << i, term, x, result.value));
+            result.poison = either(z3, result.poison, breaks(1U << i, term, &x, result.value));
+    if (term->type.bits == 1 && !compares)
+        result.value = bit_is_set(z3, result.value, 0);
     return result;
 }
 
-static Z3_ast is_set(Z3_context z3, Z3_ast condition) {
-    return bit_is_set(z3, condition, 0);
+static Z3_ast value_literal(Z3_context z3, Bits value, uint32_t width) {
+    return width > 1 ? literal(z3, value, width) : value & 1 ? Z3_mk_true(z3) : Z3_mk_false(z3);
 }
 
-static Z3_ast is_in_range(Z3_context z3, Z3_ast variable, uint32_t width) {
-    (void)z3, (void)variable, (void)width;
-    return NULL;
+static Encoded leaf(Z3_context z3, const Term *term, Z3_ast value) {
+    (void)term;
+    return (Encoded){.value = value, .poison = Z3_mk_false(z3)};
 }
 
-const Theory BIT_VECTORS = {literal, is_set, is_in_range, apply};
+static bool knows_all(const Graph *graph, const Term *term) {
+    (void)graph, (void)term;
+    return true;
+}
 
-const Theory UNKNOWN_FUNCTIONS = {literal, is_set, is_in_range, apply};
+const Theory BIT_VECTORS = {value_literal, leaf, apply, knows_all, NULL};
 
-bool term_is_hard(const Graph *graph, const Term *term) {
+// ---- Hard terms, as unknown functions
+
+static bool is_easy(const Graph *graph, const Term *term) {
     enum { MAX_EASY_BITS = 6 };
     if (term->op != OP_MUL && !op_has(term->op, TRAIT_DIVIDES))
-        return term->op == OP_BOX;
-    return term->type.bits > MAX_EASY_BITS &&
-           (term->op != OP_MUL || (graph->terms[term->operands[0]].op != OP_CONST &&
-                                   graph->terms[term->operands[1]].op != OP_CONST));
-}
-
-Z3_ast unknown_function(Z3_context z3, Op op, uint32_t width, const Z3_ast *operands,
-                        uint8_t count) {
-    Z3_sort sorts[MAX_OPERANDS];
-    for (uint8_t i = 0; i < count; i++)
-        sorts[i] = Z3_get_sort(z3, operands[i]);
-    Z3_func_decl function = Z3_mk_func_decl(z3, Z3_mk_string_symbol(z3, OPS[op].text), count, sorts,
-                                            Z3_mk_bv_sort(z3, width));
-    return Z3_mk_app(z3, function, count, operands);
+        return term->op != OP_BOX;
+    return term->type.bits <= MAX_EASY_BITS ||
+           (term->op == OP_MUL && (graph->terms[term->operands[0]].op == OP_CONST ||
+                                   graph->terms[term->operands[1]].op == OP_CONST));
 }
 
 static Z3_ast unknown_of(Op op, const Operands *x, Z3_ast a, Z3_ast b) {
-    return unknown_function(x->z3, op, x->width, (Z3_ast[]){a, b}, 2);
+    return unknown_function(x->z3, OPS[op].text, Z3_get_sort(x->z3, a), (Z3_ast[]){a, b}, 2);
 }
 
 static Z3_ast negated_if(Z3_context z3, Z3_ast condition, Z3_ast value) {
@@ -241,7 +248,8 @@ static Z3_ast unknown_remainder(const Operands *x) {
                                Z3_mk_bvand(z3, x->a, mask), bounded));
 }
 
-Z3_ast unknown_arithmetic(Op op, const Operands *x) {
+// With the real operation for the unknown function, it is exact wherever that is defined.
+static Z3_ast unknown_arithmetic(Op op, const Operands *x) {
     Z3_context z3 = x->z3;
     if (op == OP_MUL)
         return unknown_product(x);
@@ -249,9 +257,32 @@ Z3_ast unknown_arithmetic(Op op, const Operands *x) {
         return (op == OP_UDIV ? unknown_quotient : unknown_remainder)(x);
     Z3_ast a_is_negative = is_negative(x, x->a);
     Z3_ast b_is_negative = is_negative(x, x->b);
-    const Operands sizes = {z3, negated_if(z3, a_is_negative, x->a),
-                            negated_if(z3, b_is_negative, x->b), x->width};
+    const Operands sizes = {.z3 = z3,
+                            .a = negated_if(z3, a_is_negative, x->a),
+                            .b = negated_if(z3, b_is_negative, x->b),
+                            .width = x->width};
     if (op == OP_SREM)
         return negated_if(z3, a_is_negative, unknown_remainder(&sizes));
     return negated_if(z3, Z3_mk_xor(z3, a_is_negative, b_is_negative), unknown_quotient(&sizes));
 }
+
+static Encoded approximate(Z3_context z3, const Graph *graph, TermId id, const Encoded *encoded,
+                           Range range) {
+    const Term *term = &graph->terms[id];
+    const uint32_t width = term->type.bits;
+    Z3_ast operands[MAX_OPERANDS] = {0};
+    for (uint8_t i = 0; i < term->arity; i++)
+        operands[i] = encoded[term->operands[i]].value;
+    if (term->op == OP_BOX)
+        return leaf(z3, term,
+                    unknown_function(z3, OPS[(Op)term->imm].text, Z3_get_sort(z3, operands[0]),
+                                     operands + 1, (uint8_t)(term->arity - 1)));
+    const Operands x = {.z3 = z3, .a = operands[0], .b = operands[1], .width = width};
+    Encoded result = {.value = unknown_arithmetic(term->op, &x),
+                      .poison = is_out_of_domain(term->op, &x)};
+    if (term->op == OP_MUL && range.most < bits_mask(width))
+        result.fact = Z3_mk_bvule(z3, result.value, constant(&x, range.most));
+    return result;
+}
+
+const Theory EASY_BIT_VECTORS = {value_literal, leaf, apply, is_easy, approximate};

@@ -44,14 +44,6 @@ void witness_evaluate(Witness *witness, const Graph *graph) {
     eval_terms(graph, everything, witness->values);
 }
 
-static GArray *our_choices(const Graph *graph, const GArray *order) {
-    GArray *choices = g_array_new(FALSE, FALSE, sizeof(TermId));
-    for (guint i = 0; i < order->len; i++)
-        if (term_is_our_choice(&graph->terms[id_at(order, i)]))
-            g_array_append_vals(choices, &g_array_index(order, TermId, i), 1);
-    return choices;
-}
-
 static TermId fix_theirs(Copier *copier, TermId original, Term term) {
     const Lane value = ((const Lane *)copier->context)[original];
     if (term_is_their_variable(&term))
@@ -82,7 +74,7 @@ static Answer look_for_survivor(Solver *solver, const Graph *graph, TermId condi
 bool choose_is_defeated(Solver *solver, const Graph *graph, TermId condition, const Lane *values,
                         Deadline deadline) {
     g_autoptr(GArray) order = graph_order(graph, &condition, 1);
-    g_autoptr(GArray) choices = our_choices(graph, order);
+    g_autoptr(GArray) choices = choices_among(graph, order);
     g_autofree Lane *scratch = g_memdup2(values, (condition + 1UL) * sizeof(Lane));
     return choices_are_few(graph, choices)
                ? !trial_can_hold(graph, order, choices, scratch)
@@ -188,7 +180,7 @@ static Answer decide_by_strategies(Solver *solver, const Graph *graph, TermId co
                  .condition = copier_copy(copier, condition),
                  .deadline = deadline};
     g_autoptr(GArray) order = game.order = graph_order(copy, &game.condition, 1);
-    g_autoptr(GArray) choices = game.choices = our_choices(copy, order);
+    g_autoptr(GArray) choices = game.choices = choices_among(copy, order);
     g_autoptr(GArray) copied_wishes = g_array_copy((GArray *)wishes);
     for (guint i = 0; i < wishes->len; i++) {
         Wish *wish = &g_array_index(copied_wishes, Wish, i);
@@ -214,7 +206,7 @@ Answer choose_decide(Solver *solver, const Graph *graph, TermId condition, const
         return ANSWER_HOLDS;
     witness_fit(witness, graph);
     g_autoptr(GArray) order = graph_order(graph, &condition, 1);
-    g_autoptr(GArray) choices = our_choices(graph, order);
+    g_autoptr(GArray) choices = choices_among(graph, order);
     if (!solver || choices_are_few(graph, choices))
         return solver_decide(solver, graph, condition, deadline, witness->values);
     const Answer answer =

@@ -65,13 +65,10 @@ static Value undo_compare(Op op, Value wanted, Value other) {
     return pick(is_below ? wanted : bit_not(wanted), least, bit_not(least));
 }
 
-// Of an odd constant, by Newton's iteration; of anything else, 1.
+// Of an odd constant; of anything else, 1.
 static Value odd_inverse(Value a) {
     const Term term = graph_term(a.graph, a.id);
-    Bits inverse = 1;
-    while (term.op == OP_CONST && term.imm & 1 && inverse * term.imm != 1)
-        inverse *= 2 - inverse * term.imm;
-    return like(a, (SignedBits)inverse);
+    return like(a, term.op == OP_CONST && term.imm & 1 ? (SignedBits)bits_inverse(term.imm) : 1);
 }
 
 static Value undo_binary(Op op, bool is_left, Value wanted, Value other) {

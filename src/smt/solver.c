@@ -1,58 +1,36 @@
-// A few one-bit choices of ours are written out in every combination, and any others are left to a
-// quantifier. Multiplications, divisions and boxes are first taken for unknown functions: a fold
-// mostly moves them without changing them, and a SAT solver cannot see that two are alike.
+// Concrete values are tried first. Then the condition's normal forms go to Z3, the cheapest
+// question first: in integer arithmetic, then with unknown functions for products, quotients and
+// boxes, and last as it is. A fold mostly moves such terms without changing them, and a SAT solver
+// cannot see that two are alike.
 #include "smt/solver.h"
 
-#include "base/memory.h"
 #include "ir/copy.h"
+#include "smt/repair.h"
 #include "smt/theory.h"
 #include "smt/trial.h"
 
-#include <string.h>
-
 enum {
-    QUERIES_PER_CONTEXT = 1000, // Z3 frees expressions only with their context, and slows down
-    MAX_ARITHMETIC_CELLS = 400000,
     TRIES_BEFORE_SOLVING = 64,
     TRIES_WITHOUT_SOLVER = 160,
-    MAX_INTEGER_SUMS = 6, // each wraps or does not, and arithmetic solvers split on that
+    MAX_ARITHMETIC_CELLS = 400000,
+    MIN_WIDE_STEP_BITS = 16,
+    MAX_INTEGER_SUMS = 6,   // each wraps or does not, and arithmetic solvers split on that
+    INTEGER_STEPS = 100000, // such a query is mostly decided at once or not at all
 };
 
 struct Solver {
-    Z3_context z3;        // made on first use: it costs more than most queries
-    Z3_solver arithmetic; // kept, as a new one costs more than its queries
-    uint32_t query_count;
-    uint32_t memory_failures;
+    Session *session;
     GHashTable *known_to_hold;
 };
 
-typedef struct {
-    Solver *solver;
-    Z3_context z3;
-    const Theory *theory;
-    const Graph *graph;
-    GArray *order;
-    GArray *choices; // ours
-    bool is_quantified;
-    Encoded *encoded;
-    Deadline deadline;
-    WatchState watch; // unless it is WATCH_RUNNING, the context is gone
-} Query;
-
 Solver *solver_new(void) {
-    Solver *solver = g_new0(Solver, 1);
-    solver->known_to_hold = key_table_new(NULL);
+    Solver *solver = g_new(Solver, 1);
+    *solver = (Solver){session_new(), key_table_new(NULL)};
     return solver;
 }
 
-static void close_context(Solver *solver) {
-    if (solver->arithmetic)
-        Z3_solver_dec_ref(solver->z3, g_steal_pointer(&solver->arithmetic));
-    g_clear_pointer(&solver->z3, Z3_del_context);
-}
-
 void solver_free(Solver *solver) {
-    close_context(solver);
+    session_free(solver->session);
     g_hash_table_unref(solver->known_to_hold);
     g_free(solver);
 }
@@ -73,292 +51,145 @@ void solver_remember(Solver *solver, GBytes *key) {
 }
 
 uint32_t solver_memory_failures(const Solver *solver) {
-    return solver ? solver->memory_failures : 0;
+    return solver ? session_memory_failures(solver->session) : 0;
 }
 
-// A time-out may surface as an error, which must not end the process. Any other error is our bug,
-// and could leave a query half built.
-static void on_error(Z3_context z3, Z3_error_code code) {
-    if (code != Z3_EXCEPTION && code != Z3_MEMOUT_FAIL)
-        g_error("Z3: %s", Z3_get_error_msg(z3, code));
-}
+// What decides how a query is asked.
+typedef struct {
+    bool is_linear;
+    bool has_hard_terms;
+    bool has_boxes;
+    bool has_products;
+    uint32_t sums;
+    uint32_t wide_steps; // sums, products and orders of values on which a SAT solver is slow
+    uint64_t cells;      // of multipliers and dividers
+} Census;
 
-static void open_context(Solver *solver) {
-    if (++solver->query_count % QUERIES_PER_CONTEXT == 0)
-        close_context(solver);
-    if (solver->z3)
-        return;
-    Z3_config config = Z3_mk_config();
-    solver->z3 = Z3_mk_context(config);
-    Z3_del_config(config);
-    Z3_set_error_handler(solver->z3, on_error);
-}
-
-// ---- One call of Z3
-
-// Z3 would otherwise catch SIGINT during a check, and take it for the end of that one query.
-static Z3_solver adopt(Z3_context z3, Z3_solver solver) {
-    Z3_solver_inc_ref(z3, solver);
-    Z3_params settings = Z3_mk_params(z3);
-    Z3_params_inc_ref(z3, settings);
-    Z3_params_set_bool(z3, settings, Z3_mk_string_symbol(z3, "ctrl_c"), false);
-    Z3_solver_set_params(z3, solver, settings);
-    Z3_params_dec_ref(z3, settings);
-    return solver;
-}
-
-static Z3_solver solver_for_logic(Z3_context z3, const char *logic) {
-    return adopt(z3, logic ? Z3_mk_solver_for_logic(z3, Z3_mk_string_symbol(z3, logic))
-                           : Z3_mk_simple_solver(z3));
-}
-
-static const char *logic_of(const Query *query) {
-    return query->theory == &INTEGERS ? "LIA" : "BV";
-}
-
-static Z3_solver take_solver(const Query *query) {
-    Z3_context z3 = query->z3;
-    if (query->is_quantified)
-        return solver_for_logic(z3, logic_of(query));
-    if (query->theory != &INTEGERS) {
-        Z3_tactic tactic = Z3_mk_tactic(z3, query->theory == &BIT_VECTORS ? "qfbv" : "qfufbv");
-        Z3_tactic_inc_ref(z3, tactic);
-        Z3_solver solver = adopt(z3, Z3_mk_solver_from_tactic(z3, tactic));
-        Z3_tactic_dec_ref(z3, tactic);
-        return solver;
+static Census census_of(const Query *query) {
+    const Graph *graph = query->graph;
+    Census census = {.is_linear = true};
+    for (guint i = 0; i < query->order->len; i++) {
+        const Term *term = &graph->terms[id_at(query->order, i)];
+        const bool is_hard = !EASY_BIT_VECTORS.knows(graph, term);
+        const bool has_variable_right =
+            term->arity == 2 && graph->terms[term->operands[1]].op != OP_CONST;
+        census.is_linear &= INTEGERS.knows(graph, term);
+        census.has_hard_terms |= is_hard;
+        census.has_boxes |= term->op == OP_BOX;
+        census.has_products |= term->op == OP_MUL && is_hard;
+        census.sums += term->op == OP_ADD || term->op == OP_SUB ||
+                       (term->op >= OP_UADD_SAT && term->op <= OP_SSUB_SAT);
+        census.wide_steps += term->arity == 2 &&
+                             graph_type(graph, term->operands[0]).bits >= MIN_WIDE_STEP_BITS &&
+                             (term->op <= OP_SREM || term->op == OP_ULT || term->op == OP_SLT ||
+                              (term->op >= OP_SMIN && term->op <= OP_SSUB_SAT));
+        if (is_hard && term->op != OP_BOX && has_variable_right)
+            census.cells += (uint64_t)term->type.bits * term->type.bits;
     }
-    Z3_solver *kept = &query->solver->arithmetic;
-    *kept = *kept ? *kept : solver_for_logic(z3, NULL);
-    Z3_solver_push(z3, *kept);
-    return *kept;
+    return census;
 }
 
-static void release_solver(const Query *query, Z3_solver solver, Z3_lbool outcome) {
-    Z3_solver *kept = &query->solver->arithmetic;
-    if (solver == *kept && outcome != Z3_L_UNDEF) {
-        Z3_solver_pop(query->z3, solver, 1);
-        return;
-    }
-    *kept = solver == *kept ? NULL : *kept;
-    Z3_solver_dec_ref(query->z3, solver);
+static bool suits_integers(Census census) {
+    return census.is_linear && census.sums <= MAX_INTEGER_SUMS;
 }
 
-static void limit_time(const Query *query) {
-    const double milliseconds = (query->deadline.at - clock_now()) * 1000;
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_snprintf(text, sizeof text, "%u", (unsigned)CLAMP(milliseconds + 1, 1, UINT32_MAX));
-    Z3_update_param_value(query->z3, "timeout", text);
-}
+// ---- Normal forms
 
 typedef struct {
-    Query *query;
-    Z3_solver solver;
-} Check;
+    Session *session;
+    Deadline deadline;
+    Normal normal;
+    Query query;
+    Census census;
+    Lane *values;
+} Version;
 
-// Z3's own limits do not serve. Past `memory_max_size` any allocation throws, in any thread and
-// even in a destructor; `max_memory` is read by only some tactics. Both count only its own blocks.
-static void interrupt_check(void *check) {
-    Z3_interrupt(((const Check *)check)->query->z3);
+static Version version_new(Session *session, const Query *original, NormalForm form,
+                           Deadline deadline) {
+    Version version = {.session = session,
+                       .deadline = deadline,
+                       .normal = normal_form(original->graph, original->condition, form)};
+    version.query = query_new(version.normal.graph, version.normal.holds);
+    version.census = census_of(&version.query);
+    version.values = g_new0(Lane, version.normal.graph->count);
+    return version;
 }
 
-static void abandon_check(void *subject) {
-    const Check *check = subject;
-    release_solver(check->query, check->solver, Z3_L_UNDEF);
-    close_context(check->query->solver);
+static void version_clear(Version *version) {
+    query_clear(&version->query);
+    normal_clear(&version->normal);
+    g_free(version->values);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Version, version_clear)
 
-// An interrupt may also cut the assertion short, so no outcome counts after one.
-// On Z3_L_TRUE the caller owns `*model`, if it asks for one.
-static Z3_lbool satisfy(Query *query, Z3_ast formula, Z3_model *model) {
-    Z3_context z3 = query->z3;
-    if (deadline_passed(query->deadline))
-        return Z3_L_UNDEF;
-    Check check = {query, take_solver(query)};
-    MemoryWatch watch = {.interrupt = interrupt_check, .release = abandon_check, .subject = &check};
-    Z3_lbool outcome = Z3_L_UNDEF;
-    if (memory_watch_begin(&watch)) {
-        limit_time(query);
-        Z3_solver_assert(z3, check.solver, formula);
-        outcome = Z3_solver_check(z3, check.solver);
-    }
-    query->watch = memory_watch_end(&watch);
-    if (query->watch != WATCH_RUNNING)
-        return Z3_L_UNDEF;
-    if (outcome == Z3_L_TRUE && model) {
-        *model = Z3_solver_get_model(z3, check.solver);
-        Z3_model_inc_ref(z3, *model);
-    }
-    // The system may refuse before the limit does, as under `ulimit -v`.
-    query->solver->memory_failures +=
-        outcome == Z3_L_UNDEF && (Z3_get_error_code(z3) == Z3_MEMOUT_FAIL ||
-                                  strstr(Z3_solver_get_reason_unknown(z3, check.solver), "memory"));
-    release_solver(query, check.solver, outcome);
-    return outcome;
-}
-
-static Bits value_in(const Query *query, Z3_model model, Z3_ast expression) {
-    Z3_ast value = NULL;
-    const bool evaluated = Z3_model_eval(query->z3, model, expression, true, &value);
-    g_assert(evaluated);
-    return decode_literal(query->z3, value);
-}
-
-static Answer find_witness(Query *query, Z3_ast fails, Lane *witness) {
-    Z3_model model = NULL;
-    const Z3_lbool outcome = satisfy(query, fails, &model);
-    if (outcome != Z3_L_TRUE)
-        return outcome == Z3_L_FALSE ? ANSWER_HOLDS : ANSWER_UNKNOWN;
-    for (guint i = 0; i < query->order->len; i++) {
-        const TermId id = id_at(query->order, i);
-        witness[id] = (Lane){0};
-        if (!term_is_their_variable(&query->graph->terms[id]))
+static void write_witness(const Version *version, Lane *witness) {
+    for (guint i = 0; i < version->query.order->len; i++) {
+        const TermId id = id_at(version->query.order, i);
+        if (!term_is_their_variable(&version->normal.graph->terms[id]))
             continue;
-        witness[id].poison = value_in(query, model, query->encoded[id].poison);
-        witness[id].bits =
-            witness[id].poison ? 0 : value_in(query, model, query->encoded[id].value);
+        const Part part = normal_part(&version->normal.graph->terms[id]);
+        Lane *lane = &witness[part.original];
+        lane->poison |= part.is_poison && version->values[id].bits;
+        lane->bits = lane->poison ? 0 : lane->bits | version->values[id].bits << part.low;
     }
-    Z3_model_dec_ref(query->z3, model);
-
-    return ANSWER_FAILS;
 }
 
-// ---- Queries
-
-static Z3_ast *choice_variables(const Query *query) {
-    Z3_ast *variables = g_new(Z3_ast, query->choices->len);
-    for (guint i = 0; i < query->choices->len; i++)
-        variables[i] = query->encoded[id_at(query->choices, i)].value;
-    return variables;
+static Answer ask(const Version *version, const Theory *theory, double share, uint32_t steps) {
+    return query_ask(version->session, &version->query, theory,
+                     (Budget){deadline_share(version->deadline, share), steps}, version->values);
 }
 
-// Says that the condition fails, however we choose.
-static Z3_ast failure(const Query *query, Z3_ast holds) {
-    Z3_context z3 = query->z3;
-    const guint count = query->choices->len;
-    g_autofree Z3_ast *variables = choice_variables(query);
-    if (query->is_quantified)
-        return Z3_mk_forall_const(z3, 0, count, (const Z3_app *)variables, 0, NULL,
-                                  Z3_mk_not(z3, holds));
-    Z3_ast fails = NULL;
-    for (uint32_t way = 0; way < 1U << count; way++) {
-        Z3_ast picks[MAX_ENUMERATED_CHOICES];
-        for (guint i = 0; i < count; i++)
-            picks[i] = query->theory->literal(z3, way >> i & 1, 1);
-        Z3_ast next =
-            Z3_mk_not(z3, count ? Z3_substitute(z3, holds, count, variables, picks) : holds);
-        fails = fails ? both(z3, fails, next) : next;
-    }
-    return fails;
+static Answer ask_in_integers(const Version *version) {
+    const Census census = version->census;
+    if (version->query.choices->len > 0 || (!census.is_linear && census.wide_steps == 0))
+        return ANSWER_UNKNOWN;
+    const Answer answer = ask(version, &INTEGERS, 0.3, INTEGER_STEPS);
+    return answer == ANSWER_FAILS && !census.is_linear ? ANSWER_UNKNOWN : answer;
 }
 
-static Z3_ast encode_query(const Query *query) {
-    Z3_context z3 = query->z3;
-    const Theory *theory = query->theory;
-    encode_terms(theory, z3, query->graph, query->order, query->encoded);
-    const Encoded condition = query->encoded[id_at(query->order, query->order->len - 1)];
-    Z3_ast holds = both(z3, Z3_mk_not(z3, condition.poison), theory->is_set(z3, condition.value));
-    Z3_ast theirs_in_range = Z3_mk_true(z3);
-    for (guint i = 0; i < query->order->len; i++) {
-        const TermId id = id_at(query->order, i);
-        const Term *term = &query->graph->terms[id];
-        const bool is_variable = term->op == OP_INPUT || term->op == OP_CHOICE;
-        Z3_ast in_range =
-            is_variable ? theory->is_in_range(z3, query->encoded[id].value, term->type.bits) : NULL;
-        Z3_ast *bounded = term_is_our_choice(term) ? &holds : &theirs_in_range;
-        if (in_range)
-            *bounded = both(z3, *bounded, in_range);
-    }
-    return both(z3, theirs_in_range, failure(query, holds));
+static bool holds_for_any_functions(const Version *version) {
+    return version->census.has_hard_terms && version->query.choices->len == 0 &&
+           ask(version, &EASY_BIT_VECTORS, 0.5, 0) == ANSWER_HOLDS;
 }
 
-static const Theory *theory_for(const Graph *graph, const GArray *order) {
-    uint32_t sums = 0;
-    for (guint i = 0; i < order->len; i++) {
-        const Term *term = &graph->terms[id_at(order, i)];
-        sums += term->op == OP_ADD || term->op == OP_SUB ||
-                (term->op >= OP_UADD_SAT && term->op <= OP_SSUB_SAT);
-        if (!term_is_linear(graph, term) || sums > MAX_INTEGER_SUMS)
-            return &BIT_VECTORS;
-    }
-    return &INTEGERS;
-}
-
-static Query query_new(Solver *solver, const Graph *graph, TermId condition, Deadline deadline) {
-    Query query = {.solver = solver,
-                   .graph = graph,
-                   .order = graph_order(graph, &condition, 1),
-                   .choices = g_array_new(FALSE, FALSE, sizeof(TermId)),
-                   .deadline = deadline};
-    for (guint i = 0; i < query.order->len; i++)
-        if (term_is_our_choice(&graph->terms[id_at(query.order, i)]))
-            g_array_append_vals(query.choices, &g_array_index(query.order, TermId, i), 1);
-    query.is_quantified = !choices_are_few(graph, query.choices);
-    return query;
-}
-
-static void query_open(Query *query) {
-    open_context(query->solver);
-    query->z3 = query->solver->z3;
-    query->theory = theory_for(query->graph, query->order);
-    query->watch = WATCH_RUNNING;
-    g_free(query->encoded);
-    query->encoded = g_new0(Encoded, query->graph->count);
-}
-
-static void query_clear(Query *query) {
-    g_array_unref(query->order);
-    g_array_unref(query->choices);
-    g_free(query->encoded);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Query, query_clear)
-
-static bool holds_for_any_functions(Query *exact) {
-    bool has_hard_term = false;
-    for (guint i = 0; i < exact->order->len; i++)
-        has_hard_term |= term_is_hard(exact->graph, &exact->graph->terms[id_at(exact->order, i)]);
-    if (!has_hard_term || exact->is_quantified)
-        return false;
-    Query query = *exact;
-    query.theory = &UNKNOWN_FUNCTIONS;
-    query.deadline = deadline_share(exact->deadline, 0.5);
-    const Z3_lbool outcome = satisfy(&query, encode_query(&query), NULL);
-    exact->watch = query.watch;
-    return outcome == Z3_L_FALSE;
-}
-
-// Z3 looks at no clock while it builds or frees a circuit, and would not finish with one so large.
-static bool is_too_large(const Query *query) {
-    uint64_t cells = 0;
-    g_autofree bool *varies = g_new0(bool, query->graph->count);
-    for (guint i = 0; i < query->order->len; i++) {
-        const TermId id = id_at(query->order, i);
-        const Term *term = &query->graph->terms[id];
-        varies[id] = term->op == OP_INPUT || term->op == OP_CHOICE;
-        for (uint8_t k = 0; k < term->arity; k++)
-            varies[id] |= varies[term->operands[k]];
-        if (term->op != OP_BOX && term_is_hard(query->graph, term) && varies[term->operands[1]])
-            cells += (uint64_t)term->type.bits * term->type.bits;
-    }
-    return cells > MAX_ARITHMETIC_CELLS;
-}
-
-static Answer ask_once(Query *query, Lane *witness) {
-    query_open(query);
-    if (holds_for_any_functions(query))
+// A failure that arithmetic finds with unknown functions is a good place to look for a real one.
+static Answer decide_exactly(const Version *exact, bool is_first) {
+    const uint32_t failures = session_memory_failures(exact->session);
+    const Answer answer =
+        is_first || exact->census.is_linear ? ask_in_integers(exact) : ANSWER_UNKNOWN;
+    if (answer != ANSWER_UNKNOWN)
+        return answer;
+    if (exact->query.choices->len == 0 && repair_finds_failure(exact->normal, exact->values))
+        return ANSWER_FAILS;
+    if (is_first && holds_for_any_functions(exact))
         return ANSWER_HOLDS;
-    return query->watch != WATCH_RUNNING || is_too_large(query) || deadline_passed(query->deadline)
-               ? ANSWER_UNKNOWN
-               : find_witness(query, encode_query(query), witness);
+    // Z3 looks at no clock while it builds or frees a circuit, and would not finish a huge one.
+    if (exact->census.cells > MAX_ARITHMETIC_CELLS ||
+        session_memory_failures(exact->session) > failures)
+        return ANSWER_UNKNOWN;
+    const bool is_arithmetic = exact->query.is_quantified && suits_integers(exact->census);
+    return ask(exact, is_arithmetic ? &INTEGERS : &BIT_VECTORS, 1, 0);
 }
 
-static Answer ask_z3(Query *query, Lane *witness) {
-    Answer answer = ask_once(query, witness);
-    while (query->watch == WATCH_START_AGAIN && !deadline_passed(query->deadline))
-        answer = ask_once(query, witness);
-    query->solver->memory_failures += query->watch != WATCH_RUNNING;
-    // A context keeps the memory of its largest query, which other threads may need.
-    if (answer == ANSWER_UNKNOWN && deadline_passed(query->deadline))
-        close_context(query->solver);
+static Answer decide_by_forms(Session *session, const Query *query, Deadline deadline,
+                              Lane *witness) {
+    const Census census = census_of(query);
+    if (census.has_products || census.has_boxes) {
+        g_auto(Version) expanded = version_new(session, query, NORMAL_EXPANDED, deadline);
+        if (ask_in_integers(&expanded) == ANSWER_HOLDS)
+            return ANSWER_HOLDS;
+    }
+    if (census.has_boxes) {
+        g_auto(Version) boxed = version_new(session, query, NORMAL_BOXED, deadline);
+        if (holds_for_any_functions(&boxed))
+            return ANSWER_HOLDS;
+    }
+    g_auto(Version) exact = version_new(session, query, NORMAL_EXACT, deadline);
+    const Answer answer = decide_exactly(&exact, !census.has_boxes);
+    for (guint i = 0; i < query->order->len; i++)
+        witness[id_at(query->order, i)] = (Lane){0};
+    if (answer == ANSWER_FAILS)
+        write_witness(&exact, witness);
     return answer;
 }
 
@@ -367,23 +198,25 @@ Answer solver_decide(Solver *solver, const Graph *graph, TermId condition, Deadl
     g_autoptr(GBytes) key = solver ? graph_key(graph, &condition, 1) : NULL;
     if (solver && solver_knows(solver, key))
         return ANSWER_HOLDS;
-    g_auto(Query) query = query_new(solver, graph, condition, deadline);
+    g_auto(Query) query = query_new(graph, condition);
     if (trial_finds_witness(graph, query.order, query.choices,
                             solver ? TRIES_BEFORE_SOLVING : TRIES_WITHOUT_SOLVER, deadline,
                             witness))
         return ANSWER_FAILS;
-    const Answer answer =
-        solver && !deadline_passed(deadline) ? ask_z3(&query, witness) : ANSWER_UNKNOWN;
+    const Answer answer = solver && !deadline_passed(deadline)
+                              ? decide_by_forms(solver->session, &query, deadline, witness)
+                              : ANSWER_UNKNOWN;
     if (answer == ANSWER_HOLDS)
         solver_remember(solver, key);
+    // A context keeps the memory of its largest query, which other threads may need.
+    if (solver && answer == ANSWER_UNKNOWN && deadline_passed(deadline))
+        session_close(solver->session);
     return answer;
 }
 
+// As it stands, so that another solver checks the normalizer's part too.
 void solver_print_query(Solver *solver, const Graph *graph, TermId condition, GString *out) {
-    g_auto(Query) query = query_new(solver, graph, condition, NO_DEADLINE);
-    query_open(&query);
-    const char *text = Z3_benchmark_to_smtlib_string(query.z3, NULL, NULL, "unknown", NULL, 0, NULL,
-                                                     encode_query(&query));
-    g_string_append_printf(out, "(set-logic %s%s)\n%s", query.is_quantified ? "" : "QF_",
-                           logic_of(&query), strchr(strstr(text, "(set-info"), '\n') + 1);
+    g_auto(Query) query = query_new(graph, condition);
+    query_print(solver->session, &query,
+                suits_integers(census_of(&query)) ? &INTEGERS : &BIT_VECTORS, out);
 }

@@ -5,8 +5,7 @@
 #include "base/clock.h"
 #include "ir/eval.h"
 #include "ir/scalarize.h"
-
-typedef enum { ANSWER_HOLDS, ANSWER_FAILS, ANSWER_UNKNOWN } Answer;
+#include "smt/query.h"
 
 typedef struct Solver Solver;
 

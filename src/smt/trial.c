@@ -2,6 +2,14 @@
 
 enum { SEED = 1987, SMALL_TRIES = 16, PAGE = 0x1000, OBJECT_START_AND_SIZE = 0x10000 };
 
+GArray *choices_among(const Graph *graph, const GArray *order) {
+    GArray *choices = g_array_new(FALSE, FALSE, sizeof(TermId));
+    for (guint i = 0; i < order->len; i++)
+        if (term_is_our_choice(&graph->terms[id_at(order, i)]))
+            g_array_append_vals(choices, &g_array_index(order, TermId, i), 1);
+    return choices;
+}
+
 bool choices_are_few(const Graph *graph, const GArray *choices) {
     for (guint i = 0; i < choices->len; i++)
         if (graph_type(graph, id_at(choices, i)).bits > 1)

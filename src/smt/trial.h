@@ -8,6 +8,8 @@
 // Up to this many one-bit choices of ours are tried in every combination.
 enum { MAX_ENUMERATED_CHOICES = 6 };
 
+// The ids of our choices among these terms.
+GArray *choices_among(const Graph *graph, const GArray *order);
 // Whether `choices`, an array of ids, can be tried in every combination.
 bool choices_are_few(const Graph *graph, const GArray *choices);
 
