@@ -204,7 +204,7 @@ static const Fold OBJECTS[] = {
      IS("3")},
     {VERDICT_UNSUPPORTED, PQ, "call void @llvm.memmove(ptr %p, ptr %q, i64 4, i1 false)",
      "call void @llvm.memmove(ptr noalias %p, ptr %q, i64 4, i1 false)"},
-    {VERDICT_UNSUPPORTED, PQ, LOCAL "store ptr %a, ptr %p", ""},
+    {VERDICT_REFUTED, PQ, LOCAL "store ptr %a, ptr %p", ""},
     {VERDICT_PROVED, GIVES, PUT("%x", "@g") PUT("0", "@h") GET("%r", "@g"),
      PUT("0", "@h") PUT("%x", "@g") IS("%x")},
     {VERDICT_REFUTED, GIVES, PUT("%x", "@g") PUT("0", "%p") GET("%r", "@g"),

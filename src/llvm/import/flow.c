@@ -215,6 +215,8 @@ Fields import_body(Importer *importer, TermId returned) {
                         &(Arrival){importer->place, g_array_new(FALSE, FALSE, sizeof(Fields))}, 1);
     if (!outline.is_reducible)
         refuse(importer, "a loop with more than one way in");
+    else if (outline_has_parallel_loop(&outline))
+        refuse(importer, "a loop with llvm.loop.parallel_accesses");
     else if (outline.has_loops && !importer->interface->pairing &&
              importer->interface->pair->bound == 0)
         refuse(importer, "a loop");

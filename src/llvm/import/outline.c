@@ -36,17 +36,25 @@ static bool is_in_loop(const Outline *outline, LLVMValueRef instruction, FlowNod
                           outline_node(outline, LLVMGetInstructionParent(instruction)), header);
 }
 
-static bool asks_for_progress(LLVMValueRef marks) {
-    static const char NAME[] = "llvm.loop.mustprogress";
+static bool has_loop_mark(LLVMValueRef terminator, const char *wanted) {
+    LLVMValueRef marks = LLVMGetMetadata(terminator, metadata_kind(terminator, "llvm.loop"));
     for (unsigned i = 1; marks && i < LLVMGetMDNodeNumOperands(marks); i++) {
         LLVMValueRef mark = LLVMIsAMDNode(metadata_operand(marks, i));
         LLVMValueRef name =
-            mark && LLVMGetMDNodeNumOperands(mark) == 1 ? metadata_operand(mark, 0) : NULL;
+            mark && LLVMGetMDNodeNumOperands(mark) > 0 ? metadata_operand(mark, 0) : NULL;
         unsigned length = 0;
         const char *text = name ? LLVMGetMDString(name, &length) : NULL;
-        if (text && length == strlen(NAME) && memcmp(text, NAME, length) == 0)
+        if (text && length == strlen(wanted) && memcmp(text, wanted, length) == 0)
             return true;
     }
+    return false;
+}
+
+bool outline_has_parallel_loop(const Outline *outline) {
+    for (guint i = 0; i < outline->blocks->len && outline->has_loops; i++)
+        if (has_loop_mark(LLVMGetBasicBlockTerminator(outline->blocks->pdata[i]),
+                          "llvm.loop.parallel_accesses"))
+            return true;
     return false;
 }
 
@@ -60,7 +68,7 @@ bool loop_must_progress(const Outline *outline, FlowNode header, bool if_unclear
         if (!last || !is_in_loop(outline, last, header))
             continue;
         latches++;
-        marked += asks_for_progress(LLVMGetMetadata(last, metadata_kind(last, "llvm.loop")));
+        marked += has_loop_mark(last, "llvm.loop.mustprogress");
     }
     Function *function = LLVMGetBasicBlockParent(block);
     const FlowNode around = flow_loop_around(outline->flow, header);

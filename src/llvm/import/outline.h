@@ -17,6 +17,8 @@ void outline_clear(Outline *outline);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outline, outline_clear)
 
 FlowNode outline_node(const Outline *outline, LLVMBasicBlockRef block);
+// Whether the trips of a loop are said not to depend on each other.
+bool outline_has_parallel_loop(const Outline *outline);
 // Whether it is undefined to go round the loop for ever with nothing to show for it. Where LLVM
 // might read the marks of its latches either way, the answer is `if_unclear`.
 bool loop_must_progress(const Outline *outline, FlowNode header, bool if_unclear);
