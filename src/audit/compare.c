@@ -10,7 +10,8 @@
 // Of instructions: a shorter block is best taken whole, and a longer function gets no note.
 enum { LEAST_FOR_LOCKSTEP = 24, MOST_FOR_NOTE = 40 };
 
-static const double SECONDS_FOR_GUESS = 0.3;
+// Of the time that is left, for one lemma.
+static const double SHARES[] = {[EFFORT_GUESS] = 0.2, [EFFORT_GOAL] = 0.6};
 static const double SHARE_OF_LOCKSTEP = 0.7;
 
 typedef struct {
@@ -24,14 +25,11 @@ typedef struct {
 } Comparison;
 
 static LemmaAnswer prove_excerpt(const Comparison *comparison, const Pair *excerpt, Effort effort) {
-    const Deadline deadline = deadline_share(comparison->for_lemmas, 0.5);
     const Claim claim = {.graph = excerpt->graph,
                          .source = {NO_TERM, excerpt->defined[SIDE_SOURCE]},
                          .target = {NO_TERM, excerpt->defined[SIDE_TARGET]},
                          .undef = UNDEF_ANY_SET,
-                         .deadline = {effort == EFFORT_GOAL
-                                          ? deadline.at
-                                          : MIN(deadline.at, deadline_in(SECONDS_FOR_GUESS).at)},
+                         .deadline = deadline_share(comparison->for_lemmas, SHARES[effort]),
                          .pair = excerpt};
     g_auto(Proof) proof = refine_prove(comparison->method->solver, &claim);
     return proof.verdict == VERDICT_PROVED    ? LEMMA_PROVED
@@ -48,8 +46,6 @@ static LemmaAnswer decide(void *context, const Pair *excerpt, GBytes *key, Effor
     LemmaAnswer answer = GPOINTER_TO_UINT(g_hash_table_lookup(comparison->failed, key));
     if (answer == LEMMA_FAILS || (answer == LEMMA_TOO_HARD && effort == EFFORT_GUESS))
         return answer;
-    if (deadline_passed(comparison->for_lemmas))
-        return LEMMA_TOO_HARD;
     g_mutex_locker_free(comparison->lock);
     answer = prove_excerpt(comparison, excerpt, effort);
     comparison->lock = code_lock_modules();
@@ -62,7 +58,7 @@ static LemmaAnswer decide(void *context, const Pair *excerpt, GBytes *key, Effor
 
 static Pair *pair_at(const Comparison *comparison, uint32_t bound) {
     g_autoptr(GMutexLocker) locker = code_lock_modules();
-    Pair *pair = import_pair(comparison->source, comparison->target, bound);
+    Pair *pair = import_pair(comparison->source, comparison->target, bound, comparison->deadline);
     if (function_was_skipped(comparison->source, comparison->target))
         pair->vacuity = "but the function is optnone, so the passes skipped it";
     return pair;
@@ -111,7 +107,8 @@ Proof functions_compare(const Method *method, Function *source, Function *target
         has_loops || size >= LEAST_FOR_LOCKSTEP || !function_only_computes(source);
     const bool needs_note = size <= MOST_FOR_NOTE || function_was_skipped(source, target);
     g_autofree char *obstacle =
-        is_tried ? prove_in_lockstep(source, target, (Prover){decide, &comparison},
+        is_tried ? prove_in_lockstep(source, target,
+                                     (Prover){decide, &comparison, comparison.for_lemmas},
                                      method->undef != UNDEF_NEVER)
                  : NULL;
     g_mutex_locker_free(comparison.lock);

@@ -8,10 +8,11 @@ enum { IS_STEADY = 1, IS_NEVER_POISON = 2, IS_SETTLED = 3, HAS_NO_INPUT = 4 };
 // A term that the excerpt has.
 typedef struct {
     TermId id;
-    uint8_t sides; // a bit for each that reaches it
-    uint8_t own;   // the levels that are left for it as a part of those
-    uint8_t asked; // and as a part of a premise
-    bool is_open;  // whether its operands are there too
+    uint8_t sides;   // a bit for each that reaches it
+    uint8_t own;     // the levels that are left for it as a part of those
+    uint8_t asked;   // and as a part of a premise
+    bool is_assumed; // whether a premise reaches it
+    bool is_open;    // whether its operands are there too
     TermId copy;
 } Part;
 
@@ -112,6 +113,7 @@ static void reach(GArray *parts, guint done, Part part) {
         g_array_insert_vals(parts, low, &(Part){.id = part.id}, 1);
     Part *known = &g_array_index(parts, Part, low);
     known->sides |= part.sides;
+    known->is_assumed |= part.is_assumed;
     known->own = MAX(known->own, part.own);
     known->asked = MAX(known->asked, part.asked);
 }
@@ -136,7 +138,11 @@ static void look_at(Excerpts *excerpts, const Conjecture *conjecture, Depth dept
         part.asked--;
     for (uint8_t i = 0; i < term.arity; i++)
         reach(parts, index + 1,
-              (Part){.id = term.operands[i], .sides = part.sides, part.own, part.asked});
+              (Part){.id = term.operands[i],
+                     .sides = part.sides,
+                     part.own,
+                     part.asked,
+                     part.is_assumed});
 }
 
 static GArray *choose_parts(Excerpts *excerpts, const Conjecture *conjecture, Depth depth) {
@@ -147,7 +153,7 @@ static GArray *choose_parts(Excerpts *excerpts, const Conjecture *conjecture, De
                   (Part){conjecture->values[side], (uint8_t)(1U << side), .own = depth.own});
     for (guint i = 0; conjecture->premises && i < conjecture->premises->len; i++) {
         const Premise premise = g_array_index(conjecture->premises, Premise, i);
-        reach(parts, 0, (Part){premise.term, .asked = premise.depth});
+        reach(parts, 0, (Part){premise.term, .asked = premise.depth, .is_assumed = true});
     }
     for (guint i = 0; i < parts->len && parts->len <= MAX_TERMS; i++)
         look_at(excerpts, conjecture, depth, parts, i);
@@ -184,12 +190,13 @@ static TermId copy_as_input(Excerpts *excerpts, const Conjecture *conjecture, Te
     return traits & IS_STEADY && !is_settled ? graph_unary(to, OP_ANCHOR, term.type, input) : input;
 }
 
-// The source settles a value as an anchor would, which leaves it no choice to make.
+// The source settles a value as an anchor would, which leaves it no choice to make. Nor
+// does it get to make those of the target that a premise speaks of.
 static TermId copy_open(const Excerpts *excerpts, const GArray *parts, TermId id, Graph *to) {
     Term term = graph_term(excerpts->paths->graph, id);
     for (uint8_t i = 0; i < term.arity; i++)
         term.operands[i] = part_of(parts, term.operands[i])->copy;
-    if (term.op == OP_SETTLE && id < excerpts->first_of_target)
+    if (term.op == OP_SETTLE && (id < excerpts->first_of_target || part_of(parts, id)->is_assumed))
         term.op = OP_ANCHOR;
     return graph_add(to, term);
 }

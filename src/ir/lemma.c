@@ -174,6 +174,8 @@ static bool is_proved(Lemmas *lemmas, Path path, Conjecture conjecture, Effort e
         g_autoptr(GHashTable) settled = g_hash_table_new(NULL, NULL);
         conjecture.premises = premises;
         conjecture.settled = settled;
+        if (deadline_passed(lemmas->prover.deadline))
+            return false;
         if (level->most_premises > 0)
             add_premises(lemmas, path, level, &conjecture);
         g_autoptr(Pair) excerpt = excerpt_pair(&lemmas->excerpts, &conjecture, level->depth);

@@ -3,6 +3,7 @@
 // costs as much as the difference, and not as much as the functions.
 #pragma once
 
+#include "base/clock.h"
 #include "ir/excerpt.h"
 
 typedef enum { LEMMA_PROVED, LEMMA_FAILS, LEMMA_TOO_HARD } LemmaAnswer;
@@ -15,6 +16,7 @@ typedef enum { EFFORT_GUESS, EFFORT_GOAL } Effort;
 typedef struct {
     LemmaAnswer (*decide)(void *context, const Pair *excerpt, GBytes *key, Effort effort);
     void *context;
+    Deadline deadline; // for all of them
 } Prover;
 
 // The condition is true at every use, in any run of the source that takes the path and is defined.

@@ -3,7 +3,9 @@
 
 static Value is_within(Value extent, Value address) {
     const uint32_t bits = width_of(address);
-    return bit_not(below(field(extent, bits, bits), minus(address, field(extent, 0, bits))));
+    // No object takes half of all addresses.
+    const Value size = resize(field(extent, bits, bits - 1), bits);
+    return bit_not(below(size, minus(address, field(extent, 0, bits))));
 }
 
 Value define_offset(const Term *term, const Value *operands) {

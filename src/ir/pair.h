@@ -24,6 +24,7 @@ typedef struct {
     GArray *observations;
     GArray *named[SIDE_COUNT];
     char *unsupported; // if not NULL, the construct that kept the functions out
+    bool timed_out;    // whether that is only the time limit
     char *doubt;       // if not NULL, why a counterexample may be none; a proof still holds
     TermId usual;      // a counterexample is none unless it meets this condition, for this reason
     const char *unusual;

@@ -1,5 +1,7 @@
 #include "ir/paths.h"
 
+enum { MAX_CONJUNCTIONS = 1 << 20 };
+
 Paths paths_new(Graph *graph) {
     return (Paths){graph,
                    g_hash_table_new(NULL, NULL),
@@ -15,6 +17,10 @@ void paths_clear(Paths *paths) {
     g_hash_table_unref(paths->conjunctions);
     g_hash_table_unref(paths->negations);
     g_hash_table_unref(paths->restrictions);
+}
+
+bool paths_overflowed(const Paths *paths) {
+    return g_hash_table_size(paths->conjunctions) > MAX_CONJUNCTIONS;
 }
 
 static Path branch(const Paths *paths, TermId condition, Path if_true, Path if_false) {
@@ -78,7 +84,7 @@ static gpointer key_of(Path a, Path b) {
 Path path_and(const Paths *paths, Path a, Path b) {
     if (a == paths->always || b == paths->never || a == b)
         return b;
-    if (b == paths->always || a == paths->never || paths->graph->count > 2 * MAX_PATH_TERMS)
+    if (b == paths->always || a == paths->never || paths_overflowed(paths))
         return a;
     gpointer key = key_of(a, b);
     Path known = NO_TERM;
@@ -96,7 +102,8 @@ Path path_given(const Paths *paths, Path path, Path known) {
     if (both == known || both == paths->never)
         return both == known ? paths->always : paths->never;
     Path rest = path;
-    if (known == paths->always || recall(paths->restrictions, key_of(path, known), &rest))
+    if (known == paths->always || paths_overflowed(paths) ||
+        recall(paths->restrictions, key_of(path, known), &rest))
         return rest;
     const TermId own = paths->graph->terms[path].operands[0];
     const TermId top = MAX(own, paths->graph->terms[known].operands[0]);

@@ -20,8 +20,8 @@ typedef struct {
 Paths paths_new(Graph *graph);
 void paths_clear(Paths *paths);
 
-// Whoever builds diagrams gives up on a graph of this size. Past twice that they mean nothing.
-enum { MAX_PATH_TERMS = 1 << 21 };
+// Whether the diagrams have grown too large to go on. From then on they mean nothing.
+bool paths_overflowed(const Paths *paths);
 
 bool term_is_path(const Paths *paths, TermId id);
 // From any scalar condition that is the same at each use, and never poison.

@@ -86,7 +86,9 @@ const Sample *sample_of(Sampler *sampler, TermId id) {
     const uint8_t arity = is_opaque ? 0 : term.op == OP_OFFSET ? 2 : term.arity;
     for (uint8_t i = 0; i < arity; i++)
         operands[i] = sample_of(sampler, term.operands[i]);
-    Sample sample;
+    Sample sample = {.leaves = is_opaque ? (uint64_t)1 << mix(id, 0) % 64 : 0};
+    for (uint8_t i = 0; i < arity; i++)
+        sample.leaves |= operands[i]->leaves;
     for (uint32_t index = 0; index < SAMPLE_COUNT; index++) {
         Lane lanes[MAX_OPERANDS] = {0};
         for (uint8_t i = 0; i < arity; i++)
@@ -102,6 +104,7 @@ void sampler_add_load(Sampler *sampler, TermId value, TermId address) {
     if (g_hash_table_contains(sampler->samples, GUINT_TO_POINTER(value)))
         return;
     Sample sample = *sample_of(sampler, address);
+    sample.leaves = (uint64_t)1 << mix(sample.at[0], 0) % 64;
     for (uint32_t index = 0; index < SAMPLE_COUNT; index++)
         sample.at[index] = drawn(sample.at[index], index, graph_type(sampler->graph, value));
     keep(sampler, value, &sample);

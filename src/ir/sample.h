@@ -9,6 +9,7 @@ enum { SAMPLE_COUNT = 16 };
 // Of a vector one lane, and of a pointer its address. Flags make no poison here.
 typedef struct {
     uint64_t at[SAMPLE_COUNT];
+    uint64_t leaves; // a bit for each input and load that it is made of, by a hash
 } Sample;
 
 typedef struct Sampler Sampler;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { MAX_READS = 1 << 21, MAX_TERMS = 1 << 21, MAX_DEPTH = 4096 };
+enum { READS_PER_LOOK = 1 << 14 }; // at the clock
 
 struct Scalarizer {
     const Graph *from;
@@ -467,6 +468,9 @@ static TermId read_lane(Scalarizer *scalarizer, TermId id, uint32_t lane, Path p
         return GPOINTER_TO_UINT(known);
     scalarizer->overflowed |= scalarizer->depth > MAX_DEPTH || scalarizer->to->count > MAX_TERMS ||
                               g_hash_table_size(scalarizer->reads) > MAX_READS;
+    const Deadline *deadline = scalarizer->options.deadline;
+    if (deadline && g_hash_table_size(scalarizer->reads) % READS_PER_LOOK == READS_PER_LOOK - 1)
+        scalarizer->overflowed |= deadline_passed(*deadline);
     if (scalarizer->overflowed)
         return graph_leaf(scalarizer->to, OP_POISON,
                           type_int(graph_type(scalarizer->from, id).bits), 0);

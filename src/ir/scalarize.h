@@ -5,6 +5,7 @@
 // for every path that leads to it. A freeze is expanded once, however often it is used.
 #pragma once
 
+#include "base/clock.h"
 #include "ir/eval.h"
 
 // The flags of a choice.
@@ -23,9 +24,10 @@ typedef struct {
     bool is_source;
     ReadInput read_input;
     void *context;
-    Scalarizer *anchors; // reads the operands of OP_ANCHOR, unless it is NULL
-    bool is_anchor;      // whether this is that one, to which undef is zero
-    GHashTable *facts;   // if given, gets the scalars of each OP_FACT
+    Scalarizer *anchors;      // reads the operands of OP_ANCHOR, unless it is NULL
+    bool is_anchor;           // whether this is that one, to which undef is zero
+    const Deadline *deadline; // if given, the expansion overflows then
+    GHashTable *facts;        // if given, gets the scalars of each OP_FACT
 } ScalarizeOptions;
 
 Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions options);

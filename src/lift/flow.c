@@ -266,7 +266,7 @@ static bool run_node(void *context, FlowNode number) {
         forbid(lifter, state->path);
     else
         go_to(walk, node->place + 1, state, state->path);
-    if (lifter->graph->count > MAX_TERMS)
+    if (lifter->graph->count > MAX_TERMS || paths_overflowed(&lifter->paths))
         lifted_refuse(lifter->lifted, "machine code of more than %d terms", MAX_TERMS);
     return !lifter->lifted->unsupported;
 }

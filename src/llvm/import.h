@@ -1,11 +1,12 @@
 // LLVM functions as terms. Whatever is not on the allow-list is named, never ignored.
 #pragma once
 
+#include "base/clock.h"
 #include "ir/lemma.h"
 #include "llvm/module.h"
 
 // The two may be of different modules. A loop may go round `bound` times.
-Pair *import_pair(Function *source, Function *target, uint32_t bound);
+Pair *import_pair(Function *source, Function *target, uint32_t bound, Deadline deadline);
 // For any number of trips, and by small lemmas, which `prover` decides. It refutes nothing. The
 // result is NULL for a proof, and else says what stood in the way.
 char *prove_in_lockstep(Function *source, Function *target, Prover prover,

@@ -152,6 +152,7 @@ static Lowered *lower(const Claim *claim, UndefInputs model, bool mirrors) {
                                           .read_input = read_input,
                                           .context = lowered,
                                           .anchors = lowered->anchors,
+                                          .deadline = &claim->deadline,
                                           .facts = lowered->facts};
         lowered->scalarizers[side] = scalarizer_new(claim->graph, lowered->graph, options);
         lowered->conditions[side] = g_array_new(FALSE, FALSE, sizeof(TermId));

@@ -92,7 +92,9 @@ static Proof refute_by_tests(const Attempt *attempt, const GArray *goals, guint 
 
 static Proof prove_lowered(const Attempt *attempt) {
     if (attempt->lowered->overflowed)
-        return undecided("too large once every use is expanded");
+        return undecided(deadline_passed(attempt->lowered->claim->deadline)
+                             ? "timed out"
+                             : "too large once every use is expanded");
     g_autoptr(GArray) goals = goals_list(attempt->lowered, attempt->deadline);
     Proof proof = PROVED;
     for (guint i = 0; i < goals->len; i++) {
@@ -228,6 +230,8 @@ static bool bound_is_never_passed(Solver *solver, const Pair *pair, UndefInputs 
 }
 
 static Proof decide_pair(Solver *solver, const Pair *pair, UndefInputs undef, Deadline deadline) {
+    if (pair->timed_out)
+        return undecided("timed out");
     if (pair->unsupported)
         return (Proof){.verdict = VERDICT_UNSUPPORTED, .reason = pair->unsupported};
     const bool has_unusual = !graph_is_const(pair->graph, pair->usual, 1);

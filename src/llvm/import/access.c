@@ -2,6 +2,7 @@
 #include "llvm/import/memory.h"
 
 #include "ir/value.h"
+#include "llvm/import/match.h"
 
 static const char PUNNED[] = "the two differ only if a pointer is loaded from bytes that are not "
                              "all of one pointer, and that is not modelled";
@@ -17,7 +18,9 @@ Request request_at(Importer *importer, LLVMValueRef instruction, unsigned positi
         refuse(importer, "big-endian memory");
     if (LLVMIsACallInst(instruction))
         address = apply_attributes(importer, instruction, NULL, position + 1, address);
-    request.address = address.at[0];
+    request.address = importer->interface->pairing && !is_refused(importer)
+                          ? match_address(importer, address.at[0])
+                          : address.at[0];
     return request;
 }
 

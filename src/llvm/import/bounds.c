@@ -161,16 +161,6 @@ TermId page_is_writable(Importer *importer, const Entry *store, Straying strayin
     return when(importer, store->is_reached, is_writable, truth(importer, true));
 }
 
-// The first byte is inside, and so the rest are if the object has room for them.
-static TermId has_room(const Importer *importer, Object object, const Entry *range) {
-    Graph *graph = importer->graph;
-    const Value base = {graph, range->at.base};
-    const Value depth =
-        minus(plus(base, like(base, range->at.offset)), (Value){graph, object.start});
-    return bit_not(below(minus((Value){graph, object.size}, depth), (Value){graph, range->length}))
-        .id;
-}
-
 // Each condition stands alone, so that one that both sides have needs no proof.
 static void require_valid(Importer *importer, const Request *request, const Entry *access,
                           TermId mask, uint64_t alignment) {
@@ -197,6 +187,8 @@ static void require_valid(Importer *importer, const Request *request, const Entr
     const bool is_tail = request->instruction && LLVMIsACallInst(request->instruction) &&
                          LLVMIsTailCall(request->instruction);
     require_where(importer, is_on, either_of(importer, strays, negation(importer, object.is_dead)));
+    if (is_tail && importer->interface->has_dynamic_allocas)
+        refuse(importer, "a tail call that may access a dynamic alloca");
     if (access->writes || is_tail)
         require_where(importer, is_on,
                       negation(importer, is_in_local(importer, access->at, !is_tail)));
@@ -206,7 +198,7 @@ static void require_valid(Importer *importer, const Request *request, const Entr
                   when(importer, strays, all_of(importer, access->size, true),
                        bytes_inside(importer, object, access->at, access->size)));
     if (access->is_range)
-        require_where(importer, is_on, has_room(importer, object, access));
+        require_where(importer, is_on, has_room(importer, object, access->at, access->length));
 }
 
 static Value length_of(const Importer *importer, const Entry *access) {

@@ -5,6 +5,20 @@
 
 enum { MAX_LOGIC_DEPTH = 6 };
 
+// Where a value that is picked among constants is that one. NO_TERM if it is not so picked.
+static Path where_equal(Importer *importer, TermId value, TermId constant) {
+    const Paths *paths = &importer->interface->paths;
+    const Term term = graph_term(importer->graph, value);
+    if (term.op == OP_CONST)
+        return truth(importer, value == constant);
+    const Path first = term.op == OP_SELECT && term_is_path(paths, term.operands[0])
+                           ? where_equal(importer, term.operands[1], constant)
+                           : NO_TERM;
+    const Path second =
+        first == NO_TERM ? NO_TERM : where_equal(importer, term.operands[2], constant);
+    return second == NO_TERM ? NO_TERM : path_select(paths, term.operands[0], first, second);
+}
+
 // A condition that is settled comes to the same whichever way its parts are. Taken apart, it gives
 // the paths that a branch on each part would.
 static Path diagram_of(Importer *importer, TermId condition, uint32_t depth) {
@@ -15,6 +29,15 @@ static Path diagram_of(Importer *importer, TermId condition, uint32_t depth) {
         return condition;
     if (term.op == OP_SETTLE && !term.imm)
         return diagram_of(importer, term.operands[0], depth);
+    if ((term.op == OP_EQ || term.op == OP_NE) &&
+        importer->graph->terms[term.operands[1]].op == OP_CONST) {
+        const bool is_bit = graph_type(importer->graph, term.operands[0]).bits == 1;
+        const Path equal = is_bit ? diagram_of(importer, term.operands[0], depth)
+                                  : where_equal(importer, term.operands[0], term.operands[1]);
+        const bool turns = (term.op == OP_NE) != (is_bit && term.operands[1] == paths->never);
+        if (equal != NO_TERM)
+            return turns ? path_not(paths, equal) : equal;
+    }
     if (!is_logic || depth == MAX_LOGIC_DEPTH)
         return path_where(paths, is_settled(importer, condition)
                                      ? condition

@@ -26,14 +26,6 @@ static GArray *carried_terms(Importer *importer, const Arrival *arrival) {
     return terms;
 }
 
-static const Cut *source_cut(const Importer *importer, uint32_t number) {
-    const GPtrArray *cuts = importer->interface->pairing->cuts[SIDE_SOURCE];
-    for (guint i = 0; i < cuts->len; i++)
-        if (((const Cut *)cuts->pdata[i])->number == number)
-            return cuts->pdata[i];
-    return NULL;
-}
-
 // The two go round together, so the target is stuck only where the source is.
 static void check_progress(Importer *importer, const Cut *source, const Cut *target) {
     const Effects *effects =
@@ -73,6 +65,8 @@ Cut *cut_enter(Importer *importer, const Outline *outline, FlowNode header, Arri
     *cut =
         (Cut){.header = outline->blocks->pdata[header],
               .number = event.first,
+              .around = importer->loop,
+              .first_term = importer->graph->count,
               .entered = arrival->place.is_reached,
               .carried = g_array_new(FALSE, FALSE, sizeof(Carried)),
               .must_progress = loop_must_progress(outline, header, importer->side == SIDE_TARGET),
@@ -95,6 +89,7 @@ Cut *cut_enter(Importer *importer, const Outline *outline, FlowNode header, Arri
     log_loop(importer, cut->number, effects ? effects->writes : NULL,
              !effects || effects->has_events);
     cut->log_length = importer->log->len;
+    importer->loop = cut->number;
     event_end(&event);
     arrival->place = importer->place;
     return cut;
@@ -123,6 +118,7 @@ static void check_lifetimes(Importer *importer, const Cut *cut) {
 
 void cut_close(Importer *importer, Cut *cut, const Arrival *again) {
     const Pairing *pairing = importer->interface->pairing;
+    importer->loop = cut->around;
     if (pairing->is_survey)
         note_effects(importer, cut);
     if (!again)

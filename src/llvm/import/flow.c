@@ -122,7 +122,7 @@ static void check_size(Walk *walk) {
         refuse(importer, "a function of more than %d instructions", MAX_INSTRUCTIONS);
     if (importer->log->len > MAX_LOG_ENTRIES)
         refuse(importer, "more than %d accesses and calls", MAX_LOG_ENTRIES);
-    check_term_count(importer);
+    check_effort(importer);
 }
 
 static bool import_block(void *context, FlowNode node) {

@@ -10,6 +10,7 @@ enum { CALL_COUNT_BITS = 16 };
 
 Interface interface_new(Pair *pair) {
     return (Interface){.pair = pair,
+                       .deadline = NO_DEADLINE,
                        .paths = paths_new(pair->graph),
                        .fields = g_hash_table_new(NULL, NULL),
                        .locals = g_ptr_array_new_with_free_func((GDestroyNotify)local_free),
@@ -103,8 +104,14 @@ TermId parameter_input(Importer *importer, unsigned position, uint32_t field, co
     g_autofree char *key = parameter_key(position, field);
     g_autofree char *name = field_name(
         name_of(importer, LLVMGetParam(importer->function, position)), field, shape->count);
-    return shared_input(importer, key, name, graph_type(importer->graph, shape->at[field]),
-                        is_noundef_at(importer->function, position + 1) ? FLAG_NOUNDEF : 0);
+    GArray *foreign = importer->interface->foreign;
+    const guint known = foreign->len;
+    const TermId input =
+        shared_input(importer, key, name, graph_type(importer->graph, shape->at[field]),
+                     is_noundef_at(importer->function, position + 1) ? FLAG_NOUNDEF : 0);
+    if (foreign->len > known)
+        g_array_index(foreign, Foreign, known).is_older = true;
+    return input;
 }
 
 // Returns the one that is marked `returned`, or NO_TERM.
@@ -170,7 +177,7 @@ void import_finish(Importer *source, Importer *target) {
     observe_memory(source, target);
     assume_globals_apart(source);
     assume_locals_apart(source);
-    check_term_count(source);
+    check_effort(source);
     for (guint i = 0; i < interface->assumed->len; i++)
         program_require(source->graph, &source->program, id_at(interface->assumed, i));
     interface->pair->defined[SIDE_SOURCE] = source->program.defined;
@@ -193,10 +200,11 @@ void import_target(Importer *target) {
         import_whole(target);
 }
 
-Pair *import_pair(Function *source, Function *target, uint32_t bound) {
+Pair *import_pair(Function *source, Function *target, uint32_t bound, Deadline deadline) {
     Pair *pair = pair_new();
     pair->bound = bound;
     g_auto(Interface) interface = interface_new(pair);
+    interface.deadline = deadline;
     g_auto(Importer) before = importer_new(&interface, SIDE_SOURCE, source);
     g_auto(Importer) after = importer_new(&interface, SIDE_TARGET, target);
     import_source(&before, &after);

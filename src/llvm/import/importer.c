@@ -1,5 +1,7 @@
 #include "llvm/import/importer.h"
 
+enum { MAX_TERMS = 1 << 21, INSTANCE_BITS = 16 };
+
 static void G_GNUC_PRINTF(2, 0) keep_first(char **text, const char *format, va_list arguments) {
     if (!*text)
         *text = g_strdup_vprintf(format, arguments);
@@ -24,9 +26,16 @@ bool is_refused(const Importer *importer) {
     return importer->interface->pair->unsupported != NULL;
 }
 
-void check_term_count(Importer *importer) {
-    if (importer->graph->count > MAX_PATH_TERMS)
-        refuse(importer, "more than %d terms", MAX_PATH_TERMS);
+void check_effort(Importer *importer) {
+    Pair *pair = importer->interface->pair;
+    if (importer->graph->count > MAX_TERMS)
+        refuse(importer, "more than %d terms", MAX_TERMS);
+    if (paths_overflowed(&importer->interface->paths))
+        refuse(importer, "so many paths");
+    if (!pair->unsupported && deadline_passed(importer->interface->deadline)) {
+        refuse(importer, "the time ran out");
+        pair->timed_out = true;
+    }
 }
 
 Path here(const Importer *importer) {
@@ -91,6 +100,7 @@ TermId require_settled(Importer *importer, TermId value) {
 }
 
 // Instances are counted among equal terms, so that the two sides share what they have in common.
+// A choice that is made in each trip of a loop is not one that is made before it.
 TermId add_term(Importer *importer, Term term) {
     const TermId first = graph_add(importer->graph, term);
     if (!term_chooses(&term) && term.op != OP_SETTLE)
@@ -99,17 +109,21 @@ TermId add_term(Importer *importer, Term term) {
     gpointer key = GUINT_TO_POINTER(first);
     const uint32_t instance = GPOINTER_TO_UINT(g_hash_table_lookup(importer->choosers, key));
     g_hash_table_insert(importer->choosers, key, GUINT_TO_POINTER(instance + 1));
-    term.imm = imm_with_instance(term.imm, instance);
+    term.imm = imm_with_instance(term.imm, instance | importer->loop << INSTANCE_BITS);
     return graph_add(importer->graph, term);
 }
 
 void reserve_instance(Importer *importer, TermId chooser) {
     Term term = graph_term(importer->graph, chooser);
-    const uint32_t instance = (uint32_t)(term.imm >> 64);
+    const uint32_t instance = (uint32_t)(term.imm >> 64 & bits_mask(INSTANCE_BITS));
     term.imm = (uint64_t)term.imm;
     gpointer key = GUINT_TO_POINTER(graph_add(importer->graph, term));
     if (GPOINTER_TO_UINT(g_hash_table_lookup(importer->choosers, key)) <= instance)
         g_hash_table_insert(importer->choosers, key, GUINT_TO_POINTER(instance + 1));
+}
+
+uint32_t loop_of_choice(const Importer *importer, TermId chooser) {
+    return (uint32_t)(importer->graph->terms[chooser].imm >> (64 + INSTANCE_BITS));
 }
 
 TermId shared_input(Importer *importer, const char *key, const char *name, Type type,
@@ -125,8 +139,7 @@ TermId shared_input(Importer *importer, const char *key, const char *name, Type 
     if (name)
         graph_set_name(importer->graph, input, name);
     if (type.kind == TYPE_POINTER)
-        g_array_append_vals(importer->interface->foreign,
-                            &(Foreign){input, !importer->instruction && !importer->event_count}, 1);
+        g_array_append_vals(importer->interface->foreign, &(Foreign){input, false}, 1);
     g_hash_table_insert(inputs, g_strdup(key), GUINT_TO_POINTER(input));
     return input;
 }

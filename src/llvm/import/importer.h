@@ -2,6 +2,7 @@
 // until the instruction at hand is done.
 #pragma once
 
+#include "base/clock.h"
 #include "ir/lemma.h"
 #include "llvm/import/properties.h"
 #include "llvm/internal.h"
@@ -46,6 +47,7 @@ typedef struct Pairing Pairing;
 // What the target shares with the source, and is held against.
 typedef struct {
     Pair *pair;
+    Deadline deadline;
     Paths paths;
     Pairing *pairing;                 // NULL unless the proof is in lockstep
     GHashTable *inputs;               // by key
@@ -77,6 +79,7 @@ typedef struct {
     const GArray *source_log;
     GStringChunk *names;
     bool writes_pointers;
+    bool has_dynamic_allocas; // on either side
 } Interface;
 
 typedef struct {
@@ -94,6 +97,7 @@ typedef struct {
     TermId first_new;         // of its terms
     GString *trips;           // of the unrolled loops around it, as the end of a name
     GHashTable *trip_names;
+    uint32_t loop; // the number of the innermost that is cut, or 0
     uint32_t choice_count;
     uint32_t event_count;
     uint32_t tie_count;
@@ -150,7 +154,8 @@ TermId refuse(Importer *importer, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void doubt(Importer *importer, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool is_refused(const Importer *importer);
 
-void check_term_count(Importer *importer);
+// Refuses a pair that has taken too much time or room.
+void check_effort(Importer *importer);
 
 // The condition of being reached, and one that agrees with `path` here.
 Path here(const Importer *importer);
@@ -179,6 +184,8 @@ TermId add_term(Importer *importer, Term term);
 
 // Keeps this side's own terms from being taken for that one.
 void reserve_instance(Importer *importer, TermId chooser);
+// The cut loop in each trip of which it chooses anew, or 0.
+uint32_t loop_of_choice(const Importer *importer, TermId chooser);
 
 // The input that both sides know by `key`. It is shown as `name`.
 TermId shared_input(Importer *importer, const char *key, const char *name, Type type,

@@ -2,6 +2,8 @@
 // after a trip, until the rest support each other.
 #include "llvm/import/invariants.h"
 
+enum { MAX_LIMIT_DEPTH = 4 };
+
 // `(phi & mask) compare bound`, unless that is poison.
 typedef struct {
     const Cut *cut;
@@ -53,6 +55,14 @@ static void guess_bits(Importer *importer, Invariant base, GArray *guesses) {
         guess(guesses, base, OP_EQ, zero);
 }
 
+static bool is_fixed(const Graph *graph, const Cut *cut, TermId id, uint32_t depth) {
+    const Term *term = &graph->terms[id];
+    bool is_so = term->op == OP_CONST || (depth > 0 && term->op >= OP_ADD && term->op < OP_FREEZE);
+    for (uint8_t i = 0; is_so && i < term->arity; i++)
+        is_so = is_fixed(graph, cut, term->operands[i], depth - 1);
+    return is_so || id < cut->first_term;
+}
+
 // A counter goes one way from its start, and no further than what it is compared with.
 static void guess_range(Importer *importer, Invariant base, GArray *guesses) {
     static const Op ORDERS[][2] = {{OP_SGE, OP_SMIN}, {OP_SLE, OP_SMAX}, {OP_ULE, OP_UMAX}};
@@ -62,7 +72,8 @@ static void guess_range(Importer *importer, Invariant base, GArray *guesses) {
     for (guint i = 0; i < branches->len; i++) {
         const Term test = graph_term(graph, g_array_index(branches, Candidate, i).term);
         const TermId limit = test.operands[1];
-        if (test.op < OP_EQ || test.op > OP_SLE || limit >= carried->value ||
+        if (test.op < OP_EQ || test.op > OP_SLE ||
+            !is_fixed(graph, base.cut, limit, MAX_LIMIT_DEPTH) ||
             (test.operands[0] != carried->value && test.operands[0] != carried->next))
             continue;
         for (size_t k = 0; k < G_N_ELEMENTS(ORDERS); k++) {

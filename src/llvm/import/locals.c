@@ -32,7 +32,9 @@ static bool size_of(LLVMValueRef alloca, uint64_t *size) {
 
 // Those that are one object until the function returns. A region may be made anew in each trip, as
 // no pointer to the last is left.
-static GPtrArray *static_allocas(Function *function) {
+static GPtrArray *static_allocas(Interface *interface, Side side) {
+    Function *function = interface->functions[side];
+    guint count = 0;
     g_auto(Outline) outline = outline_of(function);
     g_autoptr(GPtrArray) later = g_ptr_array_new();
     GPtrArray *allocas = g_ptr_array_new();
@@ -41,6 +43,7 @@ static GPtrArray *static_allocas(Function *function) {
     for (FlowNode node = 0; node < outline.blocks->len; node++) {
         for (LLVMValueRef at = LLVMGetFirstInstruction(outline.blocks->pdata[node]); at;
              at = LLVMGetNextInstruction(at)) {
+            count += LLVMIsAAllocaInst(at) != NULL;
             saves_stack |= g_str_has_prefix(intrinsic_called(at), "stack");
             if (LLVMIsAAllocaInst(at) && size_of(at, &size) &&
                 (flow_loop_of(outline.flow, node) == NO_NODE || !pointer_escapes(at, false)))
@@ -49,6 +52,7 @@ static GPtrArray *static_allocas(Function *function) {
     }
     if (!saves_stack)
         g_ptr_array_extend(allocas, later, NULL, NULL);
+    interface->has_dynamic_allocas |= count > allocas->len;
     return allocas;
 }
 
@@ -79,7 +83,8 @@ static Local *partner_of(const Interface *interface, LLVMValueRef alloca, uint32
         Local *local = interface->locals->pdata[i];
         const char *name =
             local->allocas[SIDE_TARGET] ? NULL : function_name(local->allocas[SIDE_SOURCE]);
-        if (name && local->size == size &&
+        // The source has to be able to put its own wherever the target may.
+        if (name && local->size == size && local->alignment <= LLVMGetAlignment(alloca) &&
             (round == 0   ? *name && g_str_equal(name, function_name(alloca))
              : round == 1 ? local->is_region != pointer_escapes(alloca, false)
                           : true))
@@ -90,12 +95,12 @@ static Local *partner_of(const Interface *interface, LLVMValueRef alloca, uint32
 
 void pair_locals(Interface *interface) {
     enum { ROUNDS = 3 };
-    g_autoptr(GPtrArray) sources = static_allocas(interface->functions[SIDE_SOURCE]);
+    g_autoptr(GPtrArray) sources = static_allocas(interface, SIDE_SOURCE);
     for (guint i = 0; i < sources->len; i++)
         add_to_local(interface, NULL, SIDE_SOURCE, sources->pdata[i]);
     if (!interface->functions[SIDE_TARGET] || interface->is_concrete)
         return;
-    g_autoptr(GPtrArray) targets = static_allocas(interface->functions[SIDE_TARGET]);
+    g_autoptr(GPtrArray) targets = static_allocas(interface, SIDE_TARGET);
     for (uint32_t round = 0; round <= ROUNDS; round++) {
         for (guint i = 0; i < targets->len; i++) {
             Local *local =
@@ -415,6 +420,12 @@ void locals_meet_event(Importer *importer, uint32_t number, Path is_made, bool i
     const bool is_tail = !is_loop && importer->instruction &&
                          LLVMIsACallInst(importer->instruction) &&
                          LLVMIsTailCall(importer->instruction);
+    if (is_tail && importer->interface->has_dynamic_allocas) {
+        g_autofree char *label = g_strdup_printf("whether call %u is a tail call", number);
+        observe(importer, label, label, is_made,
+                side == SIDE_SOURCE ? graph_leaf(importer->graph, OP_POISON, TYPE_BOOL, 0)
+                                    : paths->always);
+    }
     for (guint i = 0; i < importer->interface->locals->len; i++) {
         Local *local = importer->interface->locals->pdata[i];
         if (!local->allocas[side] || (local->is_region && !is_loop))

@@ -15,6 +15,7 @@ static Pairing pairing_new(Interface *interface, const Pairing *lasting, Prover 
                      .sampler = sampler_new(interface->pair->graph),
                      .candidates = g_array_new(FALSE, FALSE, sizeof(Candidate)),
                      .branches = g_array_new(FALSE, FALSE, sizeof(Candidate)),
+                     .addresses = g_array_new(FALSE, FALSE, sizeof(Candidate)),
                      .is_in_use = g_byte_array_new(),
                      .cuts = {g_ptr_array_new_with_free_func((GDestroyNotify)cut_free),
                               g_ptr_array_new_with_free_func((GDestroyNotify)cut_free)},
@@ -29,6 +30,7 @@ static void pairing_clear(Pairing *pairing) {
     sampler_free(pairing->sampler);
     g_array_unref(pairing->candidates);
     g_array_unref(pairing->branches);
+    g_array_unref(pairing->addresses);
     g_byte_array_unref(pairing->is_in_use);
     g_ptr_array_unref(pairing->cuts[SIDE_SOURCE]);
     g_ptr_array_unref(pairing->cuts[SIDE_TARGET]);
@@ -64,6 +66,7 @@ static char *attempt(Function *source, Function *target, Pairing *lasting, Prove
     g_auto(Interface) interface = interface_new(pair);
     g_auto(Pairing) pairing = pairing_new(&interface, lasting, prover, inputs_may_be_undef);
     interface.pairing = &pairing;
+    interface.deadline = prover.deadline;
     g_auto(Importer) before = importer_new(&interface, SIDE_SOURCE, source);
     g_auto(Importer) after = importer_new(&interface, SIDE_TARGET, target);
     import_source(&before, &after);
@@ -83,8 +86,11 @@ static char *attempt(Function *source, Function *target, Pairing *lasting, Prove
             refuse(&after, "%s", pair->caveat);
         prove_rest(&after);
     }
+    check_effort(&after);
     lasting->may_try_again = pairing.may_try_again;
-    return g_steal_pointer(&pair->unsupported);
+    return pair->unsupported && deadline_passed(prover.deadline)
+               ? g_strdup("the time ran out")
+               : g_steal_pointer(&pair->unsupported);
 }
 
 static bool makes_undef(Function *function) {

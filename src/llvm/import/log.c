@@ -1,7 +1,6 @@
 // The log of accesses, and what a load finds in it.
 #include "llvm/import/contents.h"
 
-#include "ir/sum.h"
 #include "ir/value.h"
 #include "llvm/import/linkage.h"
 #include "llvm/import/locals.h"
@@ -193,17 +192,22 @@ TermId bytes_hidden(Importer *importer, const Entry *read, uint32_t number, Path
 
 // ---- Reading
 
+// A loop may change a local on one side that is dead on the other.
+static TermId bytes_spared(Importer *importer, const Entry *event, const Entry *read, Path known) {
+    return event->is_loop ? all_of(importer, read->size, false)
+                          : bytes_hidden(importer, read, event->number, known);
+}
+
 // Where the copy took the bytes that `read` finds.
 static Entry copied_from(Importer *importer, const Entry *copy, const Entry *read) {
     Entry from = g_array_index(importer->log, Entry, copy->copied - 1);
-    Sum base = {0};
-    sum_add(&base, importer->graph, from.at.base, 1);
-    sum_add(&base, importer->graph, read->at.base, 1);
-    sum_add(&base, importer->graph, copy->at.base, UINT64_MAX);
-    if (base.overflowed)
-        refuse(importer, "an address that is a sum of more than %d values", MAX_SUMMANDS);
-    from.at = (Location){from.at.root, sum_term(&base, importer->graph, address_type(importer)),
-                         from.at.offset + read->at.offset - copy->at.offset + base.constant, 0};
+    const Value gap = {importer->graph, distance_from(importer, copy->at, read->at)};
+    const Term known = graph_term(importer->graph, gap.id);
+    if (known.op == OP_CONST)
+        from.at.offset += (uint64_t)known.imm;
+    else
+        from.at.base = plus((Value){gap.graph, from.at.base}, gap).id;
+    from.at.zeros = 0;
     from.size = read->size;
     return from;
 }
@@ -217,7 +221,7 @@ static TermId bytes_after(Importer *importer, const Entry *entry, const Entry *r
     if (is_run == paths->never)
         return below;
     if (entry->number) {
-        const TermId is_hidden = bytes_hidden(importer, read, entry->number, both);
+        const TermId is_hidden = bytes_spared(importer, entry, read, both);
         return graph_is_const(graph, is_hidden, 1)
                    ? below
                    : when(importer, is_run,
@@ -250,7 +254,7 @@ static TermId bytes_after(Importer *importer, const Entry *entry, const Entry *r
 static bool hides_all(Importer *importer, const Entry *entry, const Entry *read, Path known) {
     return entry->number && path_implies(&importer->interface->paths, known, entry->path) &&
            bears_on(importer, entry, read) &&
-           graph_is_const(importer->graph, bytes_hidden(importer, read, entry->number, known), 0);
+           graph_is_const(importer->graph, bytes_spared(importer, entry, read, known), 0);
 }
 
 TermId read_before(Importer *importer, const Entry *read, Plane plane, guint end, Path known) {

@@ -2,11 +2,13 @@
 
 #include "llvm/access.h"
 #include "llvm/import/invariants.h"
+#include "llvm/import/memory.h"
 
 enum {
     MAX_TRIES = 3,
     // What speaks for a candidate, beside each sample on which it agrees:
     SAME_NAME = 8,
+    SAME_LEAVES = 6,
     SAME_PATH = 2,
     LEAST_AGREEMENT = 11,
 };
@@ -89,7 +91,8 @@ static Shortlist find_alike(Importer *importer, const GArray *candidates, TermId
             continue;
         const uint32_t agreement = samples_agreement(sample, each->sample);
         const bool is_named_so = name && *name && g_str_equal(name, each->name);
-        const uint32_t bonus = (is_named_so ? SAME_NAME : 0U) + (is_here ? SAME_PATH : 0U);
+        const uint32_t bonus = (is_named_so ? SAME_NAME : 0U) + (is_here ? SAME_PATH : 0U) +
+                               (sample->leaves == each->sample->leaves ? SAME_LEAVES : 0U);
         const bool is_opposite = type.bits == 1 && SAMPLE_COUNT - agreement >= LEAST_AGREEMENT;
         if (is_opposite && bonus)
             shortlist(&list,
@@ -117,11 +120,18 @@ static void put_in_use(Importer *importer, TermId id) {
         put_in_use(importer, term.operands[i]);
 }
 
+static bool chooses_as_often(const Importer *importer, TermId source) {
+    uint32_t loop = loop_of_choice(importer, source);
+    while (loop != importer->loop && loop != 0)
+        loop = source_cut(importer, loop)->around;
+    return loop == importer->loop;
+}
+
 // A source that freezes, or makes a NaN, picks what the target does. It can do so just once.
 static bool refines_by_choice(Importer *importer, TermId source, TermId target) {
     Pairing *pairing = importer->interface->pairing;
     if (!term_chooses(&importer->graph->terms[source]) || is_in_use(pairing, source) ||
-        !takes_no_more_licence(importer, source, target) ||
+        !chooses_as_often(importer, source) || !takes_no_more_licence(importer, source, target) ||
         !lemma_refines(&pairing->lemmas, importer->place.is_reached, (TermId[]){source, target},
                        true, EFFORT_GUESS))
         return false;
@@ -194,4 +204,24 @@ TermId match_branch(Importer *importer, TermId condition) {
             return condition;
     }
     return match_term(importer, pairing->branches, condition, NULL);
+}
+
+TermId match_address(Importer *importer, TermId pointer) {
+    Pairing *pairing = importer->interface->pairing;
+    if (pairing->is_survey)
+        return pointer;
+    if (importer->side == SIDE_SOURCE) {
+        add_candidate(importer, pairing->addresses, pointer, "");
+        return pointer;
+    }
+    const Location at = locate(importer, pointer);
+    for (guint i = 0; i < pairing->addresses->len; i++) {
+        const Candidate *each = &g_array_index(pairing->addresses, Candidate, i);
+        const Location own = locate(importer, each->term);
+        if (own.root == at.root && own.base == at.base && own.offset == at.offset &&
+            path_and(&importer->interface->paths, each->path, here(importer)) !=
+                importer->interface->paths.never)
+            return pointer;
+    }
+    return match_term(importer, pairing->addresses, pointer, NULL);
 }

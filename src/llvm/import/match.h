@@ -7,6 +7,7 @@
 // they take note.
 Fields match_value(Importer *importer, LLVMValueRef instruction, Fields value);
 TermId match_branch(Importer *importer, TermId condition);
+TermId match_address(Importer *importer, TermId pointer);
 
 // A lemma for the target, which may rest on the invariants of the source's loops.
 bool target_refines(Importer *importer, Path path, TermId source, TermId target, Effort effort);

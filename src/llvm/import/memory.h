@@ -126,6 +126,8 @@ TermId objects_are_at(Importer *importer, uint64_t start, uint64_t size);
 Region *region_at(const Importer *importer, Location at);
 // For each byte, whether it is in the object.
 TermId bytes_inside(Importer *importer, Object object, Location at, uint32_t size);
+// Whether so many bytes are, given that the first is.
+TermId has_room(const Importer *importer, Object object, Location at, TermId length);
 // Leaves to doubt any counterexample that does not meet `condition`.
 void suppose(Importer *importer, TermId condition, const char *reason);
 

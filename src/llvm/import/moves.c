@@ -13,8 +13,9 @@ static Request move_request(Importer *importer, LLVMValueRef call, unsigned posi
     Request request = request_at(importer, call, position, 1);
     request.is_range = true;
     request.length = length;
-    request.mask = graph_unary(graph, OP_SPREAD, type_vector(1, 1),
-                               bit_not(is_zero((Value){graph, length})).id);
+    request.mask = known.op == OP_CONST ? NO_TERM
+                                        : graph_unary(graph, OP_SPREAD, type_vector(1, 1),
+                                                      bit_not(is_zero((Value){graph, length})).id);
     return request;
 }
 

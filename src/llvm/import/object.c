@@ -169,6 +169,13 @@ TermId bytes_inside(Importer *importer, Object object, Location at, uint32_t siz
                                     graph_unary(graph, OP_SPREAD, type, object.size)));
 }
 
+TermId has_room(const Importer *importer, Object object, Location at, TermId length) {
+    Graph *graph = importer->graph;
+    const Value base = {graph, at.base};
+    const Value depth = minus(plus(base, like(base, at.offset)), (Value){graph, object.start});
+    return bit_not(below(minus((Value){graph, object.size}, depth), (Value){graph, length})).id;
+}
+
 void require_readable(Importer *importer, TermId pointer, uint64_t size, bool may_be_null) {
     Graph *graph = importer->graph;
     const Location at = locate(importer, pointer);
@@ -186,13 +193,11 @@ void require_readable(Importer *importer, TermId pointer, uint64_t size, bool ma
             truth(importer, false), was_reached);
     require(importer, negation(importer, object.is_dead));
     require(importer, negation(importer, is_in_local(importer, at, true)));
-    require(importer, bytes_inside(importer, object, at, (uint32_t)MIN(size, MAX_LANES)));
-    // An object is all of a piece, so its last byte speaks for the rest.
-    if (size > MAX_LANES) {
-        require(importer, bytes_inside(importer, object,
-                                       (Location){at.root, at.base, at.offset + size - 1, 0}, 1));
-        require(importer, truth(importer, size < bits_sign(address_type(importer).bits)));
-    }
+    require(importer, bytes_inside(importer, object, at, size > MAX_LANES ? 1 : (uint32_t)size));
+    if (size > MAX_LANES)
+        require(importer, has_room(importer, object, at,
+                                   graph_const(graph, address_type(importer),
+                                               MIN(size, bits_mask(address_type(importer).bits)))));
     importer->place.is_reached = was_reached;
 }
 

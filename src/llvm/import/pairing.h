@@ -27,6 +27,7 @@ typedef struct {
     // Of the target:
     uint32_t partner; // among the source's, or NO_PARTNER
     Relation relation;
+    uint64_t shift; // that is added afterwards
 } Carried;
 
 #define NO_PARTNER UINT32_MAX
@@ -34,8 +35,10 @@ typedef struct {
 // A loop, cut at its header.
 typedef struct {
     LLVMBasicBlockRef header;
-    uint32_t number; // of the event of entering it
-    uint32_t end;    // and of going round, or 0
+    uint32_t number;   // of the event of entering it
+    uint32_t end;      // and of going round, or 0
+    uint32_t around;   // the number of the loop that holds it, or 0
+    TermId first_term; // that may differ from trip to trip
     Path entered;
     Path goes_round;
     GArray *carried;
@@ -68,6 +71,7 @@ struct Pairing {
     Sampler *sampler;
     GArray *candidates;
     GArray *branches;      // the source's conditions, as Candidate
+    GArray *addresses;     // and those that it accesses
     GByteArray *is_in_use; // by id, whether the target has the term
     GArray *sites;         // of the source's events
     GPtrArray *cuts[SIDE_COUNT];
@@ -79,3 +83,12 @@ struct Pairing {
     bool is_survey;
     bool may_try_again; // as a relation has been ruled out
 };
+
+// NULL if the source has no loop of that number.
+static inline const Cut *source_cut(const Importer *importer, uint32_t number) {
+    const GPtrArray *cuts = importer->interface->pairing->cuts[SIDE_SOURCE];
+    for (guint i = 0; i < cuts->len; i++)
+        if (((const Cut *)cuts->pdata[i])->number == number)
+            return cuts->pdata[i];
+    return NULL;
+}

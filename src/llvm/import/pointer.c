@@ -149,25 +149,28 @@ static TermId index_of(Importer *importer, GepStep step) {
 }
 
 static void advance(Importer *importer, Location *at, TermId offset) {
+    Graph *graph = importer->graph;
+    const Type type = address_type(importer);
     Sum step = {0};
     Sum base = {0};
-    sum_add(&step, importer->graph, offset, 1);
-    at->offset += step.constant;
-    if ((step.count == 0 && !step.overflowed) || at->base == NO_TERM)
+    sum_add(&step, graph, offset, 1);
+    if (at->base == NO_TERM || (step.count == 0 && !step.overflowed)) {
+        at->offset += step.constant;
         return;
-    sum_add(&base, importer->graph, at->base, 1);
-    bool is_anchored = true;
-    for (uint32_t i = 0; i < step.count && is_anchored; i++) {
-        const TermId anchor = anchored_number(importer, step.parts[i].term);
-        is_anchored = anchor != NO_TERM;
-        if (is_anchored)
-            sum_add(&base, importer->graph, anchor, step.parts[i].factor);
     }
-    if (step.overflowed || base.overflowed)
-        refuse(importer, "an address that is a sum of more than %d values", MAX_SUMMANDS);
-    *at = (Location){
-        at->root, is_anchored ? sum_term(&base, importer->graph, address_type(importer)) : NO_TERM,
-        at->offset + base.constant, 0};
+    if (anchored(importer, offset) == NO_TERM) {
+        at->base = NO_TERM;
+        return;
+    }
+    sum_add(&base, graph, at->base, 1);
+    for (uint32_t i = 0; i < step.count; i++)
+        sum_add(&base, graph, anchored_number(importer, step.parts[i].term), step.parts[i].factor);
+    *at = step.overflowed || base.overflowed
+              ? (Location){at->root,
+                           graph_binary(graph, OP_ADD, at->base, anchored_number(importer, offset)),
+                           at->offset, 0}
+              : (Location){at->root, sum_term(&base, graph, type),
+                           at->offset + step.constant + base.constant, 0};
 }
 
 // `step` is an OP_OFFSET but for its type.

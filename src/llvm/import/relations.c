@@ -1,15 +1,51 @@
 #include "llvm/import/relations.h"
 
 #include "llvm/import/match.h"
+#include "llvm/import/memory.h"
 
 // What speaks for a partner.
-enum { SAME_NAME = 16, SAME_TYPE = 8, IS_FREE = 4, SAME_STEP = 2, SAME_OPERATION = 1 };
+enum {
+    SAME_NAME = 32,
+    SAME_START = 16,
+    SAME_TYPE = 8,
+    IS_FREE = 4,
+    SAME_STEP = 2,
+    SAME_OPERATION = 1
+};
 
-static TermId related(Importer *importer, Relation relation, Type type, TermId source) {
+// What the target's phi is, where its partner is `source`.
+static TermId related(Importer *importer, const Carried *own, TermId source) {
     static const Op CASTS[] = {
         [RELATION_ZEXT] = OP_ZEXT, [RELATION_SEXT] = OP_SEXT, [RELATION_TRUNC] = OP_TRUNC};
-    return relation == RELATION_SAME ? source
-                                     : graph_unary(importer->graph, CASTS[relation], type, source);
+    Graph *graph = importer->graph;
+    const Type type = graph_type(graph, own->first);
+    if (own->relation != RELATION_SAME)
+        source = graph_unary(graph, CASTS[own->relation], type, source);
+    if (own->shift == 0)
+        return source;
+    return type.kind == TYPE_POINTER
+               ? pointer_moved(importer, source,
+                               graph_const(graph, address_type(importer), own->shift))
+               : graph_binary(graph, OP_ADD, source, graph_const(graph, type, own->shift));
+}
+
+// Sets the shift by which the two differ on entry. False if they mostly differ by more than that.
+static bool find_shift(Importer *importer, Carried *own, const Carried *partner) {
+    Sampler *sampler = importer->interface->pairing->sampler;
+    const Type type = graph_type(importer->graph, own->first);
+    const Sample *ours = sample_of(sampler, own->first);
+    const Sample *theirs = sample_of(sampler, related(importer, own, partner->first));
+    if (samples_agreement(ours, theirs) > SAMPLE_COUNT / 2)
+        return true;
+    const uint64_t mask =
+        (uint64_t)bits_mask(type.kind == TYPE_POINTER ? type.bits / 2U : type.bits);
+    const uint64_t shift = (ours->at[0] - theirs->at[0]) & mask;
+    uint32_t agreement = 0;
+    for (uint32_t i = 0; i < SAMPLE_COUNT; i++)
+        agreement += ((ours->at[i] - theirs->at[i]) & mask) == shift;
+    if (agreement > SAMPLE_COUNT / 2 && type.kind != TYPE_FLOAT && type.lanes == 0)
+        own->shift = shift;
+    return own->shift != 0;
 }
 
 static bool fits(Relation relation, Type source, Type target) {
@@ -61,17 +97,23 @@ static int by_likeness(const void *a, const void *b) {
     return (int)((const Guess *)b)->likeness - (int)((const Guess *)a)->likeness;
 }
 
-static GArray *guesses_for(const Importer *importer, const Cut *source, const Cut *target,
-                           Carried own) {
+static GArray *guesses_for(Importer *importer, const Cut *source, const Cut *target, Carried own) {
     GArray *guesses = g_array_new(FALSE, FALSE, sizeof(Guess));
     for (own.partner = 0; own.partner < source->carried->len; own.partner++) {
         const Carried *partner = &g_array_index(source->carried, Carried, own.partner);
         for (own.relation = 0; own.relation < RELATION_COUNT; own.relation++) {
             g_autofree char *key = relation_key(target, target->carried->len, &own);
-            if (fits(own.relation, graph_type(importer->graph, partner->value),
-                     graph_type(importer->graph, own.first)) &&
-                !g_hash_table_contains(importer->interface->pairing->ruled_out, key))
-                g_array_append_vals(guesses, &(Guess){own, likeness(target, &own, partner)}, 1);
+            own.shift = 0;
+            if (!fits(own.relation, graph_type(importer->graph, partner->value),
+                      graph_type(importer->graph, own.first)) ||
+                g_hash_table_contains(importer->interface->pairing->ruled_out, key))
+                continue;
+            const bool starts_alike = importer->graph->terms[partner->first].op == OP_UNDEF ||
+                                      find_shift(importer, &own, partner);
+            const Guess guess = {own, likeness(target, &own, partner) +
+                                          (starts_alike && !own.shift ? SAME_START : 0)};
+            if (starts_alike || guess.likeness >= SAME_NAME)
+                g_array_append_val(guesses, guess);
         }
     }
     g_array_sort(guesses, by_likeness);
@@ -79,21 +121,14 @@ static GArray *guesses_for(const Importer *importer, const Cut *source, const Cu
 }
 
 TermId relate(Importer *importer, const Cut *source, const Cut *target, Carried *carried) {
-    Sampler *sampler = importer->interface->pairing->sampler;
-    const Type type = graph_type(importer->graph, carried->first);
     g_autoptr(GArray) guesses = guesses_for(importer, source, target, *carried);
     for (guint i = 0; i < guesses->len; i++) {
-        const Guess *guess = &g_array_index(guesses, Guess, i);
-        const Carried *partner = &g_array_index(source->carried, Carried, guess->carried.partner);
-        const TermId first = related(importer, guess->carried.relation, type, partner->first);
-        const bool is_likely = guess->likeness >= SAME_NAME;
-        if ((is_likely || importer->graph->terms[partner->first].op == OP_UNDEF ||
-             samples_agreement(sample_of(sampler, first), sample_of(sampler, carried->first)) >
-                 SAMPLE_COUNT / 2) &&
-            target_refines(importer, target->entered, first, carried->first,
-                           is_likely ? EFFORT_GOAL : EFFORT_GUESS)) {
-            *carried = guess->carried;
-            return related(importer, carried->relation, type, partner->value);
+        const Carried *guess = &g_array_index(guesses, Guess, i).carried;
+        const Carried *partner = &g_array_index(source->carried, Carried, guess->partner);
+        if (target_refines(importer, target->entered, related(importer, guess, partner->first),
+                           carried->first, i == 0 ? EFFORT_GOAL : EFFORT_GUESS)) {
+            *carried = *guess;
+            return related(importer, carried, partner->value);
         }
     }
     return NO_TERM;
@@ -109,9 +144,7 @@ void check_relations(Importer *importer, const Cut *source, const Cut *target) {
             continue;
         const Carried *partner = &g_array_index(source->carried, Carried, own->partner);
         if (source->end &&
-            target_refines(importer, target->goes_round,
-                           related(importer, own->relation, graph_type(importer->graph, own->value),
-                                   partner->next),
+            target_refines(importer, target->goes_round, related(importer, own, partner->next),
                            own->next, EFFORT_GOAL))
             continue;
         broken = broken ? broken : own;

@@ -89,13 +89,13 @@ static void observe_stretch(Importer *importer, guint index, Plane plane, const 
 
 static void observe_plane(Importer *importer, Plane plane, GHashTable *sights) {
     Entry onlooker;
-    for (guint end = 0; end <= importer->log->len; end++) {
+    for (guint end = 0; end <= importer->log->len && !is_refused(importer); end++) {
         if (!onlooker_at(importer, end, &onlooker))
             continue;
         for (guint i = 0; i < importer->interface->stretches_written->len; i++)
             if (g_hash_table_contains(sights, sight_key(onlooker.number, i)))
                 observe_stretch(importer, i, plane, &onlooker, end);
-        check_term_count(importer);
+        check_effort(importer);
     }
 }
 
