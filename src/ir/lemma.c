@@ -2,7 +2,7 @@
 
 #include "ir/copy.h"
 
-enum { FACT_DEPTH = 3, WITHDRAWN = UINT32_MAX };
+enum { FACT_DEPTH = 4, WITHDRAWN = UINT32_MAX };
 
 typedef struct {
     Guarded guarded;
@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     uint32_t fact;
     uint32_t distance; // from the fact to the term that it speaks of
+    uint32_t weight;   // the number of the fact's terms that are as near to its top
 } Mention;
 
 typedef struct {
@@ -95,7 +96,7 @@ uint32_t lemmas_add_fact(Lemmas *lemmas, Guarded fact, uint32_t rank) {
             excerpt_terms(&lemmas->excerpts, &conjecture, (Depth){.own = depth});
         for (guint i = 0; terms && i < terms->len; i++)
             if (paths->graph->terms[id_at(terms, i)].op != OP_CONST)
-                mention(lemmas, id_at(terms, i), (Mention){number, depth});
+                mention(lemmas, id_at(terms, i), (Mention){number, depth, terms->len});
     }
     return number;
 }
@@ -104,14 +105,14 @@ void lemmas_withdraw(Lemmas *lemmas, uint32_t number) {
     g_array_index(lemmas->facts, Stated, number).rank = WITHDRAWN;
 }
 
-static int by_distance(const void *a, const void *b) {
+static int by_weight(const void *a, const void *b) {
     const Mention *first = a;
     const Mention *second = b;
-    return first->distance != second->distance ? (int)first->distance - (int)second->distance
-                                               : (int)second->fact - (int)first->fact;
+    return first->weight != second->weight ? (int)first->weight - (int)second->weight
+                                           : (int)second->fact - (int)first->fact;
 }
 
-// The facts that hold on the path and speak of the excerpt, the nearest first.
+// The facts that hold on the path and speak of the excerpt, the plainest first.
 static GArray *mentions_for(Lemmas *lemmas, Path path, const Conjecture *conjecture, Depth depth) {
     g_autoptr(GArray) terms = excerpt_terms(&lemmas->excerpts, conjecture, depth);
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Mention));
@@ -129,7 +130,7 @@ static GArray *mentions_for(Lemmas *lemmas, Path path, const Conjecture *conject
                 g_array_append_val(all, mentioned);
         }
     }
-    g_array_sort(all, by_distance);
+    g_array_sort(all, by_weight);
     return all;
 }
 

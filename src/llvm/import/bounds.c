@@ -178,7 +178,8 @@ static void require_valid(Importer *importer, const Request *request, const Entr
     if (importer->interface->pairing && importer->side == SIDE_SOURCE &&
         !attribute_at(importer->function, FUNCTION_INDEX, "null_pointer_is_valid"))
         require_where(importer, is_on,
-                      bit_not(is_zero((Value){graph, address_of(importer, request->address)})).id);
+                      graph_binary(graph, OP_NE, address_of(importer, request->address),
+                                   graph_const(graph, address_type(importer), 0)));
     const Object object = object_at(importer, access->at, access->name);
     const TermId strays = request->stray_size && !access->writes
                               ? may_stray(importer, request, access)

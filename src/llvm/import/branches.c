@@ -19,6 +19,26 @@ static Path where_equal(Importer *importer, TermId value, TermId constant) {
     return second == NO_TERM ? NO_TERM : path_select(paths, term.operands[0], first, second);
 }
 
+// A compare is tested as `==` or `<`, so that both sides test the same however they put it.
+static Path test_of(Importer *importer, TermId condition) {
+    const Paths *paths = &importer->interface->paths;
+    Term term = graph_term(importer->graph, condition);
+    const bool is_negated = term.op == OP_NE || term.op == OP_UGE || term.op == OP_ULE ||
+                            term.op == OP_SGE || term.op == OP_SLE;
+    term.op = is_negated ? op_negated(term.op) : term.op;
+    if (term.op == OP_UGT || term.op == OP_SGT)
+        condition =
+            graph_binary(importer->graph, OPS[term.op].swapped, term.operands[1], term.operands[0]);
+    else if (term.op >= OP_EQ && term.op <= OP_SLE)
+        condition = graph_binary(importer->graph, term.op, term.operands[0], term.operands[1]);
+    const Path path = path_where(
+        paths,
+        is_settled(importer, condition)
+            ? condition
+            : or_zero(importer, graph_unary(importer->graph, OP_SETTLE, TYPE_BOOL, condition)));
+    return is_negated ? path_not(paths, path) : path;
+}
+
 // A condition that is settled comes to the same whichever way its parts are. Taken apart, it gives
 // the paths that a branch on each part would.
 static Path diagram_of(Importer *importer, TermId condition, uint32_t depth) {
@@ -39,10 +59,7 @@ static Path diagram_of(Importer *importer, TermId condition, uint32_t depth) {
             return turns ? path_not(paths, equal) : equal;
     }
     if (!is_logic || depth == MAX_LOGIC_DEPTH)
-        return path_where(paths, is_settled(importer, condition)
-                                     ? condition
-                                     : or_zero(importer, graph_unary(importer->graph, OP_SETTLE,
-                                                                     TYPE_BOOL, condition)));
+        return test_of(importer, condition);
     const Path first = diagram_of(importer, term.operands[0], depth + 1);
     const Path second = diagram_of(importer, term.operands[1], depth + 1);
     if (term.op == OP_AND || term.op == OP_OR)
@@ -72,8 +89,7 @@ GArray *import_branch(Importer *importer, LLVMValueRef terminator) {
     if (!is_switch && !LLVMIsConditional(terminator))
         return g_array_append_val(edges, rest);
     TermId value = import_operand(importer, terminator, 0);
-    if (importer->interface->pairing && !is_switch)
-        value = match_branch(importer, value);
+    value = match_use(importer, USE_BRANCH, value);
     // A negation is settled if its operand is.
     const Term term = graph_term(importer->graph, value);
     require_settled(importer,

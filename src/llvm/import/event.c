@@ -29,6 +29,7 @@ static void observe_as(const Event *event, uint32_t number, const char *label, T
 typedef struct {
     char *key;
     Path path;
+    uint32_t depth;
     bool is_taken; // by one of the target
 } Site;
 
@@ -56,17 +57,20 @@ static uint32_t site_number(Importer *importer, const char *name, const char *ke
             }
         }
     }
-    const Site site = {g_steal_pointer(&kind), here(importer), importer->side == SIDE_TARGET};
+    const Site site = {g_steal_pointer(&kind), here(importer), importer->place.most_calls,
+                       importer->side == SIDE_TARGET};
     return g_array_append_val(sites, site)->len;
 }
 
 Event event_begin(Importer *importer, const char *name, const char *abi, const char *key) {
-    Event event = {importer, name, key, importer->place.fewest_calls + 1,
-                   importer->place.most_calls + 1};
+    Event event = {
+        importer, name, key, importer->place.fewest_calls + 1, importer->place.most_calls + 1, 0};
     importer->event_count++;
     // Two runs that have the same events, each after the same one, have them in the same order.
     if (importer->interface->pairing) {
         event.first = event.last = site_number(importer, name, key);
+        event.depth =
+            g_array_index(importer->interface->pairing->sites, Site, event.first - 1).depth;
         event_shows(&event, "the predecessor", importer->place.call_count);
     }
     if (event.last - event.first > MAX_CALL_SPREAD)
@@ -98,8 +102,13 @@ TermId event_outcome(const Event *event, const char *what, Type type, uint16_t f
     return value;
 }
 
+// No run has two events of one depth, so they may share an input. That keeps the diagram small
+// where many arms that may not return meet again.
 TermId event_happens(const Event *event, const char *what) {
-    return event_outcome(event, what, TYPE_BOOL, FLAG_NOUNDEF | FLAG_EVENT);
+    if (!event->importer->interface->pairing)
+        return event_outcome(event, what, TYPE_BOOL, FLAG_NOUNDEF | FLAG_EVENT);
+    g_autofree char *key = g_strdup_printf("depth %u %s", event->depth, what);
+    return shared_input(event->importer, key, NULL, TYPE_BOOL, FLAG_NOUNDEF | FLAG_EVENT);
 }
 
 void event_exposes_memory(const Event *event, bool may_free) {

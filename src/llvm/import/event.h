@@ -14,6 +14,7 @@ typedef struct {
     // The numbers that it may have, counting from 1.
     uint32_t first;
     uint32_t last;
+    uint32_t depth; // in lockstep, the most events that the source has before it
 } Event;
 
 // `abi` is the part of `key` that a counterexample names. The strings have to outlive the event.

@@ -2,9 +2,11 @@
 // after a trip, until the rest support each other.
 #include "llvm/import/invariants.h"
 
+#include "llvm/import/memory.h"
+
 enum { MAX_LIMIT_DEPTH = 4 };
 
-// `(phi & mask) compare bound`, unless that is poison.
+// `(phi & mask) compare bound`, unless that is poison. Of a pointer, it is about the provenance.
 typedef struct {
     const Cut *cut;
     const Carried *carried;
@@ -16,6 +18,8 @@ typedef struct {
 
 static TermId invariant_of(Importer *importer, const Invariant *invariant, TermId value) {
     Graph *graph = importer->graph;
+    if (graph_type(graph, value).kind == TYPE_POINTER)
+        value = provenance_of(importer, value);
     const Type type = graph_type(graph, value);
     if (invariant->mask != bits_mask(type.bits))
         value = graph_binary(graph, OP_AND, value, graph_const(graph, type, invariant->mask));
@@ -68,7 +72,7 @@ static void guess_range(Importer *importer, Invariant base, GArray *guesses) {
     static const Op ORDERS[][2] = {{OP_SGE, OP_SMIN}, {OP_SLE, OP_SMAX}, {OP_ULE, OP_UMAX}};
     Graph *graph = importer->graph;
     const Carried *carried = base.carried;
-    const GArray *branches = importer->interface->pairing->branches;
+    const GArray *branches = importer->interface->pairing->uses[USE_BRANCH];
     for (guint i = 0; i < branches->len; i++) {
         const Term test = graph_term(graph, g_array_index(branches, Candidate, i).term);
         const TermId limit = test.operands[1];
@@ -94,6 +98,9 @@ static GArray *all_guesses(Importer *importer, Effort effort) {
             const Carried *carried = &g_array_index(cut->carried, Carried, k);
             const Type type = graph_type(importer->graph, carried->value);
             const Invariant base = {cut, carried, .mask = bits_mask(type.bits)};
+            if (type.kind == TYPE_POINTER && type.lanes == 0 && effort == EFFORT_GOAL)
+                guess(guesses, (Invariant){cut, carried, .mask = bits_mask(type.bits / 2U)}, OP_EQ,
+                      provenance_of(importer, carried->first));
             if (type.kind != TYPE_INT || type.bits == 1 || type.bits > 64)
                 continue;
             (effort == EFFORT_GUESS ? guess_bits : guess_range)(importer, base, guesses);

@@ -11,26 +11,28 @@ enum { MAX_ATTEMPTS = 8 };
 
 static Pairing pairing_new(Interface *interface, const Pairing *lasting, Prover prover,
                            bool inputs_may_be_undef) {
-    return (Pairing){.lemmas = lemmas_new(&interface->paths, prover, inputs_may_be_undef),
-                     .sampler = sampler_new(interface->pair->graph),
-                     .candidates = g_array_new(FALSE, FALSE, sizeof(Candidate)),
-                     .branches = g_array_new(FALSE, FALSE, sizeof(Candidate)),
-                     .addresses = g_array_new(FALSE, FALSE, sizeof(Candidate)),
-                     .is_in_use = g_byte_array_new(),
-                     .cuts = {g_ptr_array_new_with_free_func((GDestroyNotify)cut_free),
-                              g_ptr_array_new_with_free_func((GDestroyNotify)cut_free)},
-                     .sites = sites_new(),
-                     .effects = lasting->effects,
-                     .ruled_out = lasting->ruled_out,
-                     .is_survey = lasting->is_survey};
+    Pairing pairing = {.lemmas = lemmas_new(&interface->paths, prover, inputs_may_be_undef),
+                       .sampler = sampler_new(interface->pair->graph),
+                       .candidates = g_array_new(FALSE, FALSE, sizeof(Candidate)),
+
+                       .is_in_use = g_byte_array_new(),
+                       .cuts = {g_ptr_array_new_with_free_func((GDestroyNotify)cut_free),
+                                g_ptr_array_new_with_free_func((GDestroyNotify)cut_free)},
+                       .sites = sites_new(),
+                       .effects = lasting->effects,
+                       .ruled_out = lasting->ruled_out,
+                       .is_survey = lasting->is_survey};
+    for (Use use = 0; use < USE_COUNT; use++)
+        pairing.uses[use] = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    return pairing;
 }
 
 static void pairing_clear(Pairing *pairing) {
     lemmas_clear(&pairing->lemmas);
     sampler_free(pairing->sampler);
     g_array_unref(pairing->candidates);
-    g_array_unref(pairing->branches);
-    g_array_unref(pairing->addresses);
+    for (Use use = 0; use < USE_COUNT; use++)
+        g_array_unref(pairing->uses[use]);
     g_byte_array_unref(pairing->is_in_use);
     g_ptr_array_unref(pairing->cuts[SIDE_SOURCE]);
     g_ptr_array_unref(pairing->cuts[SIDE_TARGET]);

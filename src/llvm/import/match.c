@@ -5,7 +5,7 @@
 #include "llvm/import/memory.h"
 
 enum {
-    MAX_TRIES = 3,
+    MAX_TRIES = 4,
     // What speaks for a candidate, beside each sample on which it agrees:
     SAME_NAME = 8,
     SAME_LEAVES = 6,
@@ -94,11 +94,13 @@ static Shortlist find_alike(Importer *importer, const GArray *candidates, TermId
         const uint32_t bonus = (is_named_so ? SAME_NAME : 0U) + (is_here ? SAME_PATH : 0U) +
                                (sample->leaves == each->sample->leaves ? SAME_LEAVES : 0U);
         const bool is_opposite = type.bits == 1 && SAMPLE_COUNT - agreement >= LEAST_AGREEMENT;
-        if (is_opposite && bonus)
+        // There is no proof without a branch, so one that looks unlike is tried too.
+        const bool is_needed = !name && type.bits == 1;
+        if (is_needed || (is_opposite && bonus))
             shortlist(&list,
                       (Match){graph_binary(graph, OP_XOR, each->term, graph_const(graph, type, 1)),
                               SAMPLE_COUNT - agreement + bonus});
-        else if (is_named_so || agreement >= (is_here ? LEAST_AGREEMENT : SAMPLE_COUNT - 2))
+        if (is_needed || is_named_so || agreement >= (is_here ? LEAST_AGREEMENT : SAMPLE_COUNT - 2))
             shortlist(&list, (Match){each->term, agreement + bonus});
     }
     return list;
@@ -140,14 +142,14 @@ static bool refines_by_choice(Importer *importer, TermId source, TermId target) 
 }
 
 static TermId match_term(Importer *importer, const GArray *candidates, TermId target,
-                         const char *name) {
+                         const char *name, Effort effort) {
     const Path path = importer->place.is_reached;
     const Shortlist list = find_alike(importer, candidates, target, name);
     for (uint32_t i = 0; i < list.count; i++) {
         const TermId source = list.at[i].term;
         if (source == target || refines_by_choice(importer, source, target) ||
             (takes_no_more_licence(importer, source, target) &&
-             target_refines(importer, path, source, target, name ? EFFORT_GUESS : EFFORT_GOAL))) {
+             target_refines(importer, path, source, target, effort))) {
             put_in_use(importer, source);
             return source;
         }
@@ -182,46 +184,41 @@ Fields match_value(Importer *importer, LLVMValueRef instruction, Fields value) {
         put_in_use(importer, value.at[i]);
         if (!value.ties && value.at[i] >= pairing->lemmas.excerpts.first_of_target &&
             importer->graph->terms[value.at[i]].arity > 0)
-            value.at[i] =
-                match_term(importer, pairing->candidates, value.at[i], function_name(instruction));
+            value.at[i] = match_term(importer, pairing->candidates, value.at[i],
+                                     function_name(instruction), EFFORT_GUESS);
     }
     return value;
 }
 
-TermId match_branch(Importer *importer, TermId condition) {
-    Pairing *pairing = importer->interface->pairing;
-    if (pairing->is_survey)
-        return condition;
-    if (importer->side == SIDE_SOURCE) {
-        add_candidate(importer, pairing->branches, condition, "");
-        return condition;
-    }
-    const Term term = graph_term(importer->graph, condition);
-    for (guint i = 0; i < pairing->branches->len; i++) {
-        const TermId own = g_array_index(pairing->branches, Candidate, i).term;
-        if (own == condition || (term.op == OP_XOR && own == term.operands[0] &&
-                                 graph_is_const(importer->graph, term.operands[1], 1)))
-            return condition;
-    }
-    return match_term(importer, pairing->branches, condition, NULL);
+static bool is_same_use(Importer *importer, Use use, TermId source, TermId target) {
+    const Term term = graph_term(importer->graph, target);
+    if (use == USE_BRANCH && term.op == OP_XOR &&
+        graph_is_const(importer->graph, term.operands[1], 1) && term.operands[0] == source)
+        return true;
+    if (use != USE_ADDRESS)
+        return source == target;
+    const Location own = locate(importer, source);
+    const Location at = locate(importer, target);
+    return own.root == at.root && own.base == at.base && own.offset == at.offset;
 }
 
-TermId match_address(Importer *importer, TermId pointer) {
+// A term that the source has may still stand for another, as after common subexpressions are
+// joined.
+TermId match_use(Importer *importer, Use use, TermId term) {
     Pairing *pairing = importer->interface->pairing;
-    if (pairing->is_survey)
-        return pointer;
+    if (!pairing || pairing->is_survey || is_refused(importer))
+        return term;
+    GArray *uses = pairing->uses[use];
     if (importer->side == SIDE_SOURCE) {
-        add_candidate(importer, pairing->addresses, pointer, "");
-        return pointer;
+        add_candidate(importer, uses, term, "");
+        return term;
     }
-    const Location at = locate(importer, pointer);
-    for (guint i = 0; i < pairing->addresses->len; i++) {
-        const Candidate *each = &g_array_index(pairing->addresses, Candidate, i);
-        const Location own = locate(importer, each->term);
-        if (own.root == at.root && own.base == at.base && own.offset == at.offset &&
-            path_and(&importer->interface->paths, each->path, here(importer)) !=
-                importer->interface->paths.never)
-            return pointer;
+    const Paths *paths = &importer->interface->paths;
+    for (guint i = 0; i < uses->len; i++) {
+        const Candidate *each = &g_array_index(uses, Candidate, i);
+        if (is_same_use(importer, use, each->term, term) &&
+            path_and(paths, each->path, here(importer)) != paths->never)
+            return term;
     }
-    return match_term(importer, pairing->addresses, pointer, NULL);
+    return match_term(importer, uses, term, NULL, use == USE_VALUE ? EFFORT_GUESS : EFFORT_GOAL);
 }

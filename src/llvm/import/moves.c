@@ -3,6 +3,7 @@
 #include "llvm/import/memory.h"
 
 #include "ir/value.h"
+#include "llvm/import/match.h"
 
 static Request move_request(Importer *importer, LLVMValueRef call, unsigned position,
                             TermId length) {
@@ -22,7 +23,7 @@ static Request move_request(Importer *importer, LLVMValueRef call, unsigned posi
 // It has to be settled, so one reading of it will do.
 static TermId length_of(Importer *importer, LLVMValueRef call) {
     Graph *graph = importer->graph;
-    const TermId given = import_argument(importer, call, 2);
+    const TermId given = match_use(importer, USE_VALUE, import_argument(importer, call, 2));
     const uint32_t bits = address_type(importer).bits;
     const TermId anchor = anchored(importer, given);
     if (anchor == NO_TERM || (graph_type(graph, given).bits > bits && anchor != given)) {

@@ -12,8 +12,8 @@
 // How a phi of the target follows from one of the source.
 typedef enum {
     RELATION_SAME,
-    RELATION_ZEXT,
     RELATION_SEXT,
+    RELATION_ZEXT,
     RELATION_TRUNC,
     RELATION_COUNT
 } Relation;
@@ -58,6 +58,9 @@ typedef struct {
     bool has_events;
 } Effects;
 
+// What the paths and the memory of a side are made of: conditions, addresses, and what is stored.
+typedef enum { USE_BRANCH, USE_ADDRESS, USE_VALUE, USE_COUNT } Use;
+
 // A value of the source.
 typedef struct {
     TermId term;
@@ -70,10 +73,9 @@ struct Pairing {
     Lemmas lemmas;
     Sampler *sampler;
     GArray *candidates;
-    GArray *branches;      // the source's conditions, as Candidate
-    GArray *addresses;     // and those that it accesses
-    GByteArray *is_in_use; // by id, whether the target has the term
-    GArray *sites;         // of the source's events
+    GArray *uses[USE_COUNT]; // of Candidate
+    GByteArray *is_in_use;   // by id, whether the target has the term
+    GArray *sites;           // of the source's events
     GPtrArray *cuts[SIDE_COUNT];
     uint32_t invariant_rounds; // that have been made, one for each effort
 

@@ -3,9 +3,45 @@
 #include "llvm/import/event.h"
 #include "llvm/import/memory.h"
 
+static bool may_use_stack(LLVMValueRef instruction) {
+    const char *name = intrinsic_called(instruction);
+    return LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction) ||
+           LLVMIsAAllocaInst(instruction) ||
+           (LLVMIsACallInst(instruction) && !g_str_equal(name, "lifetime.end") &&
+            !g_str_equal(name, "stackrestore"));
+}
+
+// Whether it is a restore that only a return can follow, which would do as much.
+static bool is_idle_restore(LLVMValueRef instruction) {
+    if (!g_str_equal(intrinsic_called(instruction), "stackrestore"))
+        return false;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) starts = g_ptr_array_new();
+    g_ptr_array_add(starts, instruction);
+    for (guint i = 0; i < starts->len; i++) {
+        LLVMValueRef at = starts->pdata[i];
+        for (; !LLVMIsATerminatorInst(at); at = LLVMGetNextInstruction(at))
+            if (may_use_stack(at))
+                return false;
+        for (unsigned k = 0; k < LLVMGetNumSuccessors(at); k++)
+            if (g_hash_table_add(seen, LLVMGetSuccessor(at, k)))
+                g_ptr_array_add(starts, LLVMGetFirstInstruction(LLVMGetSuccessor(at, k)));
+    }
+    return true;
+}
+
+static bool is_idle(LLVMValueRef instruction) {
+    bool is_unused = g_str_equal(intrinsic_called(instruction), "stacksave");
+    for (LLVMUseRef use = LLVMGetFirstUse(instruction); use && is_unused; use = LLVMGetNextUse(use))
+        is_unused = is_idle_restore(LLVMGetUser(use));
+    return is_unused || is_idle_restore(instruction);
+}
+
 Fields import_stack_event(Importer *importer, LLVMValueRef instruction) {
     const bool allocates = LLVMIsAAllocaInst(instruction);
     uint64_t size = 0;
+    if (is_idle(instruction))
+        return fields_filled(importer, LLVMTypeOf(instruction), OP_POISON);
     if (importer->interface->is_concrete ||
         (allocates &&
          !type_size_in(layout_around(instruction), LLVMGetAllocatedType(instruction), &size)))
