@@ -1,7 +1,16 @@
+// A long function is tried in lockstep first, which cannot refute it, and then as a whole. Loops
+// are followed further and further, for as long as the two agree.
 #include "audit/check.h"
 
 #include "audit/lifting.h"
 #include "lift/emulator.h"
+
+// Of values: a longer function gets no note on being vacuous.
+enum { MOST_FOR_NOTE = 40 };
+
+static const double SHARE_OF_LOCKSTEP = 0.7;
+// Twice the bound costs at least so many times as much.
+static const double GROWTH = 2;
 
 static const char *const READ_NOTES[] = {
     [STRAY_BESIDE_ENABLED] = "it reads bytes that the source does not, within an aligned vector",
@@ -44,11 +53,8 @@ static void leave_undecided(CodeVerdict *verdict, const char *reason) {
 }
 
 typedef struct {
-    const Code *code;
-    Function *function;
-    Subtarget subtarget;
-    Solver *solver;
-    double seconds;
+    Subject subject;
+    const Method *method;
     Deadline deadline;
     bool replays;
 } Inspection;
@@ -66,19 +72,22 @@ static const char *cause_of(const Lifting *lifting, const Proof *refutation) {
 }
 
 static CodeVerdict decide(const Inspection *inspection, Lifting *lifting, Strays strays) {
-    CodeVerdict verdict = {.proof = refine_prove_pair(inspection->solver, lifting->source.pair,
-                                                      UNDEF_NEVER, inspection->deadline)};
+    CodeVerdict verdict = {.proof =
+                               refine_prove_pair(inspection->method->solver, lifting->source.pair,
+                                                 UNDEF_NEVER, inspection->deadline)};
     Proof *proof = &verdict.proof;
     if (proof->verdict == VERDICT_REFUTED && proof->counterexample.failure == FAILURE_POISON)
         leave_undecided(&verdict,
                         "an instruction has an operand for which its meaning is not known");
     g_autofree char *note = note_on(strays);
-    if (proof->verdict == VERDICT_PROVED && note) {
+    g_autofree char *bounded =
+        proof->holds_within_bound && note ? g_strconcat(proof->reason, "; ", note, NULL) : NULL;
+    if ((proof->verdict == VERDICT_PROVED || bounded) && note) {
         verdict.strays = strays;
-        proof->reason = note;
+        proof->reason = bounded ? bounded : note;
     }
     if (proof->verdict == VERDICT_REFUTED && inspection->replays)
-        lifting_replay(lifting, inspection->solver, inspection->seconds, &verdict);
+        lifting_replay(lifting, inspection->method->solver, inspection->method->seconds, &verdict);
     if (proof->verdict == VERDICT_REFUTED)
         proof->reason = cause_of(lifting, proof);
     proof->reason = verdict.reason = g_strdup(proof->reason);
@@ -91,12 +100,14 @@ static bool give_leave(const Inspection *inspection, CodePair *source, Strays *s
     if (pair->unsupported)
         return false;
     if (strays->stores < STRAY_BESIDE_ANY &&
-        may_fail(pair, &source->stores_are_permitted, inspection->solver, inspection->deadline)) {
+        may_fail(pair, &source->stores_are_permitted, inspection->method->solver,
+                 inspection->deadline)) {
         strays->stores++;
         return true;
     }
     if (strays->reads < STRAY_BESIDE_ANY &&
-        may_fail(pair, &pair->defined[SIDE_TARGET], inspection->solver, inspection->deadline)) {
+        may_fail(pair, &pair->defined[SIDE_TARGET], inspection->method->solver,
+                 inspection->deadline)) {
         strays->reads++;
         return true;
     }
@@ -110,40 +121,119 @@ static bool give_leave(const Inspection *inspection, CodePair *source, Strays *s
 // split.
 static CodeVerdict check_case(const Inspection *inspection, CodeCase *chosen) {
     for (;;) {
-        g_auto(Lifting) lifting =
-            lifting_new(inspection->code, inspection->function, &inspection->subtarget, *chosen);
+        GMutexLocker *lock = code_lock_modules();
+        g_auto(Lifting) lifting = lifting_new(&inspection->subject, *chosen, NULL);
+        g_mutex_locker_free(lock);
         if (chosen->split < 0 && lifting.rounded_argument >= 0) {
             chosen->split = lifting.rounded_argument;
             continue;
         }
-        lifting_restate_branches(&lifting, inspection->solver,
+        lifting_restate_branches(&lifting, inspection->method->solver,
                                  deadline_share(inspection->deadline, 0.5));
         if (!give_leave(inspection, &lifting.source, &chosen->strays))
             return decide(inspection, &lifting, chosen->strays);
     }
 }
 
-CodeVerdict code_check(const Code *code, Function *function, Solver *solver, double seconds,
-                       bool replays) {
-    Subtarget subtarget;
+static bool holds(const CodeVerdict *verdict) {
+    return verdict->proof.verdict == VERDICT_PROVED || verdict->proof.holds_within_bound;
+}
+
+static CodeCase first_case(const Inspection *inspection, uint32_t bound) {
+    const Isa *isa = isa_of(inspection->subject.code->machine.target);
+    return (CodeCase){isa_vector_size(isa), {STRAY_NEVER, STRAY_NEVER}, -1, 0, bound,
+                      inspection->deadline};
+}
+
+static CodeVerdict check_whole(const Inspection *inspection, uint32_t bound) {
+    CodeCase chosen = first_case(inspection, bound);
+    CodeVerdict verdict = check_case(inspection, &chosen);
+    while (holds(&verdict) && chosen.split >= 0 && ++chosen.residue < chosen.vector_size) {
+        CodeVerdict next = check_case(inspection, &chosen);
+        // A residue that the source rules out says nothing of the function.
+        const bool says_less = next.proof.is_vacuous || (next.proof.verdict == VERDICT_PROVED &&
+                                                         verdict.proof.holds_within_bound);
+        code_verdict_clear(says_less ? &next : &verdict);
+        verdict = says_less ? verdict : next;
+    }
+    return verdict;
+}
+
+typedef struct {
+    const Inspection *inspection;
+    uint32_t bound;
+    Lifting lifting;
+} Lockstep;
+
+static void lift_in_lockstep(void *context, LemmaProver prover) {
+    Lockstep *lockstep = context;
+    const Inspection *inspection = lockstep->inspection;
+    lockstep->lifting =
+        lifting_new(&inspection->subject, first_case(inspection, lockstep->bound), &prover);
+}
+
+// Unless it holds, the verdict says nothing.
+static CodeVerdict check_in_lockstep(const Inspection *inspection, uint32_t bound) {
+    const double start = clock_now();
+    Lockstep lockstep = {.inspection = inspection, .bound = bound};
+    with_prover(inspection->method, deadline_share(inspection->deadline, SHARE_OF_LOCKSTEP),
+                lift_in_lockstep, &lockstep);
+    g_auto(Lifting) lifting = lockstep.lifting;
+    const Pair *pair = lifting.source.pair;
+    CodeVerdict verdict = {.proof = {.verdict = VERDICT_UNKNOWN}};
+    if (pair->unsupported)
+        return verdict;
+    if (pair->within_bound) {
+        verdict.proof.holds_within_bound = true;
+        verdict.proof.reason = verdict.reason = g_strdup(pair->within_bound);
+        return verdict;
+    }
+    verdict.proof = pair->named[SIDE_SOURCE]->len > MOST_FOR_NOTE
+                        ? (Proof){.verdict = VERDICT_PROVED}
+                        : refine_note_vacuity(inspection->method->solver, pair, clock_now() - start,
+                                              inspection->deadline);
+    return verdict;
+}
+
+// The last bound at which the two agree is worth more than being undecided at the next.
+static CodeVerdict check_by_bounds(const Inspection *inspection, bool takes_lockstep) {
+    CodeVerdict last = {.proof.verdict = VERDICT_UNKNOWN};
+    for (uint32_t bound = 1;; bound = MIN(2 * bound, inspection->method->unroll)) {
+        const double start = clock_now();
+        CodeVerdict verdict = {.proof.verdict = VERDICT_UNKNOWN};
+        if (takes_lockstep)
+            verdict = check_in_lockstep(inspection, bound);
+        takes_lockstep = holds(&verdict);
+        if (!takes_lockstep)
+            verdict = check_whole(inspection, bound);
+        if (last.reason && !holds(&verdict) && verdict.proof.verdict != VERDICT_REFUTED) {
+            code_verdict_clear(&verdict);
+            return last;
+        }
+        code_verdict_clear(&last);
+        last = verdict;
+        if (!last.proof.holds_within_bound || bound >= inspection->method->unroll ||
+            deadline_in(GROWTH * (clock_now() - start)).at > inspection->deadline.at)
+            return last;
+    }
+}
+
+CodeVerdict code_check(const Code *code, Function *function, const Method *method, bool replays) {
+    g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(Slot));
+    Inspection inspection = {.subject = {.code = code, .function = function, .slots = slots},
+                             .method = method,
+                             .replays = replays};
     g_autoptr(GError) error = NULL;
-    if (!subtargets_find(code->subtargets, function, &code->machine, &subtarget, &error)) {
+    if (!subtargets_find(code->subtargets, function, &code->machine, &inspection.subject.subtarget,
+                         &error)) {
         char *reason =
             g_strconcat("the assembler could not say what the CPU has: ", error->message, NULL);
         return (CodeVerdict){.proof = {.verdict = VERDICT_UNKNOWN, .reason = reason},
                              .reason = reason};
     }
-    const Inspection inspection = {
-        code, function, subtarget, solver, seconds, deadline_in(seconds), replays};
-    CodeCase chosen = {
-        isa_vector_size(isa_of(code->machine.target)), {STRAY_NEVER, STRAY_NEVER}, -1, 0};
-    CodeVerdict verdict = check_case(&inspection, &chosen);
-    while (verdict.proof.verdict == VERDICT_PROVED && chosen.split >= 0 &&
-           ++chosen.residue < chosen.vector_size) {
-        CodeVerdict next = check_case(&inspection, &chosen);
-        // A residue that the source rules out says nothing of the function.
-        code_verdict_clear(next.proof.is_vacuous ? &next : &verdict);
-        verdict = next.proof.is_vacuous ? verdict : next;
-    }
-    return verdict;
+    GMutexLocker *lock = code_lock_modules();
+    const bool is_long = code_is_long(function);
+    g_mutex_locker_free(lock);
+    inspection.deadline = deadline_in(method->seconds);
+    return check_by_bounds(&inspection, is_long);
 }

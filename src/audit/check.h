@@ -2,7 +2,7 @@
 #pragma once
 
 #include "audit/code.h"
+#include "audit/compare.h"
 
 // With `replays`, a counterexample is run under QEMU.
-CodeVerdict code_check(const Code *code, Function *function, Solver *solver, double seconds,
-                       bool replays);
+CodeVerdict code_check(const Code *code, Function *function, const Method *method, bool replays);

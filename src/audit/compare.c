@@ -56,6 +56,15 @@ static LemmaAnswer decide(void *context, const Pair *excerpt, GBytes *key, Effor
     return answer;
 }
 
+void with_prover(const Method *method, Deadline deadline, void (*attempt)(void *, LemmaProver),
+                 void *context) {
+    g_autoptr(GHashTable) failed = key_table_new(NULL);
+    Comparison comparison = {method, .for_lemmas = deadline, .lock = code_lock_modules(),
+                             .failed = failed};
+    attempt(context, (LemmaProver){decide, &comparison, deadline});
+    g_mutex_locker_free(comparison.lock);
+}
+
 static Pair *pair_at(const Comparison *comparison, uint32_t bound) {
     g_autoptr(GMutexLocker) locker = code_lock_modules();
     Pair *pair = import_pair(comparison->source, comparison->target, bound, comparison->deadline);
@@ -108,7 +117,7 @@ Proof functions_compare(const Method *method, Function *source, Function *target
     const bool needs_note = size <= MOST_FOR_NOTE || function_was_skipped(source, target);
     g_autofree char *obstacle =
         is_tried ? prove_in_lockstep(source, target,
-                                     (Prover){decide, &comparison, comparison.for_lemmas},
+                                     (LemmaProver){decide, &comparison, comparison.for_lemmas},
                                      method->undef != UNDEF_NEVER)
                  : NULL;
     g_mutex_locker_free(comparison.lock);

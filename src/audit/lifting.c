@@ -24,14 +24,11 @@ static void name_unknowns_in_use(const Lifting *lifting) {
     }
 }
 
-// The source commits none.
 static void observe_violations(const Lifting *lifting) {
-    const Pair *pair = lifting->source.pair;
     for (guint i = 0; i < lifting->lifted.violations->len; i++) {
         const Violation *violation = &g_array_index(lifting->lifted.violations, Violation, i);
-        const Observation seen = {g_strconcat("whether ", violation->reason, NULL),
-                                  {graph_const(pair->graph, TYPE_BOOL, 0), violation->condition}};
-        g_array_append_val(pair->observations, seen);
+        code_pair_forbid(&lifting->source, violation->condition,
+                         g_strconcat("whether ", violation->reason, NULL));
     }
 }
 
@@ -50,9 +47,7 @@ static void lift(Lifting *lifting) {
     convention_pass(lifted, &source->prototype);
     lifting->unknowns_on_entry = lifted->unknowns->len;
     if (!lifted->unsupported)
-        lift_function(
-            lifted, lifting->code->listing, lifting->start,
-            (World){source->import, code_address_of, code_access, code_call, source->calls});
+        lift_function(lifted, lifting->code->listing, lifting->start, source->world);
     if (!source->pair->unsupported)
         source->pair->unsupported = g_strdup(lifted->unsupported);
     if (source->pair->unsupported)
@@ -60,29 +55,42 @@ static void lift(Lifting *lifting) {
     g_autoptr(GArray) seen = convention_observe(lifted, &source->prototype, &lifted->exit);
     lifting->first_register = source->pair->observations->len;
     for (guint i = 0; i < seen->len; i++)
-        code_pair_observe(source, g_array_index(seen, Observation, i));
+        code_pair_observe(source, lifted->ending.returns, g_array_index(seen, Observation, i));
     lifting->first_violation = source->pair->observations->len;
     observe_violations(lifting);
-    code_pair_finish(source, lifted->defined);
+    code_pair_finish(source, &lifted->ending);
     lifting->rounded_argument = code_pair_rounded_argument(source);
     name_unknowns_in_use(lifting);
 }
 
-Lifting lifting_new(const Code *code, Function *function, const Subtarget *subtarget,
-                    CodeCase chosen) {
-    g_autoptr(GMutexLocker) locker = code_lock_modules();
-    Lifting lifting = {
-        .code = code, .source = code_pair_begin(function, chosen), .rounded_argument = -1};
+static Lifting lift_once(const Subject *subject, CodeCase chosen, const LemmaProver *prover) {
+    const Code *code = subject->code;
+    Lifting lifting = {.code = code,
+                       .source = code_pair_begin(subject->function, chosen, prover),
+                       .rounded_argument = -1};
     Pair *pair = lifting.source.pair;
     lifting.source_end = pair->graph->count;
-    lifting.lifted = lifted_new(subtarget, pair->graph);
+    lifting.lifted = lifted_new(&subject->subtarget, pair->graph);
+    lifting.lifted.bound = chosen.bound;
+    lifting.lifted.slots = subject->slots;
     lifting.lifted.aligned = lifting.source.aligned;
     if (!pair->unsupported &&
-        !listing_find_function(code->listing, function_name(function), &lifting.start))
+        !listing_find_function(code->listing, function_name(subject->function), &lifting.start))
         pair->unsupported = g_strdup("a function that the assembly does not have");
     if (!pair->unsupported)
         lift(&lifting);
     return lifting;
+}
+
+// Each round finds the slot of one more local, so this ends.
+Lifting lifting_new(const Subject *subject, CodeCase chosen, const LemmaProver *prover) {
+    for (;;) {
+        const guint known = subject->slots->len;
+        Lifting lifting = lift_once(subject, chosen, prover);
+        if (subject->slots->len == known)
+            return lifting;
+        lifting_clear(&lifting);
+    }
 }
 
 void lifting_clear(Lifting *lifting) {

@@ -17,9 +17,17 @@ typedef struct {
     uint32_t first_violation;
 } Lifting;
 
-// The pair says if either side is unsupported.
-Lifting lifting_new(const Code *code, Function *function, const Subtarget *subtarget,
-                    CodeCase chosen);
+// What is the same in each lifting of a function.
+typedef struct {
+    const Code *code;
+    Function *function;
+    Subtarget subtarget;
+    GArray *slots; // of Slot: those that have been found so far
+} Subject;
+
+// The pair says if either side is unsupported. The caller holds the lock on the modules. With a
+// prover, see code_pair_begin.
+Lifting lifting_new(const Subject *subject, CodeCase chosen, const LemmaProver *prover);
 void lifting_clear(Lifting *lifting);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lifting, lifting_clear)
 

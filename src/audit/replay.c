@@ -4,11 +4,11 @@
 #include "audit/lifting.h"
 
 #include "ir/lane.h"
+#include "ir/pieces.h"
 #include "ir/scalarize.h"
 #include "ir/value.h"
 #include "lift/convention.h"
 #include "lift/emulator.h"
-#include "lift/pieces.h"
 
 #include <signal.h>
 #include <string.h>
@@ -173,7 +173,7 @@ static void judge(const Rerun *rerun, const Snapshot *after, int ending_signal,
 
 // NULL if there is none.
 static const char *obstacle_to_running(const Lifting *lifting) {
-    if (lifting->lifted.makes_calls || lifting->source.calls->len > 0)
+    if (lifting->lifted.makes_calls || lifting->source.world.calls->len > 0)
         return "a function that makes calls is not run";
     return lifting->lifted.result_memory.size > 0 && result_offset(&lifting->lifted) == 0
                ? "QEMU is given no room for so large a result"

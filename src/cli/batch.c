@@ -44,7 +44,8 @@ static Proof prove_pair(const Options *options, Function *source, Function *targ
 }
 
 static void prove_code(const Options *options, Outcome *outcome, Solver *solver) {
-    outcome->of_code = code_check(outcome->code, outcome->function, solver, options->seconds, true);
+    const Method method = method_of(options, solver);
+    outcome->of_code = code_check(outcome->code, outcome->function, &method, true);
     outcome->proof = outcome->of_code.proof;
     outcome->of_code.proof = (Proof){0};
     if (outcome->proof.verdict != VERDICT_REFUTED)
@@ -55,8 +56,9 @@ static void prove_code(const Options *options, Outcome *outcome, Solver *solver)
 
 static bool is_cheaper_proved(const Options *options, const Outcome *outcome, Solver *solver) {
     if (outcome->cheaper_code) {
+        const Method method = method_of(options, solver);
         g_auto(CodeVerdict) verdict =
-            code_check(outcome->cheaper_code, outcome->function, solver, options->seconds, false);
+            code_check(outcome->cheaper_code, outcome->function, &method, false);
         return verdict.proof.verdict == VERDICT_PROVED &&
                strays_within(verdict.strays, outcome->of_code.strays);
     }

@@ -41,8 +41,8 @@ const Command COMPILE_COMMAND = {
     .name = "compile",
     .arguments = "FILE -o OUT.s|OUT.o",
     .summary = "Apply rules, then generate code as llc -O3 does",
-    .takes =
-        TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_RULES | TAKES_NO_VERIFY | TAKES_REPORT,
+    .takes = TAKES_OUTPUT | TAKES_TARGET | TAKES_MACHINE | TAKES_RULES | TAKES_NO_VERIFY |
+             TAKES_REPORT | TAKES_UNROLL,
     .default_seconds = 20,
     .own_options =
         (const GOptionEntry[]){

@@ -30,7 +30,7 @@ static const Level LEVELS[] = {
     {{.own = 200, .shared = 30, .has_all = true}, 100, EFFORT_GOAL},
 };
 
-Lemmas lemmas_new(const Paths *paths, Prover prover, bool inputs_may_be_undef) {
+Lemmas lemmas_new(const Paths *paths, LemmaProver prover, bool inputs_may_be_undef) {
     return (Lemmas){excerpts_new(paths, inputs_may_be_undef),
                     prover,
                     g_array_new(FALSE, FALSE, sizeof(Stated)),

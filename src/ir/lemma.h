@@ -17,7 +17,7 @@ typedef struct {
     LemmaAnswer (*decide)(void *context, const Pair *excerpt, GBytes *key, Effort effort);
     void *context;
     Deadline deadline; // for all of them
-} Prover;
+} LemmaProver;
 
 // The condition is true at every use, in any run of the source that takes the path and is defined.
 typedef struct {
@@ -27,14 +27,14 @@ typedef struct {
 
 typedef struct {
     Excerpts excerpts;
-    Prover prover;
+    LemmaProver prover;
     GArray *facts;
     GHashTable *facts_near; // a term to the facts that speak of it
     GHashTable *known;      // a condition to the path on which it is a fact
     uint32_t horizon;       // facts of this rank or more are not used
 } Lemmas;
 
-Lemmas lemmas_new(const Paths *paths, Prover prover, bool inputs_may_be_undef);
+Lemmas lemmas_new(const Paths *paths, LemmaProver prover, bool inputs_may_be_undef);
 void lemmas_clear(Lemmas *lemmas);
 
 // One with a rank above 0 may be withdrawn, by the number that is returned.

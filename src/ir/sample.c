@@ -116,3 +116,14 @@ uint32_t samples_agreement(const Sample *a, const Sample *b) {
         count += a->at[index] == b->at[index];
     return count;
 }
+
+// Small inputs are alike by chance, and large ones wrap.
+bool samples_distance(const Sample *from, const Sample *to, uint32_t bits, int64_t *distance) {
+    const uint64_t mask = (uint64_t)bits_mask(bits);
+    const uint64_t gap = (to->at[SAMPLE_COUNT * 2 / 3] - from->at[SAMPLE_COUNT * 2 / 3]) & mask;
+    uint32_t count = 0;
+    for (uint32_t index = 0; index < SAMPLE_COUNT; index++)
+        count += ((to->at[index] - from->at[index]) & mask) == gap;
+    *distance = (int64_t)bits_signed(gap, bits);
+    return count > SAMPLE_COUNT * 2 / 3;
+}

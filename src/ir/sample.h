@@ -20,5 +20,7 @@ void sampler_free(Sampler *sampler);
 const Sample *sample_of(Sampler *sampler, TermId id);
 // A loaded value is taken for a function of its address alone.
 void sampler_add_load(Sampler *sampler, TermId value, TermId address);
+// Whether `to` is the same distance from `from` on most inputs, as numbers of that width.
+bool samples_distance(const Sample *from, const Sample *to, uint32_t bits, int64_t *distance);
 // The number of inputs on which they are equal.
 uint32_t samples_agreement(const Sample *a, const Sample *b);

@@ -5,33 +5,20 @@
 #include "ir/sum.h"
 #include "ir/value.h"
 
-typedef enum { AREA_STACK, AREA_POOL, AREA_RESULTS } AreaKind;
-
-// One on the stack starts at the stack pointer on entry, or at one that the code has aligned.
-typedef struct {
-    AreaKind kind;
-    TermId start;
-    uint32_t alignment;
-    const Datum *datum; // of a pool
-    int64_t least;      // its distance from the stack pointer on entry
-    int64_t most;
-} Area;
-
-typedef struct {
-    const Area *area; // NULL for memory of the world
-    int64_t offset;
-    bool is_exact; // whether that is all of the offset
-} Place;
-
 typedef struct {
     Place at;
     TermId value; // NO_TERM where all below the place was released
     Path path;
 } Spill;
 
-static const Area *add_area(const Lifter *lifter, Area area) {
-    g_ptr_array_add(lifter->areas, g_memdup2(&area, sizeof area));
-    return lifter->areas->pdata[lifter->areas->len - 1];
+static const Area *add_area(Lifter *lifter, Area area) {
+    for (guint i = 0; i < lifter->areas->len; i++)
+        area.number += ((const Area *)lifter->areas->pdata[i])->kind == AREA_STACK;
+    Area *added = g_memdup2(&area, sizeof area);
+    g_ptr_array_add(lifter->areas, added);
+    if (area.kind == AREA_STACK)
+        open_slots(lifter, added);
+    return added;
 }
 
 void areas_begin(Lifter *lifter) {
@@ -56,7 +43,7 @@ void areas_end(Lifter *lifter) {
 
 // ---- Addresses
 
-static Place locate(const Lifter *lifter, TermId address) {
+Place locate_place(const Lifter *lifter, TermId address) {
     const Type word = isa_word(lifter->lifted->isa);
     Sum sum = {0};
     sum_add(&sum, lifter->graph, piece_of(lifter->graph, address, 0, word), 1);
@@ -105,11 +92,11 @@ TermId add_constant(Graph *graph, TermId value, Bits constant) {
 
 static TermId realign(Lifter *lifter, Term rounded, Place from, uint32_t alignment) {
     const TermId start = graph_add(lifter->graph, rounded);
-    if (!locate(lifter, start).area) {
+    if (!locate_place(lifter, start).area) {
         const uint32_t known = (uint32_t)from.offset | from.area->alignment | alignment;
         add_area(lifter, (Area){AREA_STACK, start, alignment, NULL,
                                 from.area->least + from.offset - (alignment - (known & -known)),
-                                from.area->most + from.offset});
+                                from.area->most + from.offset, 0});
     }
     return start;
 }
@@ -141,7 +128,7 @@ TermId add_address_step(Lifter *lifter, Term term) {
     if (term.op == OP_AND && mask_aligned(lifter, term.operands[0], last.imm) != NO_TERM)
         return mask_aligned(lifter, term.operands[0], last.imm);
     const Place from =
-        term.op == OP_OR || term.op == OP_AND ? locate(lifter, term.operands[0]) : (Place){0};
+        term.op == OP_OR || term.op == OP_AND ? locate_place(lifter, term.operands[0]) : (Place){0};
     if (!from.area || !from.is_exact)
         return graph_add_folded(graph, term);
     const Bits alignment = -last.imm & bits_mask(term.type.bits);
@@ -154,16 +141,11 @@ TermId add_address_step(Lifter *lifter, Term term) {
 }
 
 void check_stack_pointer(Lifter *lifter, TermId pointer) {
-    const Place at = locate(lifter, pointer);
+    const Place at = locate_place(lifter, pointer);
     const uint32_t alignment = lifter->lifted->isa->stack_alignment;
-    if (!at.area || at.area->kind != AREA_STACK || !at.is_exact || at.area->alignment < alignment ||
+    if (!place_is_on_stack(at) || !at.is_exact || at.area->alignment < alignment ||
         at.offset % alignment != 0)
         lifted_refuse(lifter->lifted, "a stack pointer that is not known, or not aligned");
-}
-
-static bool is_at_or_above(Place a, Place b) {
-    return a.area == b.area ? a.offset >= b.offset
-                            : a.area->least + a.offset >= b.area->most + b.offset;
 }
 
 // Each link of a chain of choices may double the accesses.
@@ -188,10 +170,11 @@ static Choice choice_of(Graph *graph, TermId address) {
 }
 
 static bool is_plainly_allocated(const Lifter *lifter, TermId address, TermId pointer) {
-    const Place at = locate(lifter, address);
-    const Place top = locate(lifter, pointer);
-    return !at.area || at.area->kind != AREA_STACK ||
-           (top.area && top.is_exact && is_at_or_above(at, top));
+    const Place at = locate_place(lifter, address);
+    const Place top = locate_place(lifter, pointer);
+    return !place_is_on_stack(at) ||
+           (top.area && top.is_exact &&
+            is_at_or_above(at.is_exact ? at : lowest_place(lifter, address), top));
 }
 
 static bool is_each_allocated(const Lifter *lifter, TermId address, TermId pointer,
@@ -208,16 +191,21 @@ bool is_allocated(Lifter *lifter, TermId address, TermId pointer) {
 }
 
 void release_below(Lifter *lifter, TermId pointer, Path path) {
-    const Spill release = {locate(lifter, pointer), NO_TERM, path};
-    g_array_append_vals(lifter->spills, &release, !lifter->lifted->unsupported);
+    const Spill release = {locate_place(lifter, pointer), NO_TERM, path};
+    if (lifter->lifted->unsupported)
+        return;
+    g_array_append_val(lifter->spills, release);
+    note_stack_pointer(lifter, release.at, path);
 }
 
 bool are_apart(const Lifter *lifter, const MachineAccess *a, const MachineAccess *b) {
     const bool is_chosen = choice_of(lifter->graph, a->address).condition != NO_TERM ||
                            choice_of(lifter->graph, b->address).condition != NO_TERM;
-    const Area *first = locate(lifter, a->address).area;
-    const Area *second = locate(lifter, b->address).area;
-    if (!is_chosen && (first && second ? first->kind != second->kind : first != second))
+    const Area *first = locate_place(lifter, a->address).area;
+    const Area *second = locate_place(lifter, b->address).area;
+    // A slot is within the world's reach.
+    if (!is_chosen && (first && second ? first->kind != second->kind
+                                       : first != second && lifter->sites->len == 0))
         return true;
     const uint32_t bits = isa_word(lifter->lifted->isa).bits;
     Sum gap = {0};
@@ -231,11 +219,6 @@ bool are_apart(const Lifter *lifter, const MachineAccess *a, const MachineAccess
 
 // ---- Accesses
 
-static Place moved(Place at, uint32_t distance) {
-    at.offset += distance;
-    return at;
-}
-
 static TermId read_stack(Lifter *lifter, Place at, uint32_t size, Path path) {
     Graph *graph = lifter->graph;
     const TermId unknown =
@@ -245,9 +228,9 @@ static TermId read_stack(Lifter *lifter, Place at, uint32_t size, Path path) {
         const Spill spill = g_array_index(lifter->spills, Spill, i);
         const bool is_release = spill.value == NO_TERM;
         const Place end =
-            moved(spill.at, is_release ? 0 : type_byte_count(graph_type(graph, spill.value)));
+            place_moved(spill.at, is_release ? 0 : type_byte_count(graph_type(graph, spill.value)));
         if (spill.at.area->kind != at.area->kind || is_at_or_above(at, end) ||
-            (!is_release && is_at_or_above(spill.at, moved(at, size))) ||
+            (!is_release && is_at_or_above(spill.at, place_moved(at, size))) ||
             path_and(&lifter->paths, path, spill.path) == lifter->paths.never)
             continue;
         if (is_release) {
@@ -292,14 +275,58 @@ static const char *place_problem(const Lifter *lifter, Place at, const MachineAc
                : NULL;
 }
 
+static TermId access_world(Lifter *lifter, MachineAccess access, TermId address, TermId stored) {
+    access.address = address;
+    check_slots_kept(lifter, access.is_reached);
+    return lifter->world.access(lifter->world.context, &access, stored);
+}
+
+static TermId access_own(Lifter *lifter, Place at, const MachineAccess *access, TermId stored) {
+    const Type type = type_vector(access->size, 8);
+    if (stored == NO_TERM)
+        return read_stack(lifter, at, access->size, access->is_reached);
+    if (access->mask != NO_TERM)
+        stored = graph_select(lifter->graph, access->mask, piece_of(lifter->graph, stored, 0, type),
+                              read_stack(lifter, at, access->size, access->is_reached));
+    g_array_append_vals(lifter->spills, &(Spill){at, stored, access->is_reached}, 1);
+    return stored;
+}
+
+// An access may run over the end of a slot.
+static TermId access_frame(Lifter *lifter, Place at, const MachineAccess *access, TermId stored) {
+    Graph *graph = lifter->graph;
+    TermId whole = graph_const(graph, type_vector(access->size, 8), 0);
+    MachineAccess part = {.mask = access->mask, .is_reached = access->is_reached, .alignment = 1};
+    for (uint32_t done = 0; done < access->size; done += part.size) {
+        TermId in_slot = NO_TERM;
+        part.size = leading_bytes(lifter, place_moved(at, done), access->size - done, &in_slot);
+        if (part.size < access->size && access->mask != NO_TERM) {
+            lifted_refuse(lifter->lifted, "a predicated store over the end of a local");
+            break;
+        }
+        const TermId bytes = stored == NO_TERM || part.size == access->size
+                                 ? stored
+                                 : piece_of(graph, stored, done, type_vector(part.size, 8));
+        const TermId found = in_slot == NO_TERM
+                                 ? access_own(lifter, place_moved(at, done), &part, bytes)
+                                 : access_world(lifter, part, in_slot, bytes);
+        whole = piece_put(graph, whole, done, found);
+    }
+    return whole;
+}
+
 static TermId access_at(Lifter *lifter, const MachineAccess *access, TermId stored) {
     Graph *graph = lifter->graph;
     const Type type = type_vector(access->size, 8);
-    Place at = locate(lifter, access->address);
+    Place at = locate_place(lifter, access->address);
     if (access->is_reached == lifter->paths.never || lifter->lifted->unsupported)
         return graph_const(graph, type, 0);
-    if (!at.area)
-        return lifter->world.access(lifter->world.context, access, stored);
+    const TermId in_world = !at.area ? access->address
+                            : place_is_on_stack(at) && !at.is_exact
+                                ? address_in_slot(lifter, access->address)
+                                : NO_TERM;
+    if (in_world != NO_TERM)
+        return access_world(lifter, *access, in_world, stored);
     const uint32_t excess = (uint32_t)at.offset & (access->alignment - 1);
     at.offset -= excess;
     const char *problem = place_problem(lifter, at, access, stored != NO_TERM);
@@ -311,21 +338,29 @@ static TermId access_at(Lifter *lifter, const MachineAccess *access, TermId stor
         forbid(lifter, access->is_reached);
     if (at.area->datum)
         return piece_from_bytes(graph, at.area->datum->bytes->data + at.offset, access->size);
-    if (stored == NO_TERM)
-        return read_stack(lifter, at, access->size, access->is_reached);
-    if (access->mask != NO_TERM)
-        stored = graph_select(graph, access->mask, piece_of(graph, stored, 0, type),
-                              read_stack(lifter, at, access->size, access->is_reached));
-    g_array_append_vals(lifter->spills, &(Spill){at, stored, access->is_reached}, 1);
-    return stored;
+    return (place_is_on_stack(at) ? access_frame : access_own)(lifter, at, access, stored);
 }
 
+static bool is_any_own(const Lifter *lifter, TermId address, uint32_t depth) {
+    const Choice choice = choice_of(lifter->graph, address);
+    if (choice.condition == NO_TERM || depth == MAX_CHOICE_DEPTH)
+        return locate_place(lifter, address).area;
+    return is_any_own(lifter, choice.arms[0], depth + 1) ||
+           is_any_own(lifter, choice.arms[1], depth + 1);
+}
+
+bool may_be_own(const Lifter *lifter, TermId address) {
+    return is_any_own(lifter, address, 0);
+}
+
+// A world that restates terms finds a choice among the source's addresses as it stands.
 static TermId access_each(Lifter *lifter, const MachineAccess *access, TermId stored,
                           uint32_t depth) {
     const Choice choice = choice_of(lifter->graph, access->address);
-    if (choice.condition == NO_TERM || depth == MAX_CHOICE_DEPTH)
+    if (choice.condition == NO_TERM || depth == MAX_CHOICE_DEPTH ||
+        (lifter->world.restate && !is_any_own(lifter, access->address, depth)))
         return access_at(lifter, access, stored);
-    const Path first = path_where(&lifter->paths, choice.condition);
+    const Path first = restated_path(lifter, choice.condition);
     TermId values[2];
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
         MachineAccess arm = *access;
@@ -348,7 +383,8 @@ TermId access_in_call(Lifter *lifter, const State *state, Extent extent, TermId 
         .mask = NO_TERM,
         .is_reached = state->path,
         .alignment = extent.alignment};
+    const TermId bytes = access_memory(lifter, &access, stored);
     if (!is_allocated(lifter, access.address, state->registers[lifter->lifted->isa->stack_pointer]))
         lifted_refuse(lifter->lifted, "an access below the stack pointer");
-    return access_memory(lifter, &access, stored);
+    return bytes;
 }

@@ -33,30 +33,62 @@ static GPtrArray *list_candidates(const Lifter *lifter, const char *symbol, Call
     return candidates;
 }
 
+// A count is a tree of selects on paths, with increments. `known` remembers the answers.
+static Path where_count_is(const Lifter *lifter, TermId count, uint32_t number, GHashTable *known) {
+    const Paths *paths = &lifter->paths;
+    const Term term = graph_term(lifter->graph, count);
+    gpointer key = GSIZE_TO_POINTER((size_t)number << 32 | count);
+    gpointer answer = NULL;
+    if (term.op == OP_CONST)
+        return term.imm == number ? paths->always : paths->never;
+    if (term.op == OP_ADD)
+        return number ? where_count_is(lifter, term.operands[0], number - 1, known) : paths->never;
+    g_assert(term.op == OP_SELECT);
+    if (g_hash_table_lookup_extended(known, key, NULL, &answer))
+        return GPOINTER_TO_UINT(answer);
+    const Path if_true = where_count_is(lifter, term.operands[1], number, known);
+    const Path path = path_select(paths, path_where(paths, term.operands[0]), if_true,
+                                  where_count_is(lifter, term.operands[2], number, known));
+    g_hash_table_insert(known, key, GUINT_TO_POINTER(path));
+    return path;
+}
+
 static Path where_meant(const Lifter *lifter, const SourceCall *call, CallCount count) {
     const Paths *paths = &lifter->paths;
-    const Path is_reached = path_where(paths, call->is_reached);
-    return call->before.made == count.made
-               ? is_reached
-               : path_and(paths, is_reached,
-                          path_where(paths, graph_binary(lifter->graph, OP_EQ, call->before.made,
-                                                         count.made)));
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    Path is_same = paths->never;
+    for (uint32_t number = MAX(count.fewest, call->before.fewest);
+         number <= MIN(count.most, call->before.most); number++) {
+        const Path own = where_count_is(lifter, count.made, number, known);
+        is_same =
+            path_or(paths, is_same,
+                    path_and(paths, own, where_count_is(lifter, call->before.made, number, known)));
+    }
+    return path_and(paths, call->is_reached, is_same);
 }
 
 static void run_as(Lifter *lifter, const Jump *jump, const SourceCall *meant, State *state) {
     const char *name = jump->label ? jump->label : "a callee";
     g_auto(Crossing) crossing = crossing_enter(lifter, state, name, &meant->prototype);
+    for (guint i = 0; i < meant->prototype.arguments->len && !lifter->lifted->unsupported; i++) {
+        const TermId value = g_array_index(meant->prototype.arguments, Passed, i).value;
+        if (type_equal(graph_type(lifter->graph, value), isa_word(lifter->lifted->isa)))
+            note_passed_address(lifter, crossing.arguments[i], value);
+    }
+    if (!meant->is_tail)
+        check_slots_allocated(lifter, state);
     if (lifter->lifted->unsupported)
         return;
     MachineCall call = {.meant = meant,
                         .callee = jump->address,
                         .is_reached = state->path,
+                        .is_meant = where_meant(lifter, meant, state->calls),
                         .arguments = crossing.arguments,
                         .count = state->calls,
                         .results = crossing.results};
     lifter->world.call(lifter->world.context, &call);
     state->calls = call.count;
-    state->path = path_and(&lifter->paths, state->path, path_where(&lifter->paths, call.returns));
+    state->path = path_and(&lifter->paths, state->path, call.returns);
     crossing_return(&crossing);
 }
 
@@ -80,7 +112,7 @@ static void run_source_call(Lifter *lifter, const Jump *jump, const State *state
 
 void run_call(Lifter *lifter, const Jump *jump, const State *state, GArray *returns) {
     State own = *state;
-    own.path = jump->path;
+    own.path = lifter->path = jump->path;
     own.after_pacm = lifter->paths.never;
     lifter->lifted->makes_calls = true;
     check_stack_pointer(lifter, own.registers[lifter->lifted->isa->stack_pointer]);

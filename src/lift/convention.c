@@ -1,7 +1,7 @@
 #include "lift/convention.h"
 
+#include "ir/pieces.h"
 #include "lift/layout.h"
-#include "lift/pieces.h"
 
 // A register that is reserved still carries a result.
 static void release_result_registers(Lifted *lifted, const Layout *results) {

@@ -16,14 +16,13 @@ static TermId take_argument(const Crossing *crossing, const Placement *placement
     const Value meant = {lifter->graph, placement->passed.value};
     const Value found = {lifter->graph, placement_read(lifter->lifted, placement, holdings)};
     if (width_of(found) == width_of(meant))
-        return found.id;
+        return restated(lifter, found.id);
     const Value value = resize(found, width_of(meant));
     const Value promised = {lifter->graph, placement_promise(lifter->lifted, placement, value.id)};
     const Value falls_short = bit_and(unequal(found, promised), bit_not(is_poison(meant)));
-    violate(
-        lifter,
-        path_and(&lifter->paths, crossing->state->path, path_where(&lifter->paths, falls_short.id)),
-        "it does not extend argument %u of %s", placement->passed.number, crossing->callee);
+    violate(lifter,
+            path_and(&lifter->paths, crossing->state->path, restated_path(lifter, falls_short.id)),
+            "it does not extend argument %u of %s", placement->passed.number, crossing->callee);
     return value.id;
 }
 

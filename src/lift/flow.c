@@ -6,7 +6,9 @@
 
 #include <string.h>
 
-enum { MAX_PACKETS = 8192, MAX_TERMS = 1 << 20, HARDWARE_LOOPS = 2 };
+enum { MAX_PACKETS = 8192, HARDWARE_LOOPS = 2 };
+// As in IR, so many trips that are sure to follow the last count as one.
+enum { SURE_TRIPS = 8 };
 
 #define NO_PLACE UINT32_MAX
 
@@ -17,6 +19,9 @@ typedef struct {
     GPtrArray *matches;
     GArray *successors; // of FlowNode
     State *state;       // NULL until a path arrives
+    // Of a header, while its loop is walked:
+    Path last_trip;
+    uint32_t spent; // of the bound, in sure trips
 } Node;
 
 typedef struct {
@@ -46,11 +51,10 @@ static FlowNode find_node(const Walk *walk, uint32_t place, const uint32_t *loop
     gpointer known = NULL;
     if (g_hash_table_lookup_extended(walk->numbers, GUINT_TO_POINTER(place), NULL, &known))
         return GPOINTER_TO_UINT(known);
-    const Node node = {place,
-                       {loop_starts[0], loop_starts[1]},
-                       g_ptr_array_new_with_free_func((GDestroyNotify)match_free),
-                       g_array_new(FALSE, FALSE, sizeof(FlowNode)),
-                       NULL};
+    const Node node = {.place = place,
+                       .loop_starts = {loop_starts[0], loop_starts[1]},
+                       .matches = g_ptr_array_new_with_free_func((GDestroyNotify)match_free),
+                       .successors = g_array_new(FALSE, FALSE, sizeof(FlowNode))};
     g_hash_table_insert(walk->numbers, GUINT_TO_POINTER(place), GUINT_TO_POINTER(walk->nodes->len));
     g_ptr_array_add(walk->nodes, g_memdup2(&node, sizeof node));
     return walk->nodes->len - 1;
@@ -134,13 +138,15 @@ static Flow *find_flow(const Walk *walk, uint32_t start) {
 
 static void merge(const Lifter *lifter, State *into, const State *from) {
     const Paths *paths = &lifter->paths;
+    const Path either = path_or(paths, into->path, from->path);
+    const Path is_taken = path_given(paths, from->path, either);
     for (Register index = 0; index < isa_register_count(lifter->lifted->isa); index++)
         into->registers[index] =
-            piece_select(lifter->graph, from->path, from->registers[index], into->registers[index]);
+            piece_select(lifter->graph, is_taken, from->registers[index], into->registers[index]);
     into->calls = (CallCount){
-        piece_select(lifter->graph, from->path, from->calls.made, into->calls.made),
+        piece_select(lifter->graph, is_taken, from->calls.made, into->calls.made),
         MIN(from->calls.fewest, into->calls.fewest), MAX(from->calls.most, into->calls.most)};
-    into->path = path_or(paths, into->path, from->path);
+    into->path = either;
     into->after_pacm = path_or(paths, into->after_pacm, from->after_pacm);
 }
 
@@ -220,7 +226,8 @@ static void end_loop(const Walk *walk, const Node *node, uint32_t loop, State *s
     }
     const Value count = {lifter->graph,
                          piece_of(lifter->graph, state->registers[start + 1], 0, file->type)};
-    const Path repeats = path_where(paths, below(like(count, 1), count).id);
+    lifter->path = state->path;
+    const Path repeats = restated_path(lifter, below(like(count, 1), count).id);
     State again = *state;
     again.registers[start + 1] = add_constant(lifter->graph, count.id, ~(Bits)0);
     go_to(walk, place, &again, path_and(paths, state->path, repeats));
@@ -249,7 +256,7 @@ static bool run_node(void *context, FlowNode number) {
     Node *node = walk->nodes->pdata[number];
     const Packet *packet = listing_packet(lifter->listing, node->place);
     g_autofree State *state = g_steal_pointer(&node->state);
-    if (!state)
+    if (!state || path_implies(&lifter->paths, state->path, lifter->world.beyond_bound))
         return true;
     g_autoptr(GArray) jumps = g_array_new(FALSE, FALSE, sizeof(Jump));
     walk->stack_pointer = state->registers[lifter->lifted->isa->stack_pointer];
@@ -266,16 +273,26 @@ static bool run_node(void *context, FlowNode number) {
         forbid(lifter, state->path);
     else
         go_to(walk, node->place + 1, state, state->path);
-    if (lifter->graph->count > MAX_TERMS || paths_overflowed(&lifter->paths))
-        lifted_refuse(lifter->lifted, "machine code of more than %d terms", MAX_TERMS);
-    return !lifter->lifted->unsupported;
+    return !lifter->lifted->unsupported && !lifter->world.has_given_up(lifter->world.context);
 }
 
+// A loop that the back end has turned may pass its header once more than the source's does.
 static bool makes_trip(void *context, FlowNode header, uint32_t trip) {
     const Walk *walk = context;
-    const Node *node = walk->nodes->pdata[header];
-    (void)trip;
-    return node->state && lifted_refuse(walk->lifter->lifted, "a loop in the machine code");
+    Lifted *lifted = walk->lifter->lifted;
+    const Paths *paths = &walk->lifter->paths;
+    Node *node = walk->nodes->pdata[header];
+    if (!node->state)
+        return false;
+    const Path path = node->state->path;
+    const Path followed = path_and(paths, path, path_not(paths, walk->lifter->world.beyond_bound));
+    node->spent = trip == 0 ? 0 : node->spent + (path == node->last_trip ? 1 : SURE_TRIPS);
+    node->last_trip = path;
+    if (followed != paths->never && node->spent <= (lifted->bound + 1) * SURE_TRIPS)
+        return true;
+    lifted->ending.passes_bound = path_or(paths, lifted->ending.passes_bound, followed);
+    g_clear_pointer(&node->state, g_free);
+    return false;
 }
 
 // In the order of the listing, which is much that of the source.
@@ -285,6 +302,7 @@ static uint32_t rank_of(void *context, FlowNode number) {
 
 static void leave(Lifter *lifter, const State *exit) {
     Lifted *lifted = lifter->lifted;
+    lifted->ending.returns = exit->path;
     memcpy(lifted->exit.registers, exit->registers, sizeof lifted->exit.registers);
     lifted->exit.memory = lifted->result_memory.size > 0
                               ? access_in_call(lifter, exit, lifted->result_memory, NO_TERM)
@@ -298,7 +316,7 @@ void lift_function(Lifted *lifted, const Listing *listing, uint32_t start, World
                      .forms = forms_of(lifted->subtarget.target),
                      .listing = listing,
                      .world = world,
-                     .paths = paths_new(lifted->graph),
+                     .paths = *world.paths,
                      .packet_addresses = packet_addresses};
     g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(node_free);
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
@@ -308,6 +326,7 @@ void lift_function(Lifted *lifted, const Listing *listing, uint32_t start, World
                    .after_pacm = lifter.paths.never,
                    .calls.made = graph_const(lifted->graph, TYPE_CALL_COUNT, 0)};
     memcpy(entry.registers, lifted->entry.registers, sizeof entry.registers);
+    slots_begin(&lifter);
     areas_begin(&lifter);
     protection_begin(&lifter);
     check_landing_pad(&lifter, listing_packet(listing, start));
@@ -318,9 +337,10 @@ void lift_function(Lifted *lifted, const Listing *listing, uint32_t start, World
         go_to(&walk, start, &entry, entry.path);
         flow_walk(flow, &(Walker){&walk, run_node, makes_trip, rank_of});
     }
+    entry.path = lifter.paths.never;
     leave(&lifter, walk.exit ? walk.exit : &entry);
     g_free(walk.exit);
     protection_end(&lifter);
     areas_end(&lifter);
-    paths_clear(&lifter.paths);
+    slots_end(&lifter);
 }

@@ -1,6 +1,6 @@
 #include "lift/layout.h"
 
-#include "lift/pieces.h"
+#include "ir/pieces.h"
 
 enum { EXTENDED_BITS = 32, SHORTEST_VECTOR_BITS = 64 };
 

@@ -4,21 +4,10 @@
 // each callee, belongs to a World. Whatever it does not know is named, never ignored.
 #pragma once
 
-#include "ir/abi.h"
-#include "ir/bytes.h"
+#include "ir/world.h"
 #include "lift/isa.h"
 #include "lift/listing.h"
 #include "lift/subtarget.h"
-
-typedef struct {
-    void *context;
-    // NO_TERM for a symbol that it does not have.
-    TermId (*address_of)(void *context, const char *symbol);
-    // Gives the bytes that are loaded, unless it is given some to store.
-    TermId (*access)(void *context, const MachineAccess *access, TermId stored);
-    void (*call)(void *context, MachineCall *call);
-    const GArray *calls; // of SourceCall: those that the code is to make; or NULL
-} World;
 
 enum { MAX_STACK_ARGUMENTS = 512 }; // in bytes
 
@@ -46,6 +35,13 @@ typedef struct {
     uint32_t alignment;
 } Extent;
 
+// Where the frame has a local of the source.
+typedef struct {
+    uint32_t local;
+    uint32_t area; // 0 for the stack pointer on entry, and then each that the code aligns
+    int64_t offset;
+} Slot;
+
 typedef struct {
     Subtarget subtarget;
     const Isa *isa;
@@ -61,12 +57,12 @@ typedef struct {
     Holdings entry;       // at first, unknowns
     Extent result_memory; // of no size if the results are in registers
     TermId aligned;       // an address that is a multiple of the size of a vector, or NO_TERM
-    uint32_t unroll;      // the trips of a loop that are followed
+    uint32_t bound;       // how often a loop of the source may go round
+    GArray *slots; // of Slot, and not its own; or NULL. Code that adds one is to be lifted anew
     Holdings exit;
-    TermId passes_bound; // whether a loop makes more, after which nothing is known
+    Ending ending;
     bool makes_calls;
     GArray *tests; // the conditions on which it branches
-    TermId defined;
     GArray *unknowns;
     GArray *violations;
     char *unsupported; // if not NULL, the construct that kept the code out

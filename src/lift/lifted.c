@@ -47,10 +47,10 @@ Lifted lifted_new(const Subtarget *subtarget, Graph *graph) {
                      .preserved = registers_named(subtarget, isa->preserving_feature),
                      .stacks_variadics = is_among_systems(subtarget, isa->stacking_systems),
                      .entry.memory = NO_TERM,
-                     .passes_bound = graph_const(graph, TYPE_BOOL, 0),
                      .aligned = NO_TERM,
                      .tests = g_array_new(FALSE, FALSE, sizeof(TermId)),
-                     .defined = graph_const(graph, TYPE_BOOL, 1),
+                     .ending = {.is_undefined = graph_const(graph, TYPE_BOOL, 0),
+                                .passes_bound = graph_const(graph, TYPE_BOOL, 0)},
                      .unknowns = g_array_new(FALSE, FALSE, sizeof(Unknown)),
                      .violations = g_array_new(FALSE, FALSE, sizeof(Violation))};
     g_array_set_clear_func(lifted.unknowns, unknown_clear);

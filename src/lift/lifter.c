@@ -28,3 +28,14 @@ TermId packet_address(Lifter *lifter, const Packet *packet) {
     g_hash_table_insert(lifter->packet_addresses, (gpointer)packet, GUINT_TO_POINTER(address));
     return address;
 }
+
+TermId restated(const Lifter *lifter, TermId value) {
+    const World *world = &lifter->world;
+    return world->restate ? world->restate(world->context, lifter->path, value) : value;
+}
+
+Path restated_path(const Lifter *lifter, TermId condition) {
+    const World *world = &lifter->world;
+    return world->restate_branch ? world->restate_branch(world->context, lifter->path, condition)
+                                 : path_where(&lifter->paths, condition);
+}

@@ -2,10 +2,10 @@
 // until the packet at hand is done.
 #pragma once
 
-#include "ir/paths.h"
+#include "ir/pieces.h"
+#include "ir/sample.h"
 #include "lift/forms.h"
 #include "lift/lift.h"
-#include "lift/pieces.h"
 
 typedef struct {
     Path path;       // by which control gets here
@@ -20,9 +20,12 @@ typedef struct {
     const Forms *forms;
     const Listing *listing;
     World world;
-    Paths paths;
+    Paths paths;      // the world's
+    Path path;        // of the packet or the routine at hand
     GPtrArray *areas; // see areas.c
     GArray *spills;
+    GArray *sites; // see slots.c
+    Sampler *sampler;
     GArray *signed_addresses; // see protection.c
     GHashTable *packet_addresses;
     Path authenticated;
@@ -30,16 +33,17 @@ typedef struct {
 
 // Behaviour is undefined if control takes this path.
 static inline void forbid(Lifter *lifter, Path path) {
-    Program program = {NO_TERM, lifter->lifted->defined};
-    if (path != lifter->paths.never)
-        program_require(lifter->graph, &program, path_not(&lifter->paths, path));
-    lifter->lifted->defined = program.defined;
+    Ending *ending = &lifter->lifted->ending;
+    ending->is_undefined = path_or(&lifter->paths, ending->is_undefined, path);
 }
 
 // ---- lifter.c
 
 // Adds a Violation, unless control cannot take this path.
 void violate(Lifter *lifter, Path path, const char *format, ...) G_GNUC_PRINTF(3, 4);
+// The two are as the world restates them on the path at hand.
+TermId restated(const Lifter *lifter, TermId value);
+Path restated_path(const Lifter *lifter, TermId condition);
 // An unknown, which is the same each time.
 TermId packet_address(Lifter *lifter, const Packet *packet);
 
@@ -60,6 +64,42 @@ void check_return(Lifter *lifter, Path path, TermId address);
 
 // ---- areas.c
 
+typedef enum { AREA_STACK, AREA_POOL, AREA_RESULTS } AreaKind;
+
+// One on the stack starts at the stack pointer on entry, or at one that the code has aligned.
+typedef struct {
+    AreaKind kind;
+    TermId start;
+    uint32_t alignment;
+    const Datum *datum; // of a pool
+    int64_t least;      // its distance from the stack pointer on entry
+    int64_t most;
+    uint32_t number; // among those on the stack
+} Area;
+
+typedef struct {
+    const Area *area; // NULL for memory of the world
+    int64_t offset;
+    bool is_exact; // whether that is all of the offset
+} Place;
+
+static inline Place place_moved(Place at, int64_t distance) {
+    at.offset += distance;
+    return at;
+}
+
+static inline bool place_is_on_stack(Place at) {
+    return at.area && at.area->kind == AREA_STACK;
+}
+
+static inline bool is_at_or_above(Place a, Place b) {
+    return a.area == b.area ? a.offset >= b.offset
+                            : a.area->least + a.offset >= b.area->most + b.offset;
+}
+
+Place locate_place(const Lifter *lifter, TermId address);
+// Whether the address, or any that it is a choice of, is in an area.
+bool may_be_own(const Lifter *lifter, TermId address);
 void areas_begin(Lifter *lifter);
 void areas_end(Lifter *lifter);
 TermId symbol_address(Lifter *lifter, const char *symbol);
@@ -79,6 +119,26 @@ TermId access_in_call(Lifter *lifter, const State *state, Extent extent, TermId 
 void release_below(Lifter *lifter, TermId pointer, Path path);
 // Whether the two plainly share no byte.
 bool are_apart(const Lifter *lifter, const MachineAccess *a, const MachineAccess *b);
+
+// ---- slots.c
+
+void slots_begin(Lifter *lifter);
+void slots_end(Lifter *lifter);
+// For an area of the stack that has just been met.
+void open_slots(Lifter *lifter, const Area *area);
+// The code passes `address` where the source passes `meant`, which may be in a local.
+void note_passed_address(Lifter *lifter, TermId address, TermId meant);
+// For an access to the stack whose place or length varies: its address in the world, or NO_TERM.
+TermId address_in_slot(Lifter *lifter, TermId address);
+// The start of the slot that such an access keeps within.
+Place lowest_place(const Lifter *lifter, TermId address);
+// How many of these bytes are all in one slot, or all in none. `in_slot` is NO_TERM in that case,
+// and else their address in the world.
+uint32_t leading_bytes(Lifter *lifter, Place at, uint32_t size, TermId *in_slot);
+void note_stack_pointer(Lifter *lifter, Place pointer, Path path);
+// Any pointer of the world may lead into a slot, so these refuse an access or a call without it.
+void check_slots_kept(Lifter *lifter, Path path);
+void check_slots_allocated(Lifter *lifter, const State *state);
 
 // ---- packet.c
 

@@ -22,15 +22,15 @@ static TermId run_form(Lifter *lifter, Issue *issue, const Match *match);
 
 static TermId read_registers(const Run *run, const Operand *operand, Type type) {
     Graph *graph = run->lifter->graph;
-    if (operand->register_count == 1)
-        return issue_read(run->issue, operand->registers[0], operand->is_new);
     const uint32_t size = type_byte_count(type) / operand->register_count;
-    TermId whole = graph_const(graph, type, 0);
-    for (uint32_t i = 0; i < operand->register_count; i++)
+    TermId whole = issue_read(run->issue, operand->registers[0], operand->is_new);
+    if (operand->register_count > 1)
+        whole = piece_of(graph, whole, 0, type_vector(size, 8));
+    for (uint32_t i = 1; i < operand->register_count; i++)
         whole = piece_put(graph, whole, i * size,
                           piece_of(graph, issue_read(run->issue, operand->registers[i], false), 0,
                                    type_vector(size, 8)));
-    return whole;
+    return restated(run->lifter, piece_of(graph, whole, 0, type));
 }
 
 // An instruction holds only floats that are normal, and exact at every width.
@@ -120,6 +120,11 @@ static TermId add_before_spread(Lifter *lifter, Term term) {
     return graph_cast(graph, OP_SPREAD, spread.type, resize_by(OP_ZEXT, word, lane.type.bits).id);
 }
 
+static TermId add_float_operation(const Lifter *lifter, Term term) {
+    term.flags |= lifter->lifted->isa->nans | FLAG_FIXED_NAN;
+    return restated(lifter, graph_add(lifter->graph, term));
+}
+
 static TermId add_simplified(Lifter *lifter, Term term) {
     Graph *graph = lifter->graph;
     const Type first = graph_type(graph, term.operands[0]);
@@ -153,7 +158,7 @@ static TermId add_simplified(Lifter *lifter, Term term) {
     if (term.op == OP_EQ && term.operands[0] == term.operands[1])
         return graph_const(graph, term.type, 1);
     if (op_has(term.op, TRAIT_MAKES_NAN))
-        term.flags |= lifter->lifted->isa->nans | FLAG_FIXED_NAN;
+        return add_float_operation(lifter, term);
     if (term.op >= OP_FREEZE)
         return graph_add(graph, term);
     if (term.type.lanes == 0)

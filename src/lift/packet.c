@@ -109,7 +109,7 @@ void issue_write(Issue *issue, Register index, TermId value, bool is_main) {
 }
 
 void issue_guard(Issue *issue, TermId condition) {
-    issue->guard = path_where(&issue->lifter->paths, condition);
+    issue->guard = restated_path(issue->lifter, condition);
 }
 
 TermId issue_load(Issue *issue, MachineAccess access) {
@@ -192,6 +192,7 @@ static void run_in_phases(Issue *issue, const Packet *packet, Match *const *matc
 void run_packet(Lifter *lifter, const Packet *packet, Match *const *matches, State *state,
                 GArray *jumps) {
     const Paths *paths = &lifter->paths;
+    lifter->path = state->path;
     Issue issue = {.lifter = lifter, .packet = packet, .state = state, .path = state->path};
     for (Register index = 0; index < MAX_REGISTERS; index++) {
         issue.before[index] = issue.after[index] = state->registers[index];
@@ -201,10 +202,10 @@ void run_packet(Lifter *lifter, const Packet *packet, Match *const *matches, Sta
     run_in_phases(&issue, packet, matches, all);
     check_order(lifter, packet, all);
     for (const Deferred *one = all; one < all + packet->count; one++) {
-        if (one->access.size > 0)
-            check_allocated(&issue, one->access.address);
         if (one->stored != NO_TERM && !packet->is_ordered)
             access_memory(lifter, &one->access, one->stored);
+        if (one->access.size > 0)
+            check_allocated(&issue, one->access.address);
         Jump jump = one->jump;
         jump.path = path_and(paths, state->path, jump.path);
         g_array_append_vals(jumps, &jump, jump.path != paths->never);

@@ -45,8 +45,6 @@ static const Arithmetic ARITHMETIC[] = {
     LIBM("nearbyint", OP_NEARBYINT),
 };
 
-typedef enum { MOVE_FILLS, MOVE_APART, MOVE_OVERLAPPING } MoveKind;
-
 typedef struct {
     const char *name;
     MoveKind kind;
@@ -90,10 +88,10 @@ static Prototype prototype_of_type(Graph *graph, Type type, uint32_t arity) {
 
 static void require(Lifter *lifter, const State *state, TermId condition) {
     const Paths *paths = &lifter->paths;
-    forbid(lifter, path_and(paths, state->path, path_not(paths, path_where(paths, condition))));
+    forbid(lifter, path_and(paths, state->path, path_not(paths, restated_path(lifter, condition))));
 }
 
-// A routine may give any NaN that the operation may.
+// A routine may give any NaN that the operation may. Its choice is none of the source's.
 static void run_arithmetic(Lifter *lifter, const Arithmetic *routine, State *state) {
     Term term = {.op = routine->op,
                  .type = routine->type,
@@ -104,9 +102,12 @@ static void run_arithmetic(Lifter *lifter, const Arithmetic *routine, State *sta
     if (lifter->lifted->unsupported)
         return;
     memcpy(term.operands, crossing.arguments, term.arity * sizeof(TermId));
-    *crossing.results = graph_add(lifter->graph, term);
+    if (term_chooses(&term))
+        term.imm = imm_with_instance(0, UINT32_MAX);
+    const TermId result = graph_add(lifter->graph, term);
     if (op_has(term.op, TRAIT_DIVIDES))
-        require(lifter, state, graph_division_is_defined(lifter->graph, *crossing.results));
+        require(lifter, state, graph_division_is_defined(lifter->graph, result));
+    *crossing.results = restated(lifter, result);
     crossing_return(&crossing);
 }
 
@@ -117,39 +118,73 @@ static TermId are_apart_or_same(Value to, Value from, Value size) {
         .id;
 }
 
-static void move_bytes(Lifter *lifter, const Move *routine, const State *state,
-                       const TermId *arguments) {
+// For a move that touches the function's own memory.
+static void move_bytes(Lifter *lifter, const MachineMove *move, uint32_t size, const State *state) {
     Graph *graph = lifter->graph;
-    const Term size = graph_term(graph, arguments[2]);
-    if (size.op != OP_CONST || size.imm > MAX_LANES) {
-        lifted_refuse(lifter->lifted, "a call of %s for a variable size, or more than %d bytes",
-                      routine->name, MAX_LANES);
-        return;
-    }
-    if (size.imm < routine->least || size.imm % routine->step != 0)
-        forbid(lifter, state->path);
-    if (size.imm == 0)
-        return;
-    const Extent to = {arguments[0], (uint32_t)size.imm, 1};
     const TermId bytes =
-        routine->kind == MOVE_FILLS
-            ? graph_unary(graph, OP_SPREAD, type_vector(to.size, CHAR_BIT),
-                          piece_of(graph, arguments[1], 0, type_int(CHAR_BIT)))
-            : access_in_call(lifter, state, (Extent){arguments[1], to.size, 1}, NO_TERM);
-    if (routine->kind == MOVE_APART &&
-        !are_apart(lifter, &(MachineAccess){.address = arguments[0], .size = to.size},
-                   &(MachineAccess){.address = arguments[1], .size = to.size}))
+        move->kind == MOVE_FILLS
+            ? graph_unary(graph, OP_SPREAD, type_vector(size, CHAR_BIT), move->from)
+            : access_in_call(lifter, state, (Extent){move->from, size, 1}, NO_TERM);
+    if (move->kind == MOVE_APART &&
+        !are_apart(lifter, &(MachineAccess){.address = move->to, .size = size},
+                   &(MachineAccess){.address = move->from, .size = size}))
         require(lifter, state,
-                are_apart_or_same((Value){graph, arguments[0]}, (Value){graph, arguments[1]},
-                                  (Value){graph, arguments[2]}));
-    access_in_call(lifter, state, to, bytes);
+                are_apart_or_same((Value){graph, move->to}, (Value){graph, move->from},
+                                  (Value){graph, move->length}));
+    access_in_call(lifter, state, (Extent){move->to, size, 1}, bytes);
+}
+
+// NO_TERM unless all that a move of this length touches from that address on is the world's.
+static TermId address_in_world(Lifter *lifter, const State *state, TermId address, Term length) {
+    const Place at = locate_place(lifter, address);
+    const bool is_short = length.op == OP_CONST && length.imm <= MAX_LANES;
+    TermId in_slot = NO_TERM;
+    if (!place_is_on_stack(at))
+        return at.area || (is_short && may_be_own(lifter, address)) ? NO_TERM : address;
+    check_slots_allocated(lifter, state);
+    if (!is_short || !at.is_exact)
+        return address_in_slot(lifter, address);
+    return leading_bytes(lifter, at, (uint32_t)length.imm, &in_slot) == length.imm ? in_slot
+                                                                                   : NO_TERM;
+}
+
+static void make_move(Lifter *lifter, const Move *routine, const State *state,
+                      const TermId *arguments) {
+    Graph *graph = lifter->graph;
+    const bool fills = routine->kind == MOVE_FILLS;
+    const MachineMove move = {routine->kind, arguments[0],
+                              fills ? piece_of(graph, arguments[1], 0, type_int(CHAR_BIT))
+                                    : arguments[1],
+                              arguments[2], state->path};
+    const Value size = {graph, move.length};
+    const Term length = graph_term(graph, move.length);
+    if (routine->least > 0)
+        require(lifter, state,
+                bit_and(bit_not(below(size, like(size, routine->least))),
+                        is_zero(bit_and(size, like(size, routine->step - 1))))
+                    .id);
+    if (graph_is_const(graph, move.length, 0))
+        return;
+    MachineMove in_world = move;
+    in_world.to = address_in_world(lifter, state, move.to, length);
+    in_world.from = fills ? move.from : address_in_world(lifter, state, move.from, length);
+    check_slots_kept(lifter, state->path);
+    if (lifter->lifted->unsupported)
+        return;
+    if (in_world.to != NO_TERM && in_world.from != NO_TERM)
+        lifter->world.move(lifter->world.context, &in_world);
+    else if (length.op == OP_CONST && length.imm <= MAX_LANES)
+        move_bytes(lifter, &move, (uint32_t)length.imm, state);
+    else
+        lifted_refuse(lifter->lifted, "a %s of the stack or a constant pool, of a variable size",
+                      routine->name);
 }
 
 static void run_move(Lifter *lifter, const Move *routine, State *state) {
     g_auto(Prototype) prototype =
         prototype_of_type(lifter->graph, isa_word(lifter->lifted->isa), 3);
     g_auto(Crossing) crossing = crossing_enter(lifter, state, routine->name, &prototype);
-    move_bytes(lifter, routine, state, crossing.arguments);
+    make_move(lifter, routine, state, crossing.arguments);
     *crossing.results = *crossing.arguments;
     crossing_return(&crossing);
 }

@@ -9,7 +9,7 @@
 Pair *import_pair(Function *source, Function *target, uint32_t bound, Deadline deadline);
 // For any number of trips, and by small lemmas, which `prover` decides. It refutes nothing. The
 // result is NULL for a proof, and else says what stood in the way.
-char *prove_in_lockstep(Function *source, Function *target, Prover prover,
+char *prove_in_lockstep(Function *source, Function *target, LemmaProver prover,
                         bool inputs_may_be_undef);
 bool function_has_loops(Function *function);
 // Whether it is one block, in which nothing takes a pointer.

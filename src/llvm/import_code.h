@@ -5,9 +5,8 @@
 // value the function refines itself.
 #pragma once
 
-#include "ir/abi.h"
-#include "ir/bytes.h"
-#include "ir/pair.h"
+#include "ir/lemma.h"
+#include "ir/world.h"
 #include "llvm/module.h"
 
 // Where machine code may go beyond the source's objects: with a read, or with a predicated store of
@@ -37,6 +36,8 @@ typedef struct {
     Strays strays;
     int32_t split; // the position of that pointer among the arguments, or -1
     uint32_t residue;
+    uint32_t bound; // how often a loop may go round
+    Deadline deadline;
 } CodeCase;
 
 // The value of a string attribute of the function, or NULL.
@@ -45,30 +46,32 @@ const char *code_triple(Function *function);
 // Whether other modules see it, or its address is taken.
 bool code_may_be_called_indirectly(Function *function);
 
+// Whether it is worth a proof in lockstep.
+bool code_is_long(Function *function);
+
 typedef struct CodeImport CodeImport;
 
 typedef struct {
     Pair *pair;
     Prototype prototype;
-    GArray *calls;               // of SourceCall
+    World world;                 // unless the pair is unsupported
     TermId aligned;              // the address of the split pointer, less its residue; or NO_TERM
     TermId stores_are_permitted; // once finished: whether no predicated store strays too far
     CodeImport *import;
 } CodePair;
 
-CodePair code_pair_begin(Function *function, CodeCase chosen);
+// With a prover, the code is proved in lockstep as it is lifted. That has failed if the pair ends
+// up unsupported, and holds only up to the bound if the pair still says so.
+CodePair code_pair_begin(Function *function, CodeCase chosen, const LemmaProver *prover);
 void code_pair_clear(CodePair *code);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CodePair, code_pair_clear)
 
-// These three take the `import`, and do as those of a World do.
-TermId code_address_of(void *import, const char *symbol);
-TermId code_access(void *import, const MachineAccess *access, TermId stored);
-void code_call(void *import, MachineCall *call);
-
-// Adds what the caller sees if the function returns, and takes the label.
-void code_pair_observe(const CodePair *code, Observation observation);
-// The code is undefined unless `defined`. The pair leaves out `stores_are_permitted`.
-void code_pair_finish(CodePair *code, TermId defined);
+// Adds what the caller sees if the function returns. These two take the label.
+void code_pair_observe(const CodePair *code, Path returns, Observation observation);
+// Adds something that the source never does.
+void code_pair_forbid(const CodePair *code, Path path, char *label);
+// The pair leaves out `stores_are_permitted`.
+void code_pair_finish(CodePair *code, const Ending *ending);
 // Afterwards: the argument whose address the code rounds though it may not be aligned, or -1.
 int32_t code_pair_rounded_argument(const CodePair *code);
 // An array of Stretch.

@@ -57,9 +57,10 @@ static void check_probe(void *context, size_t index, uint32_t worker) {
     if (checks->report)
         checks->report("checking", index, checks->sweep.probes->len);
     g_auto(CodeVerdict) verdict = {.proof.verdict = VERDICT_REFUTED};
+    const Method method = {checks->solvers->pdata[worker], UNDEF_NEVER, DEFAULT_UNROLL,
+                           SECONDS[checks->side]};
     if (probe->code)
-        verdict = code_check(probe->code, probe->function, checks->solvers->pdata[worker],
-                             SECONDS[checks->side], false);
+        verdict = code_check(probe->code, probe->function, &method, false);
     checks->results[index] = (Result){verdict.proof.verdict, verdict.strays.stores};
 }
 

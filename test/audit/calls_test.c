@@ -121,7 +121,7 @@ Test(code_calls, the_routines_of_the_runtime_do_what_they_are_named_for) {
          UNRUN},
         {FILLS, NULL, PROVED},
         {FILLS, "r2 = #301; jump memset", UNRUN},
-        {FILLS, "jump memset", "unsupported; *variable size*"},
+        {FILLS, "jump memset", UNRUN},
         {MOVES("memcpy"), "r2 = #12; jump memcpy", PROVED},
         {MOVES("memmove"), "r2 = #12; jump memmove", PROVED},
         {MOVES("memmove"), "r2 = #12; jump memcpy", UNRUN},
@@ -204,7 +204,9 @@ static void check_prototypes(const char *triple, const char *name, const char *c
     g_autoptr(Code) code = code_new(&machine, g_bytes_get_data(assembly, NULL));
     g_autoptr(Solver) solver = solver_new();
     for (guint i = 0; i < functions->len; i++) {
-        g_auto(CodeVerdict) verdict = code_check(code, functions->pdata[i], solver, SECONDS, false);
+        g_auto(CodeVerdict) verdict =
+            code_check(code, functions->pdata[i],
+                       &(Method){solver, UNDEF_NEVER, DEFAULT_UNROLL, SECONDS}, false);
         g_autofree char *excerpt = code_excerpt(code, function_name(functions->pdata[i]));
         cr_expect_eq(verdict.proof.verdict, VERDICT_PROVED, "%s %s\n%s\n%s", verdict.reason,
                      verdict.proof.counterexample.label, (char *)definitions->pdata[i], excerpt);

@@ -195,7 +195,7 @@ Test(code, an_address_may_be_rounded_with_a_mask) {
         {UNALIGNED_LOAD, IN_TWO_LOADS("-256"), "refuted; *"},
         {"define i8 @f(ptr %p) {;%t = load ptr, ptr %p;%i = ptrtoint ptr %p to i32;%k = and i32 "
          "%i, 255;%a = getelementptr i8, ptr %t, i32 %k;%r = load i8, ptr %a;ret i8 %r;};",
-         NULL, "unsupported; an address*"}};
+         NULL, PROVED}};
     check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
 }
 
@@ -313,7 +313,7 @@ Test(code, qemu_starts_under_a_cap_on_address_space) {
 Test(code, what_is_not_modelled_is_named) {
     const char *const cases[][3] = {
         {IDENTITY, "frecpe s0, s0; ret", "unsupported; the instruction 'frecpe s0, s0'; "},
-        {IDENTITY, "again: cbnz w1, again; ret", "unsupported; a loop*"},
+        {IDENTITY, "cbz w2, b; a: nop; b: cbnz w1, a; ret", "unsupported; *two ways in; "},
         {IDENTITY, ".inst 0x52800000; ret", "unsupported; the instruction '.inst*"},
         {IDENTITY, ".MACRO nop\nmov w0, #1\n.endm\nnop; ret", WRONG},
         {IDENTITY, "CBZ W1, 1f; NOP; 1: RET", PROVED},

@@ -217,7 +217,8 @@ static void check_mutants(const char *name) {
         const Mutant *mutant = &g_array_index(mutants, Mutant, i);
         g_autoptr(Code) own = code_new(&machine, mutant->text);
         g_auto(CodeVerdict) verdict =
-            code_check(own, functions->pdata[mutant->function], solver, SECONDS, false);
+            code_check(own, functions->pdata[mutant->function],
+                       &(Method){solver, UNDEF_NEVER, DEFAULT_UNROLL, SECONDS}, false);
         const bool is_proved = verdict.proof.verdict == VERDICT_PROVED;
         cr_expect_not(is_wrong[i] && is_proved, "a wrong mutant is proved:\n%s", mutant->text);
         cr_expect(i >= functions->len || (mutant->kind == KIND_COUNT && is_proved), "%s:\n%s",

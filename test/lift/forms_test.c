@@ -1,12 +1,20 @@
 // Writes instances of every form, keeps those that the assembler takes, and runs each under QEMU
 // against what the lifter makes of it. All registers and the memory are compared.
+#include "ir/pieces.h"
 #include "ir/value.h"
 #include "lift/forms.h"
-#include "lift/pieces.h"
 #include "support/machine.h"
 #include "support/support.h"
 
-enum { BASE = 20, INDEX = 21, INSTANCES = 4, TRIES = 12, MAX_PASSES = 40, ROUNDS = 3 };
+enum {
+    BASE = 20,
+    INDEX = 21,
+    INSTANCES = 4,
+    TRIES = 12,
+    MAX_PASSES = 40,
+    ROUNDS = 3,
+    MOST_TRIPS = 4
+};
 
 typedef struct {
     const Forms *forms;
@@ -201,6 +209,11 @@ static TermId access_window(void *model, const MachineAccess *access, TermId sto
     return stored;
 }
 
+static bool never(void *model) {
+    (void)model;
+    return false;
+}
+
 static void model_lift(Model *model, const Target *target, const Listing *listing, uint32_t start) {
     const Subtarget subtarget = {.target = target,
                                  .triple = target->triple,
@@ -209,8 +222,16 @@ static void model_lift(Model *model, const Target *target, const Listing *listin
     model->lifted = lifted_new(&subtarget, model->graph);
     model->memory = model->memory_before =
         lifted_add_unknown(&model->lifted, type_vector(TEST_WINDOW, 8), "memory");
+    Paths paths = paths_new(model->graph);
+    model->lifted.bound = MOST_TRIPS;
     lift_function(&model->lifted, listing, start,
-                  (World){.context = model, .address_of = window_address, .access = access_window});
+                  (World){.context = model,
+                          .paths = &paths,
+                          .beyond_bound = paths.never,
+                          .has_given_up = never,
+                          .address_of = window_address,
+                          .access = access_window});
+    paths_clear(&paths);
 }
 
 static void model_clear(Model *model) {
@@ -256,8 +277,9 @@ static char *difference(const Model *model, const Snapshot *before, const Snapsh
     const Lifted *lifted = &model->lifted;
     const uint32_t slot = isa_vector_size(lifted->isa);
     uint8_t expected[TEST_WINDOW];
-    predict(model, before, lifted->defined, expected, 1);
-    if (!expected[0])
+    predict(model, before, lifted->ending.returns, expected, 1);
+    predict(model, before, lifted->ending.is_undefined, expected + 1, 1);
+    if (!expected[0] || expected[1])
         return g_strdup("being defined");
     for (Register index = 0; index < isa_register_count(lifted->isa); index++) {
         memcpy(expected, snapshot_register(before, index), slot);
@@ -372,6 +394,7 @@ Test(forms, of_aarch64_do_what_qemu_does) {
              "stur x1, [x29, #-8]; ldr d1, [sp, #40]; ldur x2, [x29, #-8]; mov sp, x29; ret",
              "adrp x8, foldry.window+512; ldr q0, [x8, :lo12:foldry.window+512]; "
              "add x8, x8, :lo12:foldry.window+512; ret",
+             "and w1, w1, #3; LABEL: add x0, x0, x2; subs w1, w1, #1; b.pl LABEL; ret",
              "add w0, w1, #5, lsl #12; sub x2, x3, #7, lsl #12; ret",
              "adrp x8, :got:foldry.window; ldr x8, [x8, :got_lo12:foldry.window]; ret",
              "paciasp; str x30, [sp, #-16]!; ldr x30, [sp], #16; autiasp; ret",
@@ -383,7 +406,12 @@ Test(forms, of_hexagon_do_what_qemu_does) {
     check_forms(
         "hexagon",
         ARGS(
-            "loop0(LABEL,r1); loop1(LABEL,#3); LABEL: jumpr r31",
+            "r1 = and(r1,#3); loop0(LABEL,r1); LABEL: { r0 = add(r0,r2); nop }:endloop0; jumpr r31",
+            "loop1(LABEL,#3); LABEL: loop0(LABEL.b,#2); LABEL.b: { r0 = addasl(r1,r0,#1); nop; nop "
+            "}:endloop01; jumpr r31",
+            "r1 = and(r1,#3); { loop1(LABEL,r1); loop0(LABEL,#2) }; LABEL: { r0 += mpyi(r0,r2); "
+            "nop "
+            "}:endloop0; { loop0(LABEL,#3); r2 = add(r2,#1); nop }:endloop1; jumpr r31",
             "{ r0 = r1; r1 = r0; r2 = add(r0,r1); jumpr r31 }",
             "{ p0 = cmp.gt(r0,r1); p0 = cmp.gtu(r2,r3); r4 = mux(p0,r0,r1) }; jumpr r31",
             "{ if (p0) r0 = #1; if (!p0) r0 = add(r1,r2); r3 = r0 }; jumpr r31",

@@ -73,10 +73,12 @@ static TermId fits_vector(const Importer *importer, const Entry *access, uint32_
     return below(plus(start, like(start, access->size - 1)), like(start, size)).id;
 }
 
-// The source's root may be a select of the code's.
+// The source's root may be a select of the code's, and the code's may be any that holds its
+// address.
 static bool may_share_root(const Importer *importer, Location source, Location code) {
-    return source.root == code.root || (graph_term(importer->graph, source.root).op == OP_SELECT &&
-                                        graph_reaches(importer->graph, source.root, code.root));
+    return source.root == code.root || graph_term(importer->graph, code.root).op == OP_BITCAST ||
+           (graph_term(importer->graph, source.root).op == OP_SELECT &&
+            graph_reaches(importer->graph, source.root, code.root));
 }
 
 TermId bytes_shared(Importer *importer, const Entry *stretch, uint32_t vector_size) {

@@ -248,7 +248,8 @@ static Fields import_opaque(Importer *importer, LLVMValueRef instruction) {
     g_autofree char *key = key_of(instruction, abi->str, others->str);
     if (importer->made_calls) {
         const MadeCall made = {instruction, importer->place,
-                               g_array_new(FALSE, FALSE, sizeof(Fields))};
+                               g_array_new(FALSE, FALSE, sizeof(Fields)), address,
+                               importer->log->len};
         g_array_append_val(importer->made_calls, made);
     }
     const CallSite call = {importer, instruction, callee_of(instruction),

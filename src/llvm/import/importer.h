@@ -34,6 +34,8 @@ typedef struct {
     LLVMValueRef instruction;
     Place place;       // before it
     GArray *arguments; // of Fields
+    TermId callee;     // its address, or NO_TERM if it is known by its name
+    guint log_length;  // before it
 } MadeCall;
 
 // A pointer or a provenance that comes from outside the function.

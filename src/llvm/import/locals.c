@@ -243,8 +243,6 @@ TermId import_alloca(Importer *importer, LLVMValueRef alloca) {
         return truth(importer, false);
     if (!local)
         return import_stack_event(importer, alloca).at[0];
-    if (!local->is_region && importer->interface->is_concrete)
-        return refuse(importer, "an alloca whose address is used for more than loads and stores");
     g_ptr_array_find(importer->interface->locals, local, &index);
     if (local->root == NO_TERM)
         local->root = local->is_region ? place_region(importer, local, index + 1)

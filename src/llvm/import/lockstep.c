@@ -9,7 +9,7 @@
 
 enum { MAX_ATTEMPTS = 8 };
 
-static Pairing pairing_new(Interface *interface, const Pairing *lasting, Prover prover,
+static Pairing pairing_new(Interface *interface, const Pairing *lasting, LemmaProver prover,
                            bool inputs_may_be_undef) {
     Pairing pairing = {.lemmas = lemmas_new(&interface->paths, prover, inputs_may_be_undef),
                        .sampler = sampler_new(interface->pair->graph),
@@ -62,7 +62,7 @@ static void prove_rest(Importer *target) {
 }
 
 // The result says why there is no proof, or is NULL.
-static char *attempt(Function *source, Function *target, Pairing *lasting, Prover prover,
+static char *attempt(Function *source, Function *target, Pairing *lasting, LemmaProver prover,
                      bool inputs_may_be_undef) {
     g_autoptr(Pair) pair = pair_new();
     g_auto(Interface) interface = interface_new(pair);
@@ -100,7 +100,7 @@ static bool makes_undef(Function *function) {
     return g_regex_match_simple("\\b(undef|alloca)\\b", text, G_REGEX_RAW, 0);
 }
 
-char *prove_in_lockstep(Function *source, Function *target, Prover prover,
+char *prove_in_lockstep(Function *source, Function *target, LemmaProver prover,
                         bool inputs_may_be_undef) {
     g_autoptr(GHashTable) effects =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)effects_free);

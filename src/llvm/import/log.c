@@ -121,8 +121,7 @@ static bool is_private(const Importer *importer, LLVMValueRef origin) {
     return local && local->has_escaped[importer->side] == importer->interface->paths.never;
 }
 
-// Each access keeps to the object of its pointer.
-static bool are_other_objects(const Importer *importer, LLVMValueRef a, LLVMValueRef b) {
+bool are_other_objects(const Importer *importer, LLVMValueRef a, LLVMValueRef b) {
     if (!a || !b || a == b)
         return false;
     if (LLVMIsAAllocaInst(b) && !LLVMIsAAllocaInst(a))

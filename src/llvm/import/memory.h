@@ -137,6 +137,8 @@ TermId all_of(const Importer *importer, uint32_t size, bool value);
 // `below`, with `bytes` in it where the access `above` is enabled and meets `read`.
 TermId lay_over(Importer *importer, TermId below, const Entry *read, const Entry *above,
                 TermId bytes);
+// Of two origins. Each access keeps to the object of its pointer.
+bool are_other_objects(const Importer *importer, LLVMValueRef a, LLVMValueRef b);
 // What the entries before `end` leave, on the path that is `known`.
 TermId read_before(Importer *importer, const Entry *read, Plane plane, guint end, Path known);
 TermId access_read(Importer *importer, const Entry *access, Plane plane);
@@ -203,6 +205,10 @@ Local *local_at(const Importer *importer, TermId root);
 // Whether the location is in a local of this side that is `is_dead` now, or in any.
 TermId is_in_local(Importer *importer, Location at, bool is_dead);
 
+// The same request, for so many bytes.
+Request request_of_length(Importer *importer, Request request, TermId length);
+// With `are_apart` as memcpy, and else as memmove.
+void copy_block(Importer *importer, const Request *to, const Request *from, bool are_apart);
 void import_block_move(Importer *importer, LLVMValueRef call, const char *name);
 void import_lifetime(Importer *importer, LLVMValueRef call, bool ends);
 // An alloca that is no local, `llvm.stacksave` or `llvm.stackrestore`.

@@ -5,19 +5,23 @@
 #include "ir/value.h"
 #include "llvm/import/match.h"
 
-static Request move_request(Importer *importer, LLVMValueRef call, unsigned position,
-                            TermId length) {
+Request request_of_length(Importer *importer, Request request, TermId length) {
     Graph *graph = importer->graph;
     const Term known = graph_term(graph, length);
-    if (known.op == OP_CONST && known.imm <= MAX_LANES)
-        return request_at(importer, call, position, (uint32_t)known.imm);
-    Request request = request_at(importer, call, position, 1);
-    request.is_range = true;
+    request.is_range = known.op != OP_CONST || known.imm > MAX_LANES;
+    request.size = request.is_range ? 1 : (uint32_t)known.imm;
+    if (!request.is_range)
+        return request;
     request.length = length;
     request.mask = known.op == OP_CONST ? NO_TERM
                                         : graph_unary(graph, OP_SPREAD, type_vector(1, 1),
                                                       bit_not(is_zero((Value){graph, length})).id);
     return request;
+}
+
+static Request move_request(Importer *importer, LLVMValueRef call, unsigned position,
+                            TermId length) {
+    return request_of_length(importer, request_at(importer, call, position, 1), length);
 }
 
 // It has to be settled, so one reading of it will do.
@@ -37,6 +41,22 @@ static TermId length_of(Importer *importer, LLVMValueRef call) {
     return resize((Value){graph, or_zero(importer, anchor)}, bits).id;
 }
 
+void copy_block(Importer *importer, const Request *to, const Request *from, bool are_apart) {
+    Graph *graph = importer->graph;
+    const Entry read = access_begin(importer, from, false);
+    const guint copied = importer->log->len;
+    const TermId bytes = access_read(importer, &read, PLANE_DATA);
+    const TermId provenance = access_read(importer, &read, PLANE_PROVENANCE);
+    Entry written = access_begin(importer, to, true);
+    if (are_apart)
+        require_apart(importer, &written, &read,
+                      is_zero((Value){graph, distance_from(importer, read.at, written.at)}).id);
+    if (to->is_range && is_in_local(importer, read.at, true) != truth(importer, false))
+        refuse(importer, "a long copy from an alloca that may be dead");
+    written.copied = to->is_range ? copied : 0;
+    access_write(importer, written, bytes, provenance);
+}
+
 void import_block_move(Importer *importer, LLVMValueRef call, const char *name) {
     Graph *graph = importer->graph;
     if (!LLVMIsNull(LLVMGetOperand(call, 3)))
@@ -52,16 +72,5 @@ void import_block_move(Importer *importer, LLVMValueRef call, const char *name) 
         store_value(importer, &to, graph_unary(graph, OP_SPREAD, type_vector(to.size, 8), byte));
         return;
     }
-    const Entry read = access_begin(importer, &from, false);
-    const guint copied = importer->log->len;
-    const TermId bytes = access_read(importer, &read, PLANE_DATA);
-    const TermId provenance = access_read(importer, &read, PLANE_PROVENANCE);
-    Entry written = access_begin(importer, &to, true);
-    if (g_str_has_prefix(name, "memcpy"))
-        require_apart(importer, &written, &read,
-                      is_zero((Value){graph, distance_from(importer, read.at, written.at)}).id);
-    if (to.is_range && is_in_local(importer, read.at, true) != truth(importer, false))
-        refuse(importer, "a long copy from an alloca that may be dead");
-    written.copied = to.is_range ? copied : 0;
-    access_write(importer, written, bytes, provenance);
+    copy_block(importer, &to, &from, g_str_has_prefix(name, "memcpy"));
 }

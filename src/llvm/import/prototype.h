@@ -2,7 +2,7 @@
 // attributes say of how it is passed.
 #pragma once
 
-#include "ir/abi.h"
+#include "ir/world.h"
 #include "llvm/import/importer.h"
 
 // `holder` is a function or a call. Refuses a convention other than that of C.

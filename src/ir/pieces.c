@@ -1,4 +1,4 @@
-#include "lift/pieces.h"
+#include "ir/pieces.h"
 
 #include "ir/value.h"
 
@@ -30,6 +30,39 @@ static TermId holder_of(const Graph *graph, const Term *whole, uint32_t *offset,
     return start + size <= 0 || start >= length ? first : NO_TERM;
 }
 
+// Of two halves, which may be those of one number.
+static TermId joined(Graph *graph, TermId high, TermId low) {
+    const Term lower = graph_term(graph, low);
+    const Value halves[] = {{graph, low}, {graph, high}};
+    const Value whole = {graph, lower.operands[0]};
+    const uint32_t bits = lower.type.bits;
+    if (lower.op == OP_TRUNC && width_of(whole) == 2 * bits && field(whole, bits, bits).id == high)
+        return whole.id;
+    return graph_is_const(graph, high, 0) ? resize(halves[0], 2 * bits).id
+                                          : join(halves[1], halves[0]).id;
+}
+
+static bool is_word_sized(uint32_t size) {
+    return size <= sizeof(uint64_t) && !(size & (size - 1));
+}
+
+// A number is put together from numbers, where it can be. It is then easier to tell what it is.
+static TermId number_in(Graph *graph, TermId whole, uint32_t offset, uint32_t size) {
+    const Term term = graph_term(graph, whole);
+    const uint32_t own_size = type_byte_count(term.type);
+    const bool is_patched = term.op == OP_OVERLAY && graph_is_const(graph, term.operands[2], 1) &&
+                            graph->terms[term.operands[3]].op == OP_CONST;
+    if (is_patched && size > 1) {
+        const Type half = type_int(size * CHAR_BIT / 2);
+        const TermId low = piece_of(graph, whole, offset, half);
+        return joined(graph, piece_of(graph, whole, offset + size / 2, half), low);
+    }
+    if (is_patched || !is_word_sized(own_size))
+        return NO_TERM;
+    const TermId number = graph_cast(graph, OP_BITCAST, type_int(own_size * CHAR_BIT), whole);
+    return field((Value){graph, number}, offset * CHAR_BIT, size * CHAR_BIT).id;
+}
+
 TermId piece_of(Graph *graph, TermId whole, uint32_t offset, Type type) {
     const Term term = graph_term(graph, whole);
     const uint32_t size = type_byte_count(type);
@@ -40,7 +73,15 @@ TermId piece_of(Graph *graph, TermId whole, uint32_t offset, Type type) {
     const TermId holder = holder_of(graph, &term, &offset, size);
     if (holder != NO_TERM)
         return piece_of(graph, holder, offset, type);
-    if (offset == 0 && size == type_byte_count(term.type))
+    const bool is_whole = offset == 0 && size == type_byte_count(term.type);
+    const TermId number =
+        type.lanes == 0 && term.type.lanes > 0 && is_word_sized(size) &&
+                (term.op == OP_OVERLAY || (!is_whole && type.bits != term.type.bits))
+            ? number_in(graph, whole, offset, size)
+            : NO_TERM;
+    if (number != NO_TERM)
+        return graph_cast(graph, OP_BITCAST, type, number);
+    if (is_whole)
         return graph_unary(graph, OP_BITCAST, type, whole);
     if (type.lanes == 0 && term.type.lanes == 0)
         return graph_cast(graph, OP_BITCAST, type,
