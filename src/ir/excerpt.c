@@ -92,6 +92,11 @@ static bool stays_closed(const Excerpts *excerpts, const Conjecture *conjecture,
     const Term *term = &excerpts->paths->graph->terms[part->id];
     if (term->op == OP_INPUT || (term->op == OP_FACT && !depth.has_all))
         return true;
+    const bool is_compared =
+        conjecture->values[SIDE_SOURCE] != NO_TERM && part->sides && part->sides != BOTH_SIDES;
+    if (depth.stops_at_settled && !is_compared &&
+        g_hash_table_contains(conjecture->settled, GUINT_TO_POINTER(part->id)))
+        return true;
     if (g_hash_table_contains(excerpts->loads, GUINT_TO_POINTER(part->id)) && !depth.has_all)
         return !depth.has_loads || part->sides == BOTH_SIDES || !part->sides;
     return part->id < excerpts->first_of_target &&

@@ -22,10 +22,11 @@ void excerpts_clear(Excerpts *excerpts);
 
 // How far an excerpt goes. Casts and the like are not counted.
 typedef struct {
-    uint8_t own;    // into what only one side has
-    uint8_t shared; // into what both have
-    bool has_loads; // whether it looks under a load that only one side has
-    bool has_all;   // or under any, and into the distances between accesses
+    uint8_t own;           // into what only one side has
+    uint8_t shared;        // into what both have
+    bool stops_at_settled; // unless only one of two values has it
+    bool has_loads;        // whether it looks under a load that only one side has
+    bool has_all;          // or under any, and into the distances between accesses
 } Depth;
 
 typedef struct {

@@ -24,6 +24,7 @@ typedef struct {
 
 static const Level LEVELS[] = {
     {{.own = 6, .shared = 0}, 0, EFFORT_GUESS},
+    {{.own = 8, .shared = 1, .stops_at_settled = true, .has_loads = true}, 4, EFFORT_GUESS},
     {{.own = 8, .shared = 2, .has_loads = true}, 6, EFFORT_GUESS},
     {{.own = 16, .shared = 7, .has_loads = true}, 12, EFFORT_GUESS},
     {{.own = 60, .shared = 20, .has_loads = true}, 24, EFFORT_GOAL},
@@ -134,14 +135,23 @@ static GArray *mentions_for(Lemmas *lemmas, Path path, const Conjecture *conject
     return all;
 }
 
+static void add_settled(Lemmas *lemmas, Path path, Depth depth, Conjecture *conjecture) {
+    g_autoptr(GArray) mentions = mentions_for(lemmas, path, conjecture, depth);
+    for (guint i = 0; i < mentions->len; i++) {
+        const Mention mentioned = g_array_index(mentions, Mention, i);
+        const TermId settled = g_array_index(lemmas->facts, Stated, mentioned.fact).settled;
+        if (settled != NO_TERM && mentioned.distance == 0)
+            g_hash_table_add(conjecture->settled, GUINT_TO_POINTER(settled));
+    }
+}
+
 static void add_premises(Lemmas *lemmas, Path path, const Level *level, Conjecture *conjecture) {
+    add_settled(lemmas, path, level->depth, conjecture);
     g_autoptr(GArray) mentions = mentions_for(lemmas, path, conjecture, level->depth);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < mentions->len; i++) {
         const Mention mentioned = g_array_index(mentions, Mention, i);
         const Stated known = g_array_index(lemmas->facts, Stated, mentioned.fact);
-        if (known.settled != NO_TERM && mentioned.distance == 0)
-            g_hash_table_add(conjecture->settled, GUINT_TO_POINTER(known.settled));
         const bool says_more =
             known.settled == NO_TERM || (mentioned.distance > 0 && level->effort == EFFORT_GOAL);
         if (says_more && conjecture->premises->len < level->most_premises &&

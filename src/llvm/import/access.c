@@ -18,7 +18,7 @@ Request request_at(Importer *importer, LLVMValueRef instruction, unsigned positi
         refuse(importer, "big-endian memory");
     if (LLVMIsACallInst(instruction))
         address = apply_attributes(importer, instruction, NULL, position + 1, address);
-    request.address = match_use(importer, USE_ADDRESS, address.at[0]);
+    request.address = match_use(importer, USE_ADDRESS, address.at[0], NO_TERM);
     return request;
 }
 
@@ -67,7 +67,7 @@ TermId load_value(Importer *importer, const Request *request, Type type) {
 void store_value(Importer *importer, const Request *request, TermId value) {
     Graph *graph = importer->graph;
     const bool is_pointer = graph_type(graph, value).kind == TYPE_POINTER;
-    value = match_use(importer, USE_VALUE, value);
+    value = match_use(importer, USE_VALUE, value, request->address);
     Entry access = access_begin(importer, request, true);
     access.has_value = !access.is_masked;
     access.value = value;

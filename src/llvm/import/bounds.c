@@ -163,6 +163,25 @@ TermId page_is_writable(Importer *importer, const Entry *store, Straying strayin
     return when(importer, store->is_reached, is_writable, truth(importer, true));
 }
 
+// These follow from the rest, but by way of all objects, where a lemma does not look.
+static void state_consequences(Importer *importer, const Request *request) {
+    Graph *graph = importer->graph;
+    const Value address = {graph, address_of(importer, request->address)};
+    if (!attribute_at(importer->function, FUNCTION_INDEX, "null_pointer_is_valid"))
+        require(importer, unequal(address, like(address, 0)).id);
+    if (request->size > 1) {
+        const TermId end = pointer_past(importer, request->address, request->size,
+                                        name_of(importer, request->pointer));
+        require(importer, graph_binary(graph, OP_EQ, end, end));
+    }
+}
+
+static TermId bytes_in_bounds(Importer *importer, Object object, const Entry *access) {
+    const Entry whole = as_in_source(importer, access);
+    return part_of_bytes(importer, access, &whole,
+                         bytes_inside(importer, object, whole.at, whole.size));
+}
+
 // Each condition stands alone, so that one that both sides have needs no proof.
 static void require_valid(Importer *importer, const Request *request, const Entry *access,
                           TermId mask, uint64_t alignment) {
@@ -176,12 +195,8 @@ static void require_valid(Importer *importer, const Request *request, const Entr
     // A volatile access may be to an address that is in no object.
     if (request->is_volatile)
         return;
-    // This follows from the rest, but only by way of all objects.
-    if (importer->interface->pairing && importer->side == SIDE_SOURCE &&
-        !attribute_at(importer->function, FUNCTION_INDEX, "null_pointer_is_valid"))
-        require_where(importer, is_on,
-                      graph_binary(graph, OP_NE, address_of(importer, request->address),
-                                   graph_const(graph, address_type(importer), 0)));
+    if (importer->interface->pairing && importer->side == SIDE_SOURCE && !access->is_masked)
+        state_consequences(importer, request);
     const Object object = object_at(importer, access->at, access->name);
     const TermId strays = request->stray_size && !access->writes
                               ? may_stray(importer, request, access)
@@ -199,7 +214,7 @@ static void require_valid(Importer *importer, const Request *request, const Entr
         require_where(importer, is_on, negation(importer, object.is_constant));
     require_where(importer, access->lanes_on,
                   when(importer, strays, all_of(importer, access->size, true),
-                       bytes_inside(importer, object, access->at, access->size)));
+                       bytes_in_bounds(importer, object, access)));
     if (access->is_range)
         require_where(importer, is_on, has_room(importer, object, access->at, access->length));
 }

@@ -89,7 +89,7 @@ GArray *import_branch(Importer *importer, LLVMValueRef terminator) {
     if (!is_switch && !LLVMIsConditional(terminator))
         return g_array_append_val(edges, rest);
     TermId value = import_operand(importer, terminator, 0);
-    value = match_use(importer, USE_BRANCH, value);
+    value = match_use(importer, USE_BRANCH, value, NO_TERM);
     // A negation is settled if its operand is.
     const Term term = graph_term(importer->graph, value);
     require_settled(importer,

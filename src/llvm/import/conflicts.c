@@ -5,11 +5,11 @@ typedef struct {
     LLVMValueRef tags[SIDE_COUNT];
 } Cover;
 
-static bool has_same_bytes(const Entry *source, const Entry *target) {
-    return source->size == target->size && source->at.root == target->at.root &&
-           source->at.base == target->at.base && source->at.offset == target->at.offset &&
-           source->lanes_on == target->lanes_on && source->length == target->length &&
-           source->writes >= target->writes;
+static bool has_those_bytes(const Importer *importer, const Entry *source, const Entry *target) {
+    const bool is_plain =
+        !source->is_masked && !source->is_range && !target->is_range && !target->struct_tag;
+    return entry_holds(importer, source, target) && source->writes >= target->writes &&
+           (is_plain || (source->lanes_on == target->lanes_on && source->length == target->length));
 }
 
 static bool has_same_fields(const Entry *source, const Entry *target) {
@@ -45,7 +45,7 @@ static bool is_covered(const Importer *source, const Entry *access, GHashTable *
     for (uint32_t round = 0; round < 2; round++) {
         for (guint i = 0; i < source->log->len && open != paths->never; i++) {
             const Entry *own = &g_array_index(source->log, Entry, i);
-            if (!has_same_bytes(own, access) || !has_same_fields(own, access) ||
+            if (!has_those_bytes(source, own, access) || !has_same_fields(own, access) ||
                 path_and(paths, open, own->path) == paths->never ||
                 (round == 0 && !has_same_tag(own, access, keys)))
                 continue;

@@ -24,6 +24,13 @@ TermId lay_over(Importer *importer, TermId below, const Entry *read, const Entry
                          distance_from(importer, above->at, read->at));
 }
 
+bool entry_holds(const Importer *importer, const Entry *whole, const Entry *part) {
+    const uint64_t depth =
+        (part->at.offset - whole->at.offset) & (uint64_t)bits_mask(address_type(importer).bits);
+    return whole->at.root == part->at.root && whole->at.base == part->at.base &&
+           whole->size >= part->size && depth <= whole->size - part->size;
+}
+
 // For each byte that is read, whether it is among so many from `start`.
 static TermId bytes_within(Importer *importer, const Entry *read, Location start, TermId length) {
     Graph *graph = importer->graph;
@@ -274,8 +281,37 @@ TermId read_before(Importer *importer, const Entry *read, Plane plane, guint end
     return bytes;
 }
 
+Entry as_in_source(Importer *importer, const Entry *access) {
+    const GArray *log = importer->interface->source_log;
+    Entry whole = *access;
+    for (guint i = 0; importer->interface->pairing && importer->side == SIDE_TARGET && i < log->len;
+         i++) {
+        const Entry *own = &g_array_index(log, Entry, i);
+        if (own->writes != access->writes || !entry_holds(importer, own, access) ||
+            path_and(&importer->interface->paths, own->path, access->path) ==
+                importer->interface->paths.never)
+            continue;
+        whole.at = own->at;
+        whole.size = own->size;
+        if (own->size == access->size)
+            break;
+    }
+    return whole;
+}
+
+TermId part_of_bytes(Importer *importer, const Entry *part, const Entry *whole, TermId bytes) {
+    Type type = graph_type(importer->graph, bytes);
+    type.lanes = (uint16_t)part->size;
+    return lay_over(importer, graph_leaf(importer->graph, OP_POISON, type, 0), part,
+                    &(Entry){.at = whole->at, .enabled = all_of(importer, whole->size, true)},
+                    bytes);
+}
+
 TermId access_read(Importer *importer, const Entry *access, Plane plane) {
-    const TermId bytes = read_before(importer, access, plane, importer->log->len, access->path);
+    const Entry whole = as_in_source(importer, access);
+    const TermId bytes =
+        part_of_bytes(importer, access, &whole,
+                      read_before(importer, &whole, plane, importer->log->len, access->path));
     return when(importer, is_in_local(importer, access->at, true),
                 graph_leaf(importer->graph, OP_POISON, graph_type(importer->graph, bytes), 0),
                 bytes);

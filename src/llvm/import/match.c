@@ -6,6 +6,7 @@
 
 enum {
     MAX_TRIES = 4,
+    MAX_EFFORTS = 2, // of those, the tries that may be more than a guess
     // What speaks for a candidate, beside each sample on which it agrees:
     SAME_NAME = 8,
     SAME_LEAVES = 6,
@@ -69,38 +70,42 @@ static bool is_intermediate(LLVMValueRef instruction) {
     return true;
 }
 
+// A freeze or a term without flags may be there to make no poison, which its match would.
+static bool would_lose_purpose(const Importer *importer, const Candidate *source,
+                               const Candidate *target) {
+    const Term *own = &importer->graph->terms[target->term];
+    const Term *other = &importer->graph->terms[source->term];
+    if (own->op == OP_FREEZE)
+        return other->op != OP_FREEZE;
+    return target->name && !own->flags && other->flags & (FLAG_NSW | FLAG_NUW) &&
+           !g_str_equal(target->name, source->name) && is_intermediate(importer->instruction);
+}
+
 // A condition may also have been turned round.
-static Shortlist find_alike(Importer *importer, const GArray *candidates, TermId target,
-                            const char *name) {
+static Shortlist find_alike(Importer *importer, const GArray *candidates, const Candidate *target) {
     Graph *graph = importer->graph;
-    const Type type = graph_type(graph, target);
-    const Sample *sample = sample_of(importer->interface->pairing->sampler, target);
-    const bool freezes = graph->terms[target].op == OP_FREEZE;
-    const bool stays_plain = name && !graph->terms[target].flags &&
-                             graph->terms[target].op != OP_SEXT &&
-                             is_intermediate(importer->instruction);
+    const Type type = graph_type(graph, target->term);
     Shortlist list = {0};
     for (guint i = 0; i < candidates->len; i++) {
         const Candidate *each = &g_array_index(candidates, Candidate, i);
-        const bool is_here = each->path == importer->place.is_reached;
-        // What a freeze is for would be lost with it.
-        if (!type_equal(type, graph_type(graph, each->term)) || (!name && !is_here) ||
-            (freezes && graph->terms[each->term].op != OP_FREEZE) ||
-            (stays_plain && graph->terms[each->term].flags & (FLAG_NSW | FLAG_NUW) &&
-             !g_str_equal(name, each->name)))
+        const bool is_here = each->path == target->path;
+        if (!type_equal(type, graph_type(graph, each->term)) || (!target->name && !is_here))
             continue;
-        const uint32_t agreement = samples_agreement(sample, each->sample);
-        const bool is_named_so = name && *name && g_str_equal(name, each->name);
+        const uint32_t agreement = samples_agreement(target->sample, each->sample);
+        const bool is_named_so = target->name
+                                     ? *target->name && g_str_equal(target->name, each->name)
+                                     : target->owner != NO_TERM && target->owner == each->owner;
         const uint32_t bonus = (is_named_so ? SAME_NAME : 0U) + (is_here ? SAME_PATH : 0U) +
-                               (sample->leaves == each->sample->leaves ? SAME_LEAVES : 0U);
-        const bool is_opposite = type.bits == 1 && SAMPLE_COUNT - agreement >= LEAST_AGREEMENT;
+                               (target->sample->leaves == each->sample->leaves ? SAME_LEAVES : 0U);
         // There is no proof without a branch, so one that looks unlike is tried too.
-        const bool is_needed = !name && type.bits == 1;
-        if (is_needed || (is_opposite && bonus))
+        const bool is_needed = !target->name && type.bits == 1;
+        if (is_needed || (type.bits == 1 && SAMPLE_COUNT - agreement >= LEAST_AGREEMENT && bonus))
             shortlist(&list,
                       (Match){graph_binary(graph, OP_XOR, each->term, graph_const(graph, type, 1)),
                               SAMPLE_COUNT - agreement + bonus});
-        if (is_needed || is_named_so || agreement >= (is_here ? LEAST_AGREEMENT : SAMPLE_COUNT - 2))
+        if ((is_needed || is_named_so ||
+             agreement >= (is_here ? LEAST_AGREEMENT : SAMPLE_COUNT - 2)) &&
+            !would_lose_purpose(importer, each, target))
             shortlist(&list, (Match){each->term, agreement + bonus});
     }
     return list;
@@ -141,15 +146,17 @@ static bool refines_by_choice(Importer *importer, TermId source, TermId target) 
     return true;
 }
 
-static TermId match_term(Importer *importer, const GArray *candidates, TermId target,
-                         const char *name, Effort effort) {
-    const Path path = importer->place.is_reached;
-    const Shortlist list = find_alike(importer, candidates, target, name);
+static TermId match_term(Importer *importer, const GArray *candidates, Candidate own,
+                         Effort effort) {
+    const Path path = own.path;
+    const TermId target = own.term;
+    const Shortlist list = find_alike(importer, candidates, &own);
     for (uint32_t i = 0; i < list.count; i++) {
         const TermId source = list.at[i].term;
         if (source == target || refines_by_choice(importer, source, target) ||
             (takes_no_more_licence(importer, source, target) &&
-             target_refines(importer, path, source, target, effort))) {
+             target_refines(importer, path, source, target,
+                            i < MAX_EFFORTS ? effort : EFFORT_GUESS))) {
             put_in_use(importer, source);
             return source;
         }
@@ -157,10 +164,10 @@ static TermId match_term(Importer *importer, const GArray *candidates, TermId ta
     return target;
 }
 
-static void add_candidate(Importer *importer, GArray *candidates, TermId term, const char *name) {
-    const Candidate candidate = {term, importer->place.is_reached, name,
-                                 sample_of(importer->interface->pairing->sampler, term)};
-    g_array_append_val(candidates, candidate);
+// Only the result of an instruction has a name, if an empty one.
+static Candidate candidate_for(Importer *importer, TermId term, const char *name, TermId owner) {
+    return (Candidate){term, here(importer), name, owner,
+                       sample_of(importer->interface->pairing->sampler, term)};
 }
 
 static void note_load(Importer *importer, LLVMValueRef instruction, TermId value,
@@ -177,15 +184,16 @@ Fields match_value(Importer *importer, LLVMValueRef instruction, Fields value) {
     Pairing *pairing = importer->interface->pairing;
     for (uint32_t i = 0; i < value.count && !pairing->is_survey; i++) {
         note_load(importer, instruction, value.at[i], importer->first_new);
+        const Candidate own =
+            candidate_for(importer, value.at[i], function_name(instruction), NO_TERM);
         if (importer->side == SIDE_SOURCE) {
-            add_candidate(importer, pairing->candidates, value.at[i], function_name(instruction));
+            g_array_append_val(pairing->candidates, own);
             continue;
         }
         put_in_use(importer, value.at[i]);
         if (!value.ties && value.at[i] >= pairing->lemmas.excerpts.first_of_target &&
             importer->graph->terms[value.at[i]].arity > 0)
-            value.at[i] = match_term(importer, pairing->candidates, value.at[i],
-                                     function_name(instruction), EFFORT_GUESS);
+            value.at[i] = match_term(importer, pairing->candidates, own, EFFORT_GUESS);
     }
     return value;
 }
@@ -204,13 +212,14 @@ static bool is_same_use(Importer *importer, Use use, TermId source, TermId targe
 
 // A term that the source has may still stand for another, as after common subexpressions are
 // joined.
-TermId match_use(Importer *importer, Use use, TermId term) {
+TermId match_use(Importer *importer, Use use, TermId term, TermId owner) {
     Pairing *pairing = importer->interface->pairing;
     if (!pairing || pairing->is_survey || is_refused(importer))
         return term;
     GArray *uses = pairing->uses[use];
+    const Candidate own = candidate_for(importer, term, NULL, owner);
     if (importer->side == SIDE_SOURCE) {
-        add_candidate(importer, uses, term, "");
+        g_array_append_val(uses, own);
         return term;
     }
     const Paths *paths = &importer->interface->paths;
@@ -220,5 +229,5 @@ TermId match_use(Importer *importer, Use use, TermId term) {
             path_and(paths, each->path, here(importer)) != paths->never)
             return term;
     }
-    return match_term(importer, uses, term, NULL, use == USE_VALUE ? EFFORT_GUESS : EFFORT_GOAL);
+    return match_term(importer, uses, own, EFFORT_GOAL);
 }

@@ -115,6 +115,8 @@ TermId pointer_from(Importer *importer, TermId address, TermId provenance);
 TermId provenance_of(Importer *importer, TermId pointer);
 // As a getelementptr without flags does.
 TermId pointer_moved(Importer *importer, TermId pointer, TermId offset);
+// As one with `inbounds` does.
+TermId pointer_past(Importer *importer, TermId pointer, uint32_t size, const char *name);
 
 // ---- object.c
 
@@ -134,11 +136,18 @@ void suppose(Importer *importer, TermId condition, const char *reason);
 // ---- log.c
 
 TermId all_of(const Importer *importer, uint32_t size, bool value);
+// Whether it is plain to see that the one spans all bytes of the other.
+bool entry_holds(const Importer *importer, const Entry *whole, const Entry *part);
 // `below`, with `bytes` in it where the access `above` is enabled and meets `read`.
 TermId lay_over(Importer *importer, TermId below, const Entry *read, const Entry *above,
                 TermId bytes);
 // Of two origins. Each access keeps to the object of its pointer.
 bool are_other_objects(const Importer *importer, LLVMValueRef a, LLVMValueRef b);
+// In lockstep, the target's access widened to one of the source that spans it, so that the two
+// have their terms in common. Any other stays as it is.
+Entry as_in_source(Importer *importer, const Entry *access);
+// Those of the `bytes` of the whole that are of the part.
+TermId part_of_bytes(Importer *importer, const Entry *part, const Entry *whole, TermId bytes);
 // What the entries before `end` leave, on the path that is `known`.
 TermId read_before(Importer *importer, const Entry *read, Plane plane, guint end, Path known);
 TermId access_read(Importer *importer, const Entry *access, Plane plane);

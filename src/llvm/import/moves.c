@@ -27,7 +27,8 @@ static Request move_request(Importer *importer, LLVMValueRef call, unsigned posi
 // It has to be settled, so one reading of it will do.
 static TermId length_of(Importer *importer, LLVMValueRef call) {
     Graph *graph = importer->graph;
-    const TermId given = match_use(importer, USE_VALUE, import_argument(importer, call, 2));
+    const TermId given =
+        match_use(importer, USE_VALUE, import_argument(importer, call, 2), NO_TERM);
     const uint32_t bits = address_type(importer).bits;
     const TermId anchor = anchored(importer, given);
     if (anchor == NO_TERM || (graph_type(graph, given).bits > bits && anchor != given)) {

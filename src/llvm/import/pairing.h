@@ -66,6 +66,7 @@ typedef struct {
     TermId term;
     Path path;
     const char *name;
+    TermId owner; // the address at which it is stored, or NO_TERM
     const Sample *sample;
 } Candidate;
 

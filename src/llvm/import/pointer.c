@@ -190,19 +190,21 @@ TermId pointer_moved(Importer *importer, TermId pointer, TermId offset) {
 }
 
 // A step forward that does not wrap as a signed one does not wrap at all.
-static TermId take_step(Importer *importer, LLVMValueRef gep, TermId pointer, TermId offset,
-                        uint16_t flags) {
+static Term step_of(const Graph *graph, TermId pointer, TermId offset, uint16_t flags) {
+    const Term *known = &graph->terms[offset];
+    const bool is_forward = known->op == OP_CONST && known->imm < bits_sign(known->type.bits);
+    return (Term){.flags = flags & FLAG_NSW && is_forward ? FLAG_NSW | FLAG_NUW : flags,
+                  .arity = 2,
+                  .operands = {pointer, offset}};
+}
+
+// `name` is the pointer's.
+static TermId step_in_bounds(Importer *importer, Term step, const char *name) {
     Graph *graph = importer->graph;
-    const Term known = graph_term(graph, offset);
-    Term step = {.flags = flags, .arity = 2, .operands = {pointer, offset}};
-    if (known.op == OP_CONST && known.imm < bits_sign(known.type.bits) && flags)
-        step.flags = FLAG_NSW | FLAG_NUW;
-    if (!(LLVMGEPGetNoWrapFlags(gep) & LLVMGEPFlagInBounds))
-        return add_step(importer, step);
-    const Location at = locate(importer, pointer);
-    const Object object = object_at(importer, at, name_of(importer, LLVMGetOperand(gep, 0)));
+    const Location at = locate(importer, step.operands[0]);
+    const Object object = object_at(importer, at, name);
     if (is_refused(importer))
-        return pointer;
+        return step.operands[0];
     step.arity = 4;
     step.flags |= attribute_at(importer->function, FUNCTION_INDEX, "null_pointer_is_valid")
                       ? 0
@@ -213,6 +215,19 @@ static TermId take_step(Importer *importer, LLVMValueRef gep, TermId pointer, Te
         step.operands[i] =
             graph_unary(graph, OP_FACT, graph_type(graph, step.operands[i]), step.operands[i]);
     return add_step(importer, step);
+}
+
+TermId pointer_past(Importer *importer, TermId pointer, uint32_t size, const char *name) {
+    const TermId offset = graph_const(importer->graph, address_type(importer), size);
+    return step_in_bounds(importer, step_of(importer->graph, pointer, offset, FLAG_NSW), name);
+}
+
+static TermId take_step(Importer *importer, LLVMValueRef gep, TermId pointer, TermId offset,
+                        uint16_t flags) {
+    const Term step = step_of(importer->graph, pointer, offset, flags);
+    return LLVMGEPGetNoWrapFlags(gep) & LLVMGEPFlagInBounds
+               ? step_in_bounds(importer, step, name_of(importer, LLVMGetOperand(gep, 0)))
+               : add_step(importer, step);
 }
 
 // An index that is not zero asks for a pointer in bounds, even if it does not move it.
