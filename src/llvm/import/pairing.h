@@ -1,4 +1,4 @@
-// A proof in lockstep. docs/architecture.md explains it.
+// A proof in lockstep. docs/loops.md explains it.
 //
 // The source is imported first. As the target is, each of its values is shown by a lemma to refine
 // one of the source's, and is then replaced by that. Every operation keeps refinement, so the rest
