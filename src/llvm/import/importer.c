@@ -1,4 +1,4 @@
-#include "llvm/import/importer.h"
+#include "llvm/import/pairing.h"
 
 enum { MAX_TERMS = 1 << 21, INSTANCE_BITS = 16 };
 
@@ -102,21 +102,26 @@ TermId require_settled(Importer *importer, TermId value) {
 // Instances are counted among equal terms, so that the two sides share what they have in common.
 // A choice that is made in each trip of a loop is not one that is made before it.
 TermId add_term(Importer *importer, Term term) {
-    const TermId first = graph_add(importer->graph, term);
     if (!term_chooses(&term) && term.op != OP_SETTLE)
-        return first;
+        return graph_add(importer->graph, term);
+    const Pairing *pairing = importer->interface->pairing;
+    term.imm = imm_with_instance(term.imm, importer->loop << INSTANCE_BITS);
+    const TermId first = graph_add(importer->graph, term);
     importer->choice_count++;
+    if (pairing && pairing->joins_choices && importer->side == SIDE_SOURCE)
+        return first;
     gpointer key = GUINT_TO_POINTER(first);
     const uint32_t instance = GPOINTER_TO_UINT(g_hash_table_lookup(importer->choosers, key));
     g_hash_table_insert(importer->choosers, key, GUINT_TO_POINTER(instance + 1));
-    term.imm = imm_with_instance(term.imm, instance | importer->loop << INSTANCE_BITS);
+    importer->repeats_choice |= instance > 0;
+    term.imm = imm_with_instance(term.imm, instance);
     return graph_add(importer->graph, term);
 }
 
 void reserve_instance(Importer *importer, TermId chooser) {
     Term term = graph_term(importer->graph, chooser);
     const uint32_t instance = (uint32_t)(term.imm >> 64 & bits_mask(INSTANCE_BITS));
-    term.imm = (uint64_t)term.imm;
+    term.imm ^= imm_with_instance(0, instance);
     gpointer key = GUINT_TO_POINTER(graph_add(importer->graph, term));
     if (GPOINTER_TO_UINT(g_hash_table_lookup(importer->choosers, key)) <= instance)
         g_hash_table_insert(importer->choosers, key, GUINT_TO_POINTER(instance + 1));

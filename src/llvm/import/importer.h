@@ -101,6 +101,7 @@ typedef struct {
     GHashTable *trip_names;
     uint32_t loop; // the number of the innermost that is cut, or 0
     uint32_t choice_count;
+    bool repeats_choice; // whether two operations are equal but for what they choose
     uint32_t event_count;
     uint32_t tie_count;
     uint64_t used_ties;

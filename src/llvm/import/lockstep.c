@@ -20,7 +20,9 @@ static Pairing pairing_new(Interface *interface, const Pairing *lasting, LemmaPr
                                 g_ptr_array_new_with_free_func((GDestroyNotify)cut_free)},
                        .sites = sites_new(),
                        .effects = lasting->effects,
+                       .lane_shares = lasting->lane_shares,
                        .ruled_out = lasting->ruled_out,
+                       .joins_choices = lasting->joins_choices,
                        .is_survey = lasting->is_survey};
     for (Use use = 0; use < USE_COUNT; use++)
         pairing.uses[use] = g_array_new(FALSE, FALSE, sizeof(Candidate));
@@ -90,6 +92,8 @@ static char *attempt(Function *source, Function *target, Pairing *lasting, Lemma
     }
     check_effort(&after);
     lasting->may_try_again = pairing.may_try_again;
+    if (pair->unsupported && !pairing.may_try_again && !pairing.is_survey && before.repeats_choice)
+        lasting->may_try_again = lasting->joins_choices = true;
     return pair->unsupported && deadline_passed(prover.deadline)
                ? g_strdup("the time ran out")
                : g_steal_pointer(&pair->unsupported);
@@ -105,7 +109,10 @@ char *prove_in_lockstep(Function *source, Function *target, LemmaProver prover,
     g_autoptr(GHashTable) effects =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)effects_free);
     g_autoptr(GHashTable) ruled_out = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Pairing lasting = {.effects = effects, .ruled_out = ruled_out, .is_survey = true};
+    g_autoptr(GHashTable) lane_shares =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    Pairing lasting = {
+        .effects = effects, .lane_shares = lane_shares, .ruled_out = ruled_out, .is_survey = true};
     // A phi is an input too, and may be what either function makes.
     inputs_may_be_undef = inputs_may_be_undef || makes_undef(source) || makes_undef(target);
     char *obstacle = function_has_loops(source) || function_has_loops(target)

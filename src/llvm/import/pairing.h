@@ -27,7 +27,8 @@ typedef struct {
     // Of the target:
     uint32_t partner; // among the source's, or NO_PARTNER
     Relation relation;
-    uint64_t shift; // that is added afterwards
+    uint64_t shift;       // that is added afterwards
+    const GArray *shares; // of LaneShare, in place of those three; or NULL
 } Carried;
 
 #define NO_PARTNER UINT32_MAX
@@ -81,9 +82,11 @@ struct Pairing {
     uint32_t invariant_rounds; // that have been made, one for each effort
 
     // These outlive one import:
-    GHashTable *effects;   // by header. A survey fills it in, and proves nothing
-    GHashTable *ruled_out; // relations, by relation_key
+    GHashTable *effects;     // by header. A survey fills it in, and proves nothing
+    GHashTable *lane_shares; // by phi of the target
+    GHashTable *ruled_out;   // relations, by relation_key
     bool is_survey;
+    bool joins_choices; // whether equal operations of the source choose alike, as if they were one
     bool may_try_again; // as a relation has been ruled out
 };
 

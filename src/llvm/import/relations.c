@@ -1,5 +1,6 @@
 #include "llvm/import/relations.h"
 
+#include "llvm/import/lane_shares.h"
 #include "llvm/import/match.h"
 #include "llvm/import/memory.h"
 
@@ -27,6 +28,37 @@ static TermId related(Importer *importer, const Carried *own, TermId source) {
                ? pointer_moved(importer, source,
                                graph_const(graph, address_type(importer), own->shift))
                : graph_binary(graph, OP_ADD, source, graph_const(graph, type, own->shift));
+}
+
+typedef enum { STAGE_FIRST, STAGE_VALUE, STAGE_NEXT } Stage;
+
+static TermId term_at(const Cut *source, uint32_t partner, Stage stage) {
+    const Carried *carried = &g_array_index(source->carried, Carried, partner);
+    return stage == STAGE_FIRST   ? carried->first
+           : stage == STAGE_VALUE ? carried->value
+                                  : carried->next;
+}
+
+// What the source's phis make of the target's at that stage of a trip.
+static TermId expected_at(Importer *importer, const Cut *source, const Carried *own, Stage stage) {
+    if (!own->shares)
+        return related(importer, own, term_at(source, own->partner, stage));
+    Graph *graph = importer->graph;
+    const Type type = graph_type(graph, own->first);
+    TermId vector = graph_const(graph, type, 0);
+    for (uint32_t lane = 0; lane < type.lanes; lane++) {
+        TermId sum = NO_TERM;
+        for (guint i = 0; i < own->shares->len; i++) {
+            const LaneShare share = g_array_index(own->shares, LaneShare, i);
+            if (share.to != lane)
+                continue;
+            const TermId part =
+                graph_extract(graph, term_at(source, share.partner, stage), share.from);
+            sum = sum == NO_TERM ? part : graph_binary(graph, OP_ADD, sum, part);
+        }
+        vector = sum == NO_TERM ? vector : graph_insert(graph, vector, sum, lane);
+    }
+    return vector;
 }
 
 // Sets the shift by which the two differ on entry. False if they mostly differ by more than that.
@@ -122,36 +154,59 @@ static GArray *guesses_for(Importer *importer, const Cut *source, const Cut *tar
 
 TermId relate(Importer *importer, const Cut *source, const Cut *target, Carried *carried) {
     g_autoptr(GArray) guesses = guesses_for(importer, source, target, *carried);
+    Guess by_lanes = {*carried, 0};
+    by_lanes.carried.shares =
+        g_hash_table_lookup(importer->interface->pairing->lane_shares, carried->phi);
+    if (by_lanes.carried.shares && by_lanes.carried.shares->len > 0)
+        g_array_append_val(g_array_set_size(guesses, 0), by_lanes);
     for (guint i = 0; i < guesses->len; i++) {
         const Carried *guess = &g_array_index(guesses, Guess, i).carried;
-        const Carried *partner = &g_array_index(source->carried, Carried, guess->partner);
-        if (target_refines(importer, target->entered, related(importer, guess, partner->first),
-                           carried->first, i == 0 ? EFFORT_GOAL : EFFORT_GUESS)) {
+        if (target_refines(importer, target->entered,
+                           expected_at(importer, source, guess, STAGE_FIRST), carried->first,
+                           i == 0 ? EFFORT_GOAL : EFFORT_GUESS)) {
             *carried = *guess;
-            return related(importer, carried, partner->value);
+            return expected_at(importer, source, carried, STAGE_VALUE);
         }
     }
     return NO_TERM;
+}
+
+// Only a trip shows how the lanes of a vector are made, so the guess is for the next try.
+static bool learns_lanes(Importer *importer, const Cut *source, const Carried *own) {
+    GHashTable *known = importer->interface->pairing->lane_shares;
+    if (LLVMGetTypeKind(LLVMTypeOf(own->phi)) != LLVMVectorTypeKind ||
+        g_hash_table_contains(known, own->phi))
+        return false;
+    GArray *shares = guess_lane_shares(importer, source, own);
+    g_hash_table_insert(known, own->phi, shares);
+    return shares->len > 0;
+}
+
+static bool is_named_alike(const Cut *source, const Carried *own) {
+    const char *name = function_name(own->phi);
+    return own->relation == RELATION_SAME && *name &&
+           g_str_equal(name,
+                       function_name(g_array_index(source->carried, Carried, own->partner).phi));
 }
 
 // A wrong guess may spoil others, so the one to blame is the first that no name speaks for.
 void check_relations(Importer *importer, const Cut *source, const Cut *target) {
     Pairing *pairing = importer->interface->pairing;
     const Carried *broken = NULL;
-    for (guint i = 0; i < target->carried->len && !pairing->may_try_again; i++) {
+    bool is_blamed = false;
+    for (guint i = 0; i < target->carried->len; i++) {
         const Carried *own = &g_array_index(target->carried, Carried, i);
-        if (own->partner == NO_PARTNER)
+        const bool is_related = own->partner != NO_PARTNER || own->shares;
+        if (is_related && (is_blamed || (source->end && target_refines(importer, target->goes_round,
+                                                                       expected_at(importer, source,
+                                                                                   own, STAGE_NEXT),
+                                                                       own->next, EFFORT_GOAL))))
             continue;
-        const Carried *partner = &g_array_index(source->carried, Carried, own->partner);
-        if (source->end &&
-            target_refines(importer, target->goes_round, related(importer, own, partner->next),
-                           own->next, EFFORT_GOAL))
-            continue;
-        broken = broken ? broken : own;
-        pairing->may_try_again = own->relation != RELATION_SAME || !*function_name(own->phi) ||
-                                 !g_str_equal(function_name(own->phi), function_name(partner->phi));
-        if (pairing->may_try_again)
-            g_hash_table_add(pairing->ruled_out, relation_key(target, i, own));
+        const bool has_learnt = learns_lanes(importer, source, own);
+        broken = !broken && (is_related || has_learnt) ? own : broken;
+        if (!has_learnt && own->partner != NO_PARTNER && !is_named_alike(source, own))
+            is_blamed = g_hash_table_add(pairing->ruled_out, relation_key(target, i, own));
+        pairing->may_try_again |= has_learnt || is_blamed;
     }
     if (broken)
         refuse(importer, "%s is not shown to keep step with a value of the source",
