@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
     uint64_t size;
+    uint64_t alignment; // 0 for all that is ever asked for
     bool is_local;
     bool is_dead;
     Byte bytes[MAX_OBJECT_SIZE];

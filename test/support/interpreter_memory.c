@@ -1,4 +1,4 @@
-// Objects and their bytes. Alignment is not checked: a source states none.
+// Objects and their bytes. An object is no more aligned than it has to be.
 #include "support/interpreter.h"
 
 #include <llvm-c/Target.h>
@@ -31,7 +31,8 @@ Datum run_alloca(Run *run) {
     if (run->object_count == MAX_OBJECTS || size > MAX_OBJECT_SIZE)
         return run_stop(run, RUN_IS_UNCLEAR);
     Allocation *local = &run->objects[run->object_count];
-    *local = (Allocation){.size = size, .is_local = true, .is_dead = true};
+    *local = (Allocation){
+        .size = size, .alignment = LLVMGetAlignment(run->at), .is_local = true, .is_dead = true};
     if (!has_lifetime_start(run->at))
         begin_life(run, local);
     return (Datum){.object = run->object_count++};
@@ -83,9 +84,10 @@ static Byte *reach(Run *run, Datum pointer, uint64_t size, bool writes) {
     Allocation *object = &run->objects[pointer.object];
     const bool is_tail = LLVMIsACallInst(run->at) && LLVMIsTailCall(run->at);
     const uint8_t tag = tag_bit(run);
-    bool is_valid = !pointer.is_poison && size <= object->size &&
-                    pointer.bits <= object->size - size && !(writes && object->is_dead) &&
-                    !(is_tail && object->is_local);
+    const uint64_t alignment = LLVMIsACallInst(run->at) ? 1 : LLVMGetAlignment(run->at);
+    bool is_valid = !pointer.is_poison && (pointer.bits | object->alignment) % alignment == 0 &&
+                    size <= object->size && pointer.bits <= object->size - size &&
+                    !(writes && object->is_dead) && !(is_tail && object->is_local);
     for (uint64_t i = pointer.bits; is_valid && i < pointer.bits + size; i++) {
         is_valid = !tag || !((writes ? object->accessed[i] : object->written[i]) & ~tag);
         object->accessed[i] |= tag;

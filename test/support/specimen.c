@@ -1,4 +1,4 @@
-// A specimen is written as statements on variables in memory, of which mem2reg then makes phis.
+// A specimen is written as statements on variables in memory, of which mem2reg mostly makes phis.
 #include "support/specimen.h"
 
 #include <criterion/criterion.h>
@@ -20,7 +20,7 @@ static const char PRELUDE[] = "target datalayout = \"e-n32:64\"\n"
                               "!16 = !{!1, !1, i64 0}\n"
                               "!32 = !{!2, !2, i64 0}\n";
 
-// %a and %b are locals, %cell holds a pointer, and the rest become values.
+// %a and %b are locals, %cell holds a pointer, and the rest are variables.
 static const char ENTRY[] =
     "%a = alloca [32 x i8]\n%b = alloca [32 x i8]\n%cell = alloca [1 x ptr]\n"
     "%u = alloca i32\n%v = alloca i32\n%r = alloca ptr\n"
@@ -365,7 +365,7 @@ LLVMModuleRef specimen_new(LLVMContextRef context, Random *random) {
     cr_assert_not(LLVMParseIRInContext2(context, buffer, &module, &error), "%s", error);
     LLVMDisposeMemoryBuffer(buffer);
     // These add no attribute, which the interpreter would have to hold a source to.
-    const char *shape = ONE_OF(&writer, "mem2reg,adce", "mem2reg,adce,simplifycfg",
+    const char *shape = ONE_OF(&writer, "adce", "mem2reg,adce", "mem2reg,adce,simplifycfg",
                                "mem2reg,adce,loop(loop-rotate),simplifycfg");
     specimen_optimize(LLVMGetNamedFunction(module, "src"), shape);
     specimen_optimize(LLVMGetNamedFunction(module, "tgt"), shape);

@@ -117,6 +117,13 @@ static bool is_access(LLVMValueRef instruction) {
     return LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction);
 }
 
+static bool change_alignment(const Site *site) {
+    if (!is_access(site->at) && !LLVMIsAAllocaInst(site->at))
+        return false;
+    LLVMSetAlignment(site->at, LLVMGetAlignment(site->at) == 1 ? 2 : 1);
+    return true;
+}
+
 static bool change_tag(const Site *site) {
     const unsigned kind = LLVMGetMDKindIDInContext(LLVMGetValueContext(site->at), "tbaa", 4);
     LLVMValueRef tag = LLVMGetMetadata(any_instruction(site), kind);
@@ -259,10 +266,11 @@ static bool mutate(LLVMValueRef function, bool (*mutation)(const Site *), Random
 LLVMModuleRef specimen_mutant(LLVMModuleRef module, const char *name, Random *random) {
     // The verifier refuses most moves, so they are drawn more often.
     static bool (*const MUTATIONS[])(const Site *) = {
-        change_constant,  change_operand,     change_operand, freeze_operand, change_flag,
-        change_tag,       change_operation,   swap_operands,  swap_phis,      delete_instruction,
-        move_instruction, move_effect,        move_effect,    move_effect,    move_effect,
-        move_effect,      repeat_instruction, forward_value,  forward_value,  decide_compare};
+        change_constant,    change_operand,   change_operand,     freeze_operand, change_flag,
+        change_tag,         change_alignment, change_operation,   swap_operands,  swap_phis,
+        delete_instruction, move_instruction, move_effect,        move_effect,    move_effect,
+        move_effect,        move_effect,      repeat_instruction, forward_value,  forward_value,
+        decide_compare};
     for (;;) {
         LLVMModuleRef mutant = LLVMCloneModule(module);
         if (mutate(LLVMGetNamedFunction(mutant, name),
