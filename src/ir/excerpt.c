@@ -3,7 +3,7 @@
 enum { MAX_TERMS = 3000, BOTH_SIDES = 1 << SIDE_SOURCE | 1 << SIDE_TARGET };
 
 // What is plain to see of a term.
-enum { IS_STEADY = 1, IS_NEVER_POISON = 2, IS_SETTLED = 3, HAS_NO_INPUT = 4 };
+enum { IS_STEADY = 1, IS_NEVER_POISON = 2, IS_SETTLED = 3, HAS_NO_INPUT = 4, HAS_LOOSE_LANES = 8 };
 
 // A term that the excerpt has.
 typedef struct {
@@ -51,13 +51,37 @@ static uint8_t traits_from(const Excerpts *excerpts, const Term *term) {
     return term->op == OP_SETTLE || term->op == OP_ANCHOR ? traits | IS_STEADY : traits;
 }
 
+// Whether what one lane is at a use has no bearing on another. Memory holds each byte by itself.
+static bool has_loose_lanes(const Excerpts *excerpts, TermId id) {
+    const Graph *graph = excerpts->paths->graph;
+    const Term *term = &graph->terms[id];
+    bool is_loose = true;
+    for (uint8_t i = 0; i < term->arity && term->type.lanes > 1; i++) {
+        const uint8_t traits = excerpts->traits->data[term->operands[i]];
+        const bool spreads =
+            term->op != OP_INSERT && term->op != OP_PICK && term->op != OP_CONCAT &&
+            term->op != OP_INTERLEAVE &&
+            type_lane_count(graph_type(graph, term->operands[i])) < term->type.lanes;
+        is_loose &= traits & IS_STEADY || (traits & HAS_LOOSE_LANES && !spreads);
+    }
+    return is_loose || term->op == OP_OVERLAY ||
+           g_hash_table_contains(excerpts->loads, GUINT_TO_POINTER(id));
+}
+
 static uint8_t traits_of(Excerpts *excerpts, TermId id) {
     while (excerpts->traits->len <= id) {
-        const uint8_t traits =
-            traits_from(excerpts, &excerpts->paths->graph->terms[excerpts->traits->len]);
+        const TermId next = excerpts->traits->len;
+        uint8_t traits =
+            traits_from(excerpts, &excerpts->paths->graph->terms[next]) & (uint8_t)~HAS_LOOSE_LANES;
+        if (traits & IS_STEADY || has_loose_lanes(excerpts, next))
+            traits |= HAS_LOOSE_LANES;
         g_byte_array_append(excerpts->traits, &traits, 1);
     }
     return excerpts->traits->data[id];
+}
+
+bool excerpts_may_cut(Excerpts *excerpts, TermId id) {
+    return traits_of(excerpts, id) & HAS_LOOSE_LANES;
 }
 
 // ---- Which terms
@@ -128,7 +152,8 @@ static void look_at(Excerpts *excerpts, const Conjecture *conjecture, Depth dept
                     guint index) {
     Part part = g_array_index(parts, Part, index);
     const bool is_shared = part.sides == BOTH_SIDES;
-    const bool is_counted = !is_free(excerpts, part.id, is_shared || !part.sides) &&
+    const bool is_counted = excerpts_may_cut(excerpts, part.id) &&
+                            !is_free(excerpts, part.id, is_shared || !part.sides) &&
                             !(traits_of(excerpts, part.id) & HAS_NO_INPUT) &&
                             part.id < excerpts->first_of_target;
     part.own = is_shared ? MIN(part.own, depth.shared) : part.own;

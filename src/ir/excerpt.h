@@ -20,6 +20,9 @@ typedef struct {
 Excerpts excerpts_new(const Paths *paths, bool inputs_may_be_undef);
 void excerpts_clear(Excerpts *excerpts);
 
+// False of a vector whose undef lanes may go together, as those of an input do not.
+bool excerpts_may_cut(Excerpts *excerpts, TermId id);
+
 // How far an excerpt goes. Casts and the like are not counted.
 typedef struct {
     uint8_t own;           // into what only one side has

@@ -97,7 +97,7 @@ GArray *import_branch(Importer *importer, LLVMValueRef terminator) {
                         ? term.operands[0]
                         : value);
     for (unsigned i = 1; i < LLVMGetNumSuccessors(terminator); i++) {
-        const TermId is_case =
+        TermId is_case =
             is_switch
                 ? graph_add_folded(
                       importer->graph,
@@ -108,6 +108,10 @@ GArray *import_branch(Importer *importer, LLVMValueRef terminator) {
                                                                              terminator, i))
                                                      .at[0]}})
                 : value;
+        // A survey takes every edge, as it cannot know which the proof will.
+        if (importer->interface->pairing && importer->interface->pairing->is_survey)
+            is_case = graph_input(importer->graph, TYPE_BOOL, UINT32_MAX - importer->graph->count,
+                                  FLAG_NOUNDEF);
         g_array_append_vals(edges, &(Path){where_true(importer, rest, is_case)}, 1);
         rest = where_true(importer, rest, opposite(importer, is_case));
     }

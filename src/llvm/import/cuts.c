@@ -22,6 +22,10 @@ static GArray *carried_terms(Importer *importer, const Arrival *arrival) {
     for (guint i = 0; i < arrival->values->len; i++) {
         const Fields value = use_whole(importer, g_array_index(arrival->values, Fields, i), true);
         g_array_append_vals(terms, value.at, value.count);
+        for (uint32_t field = 0; field < value.count && importer->side == SIDE_SOURCE; field++)
+            if (!importer->interface->pairing->is_survey &&
+                !excerpts_may_cut(&importer->interface->pairing->lemmas.excerpts, value.at[field]))
+                refuse(importer, "a phi has lanes that may be undef together");
     }
     return terms;
 }
@@ -71,7 +75,7 @@ Cut *cut_enter(Importer *importer, const Outline *outline, FlowNode header, Arri
               .carried = g_array_new(FALSE, FALSE, sizeof(Carried)),
               .must_progress = loop_must_progress(outline, header, importer->side == SIDE_TARGET),
               .must_end = attribute_at(importer->function, FUNCTION_INDEX, "willreturn"),
-              .dead_locals = locals_dead(importer),
+              .dead_locals = locals_dead(importer, outline, header),
               .event_count = importer->event_count -= 1};
     const bool is_paired = importer->side == SIDE_TARGET && !pairing->is_survey;
     const Cut *source = is_paired ? source_cut(importer, cut->number) : NULL;
@@ -84,8 +88,7 @@ Cut *cut_enter(Importer *importer, const Outline *outline, FlowNode header, Arri
     carry(importer, cut, source, arrival);
     const Effects *effects =
         pairing->is_survey ? NULL : g_hash_table_lookup(pairing->effects, cut->header);
-    if (effects)
-        locals_escape(importer, effects->escapes);
+    locals_escape(importer, effects ? effects->escapes : NULL);
     log_loop(importer, cut->number, effects ? effects->writes : NULL,
              !effects || effects->has_events);
     cut->log_length = importer->log->len;
@@ -106,17 +109,7 @@ static void note_effects(Importer *importer, const Cut *cut) {
     g_hash_table_insert(importer->interface->pairing->effects, cut->header, effects);
 }
 
-// Each trip was taken to begin with the locals alive that are so on entry.
-static void check_lifetimes(Importer *importer, const Cut *cut) {
-    const Paths *paths = &importer->interface->paths;
-    g_autoptr(GArray) dead = locals_dead(importer);
-    for (guint i = 0; i < cut->dead_locals->len; i++)
-        if (path_and(paths, cut->goes_round, id_at(dead, i)) !=
-            path_and(paths, cut->goes_round, id_at(cut->dead_locals, i)))
-            refuse(importer, "a lifetime begins in one trip of a loop and ends in another");
-}
-
-void cut_close(Importer *importer, Cut *cut, const Arrival *again) {
+void cut_close(Importer *importer, const Outline *outline, Cut *cut, const Arrival *again) {
     const Pairing *pairing = importer->interface->pairing;
     importer->loop = cut->around;
     if (pairing->is_survey)
@@ -132,7 +125,11 @@ void cut_close(Importer *importer, Cut *cut, const Arrival *again) {
     cut->goes_round = again->place.is_reached;
     for (guint i = 0; i < nexts->len; i++)
         g_array_index(cut->carried, Carried, i).next = id_at(nexts, i);
-    check_lifetimes(importer, cut);
+    // Each trip was taken to begin with those alive that are so on entry.
+    if (!pairing->is_survey &&
+        !locals_are_as_before(importer, outline, outline_node(outline, cut->header),
+                              cut->dead_locals))
+        refuse(importer, "a lifetime begins in one trip of a loop and ends in another");
     if (importer->side == SIDE_TARGET && !pairing->is_survey && !is_refused(importer))
         check_relations(importer, source_cut(importer, cut->number), cut);
     log_loop(importer, cut->end, NULL, false);

@@ -12,7 +12,7 @@
 // Makes `arrival` that of any trip. The pairing owns the result.
 Cut *cut_enter(Importer *importer, const Outline *outline, FlowNode header, Arrival *arrival);
 // `again` is NULL if no path goes round.
-void cut_close(Importer *importer, Cut *cut, const Arrival *again);
+void cut_close(Importer *importer, const Outline *outline, Cut *cut, const Arrival *again);
 
 void cut_free(Cut *cut);
 void effects_free(Effects *effects);

@@ -17,21 +17,23 @@ static void note_licences(Importer *importer, LLVMValueRef instruction, TermId r
                                      LLVMFastMathAllowContract | LLVMFastMathApproxFunc);
     g_hash_table_insert(importer->interface->licences[importer->side], GUINT_TO_POINTER(rounding),
                         GUINT_TO_POINTER(licences));
+    importer->has_licences |= licences != 0;
     if (licences)
         doubt(importer, "the two differ unless reassoc, arcp, contract or afn allows it, and those "
                         "are not modelled");
 }
 
 bool takes_no_more_licence(Importer *importer, TermId source, TermId target) {
-    const uint32_t own = licences_of(importer, SIDE_TARGET, target);
-    g_autoptr(GArray) order = g_hash_table_size(importer->interface->licences[SIDE_TARGET]) > 0
-                                  ? graph_order(importer->graph, &target, 1)
-                                  : NULL;
-    for (guint i = 0; order && i + 1 < order->len; i++)
-        if (licences_of(importer, SIDE_TARGET, id_at(order, i)) &
-            ~licences_of(importer, SIDE_SOURCE, id_at(order, i)))
+    if (!importer->has_licences)
+        return true;
+    g_autoptr(GArray) order = graph_order(importer->graph, &target, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const TermId id = id_at(order, i);
+        if (licences_of(importer, SIDE_TARGET, id) &
+            ~licences_of(importer, SIDE_SOURCE, id == target ? source : id))
             return false;
-    return !(own & ~licences_of(importer, SIDE_SOURCE, source));
+    }
+    return true;
 }
 
 static bool is_same_operation(const Term *a, const Term *b) {

@@ -161,7 +161,7 @@ static bool cuts_trip(const Walk *walk, FlowNode header, uint32_t trip, Arrival 
     if (trip == 0 && arrival)
         block->cut = cut_enter(walk->importer, walk->outline, header, arrival);
     else if (trip > 0)
-        cut_close(walk->importer, block->cut, arrival);
+        cut_close(walk->importer, walk->outline, block->cut, arrival);
     return trip == 0 && arrival;
 }
 

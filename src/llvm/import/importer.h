@@ -99,7 +99,8 @@ typedef struct {
     TermId first_new;         // of its terms
     GString *trips;           // of the unrolled loops around it, as the end of a name
     GHashTable *trip_names;
-    uint32_t loop; // the number of the innermost that is cut, or 0
+    uint32_t loop;     // the number of the innermost that is cut, or 0
+    bool has_licences; // whether an operation has reassoc or its kin
     uint32_t choice_count;
     bool repeats_choice; // whether two operations are equal but for what they choose
     uint32_t event_count;

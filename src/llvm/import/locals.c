@@ -2,11 +2,11 @@
 
 #include "llvm/import/basis.h"
 #include "llvm/import/object.h"
-#include "llvm/import/outline.h"
 
 void local_free(Local *local) {
     g_hash_table_unref(local->hidden);
-    g_hash_table_unref(local->alive_with);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        g_hash_table_unref(local->alive_with[side]);
     g_free(local);
 }
 
@@ -59,11 +59,10 @@ static GPtrArray *static_allocas(Interface *interface, Side side) {
 static void add_to_local(Interface *interface, Local *local, Side side, LLVMValueRef alloca) {
     if (!local) {
         local = g_new(Local, 1);
-        *local = (Local){.is_region = true,
-                         .root = NO_TERM,
-                         .hidden = g_hash_table_new(NULL, NULL),
-                         .alive_with = g_hash_table_new(NULL, NULL)};
+        *local =
+            (Local){.is_region = true, .root = NO_TERM, .hidden = g_hash_table_new(NULL, NULL)};
         for (Side each = 0; each < SIDE_COUNT; each++) {
+            local->alive_with[each] = g_hash_table_new(NULL, NULL);
             local->is_dead[each] = interface->paths.always;
             local->has_escaped[each] = interface->paths.never;
         }
@@ -157,13 +156,18 @@ static void begin_life(Importer *importer, Local *local) {
     const Side side = importer->side;
     local->is_dead[side] = path_and(paths, local->is_dead[side], path_not(paths, here(importer)));
     log_reset(importer, locate(importer, local->root), local->size, local->allocas[side]);
-    for (guint i = 0; side == SIDE_TARGET && i < importer->interface->locals->len; i++) {
+    for (guint i = 0; i < importer->interface->locals->len; i++) {
         Local *other = importer->interface->locals->pdata[i];
         if (given_here(importer, other->is_dead[side]) == paths->always)
             continue;
-        g_hash_table_add(local->alive_with, other);
-        g_hash_table_add(other->alive_with, local);
+        g_hash_table_add(local->alive_with[side], other);
+        g_hash_table_add(other->alive_with[side], local);
     }
+}
+
+static void end_life(Importer *importer, Local *local) {
+    local->is_dead[importer->side] =
+        path_or(&importer->interface->paths, local->is_dead[importer->side], here(importer));
 }
 
 void import_lifetime(Importer *importer, LLVMValueRef call, bool ends) {
@@ -173,28 +177,33 @@ void import_lifetime(Importer *importer, LLVMValueRef call, bool ends) {
         return;
     if (!local || LLVMIsTailCall(call))
         refuse_instruction(importer, call);
-    else if (ends)
-        local->is_dead[importer->side] =
-            path_or(&importer->interface->paths, local->is_dead[importer->side], here(importer));
     else
-        begin_life(importer, local);
+        (ends ? end_life : begin_life)(importer, local);
 }
 
-GArray *locals_dead(const Importer *importer) {
+GArray *locals_dead(const Importer *importer, const Outline *outline, FlowNode header) {
     const GPtrArray *locals = importer->interface->locals;
     GArray *dead = g_array_new(FALSE, FALSE, sizeof(Path));
     for (guint i = 0; i < locals->len; i++) {
         const Local *local = locals->pdata[i];
-        // One that is yet to be made begins anew in each trip.
-        const bool is_made_here =
-            local->allocas[importer->side] &&
-            LLVMGetPreviousBasicBlock(LLVMGetInstructionParent(local->allocas[importer->side])) &&
-            !has_markers(local->allocas[importer->side]);
-        g_array_append_vals(
-            dead,
-            is_made_here ? &importer->interface->paths.never : &local->is_dead[importer->side], 1);
+        LLVMValueRef alloca = local->allocas[importer->side];
+        if (alloca &&
+            !flow_is_inside(outline->flow, outline_node(outline, LLVMGetInstructionParent(alloca)),
+                            header))
+            g_array_append_val(dead, local->is_dead[importer->side]);
     }
     return dead;
+}
+
+bool locals_are_as_before(const Importer *importer, const Outline *outline, FlowNode header,
+                          const GArray *dead) {
+    const Paths *paths = &importer->interface->paths;
+    g_autoptr(GArray) now = locals_dead(importer, outline, header);
+    for (guint i = 0; i < dead->len; i++)
+        if (path_and(paths, here(importer), id_at(now, i)) !=
+            path_and(paths, here(importer), id_at(dead, i)))
+            return false;
+    return true;
 }
 
 // ---- Addresses
@@ -249,7 +258,9 @@ TermId import_alloca(Importer *importer, LLVMValueRef alloca) {
                                        : place_object(importer, local, index + 1, alloca);
     if (local->is_region)
         add_region(importer, local->root, (Region){NULL, local->size});
-    if (!has_markers(alloca))
+    if (has_markers(alloca))
+        end_life(importer, local);
+    else
         begin_life(importer, local);
     return local->root;
 }
@@ -259,6 +270,19 @@ static Value ends_before(Importer *importer, guint a, guint b) {
     const Value end = plus((Value){graph, field_of(importer, a, FIELD_START, 0)},
                            (Value){graph, field_of(importer, a, FIELD_SIZE, 0)});
     return bit_not(below((Value){graph, field_of(importer, b, FIELD_START, 0)}, end));
+}
+
+// The source could not follow a target that gives those two one place.
+static void check_lifetimes_meet(Importer *importer, const Local *local) {
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, local->alive_with[SIDE_SOURCE]);
+    for (gpointer key = NULL;
+         local->allocas[SIDE_TARGET] && g_hash_table_iter_next(&each, &key, NULL);) {
+        const Local *other = key;
+        if (other != local && !other->is_region && other->allocas[SIDE_TARGET] &&
+            !g_hash_table_contains(local->alive_with[SIDE_TARGET], other))
+            refuse(importer, "two allocas that only the source has alive together");
+    }
 }
 
 // Two locals that are never alive together may be given one place.
@@ -273,7 +297,7 @@ static void assume_own_place(Importer *importer, const Local *local, guint own) 
         for (guint k = 0; local->allocas[SIDE_TARGET] && k < interface->locals->len; k++) {
             Local *other = interface->locals->pdata[k];
             if (!other->is_region && other->root != NO_TERM && other->allocas[SIDE_TARGET] &&
-                !g_hash_table_contains(local->alive_with, other))
+                !g_hash_table_contains(local->alive_with[SIDE_TARGET], other))
                 is_apart = bit_or(is_apart,
                                   equal(provenance_at(importer, i),
                                         provenance_at(importer, object_index(importer, other->root,
@@ -318,6 +342,7 @@ void assume_locals_apart(Importer *importer) {
         if (local->is_region || local->root == NO_TERM)
             continue;
         const guint own = object_index(importer, local->root, NULL, true);
+        check_lifetimes_meet(importer, local);
         assume_own_place(importer, local, own);
         assume_fresh(importer, local, own);
         for (guint k = 0; k < importer->log->len; k++)
@@ -397,7 +422,7 @@ void locals_escape(Importer *importer, GHashTable *allocas) {
     for (guint i = 0; i < importer->interface->locals->len; i++) {
         Local *local = importer->interface->locals->pdata[i];
         Path *has_escaped = &local->has_escaped[importer->side];
-        if (g_hash_table_contains(allocas, local->allocas[importer->side]))
+        if (!allocas || g_hash_table_contains(allocas, local->allocas[importer->side]))
             *has_escaped = path_or(&importer->interface->paths, *has_escaped, here(importer));
     }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "llvm/import/memory.h"
+#include "llvm/import/outline.h"
 
 void local_free(Local *local);
 // Before either side is imported.
@@ -15,8 +16,11 @@ void locals_meet_event(Importer *importer, uint32_t number, Path is_made, bool i
 // Where that event, or with 0 the caller, cannot reach it.
 Path local_is_hidden(const Importer *importer, const Local *local, uint32_t number);
 
-// An array of Path: where each is dead now.
-GArray *locals_dead(const Importer *importer);
-// The allocas that have been passed on so far, and making them so here.
+// An array of Path: where each that is made outside the loop is dead now.
+GArray *locals_dead(const Importer *importer, const Outline *outline, FlowNode header);
+// Whether, here, those are dead that were so then.
+bool locals_are_as_before(const Importer *importer, const Outline *outline, FlowNode header,
+                          const GArray *dead);
+// The allocas that have been passed on so far, and making them so here. NULL stands for all.
 GHashTable *locals_escaped(const Importer *importer);
 void locals_escape(Importer *importer, GHashTable *allocas);

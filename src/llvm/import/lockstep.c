@@ -91,17 +91,14 @@ static char *attempt(Function *source, Function *target, Pairing *lasting, Lemma
         prove_rest(&after);
     }
     check_effort(&after);
+    for (TermId id = 0; id < pair->graph->count && pairing.is_survey; id++)
+        lasting->makes_undef |= pair->graph->terms[id].op == OP_UNDEF;
     lasting->may_try_again = pairing.may_try_again;
     if (pair->unsupported && !pairing.may_try_again && !pairing.is_survey && before.repeats_choice)
         lasting->may_try_again = lasting->joins_choices = true;
     return pair->unsupported && deadline_passed(prover.deadline)
                ? g_strdup("the time ran out")
                : g_steal_pointer(&pair->unsupported);
-}
-
-static bool makes_undef(Function *function) {
-    g_autofree char *text = function_text(function);
-    return g_regex_match_simple("\\b(undef|alloca)\\b", text, G_REGEX_RAW, 0);
 }
 
 char *prove_in_lockstep(Function *source, Function *target, LemmaProver prover,
@@ -113,11 +110,11 @@ char *prove_in_lockstep(Function *source, Function *target, LemmaProver prover,
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     Pairing lasting = {
         .effects = effects, .lane_shares = lane_shares, .ruled_out = ruled_out, .is_survey = true};
-    // A phi is an input too, and may be what either function makes.
-    inputs_may_be_undef = inputs_may_be_undef || makes_undef(source) || makes_undef(target);
     char *obstacle = function_has_loops(source) || function_has_loops(target)
                          ? attempt(source, target, &lasting, prover, inputs_may_be_undef)
                          : NULL;
+    // A phi is an input too, and may be whatever either function makes.
+    inputs_may_be_undef |= lasting.makes_undef;
     lasting.is_survey = false;
     lasting.may_try_again = !obstacle;
     for (uint32_t i = 0; i < MAX_ATTEMPTS && lasting.may_try_again; i++) {

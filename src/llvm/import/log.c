@@ -146,9 +146,9 @@ static bool may_overwrite(const Importer *importer, const Entry *entry, const En
 
 static bool loop_may_change(const Importer *importer, const Entry *loop, const Entry *read) {
     const Region *region = region_at(importer, read->at);
-    if (loop->has_events && !region && !is_private(importer, read->origin))
+    if (!loop->loop_writes || (loop->has_events && !region && !is_private(importer, read->origin)))
         return true;
-    for (guint i = 0; loop->loop_writes && i < loop->loop_writes->len; i++) {
+    for (guint i = 0; i < loop->loop_writes->len; i++) {
         const Entry *write = &g_array_index(loop->loop_writes, Entry, i);
         const Local *local = local_of(importer, write->origin);
         const bool is_in_region = local && local->is_region;

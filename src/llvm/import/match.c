@@ -34,6 +34,8 @@ static bool is_lemma(Importer *importer, Path path, TermId source, TermId target
 }
 
 bool target_refines(Importer *importer, Path path, TermId source, TermId target, Effort effort) {
+    if (!takes_no_more_licence(importer, source, target))
+        return false;
     if (is_lemma(importer, path, source, target, EFFORT_GUESS) ||
         (add_invariants(importer, EFFORT_GUESS) &&
          is_lemma(importer, path, source, target, EFFORT_GUESS)))
@@ -154,9 +156,8 @@ static TermId match_term(Importer *importer, const GArray *candidates, Candidate
     for (uint32_t i = 0; i < list.count; i++) {
         const TermId source = list.at[i].term;
         if (source == target || refines_by_choice(importer, source, target) ||
-            (takes_no_more_licence(importer, source, target) &&
-             target_refines(importer, path, source, target,
-                            i < MAX_EFFORTS ? effort : EFFORT_GUESS))) {
+            target_refines(importer, path, source, target,
+                           i < MAX_EFFORTS ? effort : EFFORT_GUESS)) {
             put_in_use(importer, source);
             return source;
         }

@@ -46,8 +46,8 @@ typedef struct {
     // As of now, on each side:
     Path is_dead[SIDE_COUNT];
     Path has_escaped[SIDE_COUNT];
-    GHashTable *hidden;     // the number of an event to the path on which that cannot reach it
-    GHashTable *alive_with; // the others that the target has alive at the same time
+    GHashTable *hidden; // the number of an event to the path on which that cannot reach it
+    GHashTable *alive_with[SIDE_COUNT]; // the others that are alive at the same time
 } Local;
 
 // One access or, if it has a number, a call or a loop.
@@ -162,6 +162,7 @@ void access_write(Importer *importer, Entry access, TermId bytes, TermId provena
 
 void log_reset(Importer *importer, Location at, uint64_t size, LLVMValueRef alloca);
 // The trips so far may have changed what those `writes` may, and with events whatever a call can.
+// With no `writes`, they may have changed anything.
 void log_loop(Importer *importer, uint32_t number, const GArray *writes, bool has_events);
 
 // ---- shown.c

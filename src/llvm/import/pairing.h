@@ -86,6 +86,7 @@ struct Pairing {
     GHashTable *lane_shares; // by phi of the target
     GHashTable *ruled_out;   // relations, by relation_key
     bool is_survey;
+    bool makes_undef;
     bool joins_choices; // whether equal operations of the source choose alike, as if they were one
     bool may_try_again; // as a relation has been ruled out
 };

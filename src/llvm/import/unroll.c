@@ -1,7 +1,7 @@
 #include "llvm/import/unroll.h"
 
 #include "llvm/import/event.h"
-#include "llvm/import/memory.h"
+#include "llvm/import/locals.h"
 
 #include <string.h>
 
@@ -10,6 +10,8 @@ enum { SURE_TRIPS = 8 };
 
 struct Unrolling {
     Importer *importer;
+    const Outline *outline;
+    FlowNode header;
     bool must_progress;
     GPtrArray *results;
     GArray *exits;
@@ -18,6 +20,7 @@ struct Unrolling {
 
     // As the last trip began:
     Arrival start;
+    GArray *dead_locals;
     guint log_length;
     uint32_t choice_count;
 };
@@ -25,6 +28,8 @@ struct Unrolling {
 Unrolling *unrolling_new(Importer *importer, const Outline *outline, FlowNode header) {
     Unrolling *loop = g_new(Unrolling, 1);
     *loop = (Unrolling){.importer = importer,
+                        .outline = outline,
+                        .header = header,
                         .must_progress =
                             loop_must_progress(outline, header, importer->side == SIDE_TARGET),
                         .results = loop_results(outline, header),
@@ -37,6 +42,7 @@ void unrolling_free(Unrolling *loop) {
     g_ptr_array_unref(loop->results);
     g_array_unref(loop->exits);
     arrival_clear(&loop->start);
+    g_clear_pointer(&loop->dead_locals, g_array_unref);
     g_free(loop);
 }
 
@@ -44,9 +50,11 @@ void unrolling_free(Unrolling *loop) {
 static bool is_endless(const Unrolling *loop, const Arrival *arrival) {
     const Importer *importer = loop->importer;
     bool repeats = importer->choice_count == loop->choice_count &&
-                   arrival->place.most_calls == loop->start.place.most_calls;
+                   arrival->place.most_calls == loop->start.place.most_calls &&
+                   locals_are_as_before(importer, loop->outline, loop->header, loop->dead_locals);
     for (guint i = loop->log_length; i < importer->log->len; i++)
         repeats &= !g_array_index(importer->log, Entry, i).writes &&
+                   !g_array_index(importer->log, Entry, i).resets &&
                    !g_array_index(importer->log, Entry, i).number;
     for (guint i = 0; i < arrival->values->len; i++) {
         const Fields *now = &g_array_index(arrival->values, Fields, i);
@@ -83,6 +91,8 @@ bool unrolling_goes_on(Unrolling *loop, const Arrival *arrival, uint32_t trip) {
     }
     arrival_clear(&loop->start);
     loop->start = (Arrival){arrival->place, g_array_copy(arrival->values)};
+    g_clear_pointer(&loop->dead_locals, g_array_unref);
+    loop->dead_locals = locals_dead(importer, loop->outline, loop->header);
     loop->log_length = importer->log->len;
     loop->choice_count = importer->choice_count;
     g_string_append_printf(g_string_truncate(importer->trips, loop->outer_trips), "%s%u",
