@@ -15,6 +15,7 @@ static Pairing pairing_new(Interface *interface, const Pairing *lasting, LemmaPr
                        .sampler = sampler_new(interface->pair->graph),
                        .candidates = g_array_new(FALSE, FALSE, sizeof(Candidate)),
 
+                       .expected = g_hash_table_new(NULL, NULL),
                        .is_in_use = g_byte_array_new(),
                        .cuts = {g_ptr_array_new_with_free_func((GDestroyNotify)cut_free),
                                 g_ptr_array_new_with_free_func((GDestroyNotify)cut_free)},
@@ -35,6 +36,7 @@ static void pairing_clear(Pairing *pairing) {
     g_array_unref(pairing->candidates);
     for (Use use = 0; use < USE_COUNT; use++)
         g_array_unref(pairing->uses[use]);
+    g_hash_table_unref(pairing->expected);
     g_byte_array_unref(pairing->is_in_use);
     g_ptr_array_unref(pairing->cuts[SIDE_SOURCE]);
     g_ptr_array_unref(pairing->cuts[SIDE_TARGET]);

@@ -192,8 +192,12 @@ Fields match_value(Importer *importer, LLVMValueRef instruction, Fields value) {
             continue;
         }
         put_in_use(importer, value.at[i]);
-        if (!value.ties && value.at[i] >= pairing->lemmas.excerpts.first_of_target &&
-            importer->graph->terms[value.at[i]].arity > 0)
+        const TermId expected =
+            GPOINTER_TO_UINT(g_hash_table_lookup(pairing->expected, instruction));
+        if (expected && target_refines(importer, own.path, expected, own.term, EFFORT_GOAL))
+            put_in_use(importer, value.at[i] = expected);
+        else if (!value.ties && value.at[i] >= pairing->lemmas.excerpts.first_of_target &&
+                 importer->graph->terms[value.at[i]].arity > 0)
             value.at[i] = match_term(importer, pairing->candidates, own, EFFORT_GUESS);
     }
     return value;

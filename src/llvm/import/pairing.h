@@ -76,6 +76,7 @@ struct Pairing {
     Sampler *sampler;
     GArray *candidates;
     GArray *uses[USE_COUNT]; // of Candidate
+    GHashTable *expected;    // an instruction of the target to the term that it is likely to refine
     GByteArray *is_in_use;   // by id, whether the target has the term
     GArray *sites;           // of the source's events
     GPtrArray *cuts[SIDE_COUNT];

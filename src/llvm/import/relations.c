@@ -152,6 +152,14 @@ static GArray *guesses_for(Importer *importer, const Cut *source, const Cut *tar
     return guesses;
 }
 
+// What uses the next value after the loop is then about the source's lanes too.
+static void expect_next(Importer *importer, const Cut *source, const Carried *own) {
+    for (unsigned i = 0; i < LLVMCountIncoming(own->phi); i++)
+        g_hash_table_insert(importer->interface->pairing->expected,
+                            LLVMGetIncomingValue(own->phi, i),
+                            GUINT_TO_POINTER(expected_at(importer, source, own, STAGE_NEXT)));
+}
+
 TermId relate(Importer *importer, const Cut *source, const Cut *target, Carried *carried) {
     g_autoptr(GArray) guesses = guesses_for(importer, source, target, *carried);
     Guess by_lanes = {*carried, 0};
@@ -165,6 +173,8 @@ TermId relate(Importer *importer, const Cut *source, const Cut *target, Carried 
                            expected_at(importer, source, guess, STAGE_FIRST), carried->first,
                            i == 0 ? EFFORT_GOAL : EFFORT_GUESS)) {
             *carried = *guess;
+            if (carried->shares)
+                expect_next(importer, source, carried);
             return expected_at(importer, source, carried, STAGE_VALUE);
         }
     }
