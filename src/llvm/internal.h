@@ -41,6 +41,12 @@ LLVMValueRef build_constant(LLVMContextRef context, Type type, Bits value);
 // The bits of a constant that is the same in every lane, with no undef or poison.
 bool constant_splat(LLVMValueRef value, uint64_t *bits);
 
+// With NULL, the first. NULL after the last.
+LLVMValueRef function_next_instruction(Function *function, LLVMValueRef instruction);
+// What LLVM knows of a function of the C library, as the attributes of a declaration in a module of
+// its own, which the caller disposes of. NULL for any other function.
+Function *library_declaration(Function *declaration);
+
 bool function_names_cpu(Function *function);
 // Whether the machine's features are for it: it has none, nor a CPU that stands for the default
 // ones.

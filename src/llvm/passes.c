@@ -47,7 +47,7 @@ bool module_run_passes(Module *module, const char *pipeline, GError **error) {
 }
 
 // The C API has no list of them, but one pass gives attributes to just these.
-bool function_is_in_library(Function *declaration) {
+Function *library_declaration(Function *declaration) {
     LLVMModuleRef home = LLVMGetGlobalParent(declaration);
     LLVMModuleRef scratch = LLVMModuleCreateWithNameInContext("", LLVMGetModuleContext(home));
     LLVMSetTarget(scratch, LLVMGetTarget(home));
@@ -55,9 +55,9 @@ bool function_is_in_library(Function *declaration) {
     LLVMValueRef bare =
         LLVMAddFunction(scratch, function_name(declaration), LLVMGlobalGetValueType(declaration));
     run_passes(scratch, NULL, "inferattrs", NULL);
-    const bool is_known =
-        !LLVMGetIntrinsicID(bare) &&
-        LLVMGetAttributeCountAtIndex(bare, (LLVMAttributeIndex)LLVMAttributeFunctionIndex) > 0;
+    if (!LLVMGetIntrinsicID(bare) &&
+        LLVMGetAttributeCountAtIndex(bare, (LLVMAttributeIndex)LLVMAttributeFunctionIndex) > 0)
+        return bare;
     LLVMDisposeModule(scratch);
-    return is_known;
+    return NULL;
 }

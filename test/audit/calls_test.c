@@ -91,7 +91,7 @@ Test(code_calls, a_call_through_a_register_has_to_be_of_the_same_address) {
     const char *const cases[][3] = {
         {THROUGH_POINTER, "br x1", PROVED},
         {THROUGH_POINTER, FRAME("blr x1"), PROVED},
-        {THROUGH_POINTER, "br x2", "unknown; the two differ*"},
+        {THROUGH_POINTER, "br x2", "refuted; impossible; "},
         {FORWARDS, FRAME("blr x1"), "unsupported; a call of a register*"},
         {HANDS_OVER, NULL, PROVED}};
     check_cases(AARCH64, cases, G_N_ELEMENTS(cases));

@@ -66,9 +66,9 @@ static const Fold CALLS[] = {
      "%r = call i8 @get()"},
     {VERDICT_PROVED, "i1 ()", "%a = call range(i8 1, 9) i8 @get(); %r = icmp ult i8 %a, 9",
      "%a = call i8 @get(); %r = or i1 1, 1"},
-    {VERDICT_UNKNOWN, "i8 ()", "%a = call i8 @get() memory(none); %r = add i8 0, 0",
+    {VERDICT_REFUTED, "i8 ()", "%a = call i8 @get() memory(none); %r = add i8 0, 0",
      "%r = add i8 0, 0"},
-    {VERDICT_UNKNOWN, "i8 ()", "%r = call i8 @get()", "%r = call i8 @get() nofree"},
+    {VERDICT_REFUTED, "i8 ()", "%r = call i8 @get()", "%r = call i8 @get() nofree"},
     {VERDICT_UNKNOWN, "double ()", "%r = call double @cos(double 0.0)",
      "%r = fadd double 1.0, 0.0"},
     {VERDICT_UNSUPPORTED, "i8 (i1 noundef %c)",
@@ -208,7 +208,7 @@ static const Fold OTHER_VALUES[] = {
      "%c = icmp eq ptr %p, %q; %r = select i1 %c, ptr %p, ptr %q",
      "%r = select i1 true, ptr %q, ptr %q"},
     {VERDICT_UNSUPPORTED, "fp128 (fp128 %x)", "%r = fneg fp128 %x", "%r = fneg fp128 %x"},
-    {VERDICT_UNSUPPORTED, "float (float %x)", "%r = call float @llvm.sin(float %x)",
+    {VERDICT_PROVED, "float (float %x)", "%r = call float @llvm.sin(float %x)",
      "%r = call float @llvm.sin(float %x)"},
     {VERDICT_REFUTED, "{i8, i1} (i8 noundef %x)",
      "%r = call {i8, i1} @llvm.uadd.with.overflow(i8 %x, i8 undef)",
@@ -277,5 +277,5 @@ Test(import, the_machine_and_the_calling_convention_count) {
         verdict_of_pair("define ptr @src(ptr captures(none) %p) {\nret ptr poison\n}\ndefine ptr "
                         "@tgt(ptr captures(none) %p) {\nret ptr %p\n}",
                         UNDEF_WHOLE),
-        VERDICT_UNKNOWN);
+        VERDICT_REFUTED);
 }

@@ -132,9 +132,10 @@ Test(linkage, two_names_may_be_of_one_object) {
         {"@a = global i32 0;@b = global i32 0;!llvm.module.flags = !{!0};"
          "!0 = !{i32 1, !\"SemanticInterposition\", i32 1};",
          VERDICT_UNKNOWN},
-        {"@a = global i32 0;@b = alias i32, ptr @a;", VERDICT_UNSUPPORTED},
-        {"@a = global i32 0;@b = extern_weak global i32;", VERDICT_UNSUPPORTED},
-        {"@a = global i32 0;@b = thread_local global i32 0;", VERDICT_UNSUPPORTED},
+        {"@a = global i32 0;@b = alias i32, ptr @a;", VERDICT_REFUTED},
+        {"@a = global i32 0;@b = weak alias i32, ptr @a;", VERDICT_UNSUPPORTED},
+        {"@a = global i32 0;@b = extern_weak global i32;", VERDICT_UNKNOWN},
+        {"@a = global i32 0;@b = thread_local global i32 0;", VERDICT_PROVED},
         {"@a = global i32 0;@b = external global i32, !absolute_symbol !{i64 0, i64 256};",
          VERDICT_UNSUPPORTED}};
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {

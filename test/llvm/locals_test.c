@@ -18,7 +18,7 @@ Test(locals, a_call_changes_only_those_that_have_escaped) {
         {VERDICT_PROVED, signature, FORWARDED("call void @borrow(ptr %a)", "call void @use(i8 0)")},
         {VERDICT_REFUTED, signature, FORWARDED("call void @keep(ptr %a)", "call void @use(i8 0)")},
         {VERDICT_REFUTED, signature, FORWARDED("store ptr %a, ptr %p", "call void @use(i8 0)")},
-        {VERDICT_UNKNOWN, signature, FORWARDED("", "call void @borrow(ptr %a)")},
+        {VERDICT_REFUTED, signature, FORWARDED("", "call void @borrow(ptr %a)")},
         {VERDICT_PROVED, signature, FORWARDED("call void @keep(ptr %a)", "store i8 2, ptr %p")},
         {VERDICT_UNKNOWN, signature,
          FORWARDED("call void @keep(ptr %a);%q = call ptr @give()", "store i8 2, ptr %q")});

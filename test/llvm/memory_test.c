@@ -127,7 +127,7 @@ static const Fold PROMISES[] = {
     {VERDICT_REFUTED, "void (ptr writeonly captures(none) %p) memory(argmem: write)",
      PUT("0", "%p"), ""},
     {VERDICT_PROVED, "void (ptr readonly %p)", PUT("0", "%p"), ""},
-    {VERDICT_UNSUPPORTED, "void (ptr %p) memory(readwrite, argmem: read)", PUT("0", "%p"), ""},
+    {VERDICT_PROVED, "void (ptr %p) memory(readwrite, argmem: read)", PUT("0", "%p"), ""},
 };
 
 Test(memory, attributes_and_tags) {

@@ -118,7 +118,7 @@ Test(properties, a_setting_of_the_function_has_to_stay) {
 
 Test(properties, an_opaque_one_has_to_stay_and_refutes_nothing) {
     static const char *const MARKS[] = {"\"of-another-back-end\"", "nocreateundeforpoison",
-                                        "allocsize(0)", "\"no-nans-fp-math\"=\"true\""};
+                                        "\"no-nans-fp-math\"=\"true\""};
     for (size_t i = 0; i < G_N_ELEMENTS(MARKS); i++) {
         cr_expect_eq(verdict_with(MARKS[i], MARKS[i], 0), VERDICT_PROVED, "%s", MARKS[i]);
         cr_expect_eq(verdict_with(MARKS[i], MARKS[i], 1), VERDICT_UNKNOWN, "%s", MARKS[i]);

@@ -2,6 +2,7 @@
 #include "llvm/import/importer.h"
 
 #include "ir/wide.h"
+#include "llvm/access.h"
 
 #include <string.h>
 
@@ -9,6 +10,15 @@ LLVMAttributeRef attribute_at(LLVMValueRef holder, LLVMAttributeIndex index, con
     return LLVMIsAInstruction(holder)
                ? LLVMGetCallSiteEnumAttribute(holder, index, attribute_kind(name))
                : function_attribute(holder, index, name);
+}
+
+static LLVMTargetDataRef layout_of(LLVMValueRef holder) {
+    return LLVMIsAInstruction(holder) ? layout_around(holder)
+                                      : LLVMGetModuleDataLayout(LLVMGetGlobalParent(holder));
+}
+
+bool pointee_size(LLVMValueRef holder, LLVMAttributeRef attribute, uint64_t *size) {
+    return attribute && type_size_in(layout_of(holder), LLVMGetTypeAttributeValue(attribute), size);
 }
 
 // It is printed in a module of its own, as printing walks it all.
@@ -92,6 +102,12 @@ static TermId poison_outside_attributes(Importer *importer, LLVMValueRef holder,
     LLVMAttributeRef alignment = attribute_at(holder, index, "align");
     if (alignment)
         value = poison_by_address(importer, value, OP_NE, LLVMGetEnumAttributeValue(alignment) - 1);
+    else if (dereferenceable_size(holder, index, "sret") > 0)
+        value = poison_by_address(
+            importer, value, OP_NE,
+            LLVMABIAlignmentOfType(layout_of(holder),
+                                   LLVMGetTypeAttributeValue(attribute_at(holder, index, "sret"))) -
+                1);
     if (attribute_at(holder, index, "nonnull"))
         value = poison_by_address(importer, value, OP_EQ, UINT64_MAX);
     LLVMAttributeRef range = attribute_at(holder, index, "range");
@@ -102,12 +118,32 @@ static TermId poison_outside_attributes(Importer *importer, LLVMValueRef holder,
     return limit_to_range(graph, value, bounds[0], bounds[1]);
 }
 
-static const char *const DEREFERENCEABLE[] = {"dereferenceable", "dereferenceable_or_null"};
+// Only the last allows null.
+static const char *const DEREFERENCEABLE[] = {"dereferenceable", "byval", "sret", "byref",
+                                              "dereferenceable_or_null"};
+enum { OR_NULL = G_N_ELEMENTS(DEREFERENCEABLE) - 1 };
+
+uint64_t dereferenceable_size(LLVMValueRef holder, LLVMAttributeIndex index, const char *name) {
+    LLVMAttributeRef attribute = attribute_at(holder, index, name);
+    uint64_t size = 0;
+    if (attribute && LLVMIsTypeAttribute(attribute))
+        pointee_size(holder, attribute, &size);
+    return attribute && !LLVMIsTypeAttribute(attribute) ? LLVMGetEnumAttributeValue(attribute)
+                                                        : size;
+}
+
+uint64_t parameter_dereferenceable_size(Function *function, unsigned position) {
+    uint64_t size = 0;
+    for (size_t i = 0; i < OR_NULL; i++)
+        size = MAX(size, dereferenceable_size(function, position + 1, DEREFERENCEABLE[i]));
+    return size;
+}
 
 bool is_noundef_at(LLVMValueRef holder, LLVMAttributeIndex index) {
-    return attribute_at(holder, index, "noundef") ||
-           attribute_at(holder, index, DEREFERENCEABLE[0]) ||
-           attribute_at(holder, index, DEREFERENCEABLE[1]);
+    bool is_noundef = attribute_at(holder, index, "noundef");
+    for (size_t i = 0; i < G_N_ELEMENTS(DEREFERENCEABLE); i++)
+        is_noundef |= dereferenceable_size(holder, index, DEREFERENCEABLE[i]) > 0;
+    return is_noundef;
 }
 
 bool is_uncaptured_at(LLVMValueRef holder, LLVMAttributeIndex index) {
@@ -118,10 +154,9 @@ bool is_uncaptured_at(LLVMValueRef holder, LLVMAttributeIndex index) {
 static void require_dereferenceable(Importer *importer, LLVMValueRef holder,
                                     LLVMAttributeIndex index, TermId pointer) {
     for (size_t i = 0; holder && i < G_N_ELEMENTS(DEREFERENCEABLE); i++)
-        if (attribute_at(holder, index, DEREFERENCEABLE[i]))
-            require_readable(
-                importer, pointer,
-                LLVMGetEnumAttributeValue(attribute_at(holder, index, DEREFERENCEABLE[i])), i > 0);
+        if (dereferenceable_size(holder, index, DEREFERENCEABLE[i]) > 0)
+            require_readable(importer, pointer,
+                             dereferenceable_size(holder, index, DEREFERENCEABLE[i]), i == OR_NULL);
 }
 
 TermId apply_load_metadata(Importer *importer, LLVMValueRef load, TermId value) {
@@ -158,12 +193,12 @@ Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef ca
         value.at[i] = poison_outside_attributes(importer, holder, index, value.at[i]);
         if (callee)
             value.at[i] = poison_outside_attributes(importer, callee, index, value.at[i]);
+        if (index == LLVMAttributeReturnIndex && LLVMIsACallInst(holder))
+            value.at[i] = apply_load_metadata(importer, holder, value.at[i]);
         if (is_noundef)
             value.at[i] = require_settled(importer, value.at[i]);
         require_dereferenceable(importer, holder, index, value.at[i]);
         require_dereferenceable(importer, callee, index, value.at[i]);
-        if (holder == importer->function && index == LLVMAttributeReturnIndex)
-            require_uncaptured(importer, value.at[i]);
     }
     return value;
 }

@@ -1,6 +1,7 @@
 #include "llvm/import/basis.h"
 
 #include "ir/value.h"
+#include "llvm/import/captures.h"
 #include "llvm/import/memory.h"
 
 static bool needs_tag(LLVMValueRef function, unsigned position) {
@@ -19,6 +20,13 @@ uint64_t parameter_tag(const Importer *importer, unsigned position) {
         if (g_array_index(tagged, unsigned, i) == position)
             return (uint64_t)1 << (address_type(importer).bits - 2 - i);
     return 0;
+}
+
+uint64_t tag_of_parameter(const Importer *importer, LLVMValueRef parameter) {
+    unsigned position = 0;
+    while (LLVMGetParam(importer->function, position) != parameter)
+        position++;
+    return parameter_tag(importer, position);
 }
 
 static uint64_t tag_mask(const Importer *importer) {
@@ -78,13 +86,19 @@ static bool is_identified(LLVMValueRef origin) {
 TermId is_based_on(Importer *importer, TermId pointer, const GPtrArray *origins,
                    unsigned position) {
     LLVMValueRef parameter = LLVMGetParam(importer->function, position);
-    bool may_be = false;
+    const bool is_origin = g_ptr_array_find((GPtrArray *)origins, parameter, NULL);
+    bool may_be = is_origin;
     for (guint i = 0; i < origins->len; i++)
-        may_be |= origins->pdata[i] == parameter ||
-                  (!is_identified(origins->pdata[i]) && pointer_escapes(parameter, true));
-    if (!may_be || (origins->len == 1 && origins->pdata[0] == parameter))
+        may_be |= !is_identified(origins->pdata[i]) && provenance_is_captured(importer, parameter);
+    if (!may_be || (origins->len == 1 && is_origin))
         return truth(importer, may_be);
-    g_assert(parameter_tag(importer, position) || is_refused(importer));
+    if (!parameter_tag(importer, position) || graph_type(importer->graph, pointer).lanes)
+        return refuse(importer, "a pointer that may be based on %s", name_of(importer, parameter));
     const Value tags = {importer->graph, tags_of(importer, pointer)};
-    return bit_not(is_zero(bit_and(tags, like(tags, parameter_tag(importer, position))))).id;
+    const Value is_other = is_zero(bit_and(tags, like(tags, parameter_tag(importer, position))));
+    // What comes from outside has any tags, even before the parameter has got there.
+    if (!is_origin)
+        suppose(importer, is_other.id,
+                "the two differ only if a parameter comes back through memory or a call");
+    return bit_not(is_other).id;
 }

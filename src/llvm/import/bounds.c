@@ -203,8 +203,10 @@ static void require_valid(Importer *importer, const Request *request, const Entr
                               : truth(importer, false);
     // The caller's frame may be gone by the time that a tail call runs.
     const bool is_tail = request->instruction && LLVMIsACallInst(request->instruction) &&
-                         LLVMIsTailCall(request->instruction);
-    require_where(importer, is_on, either_of(importer, strays, negation(importer, object.is_dead)));
+                         LLVMIsTailCall(request->instruction) && !request->is_callers;
+    if (!is_always_readable(importer, access))
+        require_where(importer, is_on,
+                      either_of(importer, strays, negation(importer, object.is_dead)));
     if (is_tail && importer->interface->has_dynamic_allocas)
         refuse(importer, "a tail call that may access a dynamic alloca");
     if (access->writes || is_tail)
@@ -251,8 +253,8 @@ void require_apart(Importer *importer, const Entry *a, const Entry *b, TermId is
                   when(importer, is_excused, all_of(importer, a->size, true), is_free));
 }
 
-// NULL if it may be more than one. An access through undef is undefined.
-static LLVMValueRef origin_of(LLVMValueRef pointer) {
+// An access through undef is undefined.
+LLVMValueRef origin_of(LLVMValueRef pointer) {
     g_autoptr(GPtrArray) origins = pointer_origins(pointer);
     for (guint i = origins->len; i-- > 0;)
         if (LLVMIsUndef(origins->pdata[i]))

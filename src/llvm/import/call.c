@@ -1,87 +1,355 @@
-// Calls of unknown functions, and volatile accesses. Each is an event.
-#include "llvm/import/event.h"
+// Calls of unknown functions, and volatile accesses. Each is an event, unless it writes nothing.
+#include "llvm/import/heap.h"
 
 #include "ir/value.h"
-#include "llvm/access.h"
-#include "llvm/passes.h"
+#include "llvm/import/captures.h"
+#include "llvm/import/library.h"
+#include "llvm/import/linkage.h"
+#include "llvm/import/locals.h"
+#include "llvm/import/promises.h"
 
-typedef struct {
-    Importer *importer;
-    LLVMValueRef instruction; // NULL for a volatile access
-    LLVMValueRef callee;      // NULL for assembly too, and for a call through a pointer
-    Event event;
-} CallSite;
-
-// ---- Promises
-
-// With no call, the promise is about a parameter or the result of the function.
-static void require_kept(Importer *importer, const CallSite *call, const Promise *promise) {
-    const guint known = g_hash_table_size(importer->interface->inputs);
-    g_autofree char *key =
-        g_strdup_printf("breaks %s(%" G_GUINT64_FORMAT ") %d %d", promise->name, promise->value,
-                        (int)promise->index, promise->is_callers);
-    require(importer, negation(importer, call ? event_happens(&call->event, key)
-                                              : shared_input(importer, key, key, TYPE_BOOL,
-                                                             FLAG_NOUNDEF | FLAG_EVENT)));
-    const bool is_new =
-        importer->side == SIDE_TARGET && g_hash_table_size(importer->interface->inputs) > known;
-    if (is_new || promise->licenses)
-        doubt(importer,
-              "the two differ unless the attribute %s allows it, and that is not modelled",
-              promise->name);
+void call_tables_clear(CallTables *tables) {
+    GHashTable **const hashed[] = {&tables->callees, &tables->callee_of_call, &tables->library,
+                                   &tables->captures, &tables->spared};
+    for (size_t i = 0; i < G_N_ELEMENTS(hashed); i++)
+        g_clear_pointer(hashed[i], g_hash_table_unref);
+    g_clear_pointer(&tables->evaluations, g_ptr_array_unref);
+    g_clear_pointer(&tables->reaches, g_ptr_array_unref);
+    g_clear_pointer(&tables->blocks, g_array_unref);
 }
 
-void require_promise(Importer *importer, const Promise *promise) {
-    require_kept(importer, NULL, promise);
+static unsigned argument_count(const CallSite *call) {
+    return LLVMGetNumArgOperands(call->holders.call);
 }
 
-static void require_promises(const CallSite *call) {
+// ---- Arguments
+
+// The callee gets a copy of the bytes, and nothing of the pointer.
+static Fields copied_argument(const CallSite *call, unsigned position, TermId pointer) {
     Importer *importer = call->importer;
-    g_autoptr(GArray) promises = g_array_new(FALSE, FALSE, sizeof(Promise));
-    list_promises(importer->function, FUNCTION_INDEX, promises);
-    // Only these two say the same of a function as of the calls that it makes.
-    for (guint i = 0; i < promises->len; i++) {
-        Promise *own = &g_array_index(promises, Promise, i);
-        own->is_callers = !g_str_equal(own->name, "nofree") && !g_str_equal(own->name, "nosync");
-    }
-    for (LLVMAttributeIndex index = FUNCTION_INDEX;
-         call->instruction && index != LLVMGetNumArgOperands(call->instruction) + 1; index++) {
-        list_promises(call->instruction, index, promises);
-        if (call->callee)
-            list_promises(call->callee, index, promises);
-    }
-    for (uint32_t flag = 1; call->instruction && flag <= LLVMFastMathAll; flag <<= 1)
-        if (fast_math_of(call->instruction) & flag)
-            g_array_append_vals(promises,
-                                &(Promise){"fast-math", flag, FUNCTION_INDEX, true, false}, 1);
-    for (guint i = 0; i < promises->len; i++)
-        require_kept(importer, call, &g_array_index(promises, Promise, i));
+    uint64_t size = 0;
+    if (!pointee_size(call->holders.call, held_attribute(&call->holders, position + 1, "byval"),
+                      &size) ||
+        size > MAX_LANES)
+        refuse(importer, "an argument of more than %d bytes that is passed by value", MAX_LANES);
+    if (size == 0 || is_refused(importer))
+        return (Fields){0};
+    Request request = request_at(importer, call->holders.call, position, (uint32_t)size);
+    request.address = pointer;
+    request.is_callers = true;
+    const Entry read = access_begin(importer, &request, false);
+    const TermId provenance = access_read(importer, &read, PLANE_PROVENANCE);
+    const Type pointers = {TYPE_POINTER, address_type(importer).bits, (uint16_t)size};
+    return (Fields){.count = 2,
+                    .at = {access_read(importer, &read, PLANE_DATA),
+                           graph_unary(importer->graph, OP_BITCAST, pointers, provenance)}};
 }
 
-static bool is_marked(const CallSite *call, const char *attribute) {
-    return attribute_at(call->instruction, FUNCTION_INDEX, attribute) ||
-           (call->callee && attribute_at(call->callee, FUNCTION_INDEX, attribute));
-}
-
-static void leave_call(const CallSite *call) {
+static Fields argument_at(const CallSite *call, unsigned position) {
     Importer *importer = call->importer;
-    const TermId hangs = event_happens(&call->event, "never returns");
-    const TermId unwinds = event_happens(&call->event, "unwinds");
-    if (is_marked(call, "willreturn") ||
-        attribute_at(importer->function, FUNCTION_INDEX, "willreturn"))
-        require(importer, negation(importer, hangs));
-    if (is_marked(call, "nounwind") ||
-        attribute_at(importer->function, FUNCTION_INDEX, "nounwind") ||
-        (LLVMIsAInlineAsm(LLVMGetCalledValue(call->instruction)) &&
-         !LLVMGetInlineAsmCanUnwind(LLVMGetCalledValue(call->instruction))))
-        require(importer, negation(importer, unwinds));
-    const TermId stops = either_of(importer, hangs, unwinds);
-    if (is_marked(call, "noreturn"))
-        require(importer, stops);
-    stop_if(importer, stops);
+    const Holders *holders = &call->holders;
+    if (importer->machine_arguments)
+        return importer->machine_arguments[position];
+    Fields value = import_fields(importer, LLVMGetOperand(holders->call, position));
+    value = apply_attributes(importer, holders->call, holders->callee, position + 1, value);
+    if (holders->library)
+        value = apply_attributes(importer, holders->library, NULL, position + 1, value);
+    return held_attribute(holders, position + 1, "byval") && !is_refused(importer)
+               ? copied_argument(call, position, value.at[0])
+               : use_whole(importer, value, true);
+}
+
+static void show_arguments(const CallSite *call, const Event *event) {
+    if (call->address != NO_TERM)
+        event_shows(event, "the callee", call->address);
+    for (unsigned i = 0; i < argument_count(call); i++) {
+        g_autofree char *name = g_strdup_printf("argument %u", i + 1);
+        for (uint32_t field = 0; field < call->arguments[i].count; field++) {
+            g_autofree char *what = field_name(name, field, call->arguments[i].count);
+            event_shows(event, what, call->arguments[i].at[field]);
+        }
+    }
+}
+
+// ---- The callee
+
+static bool is_known(Importer *importer, LLVMValueRef function) {
+    bool has_attributes = false;
+    for (LLVMAttributeIndex index = FUNCTION_INDEX; index != LLVMCountParams(function) + 1; index++)
+        has_attributes |= LLVMGetAttributeCountAtIndex(function, index) > 0;
+    return has_attributes || !LLVMIsDeclaration(function) ||
+           holders_of(importer, SIDE_TARGET, NULL, function).library;
+}
+
+// A compiler that finds out which function it is may use all that it knows of that.
+static void doubt_known_callees(const CallSite *call) {
+    Importer *importer = call->importer;
+    bool may_know = LLVMIsAFunction(LLVMGetCalledValue(call->holders.call));
+    for (Function *each = LLVMGetFirstFunction(LLVMGetGlobalParent(importer->function));
+         each && !may_know; each = LLVMGetNextFunction(each))
+        may_know = function_has_address_taken(each) &&
+                   (LLVMGlobalGetValueType(each) != LLVMGetCalledFunctionType(call->holders.call) ||
+                    is_known(importer, each));
+    for (guint i = 0; i < call->callee->named->len; i++)
+        may_know |= is_known(importer, call->callee->named->pdata[i]);
+    if (may_know)
+        doubt(importer, "the two differ unless what is known of a function that is called through "
+                        "a pointer allows it, and that is not modelled");
+}
+
+static void require_listed_callee(const CallSite *call, Value address) {
+    Importer *importer = call->importer;
+    LLVMValueRef list =
+        LLVMGetMetadata(call->holders.call, metadata_kind(call->holders.call, "callees"));
+    TermId is_listed = truth(importer, !list);
+    for (unsigned i = 0; list && i < LLVMGetMDNodeNumOperands(list); i++) {
+        LLVMValueRef listed = metadata_operand(list, i);
+        if (!listed || !LLVMIsAFunction(listed))
+            refuse_instruction(importer, call->holders.call);
+        else
+            is_listed = either_of(
+                importer, is_listed,
+                equal(address, (Value){address.graph, function_address(importer, listed)}).id);
+    }
+    require(importer, is_listed);
+}
+
+static TermId address_called(const CallSite *call) {
+    Importer *importer = call->importer;
+    LLVMValueRef called = LLVMGetCalledValue(call->holders.call);
+    if (!call->callee->is_by_address)
+        return NO_TERM;
+    if (call->holders.callee)
+        return function_address(importer, called);
+    if (importer->machine_arguments && !LLVMIsAFunction(called))
+        return importer->machine_arguments[argument_count(call)].at[0];
+    doubt_known_callees(call);
+    const TermId pointer = import_fields(importer, called).at[0];
+    if (is_refused(importer))
+        return NO_TERM;
+    const Value address = {importer->graph,
+                           require_settled(importer, address_of(importer, pointer))};
+    if (!attribute_at(importer->function, FUNCTION_INDEX, "null_pointer_is_valid"))
+        require(importer, bit_not(is_zero(address)).id);
+    require_listed_callee(call, address);
+    return address.id;
+}
+
+// A compiler may know more of a callee than its attributes say, or do more on their strength.
+static void doubt_callee(const CallSite *call) {
+    Importer *importer = call->importer;
+    const Holders *holders = &call->holders;
+    const Deeds deeds = call->possible->deeds;
+    const bool is_intrinsic = holders->callee && LLVMGetIntrinsicID(holders->callee);
+    const bool is_allocator =
+        call_is_marked(call, "allockind") || is_fresh_result(importer, holders->call);
+    if ((holders->callee && !LLVMIsDeclaration(holders->callee)) ||
+        (is_intrinsic && deeds & DEED_RETURNS) ||
+        ((holders->library || is_allocator) && !allocator_is_modelled(importer, call->callee)))
+        doubt(importer, "the two differ unless what %s does allows it, and that is not modelled",
+              name_of(importer, holders->callee ? holders->callee : holders->call));
+    const bool is_limited = ~deeds & deeds_in(MEMORY_OTHER, MAY_ACCESS);
+    const bool may_be_idle =
+        !(deeds & DEED_HANGS) || !(deeds & DEED_READS & (deeds & DEED_WRITES) >> 1);
+    const bool is_of_errno = deeds >> 2 * MEMORY_ERRNO & ~(deeds >> 2 * MEMORY_OTHER) & MAY_ACCESS;
+    const bool may_go = deeds & DEED_RETURNS && may_be_idle && callee_has_moved(call->callee);
+    if (is_limited && !call->evaluation &&
+        (may_go || !(deeds & DEED_WRITES) || is_of_errno || importer->interface->is_concrete) &&
+        !allocator_is_modelled(importer, call->callee))
+        doubt_attribute(importer, "memory");
+}
+
+// ---- Memory
+
+static bool is_passed_for(const CallSite *call, LLVMValueRef origin, Uses uses) {
+    for (unsigned i = 0; i < argument_count(call); i++) {
+        g_autoptr(GPtrArray) origins = call->possible->uses[i] & uses
+                                           ? pointer_origins(LLVMGetOperand(call->holders.call, i))
+                                           : NULL;
+        if (origins && g_ptr_array_find(origins, origin, NULL))
+            return true;
+    }
+    return false;
+}
+
+// The target spares only what the source does, or the same load would be another term.
+static void spare(const CallSite *call, Reach *reach, LLVMValueRef origin) {
+    Importer *importer = call->importer;
+    GHashTable **spared = &importer->interface->calls.spared;
+    const Fields *value = g_hash_table_lookup(importer->values, origin);
+    if (!value || is_passed_for(call, origin, USE_WRITES))
+        return;
+    if (!*spared)
+        *spared = g_hash_table_new(NULL, NULL);
+    gpointer key =
+        GSIZE_TO_POINTER((size_t)call->event.first << 32 | locate(importer, value->at[0]).root);
+    if (importer->side == SIDE_SOURCE)
+        g_hash_table_add(*spared, key);
+    if (g_hash_table_contains(*spared, key))
+        g_ptr_array_add(reach->spared, origin);
+}
+
+// Memory that nobody else has a pointer to, or may touch, is reached only through the arguments.
+static void spare_private_memory(const CallSite *call, Reach *reach) {
+    Importer *importer = call->importer;
+    const Interface *interface = importer->interface;
+    for (guint i = 0; i < interface->locals->len; i++) {
+        const Local *local = interface->locals->pdata[i];
+        if (!local->is_region && local->has_escaped[importer->side] == interface->paths.never)
+            spare(call, reach, local->allocas[importer->side]);
+    }
+    for (unsigned i = 0; i < LLVMCountParams(importer->function); i++)
+        if (attribute_at(importer->function, i + 1, "noalias") &&
+            !provenance_is_captured(importer, LLVMGetParam(importer->function, i)))
+            spare(call, reach, LLVMGetParam(importer->function, i));
+    for (guint i = 0; i < importer->blocks->len; i++)
+        if (importer->blocks->pdata[i] != call->holders.call &&
+            !provenance_is_captured(importer, importer->blocks->pdata[i]))
+            spare(call, reach, importer->blocks->pdata[i]);
+}
+
+static Reach *reach_of(const CallSite *call, const Fields *result) {
+    Importer *importer = call->importer;
+    const Deeds deeds = call->possible->deeds;
+    Reach *reach = reach_new(importer);
+    reach->changes_all = deeds & deeds_in(MEMORY_OTHER, MAY_WRITE);
+    reach->changes_errno = deeds & deeds_in(MEMORY_ERRNO, MAY_WRITE);
+    reach->sees_all =
+        deeds & (deeds_in(MEMORY_OTHER, MAY_ACCESS) | deeds_in(MEMORY_ERRNO, MAY_ACCESS));
+    reach->unwinds = call_does(call, DEED_UNWINDS);
+    if (deeds & deeds_in(MEMORY_INACCESSIBLE, MAY_WRITE))
+        reach->freeing.rule = FREES_MOSTLY_THEM;
+    bool is_exact = true;
+    for (unsigned i = 0; i < argument_count(call) && !reach->changes_all; i++)
+        if (call->possible->uses[i] & (reach->sees_all ? USE_WRITES : USE_READS | USE_WRITES))
+            is_exact &= reach_add(importer, reach, call->arguments[i].at[0],
+                                  LLVMGetOperand(call->holders.call, i), true,
+                                  call->possible->uses[i] & USE_WRITES);
+    // Inaccessible memory may be handed out.
+    for (uint32_t i = 0; i < result->count && !reach->changes_all &&
+                         deeds & deeds_in(MEMORY_INACCESSIBLE, MAY_WRITE);
+         i++)
+        if (graph_type(importer->graph, result->at[i]).kind == TYPE_POINTER &&
+            !call->possible->returned)
+            is_exact &= reach_add(importer, reach, result->at[i], call->holders.call,
+                                  !is_fresh_result(importer, call->holders.call), true);
+    if (!is_exact) {
+        reach->sees_all = reach->changes_all = true;
+        doubt_attribute(importer, "memory");
+    }
+    spare_private_memory(call, reach);
+    return reach;
+}
+
+static void expose_memory(const CallSite *call, const Fields *result) {
+    Importer *importer = call->importer;
+    const Deeds deeds = call->possible->deeds;
+    Reach *reach = importer->interface->is_concrete ? NULL : reach_of(call, result);
+    if (reach)
+        begin_freeing(call, reach);
+    const guint first = importer->log->len;
+    // Another thread may free what it is told of.
+    event_exposes_memory(
+        &call->event, deeds & DEED_FREES ||
+                          (deeds & DEED_SYNCHRONIZES && deeds & deeds_in(MEMORY_OTHER, MAY_WRITE)));
+    for (guint i = first; reach && i < importer->log->len; i++) {
+        g_array_index(importer->log, Entry, i).reach = reach;
+        g_array_index(importer->log, Entry, i).freeing =
+            reach->changes_all ? NULL : &reach->freeing;
+    }
 }
 
 // ---- The call
+
+static Fields result_of(const CallSite *call) {
+    Importer *importer = call->importer;
+    Graph *graph = importer->graph;
+    Fields result = fields_filled(importer, LLVMTypeOf(call->holders.call), OP_POISON);
+    for (uint32_t field = 0; field < result.count; field++) {
+        g_autofree char *what = field_name("gives", field, result.count);
+        result.at[field] = call_outcome(call, what, graph_type(graph, result.at[field]), 0);
+    }
+    const unsigned index = call->callee->may_return;
+    if (!index)
+        return result;
+    const Fields *given = &call->arguments[index - 1];
+    if (given->count != result.count || held_attribute(&call->holders, index, "byval"))
+        refuse(importer, "the attribute returned");
+    for (uint32_t field = 0; field < result.count && !is_refused(importer); field++)
+        result.at[field] = when(
+            importer, call_returns_argument(call),
+            graph_cast(graph, OP_BITCAST, graph_type(graph, result.at[field]), given->at[field]),
+            result.at[field]);
+    return result;
+}
+
+static Fields import_event(CallSite *call, const char *abi, const char *key) {
+    Importer *importer = call->importer;
+    call->event = event_begin(importer, call->callee->name, abi, key);
+    if (is_refused(importer))
+        return (Fields){0};
+    show_arguments(call, &call->event);
+    require_promises(call);
+    const Fields result = result_of(call);
+    if (is_refused(importer))
+        return result;
+    expose_memory(call, &result);
+    stop_if(importer,
+            either_of(importer, call_does(call, DEED_HANGS), call_does(call, DEED_UNWINDS)));
+    event_end(&call->event);
+    if (!importer->interface->is_concrete && result.count == 1)
+        end_allocating(call, result.at[0]);
+    return result;
+}
+
+// Only if it unwinds is it an event: the caller then sees the exception, and memory.
+static void leave_evaluation(const CallSite *call, const char *key) {
+    Importer *importer = call->importer;
+    const Paths *paths = &importer->interface->paths;
+    const Deeds allowed = deeds_stated(importer->interface->functions[SIDE_SOURCE]);
+    const TermId hangs = call_does(call, DEED_HANGS);
+    const TermId unwinds = call_does(call, DEED_UNWINDS);
+    const Place before = importer->place;
+    importer->place.is_reached = path_and(paths, here(importer), path_where(paths, unwinds));
+    if (allowed & DEED_UNWINDS && importer->place.is_reached != paths->never) {
+        const Event event = event_begin(importer, call->callee->name, "an exception", key);
+        show_arguments(call, &event);
+        event_exposes_memory(&event, false);
+    }
+    importer->place = before;
+    g_autofree char *label =
+        g_strdup_printf("whether a call of %s never returns", call->callee->name);
+    if (hangs != truth(importer, false))
+        observe(importer, label, label, path_and(paths, here(importer), path_where(paths, hangs)),
+                truth(importer, true));
+    stop_if(importer, either_of(importer, hangs, unwinds));
+}
+
+static Fields import_evaluation(CallSite *call, const char *key) {
+    Importer *importer = call->importer;
+    g_autoptr(GArray) arguments = g_array_new(FALSE, FALSE, sizeof(TermId));
+    for (unsigned i = 0; i < argument_count(call); i++)
+        g_array_append_vals(arguments, call->arguments[i].at, call->arguments[i].count);
+    g_autofree char *whole_key = g_strconcat(call->callee->name, key, NULL);
+    call->evaluation = evaluate(importer, call->holders.call, call->possible, whole_key, arguments);
+    if (!held_attribute(&call->callee->declared, FUNCTION_INDEX, "speculatable"))
+        require(importer, negation(importer, call_happens(call, "is undefined")));
+    require_promises(call);
+    leave_evaluation(call, key);
+    return result_of(call);
+}
+
+// An event is held to the source's by a proof, and an evaluation mostly by being the same terms. So
+// one that reads memory or floats stays an event unless it has moved.
+static bool is_evaluation(const CallSite *call) {
+    const Callee *callee = call->callee;
+    const Deeds deeds = callee->conduct.deeds;
+    return !(deeds & DEED_WRITES) && !callee->is_by_address && is_pair_of_ir(call->importer) &&
+           !held_attribute(&callee->declared, FUNCTION_INDEX, "convergent") &&
+           !call_is_marked(call, "convergent") &&
+           !is_fresh_result(call->importer, call->holders.call) &&
+           (callee_has_moved(callee) || !(deeds & DEED_READS || callee->has_floats));
+}
 
 static char *key_of(LLVMValueRef instruction, const char *abi, const char *conventions) {
     GString *key = g_string_new(abi);
@@ -95,184 +363,117 @@ static char *key_of(LLVMValueRef instruction, const char *abi, const char *conve
     return g_string_free(key, FALSE);
 }
 
-// As the callee sees it. `index` counts from 1.
-static Fields argument_of(const CallSite *call, unsigned index) {
-    Importer *importer = call->importer;
-    if (importer->machine_arguments)
-        return importer->machine_arguments[index - 1];
-    const Fields value = import_fields(importer, LLVMGetOperand(call->instruction, index - 1));
-    const Fields seen = use_whole(
-        importer, apply_attributes(importer, call->instruction, call->callee, index, value), true);
-    if (importer->made_calls)
-        g_array_append_val(
-            g_array_index(importer->made_calls, MadeCall, importer->made_calls->len - 1).arguments,
-            seen);
-    return seen;
+// LLVM drops some conventions that it finds to be needless, so a change is no sure fault.
+static void doubt_changed_conventions(Importer *importer, Callee *callee, const char *conventions) {
+    if (!callee->conventions)
+        callee->conventions = g_strdup(conventions);
+    if (!g_str_equal(callee->conventions, conventions))
+        doubt(importer,
+              "the two differ unless a call of %s with %s may stand for one with %s, and that is "
+              "not modelled",
+              callee->name, *conventions ? conventions : "no marks",
+              *callee->conventions ? callee->conventions : "none");
 }
 
-static Fields import_unknown(const CallSite *call) {
+// The target's call has the attribute too, and arguments that refine these.
+static bool gives_settled(const CallSite *call) {
+    bool gives =
+        call->importer->side == SIDE_SOURCE && call_is_marked(call, "nocreateundeforpoison");
+    for (unsigned i = 0; i < argument_count(call); i++)
+        for (uint32_t field = 0; field < call->arguments[i].count; field++)
+            gives &= is_settled(call->importer, call->arguments[i].at[field]) ||
+                     held_attribute(&call->holders, i + 1, "noundef");
+    return gives;
+}
+
+static Fields import_unknown(CallSite *call) {
     Importer *importer = call->importer;
-    LLVMValueRef instruction = call->instruction;
-    Fields result = fields_filled(importer, LLVMTypeOf(instruction), OP_POISON);
-    if ((is_marked(call, "convergent") || is_marked(call, "noduplicate")) &&
+    LLVMValueRef instruction = call->holders.call;
+    g_autoptr(GString) abi = g_string_new(NULL);
+    g_autoptr(GString) others = g_string_new(NULL);
+    print_call_conventions(importer, instruction, abi, others);
+    doubt_changed_conventions(importer, callee_for(importer, instruction), others->str);
+    if ((call_is_marked(call, "convergent") || call_is_marked(call, "noduplicate")) &&
         LLVMCountBasicBlocks(importer->function) > 1)
         refuse(importer, "a convergent or noduplicate call among branches");
-    if (is_marked(call, "speculatable"))
-        doubt(
-            importer,
-            "the two differ unless the attribute speculatable allows it, and that is not modelled");
-    // The target's call has the attribute too, and arguments that refine these.
-    bool gives_settled = importer->side == SIDE_SOURCE && is_marked(call, "nocreateundeforpoison");
-    for (unsigned i = 1; i <= LLVMGetNumArgOperands(instruction); i++) {
-        const Fields argument = argument_of(call, i);
-        g_autofree char *name = g_strdup_printf("argument %u", i);
-        for (uint32_t field = 0; field < argument.count; field++) {
-            g_autofree char *what = field_name(name, field, argument.count);
-            event_shows(&call->event, what, argument.at[field]);
-            gives_settled &= is_settled(importer, argument.at[field]) ||
-                             is_noundef_at(instruction, i) ||
-                             (call->callee && is_noundef_at(call->callee, i));
-        }
+    call->address = address_called(call);
+    if (is_refused(importer))
+        return (Fields){0};
+    if (importer->made_calls) {
+        GArray *arguments = g_array_new(FALSE, FALSE, sizeof(Fields));
+        const MadeCall made = {
+            instruction, importer->place,
+            g_array_append_vals(arguments, call->arguments, argument_count(call)), call->address,
+            importer->log->len};
+        g_array_append_val(importer->made_calls, made);
     }
-    require_promises(call);
-    for (uint32_t field = 0; field < result.count; field++) {
-        g_autofree char *what = field_name("gives", field, result.count);
-        result.at[field] =
-            event_outcome(&call->event, what, graph_type(importer->graph, result.at[field]), 0);
-    }
-    // It may change any memory, whatever its attributes say. They are promises.
-    event_exposes_memory(&call->event, !is_marked(call, "nofree") || !is_marked(call, "nosync"));
-    leave_call(call);
-    event_end(&call->event);
-    if (importer->machine_arguments)
+    g_autofree char *key = key_of(instruction, abi->str, others->str);
+    const Fields result =
+        is_evaluation(call) ? import_evaluation(call, key) : import_event(call, abi->str, key);
+    doubt_callee(call);
+    if (is_fresh_result(importer, instruction) &&
+        !g_ptr_array_find(importer->blocks, instruction, NULL))
+        g_ptr_array_add(importer->blocks, instruction);
+    if (importer->machine_arguments || is_refused(importer))
         return result;
-    for (uint32_t field = 0; gives_settled && field < result.count; field++)
+    for (uint32_t field = 0; gives_settled(call) && field < result.count; field++)
         require_settled(importer, result.at[field]);
-    return apply_attributes(importer, instruction, call->callee, LLVMAttributeReturnIndex,
-                            apply_fast_math(importer, instruction, result));
+    return apply_fast_math(importer, instruction, refine_library_result(call, result));
+}
+
+static Fields with_attributes(const CallSite *call, Fields result) {
+    Importer *importer = call->importer;
+    const Holders *holders = &call->holders;
+    result = apply_attributes(importer, holders->call, holders->callee, LLVMAttributeReturnIndex,
+                              result);
+    LLVMValueRef known = holders->library ? holders->library : holders->definition;
+    return known ? apply_attributes(importer, known, NULL, LLVMAttributeReturnIndex, result)
+                 : result;
+}
+
+Fields import_call(Importer *importer, LLVMValueRef instruction) {
+    LLVMValueRef callee = callee_of(instruction);
+    Fields result = {0};
+    if ((LLVMGetNumOperandBundles(instruction) > 0 &&
+         !(callee && g_str_equal(function_name(callee), "llvm.assume"))) ||
+        (callee && !*function_name(callee)))
+        return one_field(refuse_instruction(importer, instruction));
+    if (callee && LLVMGetInstructionCallConv(instruction) != LLVMGetFunctionCallConv(callee))
+        require(importer, truth(importer, false));
+    if (callee && import_intrinsic(importer, instruction, &result))
+        return result;
+    g_autofree Fields *arguments = g_new0(Fields, LLVMGetNumArgOperands(instruction) + 1);
+    CallSite call = {.importer = importer,
+                     .holders = holders_of(importer, importer->side, instruction, callee),
+                     .callee = callee_for(importer, instruction),
+                     .arguments = arguments,
+                     .address = NO_TERM};
+    call.possible = &call.callee->conduct;
+    fields_filled(importer, LLVMTypeOf(instruction), OP_POISON);
+    for (unsigned i = 0; i < argument_count(&call) && !is_refused(importer); i++)
+        arguments[i] = argument_at(&call, i);
+    if (is_refused(importer))
+        return result;
+    if (!import_library_call(&call, &result) &&
+        (!is_pair_of_ir(importer) || !import_elided(importer, &call, &result)))
+        result = import_unknown(&call);
+    return importer->machine_arguments || is_refused(importer) ? result
+                                                               : with_attributes(&call, result);
 }
 
 TermId import_volatile(Importer *importer, TermId pointer, TermId shown, const Type *type) {
     g_autoptr(GString) name = g_string_new(type ? "a volatile load of " : "a volatile store of ");
     type_print(name, type ? *type : graph_type(importer->graph, shown));
-    const Event event = event_begin(importer, name->str, "", "");
-    event_shows(&event, "the address", pointer);
-    event_shows(&event, type ? "the memory" : "the value", shown);
-    const TermId result = type ? event_outcome(&event, "gives", *type, 0) : NO_TERM;
-    require_promises(&(CallSite){.importer = importer, .event = event});
-    if (!type && attribute_at(importer->function, FUNCTION_INDEX, "willreturn"))
-        require(importer, negation(importer, event_happens(&event, "never returns")));
-    if (!type)
-        stop_if(importer, event_happens(&event, "never returns"));
-    event_end(&event);
+    const Conduct conduct = {.deeds = deeds_in(MEMORY_INACCESSIBLE, MAY_ACCESS) |
+                                      DEED_SYNCHRONIZES | DEED_RETURNS | (type ? 0 : DEED_HANGS)};
+    const CallSite call = {.importer = importer,
+                           .possible = &conduct,
+                           .event = event_begin(importer, name->str, "", "")};
+    event_shows(&call.event, "the address", pointer);
+    event_shows(&call.event, type ? "the memory" : "the value", shown);
+    const TermId result = type ? event_outcome(&call.event, "gives", *type, 0) : NO_TERM;
+    require_promises(&call);
+    stop_if(importer, call_does(&call, DEED_HANGS));
+    event_end(&call.event);
     return result;
-}
-
-// LLVM drops some conventions that it finds to be needless, so a change is no sure fault.
-static void doubt_changed_conventions(Importer *importer, const char *callee,
-                                      const char *conventions) {
-    const char *first = g_hash_table_lookup(importer->interface->conventions, callee);
-    if (!first)
-        g_hash_table_insert(importer->interface->conventions, g_strdup(callee),
-                            g_strdup(conventions));
-    else if (!g_str_equal(first, conventions))
-        doubt(importer,
-              "the two differ unless a call of %s with %s may stand for one with %s, and that is "
-              "not modelled",
-              callee, *conventions ? conventions : "no marks", *first ? first : "none");
-}
-
-// NULL for assembly, and for a call through a pointer.
-static LLVMValueRef callee_of(LLVMValueRef call) {
-    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
-    return callee && LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(callee) ? callee
-                                                                                       : NULL;
-}
-
-static bool is_indirect(LLVMValueRef instruction) {
-    return LLVMIsACallInst(instruction) && !callee_of(instruction) &&
-           !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction));
-}
-
-static char *type_called(LLVMValueRef call) {
-    return take_message(LLVMPrintTypeToString(LLVMGetCalledFunctionType(call)));
-}
-
-// The types of the calls that either side makes through a pointer.
-static GHashTable *indirect_types(Interface *interface) {
-    if (interface->indirect_types)
-        return interface->indirect_types;
-    interface->indirect_types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (Side side = 0; side < SIDE_COUNT && interface->functions[side]; side++)
-        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(interface->functions[side]); block;
-             block = LLVMGetNextBasicBlock(block))
-            for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
-                 at = LLVMGetNextInstruction(at))
-                if (is_indirect(at))
-                    g_hash_table_add(interface->indirect_types, type_called(at));
-    return interface->indirect_types;
-}
-
-// A direct call that may stand for one through a pointer is known by its callee's address, as that
-// one is. NO_TERM for one that is known by its name.
-static TermId address_called(Importer *importer, LLVMValueRef instruction) {
-    LLVMValueRef called = LLVMGetCalledValue(instruction);
-    g_autofree char *type = type_called(instruction);
-    if (LLVMIsAInlineAsm(called) || *intrinsic_called(instruction) ||
-        !g_hash_table_contains(indirect_types(importer->interface), type))
-        return NO_TERM;
-    if (callee_of(instruction))
-        return function_address(importer, called);
-    if (importer->machine_arguments && !LLVMIsAFunction(called))
-        return importer->machine_arguments[LLVMGetNumArgOperands(instruction)].at[0];
-    doubt(importer, "the two differ unless what is known of a function that is called through a "
-                    "pointer allows it, and that is not modelled");
-    const TermId pointer = import_fields(importer, called).at[0];
-    if (is_refused(importer))
-        return NO_TERM;
-    const Value address = {importer->graph,
-                           require_settled(importer, address_of(importer, pointer))};
-    if (!attribute_at(importer->function, FUNCTION_INDEX, "null_pointer_is_valid"))
-        require(importer, bit_not(is_zero(address)).id);
-    return address.id;
-}
-
-static Fields import_opaque(Importer *importer, LLVMValueRef instruction) {
-    const TermId address = address_called(importer, instruction);
-    const char *name = address == NO_TERM ? name_of(importer, LLVMGetCalledValue(instruction))
-                                          : "a function by its address";
-    g_autoptr(GString) abi = g_string_new(NULL);
-    g_autoptr(GString) others = g_string_new(NULL);
-    print_call_conventions(importer, instruction, abi, others);
-    doubt_changed_conventions(importer, name, others->str);
-    g_autofree char *key = key_of(instruction, abi->str, others->str);
-    if (importer->made_calls) {
-        const MadeCall made = {instruction, importer->place,
-                               g_array_new(FALSE, FALSE, sizeof(Fields)), address,
-                               importer->log->len};
-        g_array_append_val(importer->made_calls, made);
-    }
-    const CallSite call = {importer, instruction, callee_of(instruction),
-                           event_begin(importer, name, abi->str, key)};
-    if (address != NO_TERM)
-        event_shows(&call.event, "the callee", address);
-    return is_refused(importer) ? (Fields){0} : import_unknown(&call);
-}
-
-Fields import_call(Importer *importer, LLVMValueRef instruction) {
-    LLVMValueRef called = LLVMGetCalledValue(instruction);
-    LLVMValueRef callee = callee_of(instruction);
-    Fields result = {0};
-    if ((LLVMGetNumOperandBundles(instruction) > 0 &&
-         !g_str_equal(function_name(called), "llvm.assume")) ||
-        (LLVMIsAInlineAsm(called) && !LLVMGetInlineAsmHasSideEffects(called)) ||
-        (callee && (LLVMGetInstructionCallConv(instruction) != LLVMGetFunctionCallConv(callee) ||
-                    !*function_name(callee))))
-        return one_field(refuse_instruction(importer, instruction));
-    if (callee && import_intrinsic(importer, instruction, &result))
-        return result;
-    if (callee && (!LLVMIsDeclaration(callee) || function_is_in_library(callee)))
-        doubt(importer, "the two differ unless what @%s does allows it, and that is not modelled",
-              function_name(callee));
-    return import_opaque(importer, instruction);
 }

@@ -3,6 +3,7 @@
 #include "ir/value.h"
 #include "llvm/import.h"
 #include "llvm/import/code.h"
+#include "llvm/import/linkage.h"
 #include "llvm/import/prototype.h"
 
 #include <string.h>
@@ -15,20 +16,8 @@ const char *code_triple(Function *function) {
     return LLVMGetTarget(LLVMGetGlobalParent(function));
 }
 
-static bool takes_address(LLVMUseRef use) {
-    LLVMValueRef user = LLVMGetUser(use);
-    if (!LLVMIsACallInst(user) && !LLVMIsAInvokeInst(user))
-        return true;
-    return use != LLVMGetOperandUse(user, (unsigned)LLVMGetNumOperands(user) - 1) &&
-           !LLVMIsAIntrinsicInst(user);
-}
-
 bool code_may_be_called_indirectly(Function *function) {
-    const LLVMLinkage linkage = LLVMGetLinkage(function);
-    bool may = linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage;
-    for (LLVMUseRef use = LLVMGetFirstUse(function); use && !may; use = LLVMGetNextUse(use))
-        may = takes_address(use);
-    return may;
+    return !global_is_local(function) || function_has_address_taken(function);
 }
 
 static uint32_t weight_of(LLVMValueRef instruction) {

@@ -2,6 +2,10 @@
 // costs the same in a table of any size, and a constant may hold its own address.
 #include "llvm/import/contents.h"
 
+#include "llvm/import/linkage.h"
+
+#include <string.h>
+
 // The bytes from `start` on, as far as they are laid out.
 typedef struct {
     Importer *importer;
@@ -86,6 +90,10 @@ TermId constant_bytes(Importer *importer, LLVMValueRef global, const Entry *acce
     const uint64_t size = region_at(importer, access->at)->size;
     const TermId nothing =
         graph_leaf(graph, OP_POISON, plane_vector(importer, plane, access->size), 0);
+    if (!variable_is_final(global))
+        return plane == PLANE_DATA ? stretch_on_entry(importer, access) : nothing;
+    if (size == 0)
+        return nothing;
     Entry part = {.at = locate(importer, access->at.root)};
     const Term distance = graph_term(graph, distance_from(importer, part.at, access->at));
     const bool is_fixed = distance.op == OP_CONST && distance.imm < size;
@@ -104,4 +112,19 @@ TermId constant_bytes(Importer *importer, LLVMValueRef global, const Entry *acce
     return graph_term(graph, bytes).op == OP_POISON
                ? nothing
                : lay_over(importer, nothing, access, &part, bytes);
+}
+
+bool constant_string_length(Importer *importer, TermId pointer, uint64_t *length) {
+    const Location at = locate(importer, pointer);
+    const Region *region = at.base == NO_TERM ? NULL : region_at(importer, at);
+    if (!region || !region->constant || !variable_is_final(region->constant) ||
+        at.base != locate(importer, at.root).base || at.offset >= region->size)
+        return false;
+    LLVMValueRef initializer = LLVMGetInitializer(region->constant);
+    size_t size = 0;
+    const char *text = LLVMIsAConstantDataArray(initializer) && LLVMIsConstantString(initializer)
+                           ? LLVMGetAsString(initializer, &size)
+                           : NULL;
+    *length = at.offset < size ? strnlen(text + at.offset, size - at.offset) : 0;
+    return at.offset + *length < size;
 }

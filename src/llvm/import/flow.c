@@ -22,7 +22,6 @@ typedef struct {
     const Outline *outline;
     Block *blocks;
     GArray *returns; // of Arrival
-    TermId returned;
     uint32_t instruction_count;
 } Walk;
 
@@ -65,8 +64,6 @@ static void import_return(const Walk *walk, LLVMValueRef instruction) {
     const Fields value = LLVMGetNumOperands(instruction)
                              ? import_fields(importer, LLVMGetOperand(instruction, 0))
                              : (Fields){0};
-    if (walk->returned != NO_TERM && value.at[0] != walk->returned)
-        refuse(importer, "the attribute returned");
     if (attribute_at(importer->function, FUNCTION_INDEX, "noreturn"))
         require(importer, truth(importer, false));
     const Arrival arrival = {importer->place, g_array_new(FALSE, FALSE, sizeof(Fields))};
@@ -202,11 +199,11 @@ static uint32_t rank_of(void *context, FlowNode node) {
     return last;
 }
 
-Fields import_body(Importer *importer, TermId returned) {
+Fields import_body(Importer *importer) {
     g_auto(Outline) outline = outline_of(importer->function);
     g_autofree Block *blocks = g_new0(Block, outline.blocks->len);
     g_autoptr(GArray) returns = arrivals_new();
-    Walk walk = {importer, &outline, blocks, returns, returned, 0};
+    Walk walk = {importer, &outline, blocks, returns, 0};
     const Fields nothing = fields_filled(
         importer, LLVMGetReturnType(LLVMGlobalGetValueType(importer->function)), OP_POISON);
     for (FlowNode node = 0; node < outline.blocks->len; node++)

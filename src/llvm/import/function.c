@@ -1,8 +1,10 @@
 #include "llvm/import.h"
 
+#include "llvm/import/heap.h"
 #include "llvm/import/linkage.h"
 #include "llvm/import/locals.h"
 #include "llvm/import/outline.h"
+#include "llvm/import/parameters.h"
 
 #include <string.h>
 
@@ -18,8 +20,6 @@ Interface interface_new(Pair *pair) {
                        .inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        .observations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        .licences = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)},
-                       .conventions =
-                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                        .tagged = g_array_new(FALSE, FALSE, sizeof(unsigned)),
                        .locations = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                        .holds_choice = g_byte_array_new(),
@@ -42,8 +42,7 @@ void interface_clear(Interface *interface) {
     g_hash_table_unref(interface->observations);
     g_hash_table_unref(interface->licences[SIDE_SOURCE]);
     g_hash_table_unref(interface->licences[SIDE_TARGET]);
-    g_hash_table_unref(interface->conventions);
-    g_clear_pointer(&interface->indirect_types, g_hash_table_unref);
+    call_tables_clear(&interface->calls);
     g_array_unref(interface->tagged);
     g_hash_table_unref(interface->locations);
     g_byte_array_unref(interface->holds_choice);
@@ -76,6 +75,7 @@ Importer importer_new(Interface *interface, Side side, Function *function) {
                       .trips = g_string_new(NULL),
                       .trip_names = g_hash_table_new(NULL, NULL),
                       .passed_on = g_hash_table_new(NULL, NULL),
+                      .blocks = g_ptr_array_new(),
                       .borrowed = g_ptr_array_new(),
                       .has_stopped = graph_const(graph, TYPE_BOOL, 0),
                       .names = value_names(function),
@@ -89,6 +89,7 @@ void importer_clear(Importer *importer) {
     g_string_free(importer->trips, TRUE);
     g_hash_table_unref(importer->trip_names);
     g_hash_table_unref(importer->passed_on);
+    g_ptr_array_unref(importer->blocks);
     g_ptr_array_unref(importer->borrowed);
     g_hash_table_unref(importer->choosers);
     g_hash_table_unref(importer->names);
@@ -114,21 +115,16 @@ TermId parameter_input(Importer *importer, unsigned position, uint32_t field, co
     return input;
 }
 
-// Returns the one that is marked `returned`, or NO_TERM.
-static TermId import_parameters(Importer *importer) {
+static void import_parameters(Importer *importer) {
     Function *function = importer->function;
-    TermId returned = NO_TERM;
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         LLVMValueRef parameter = LLVMGetParam(function, i);
         Fields value = fields_filled(importer, LLVMTypeOf(parameter), OP_POISON);
         for (uint32_t field = 0; field < value.count; field++)
             value.at[field] = parameter_input(importer, i, field, &value);
-        value = apply_attributes(importer, function, NULL, i + 1, value);
+        value = import_parameter(importer, i, value);
         g_hash_table_insert(importer->values, parameter, g_memdup2(&value, sizeof value));
-        if (attribute_at(function, i + 1, "returned"))
-            returned = value.count == 1 ? value.at[0] : refuse(importer, "the attribute returned");
     }
-    return returned;
 }
 
 // Returns the result as the function's own attributes leave it, and `body` without them.
@@ -137,13 +133,9 @@ static Fields import_side(Importer *importer, Fields *body) {
     if (importer->side == SIDE_SOURCE)
         pair_locals(importer->interface);
     require_own_promises(importer);
-    *body = import_body(importer, import_parameters(importer));
-    for (unsigned i = 1; i <= LLVMCountParams(importer->function); i++)
-        if (attribute_at(importer->function, i, "dereferenceable") &&
-            function_makes_calls(importer->function))
-            doubt(importer, "the two differ unless dereferenceable holds across a call, and that "
-                            "is not modelled");
-    return apply_attributes(importer, importer->function, NULL, LLVMAttributeReturnIndex, *body);
+    import_parameters(importer);
+    *body = import_body(importer);
+    return leave_function(importer, *body);
 }
 
 char *conventions_of(Importer *importer) {
@@ -177,6 +169,7 @@ void import_finish(Importer *source, Importer *target) {
     observe_memory(source, target);
     assume_globals_apart(source);
     assume_locals_apart(source);
+    assume_allocations_fresh(source);
     check_effort(source);
     for (guint i = 0; i < interface->assumed->len; i++)
         program_require(source->graph, &source->program, id_at(interface->assumed, i));

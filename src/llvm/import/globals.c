@@ -3,17 +3,6 @@
 #include "llvm/import/linkage.h"
 #include "llvm/import/object.h"
 
-static void import_contents(Importer *importer, LLVMValueRef global, TermId root, uint64_t size) {
-    const bool is_known = variable_is_final(global) && size > 0;
-    if (is_known)
-        add_region(importer, root, (Region){.constant = global, .size = size});
-    // Only a load that names the constant itself finds them.
-    if (!is_known || pointer_escapes(global, false))
-        doubt(importer,
-              "the two differ unless the contents of @%s allow it, and those are not modelled",
-              function_name(global));
-}
-
 // The least that it has. A function has some code.
 static bool size_of(LLVMValueRef global, uint64_t *size) {
     *size = 1;
@@ -68,6 +57,7 @@ static void assume_placed(Importer *importer, LLVMValueRef global, TermId root, 
     assume(importer, variable_is_final(global) ? equal(own_size, like(own_size, size))
                                                : bit_not(below(own_size, like(own_size, size))));
     assume(importer, bit_not((Value){graph, field_of(importer, index, FIELD_DEAD, 0)}));
+    assume(importer, bit_not(is_zero((Value){graph, field_of(importer, index, FIELD_START, 0)})));
     assume_tags(importer, root, 0);
     if (variable_is_constant(global))
         assume(importer, (Value){graph, field_of(importer, index, FIELD_CONSTANT, 0)});
@@ -112,11 +102,24 @@ static void assume_apart(Importer *importer, LLVMValueRef global, TermId root) {
                          : is_at_start(importer, root));
 }
 
+// Only a load that names a constant finds its contents.
+static void suppose_reached_by_name(Importer *importer, TermId root) {
+    const guint own = object_index(importer, root, NULL, false);
+    for (guint i = 0; i < importer->interface->objects->len; i++)
+        if (i != own)
+            suppose_throughout(
+                importer, unequal(provenance_at(importer, i), provenance_at(importer, own)).id,
+                "the two differ only if a constant is reached other than by its name");
+}
+
 void assume_globals_apart(Importer *importer) {
     GHashTableIter each;
     g_hash_table_iter_init(&each, importer->interface->globals);
-    for (gpointer root = NULL, global = NULL; g_hash_table_iter_next(&each, &root, &global);)
+    for (gpointer root = NULL, global = NULL; g_hash_table_iter_next(&each, &root, &global);) {
         assume_apart(importer, global, GPOINTER_TO_UINT(root));
+        if (variable_is_constant(global) && pointer_escapes(global, false))
+            suppose_reached_by_name(importer, GPOINTER_TO_UINT(root));
+    }
 }
 
 static TermId root_of(Importer *importer, LLVMValueRef global) {
@@ -148,7 +151,8 @@ static TermId import_object(Importer *importer, LLVMValueRef global) {
     uint64_t size = 0;
     import_type(importer, LLVMTypeOf(global));
     if (!*function_name(global) || !size_of(global, &size) ||
-        (LLVMIsAFunction(global) && LLVMGetLinkage(global) == LLVMExternalWeakLinkage))
+        (interface->is_concrete && (LLVMGetLinkage(global) == LLVMExternalWeakLinkage ||
+                                    (LLVMIsAGlobalVariable(global) && LLVMIsThreadLocal(global)))))
         refuse(importer, "the address of @%s", function_name(global));
     LLVMValueRef original = LLVMIsAFunction(global) ? global : original_of(importer, global);
     if (is_refused(importer))
@@ -162,7 +166,7 @@ static TermId import_object(Importer *importer, LLVMValueRef global) {
     if (LLVMIsAGlobalVariable(global) || importer->side == SIDE_SOURCE)
         assume(importer, is_zero(bit_and(address, like(address, global_alignment(global) - 1))));
     if (variable_is_constant(global))
-        import_contents(importer, global, root, size);
+        add_region(importer, root, (Region){.constant = global, .size = size});
     // A pass sees each use of it, and a back end only one function's.
     else if (LLVMIsAGlobalVariable(global) && global_is_local(global) && !interface->is_concrete)
         doubt(importer,
@@ -172,9 +176,28 @@ static TermId import_object(Importer *importer, LLVMValueRef global) {
     return root;
 }
 
+// A symbol that the linker need not find is null if it does not. The source says which those are.
+static TermId null_if_missing(Importer *importer, LLVMValueRef global, TermId root) {
+    LLVMModuleRef source = importer->interface->source_module;
+    LLVMValueRef original = (LLVMIsAFunction(global) ? LLVMGetNamedFunction : LLVMGetNamedGlobal)(
+        source, function_name(global));
+    const bool is_weak = LLVMGetLinkage(global) == LLVMExternalWeakLinkage;
+    if (original && is_weak != (LLVMGetLinkage(original) == LLVMExternalWeakLinkage))
+        refuse(importer, "a change of @%s", function_name(global));
+    if (!is_weak || is_refused(importer))
+        return root;
+    g_autofree char *key = g_strconcat(name_of(importer, global), " is missing", NULL);
+    return graph_select(importer->graph,
+                        shared_input(importer, key, key, TYPE_BOOL, FLAG_NOUNDEF | FLAG_EVENT),
+                        graph_const(importer->graph, graph_type(importer->graph, root), 0), root);
+}
+
 TermId import_global(Importer *importer, LLVMValueRef global) {
-    const TermId pointer = LLVMIsAFunction(global) || LLVMIsAGlobalVariable(global)
-                               ? import_object(importer, global)
+    const bool is_alias = LLVMIsAGlobalAlias(global) && !global_is_interposable(global) &&
+                          !importer->interface->is_concrete;
+    const TermId pointer = is_alias ? import_fields(importer, LLVMAliasGetAliasee(global)).at[0]
+                           : LLVMIsAFunction(global) || LLVMIsAGlobalVariable(global)
+                               ? null_if_missing(importer, global, import_object(importer, global))
                                : refuse(importer, "the address of @%s", function_name(global));
     g_hash_table_insert(importer->values, global,
                         g_memdup2((Fields[]){one_field(pointer)}, sizeof(Fields)));

@@ -22,6 +22,11 @@ void doubt(Importer *importer, const char *format, ...) {
     va_end(arguments);
 }
 
+void doubt_attribute(Importer *importer, const char *name) {
+    doubt(importer, "the two differ unless the attribute %s allows it, and that is not modelled",
+          name);
+}
+
 bool is_refused(const Importer *importer) {
     return importer->interface->pair->unsupported != NULL;
 }

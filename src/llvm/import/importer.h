@@ -46,6 +46,18 @@ typedef struct {
 
 typedef struct Pairing Pairing;
 
+// What is known of the calls of both sides. Each is NULL until it is needed.
+typedef struct {
+    GHashTable *callees; // see callees.h
+    GHashTable *callee_of_call;
+    GHashTable *library;    // declarations, to what LLVM knows of them
+    GHashTable *captures;   // pointers, to how they are captured
+    GHashTable *spared;     // the objects that each event of the source cannot change
+    GPtrArray *evaluations; // see pure.h
+    GPtrArray *reaches;     // see reach.h
+    GArray *blocks;         // of NamedValue: what the source allocates
+} CallTables;
+
 // What the target shares with the source, and is held against.
 typedef struct {
     Pair *pair;
@@ -55,8 +67,7 @@ typedef struct {
     GHashTable *inputs;               // by key
     GHashTable *observations;         // by key, as indices
     GHashTable *licences[SIDE_COUNT]; // the rounding terms, to their flags that license rewrites
-    GHashTable *conventions;          // of the first call of each callee, by its name
-    GHashTable *indirect_types;       // NULL until a call asks for them
+    CallTables calls;
     Function *functions[SIDE_COUNT];
     GArray *tagged; // the positions of the parameters that have tags; see basis.h
     LLVMModuleRef source_module;
@@ -111,6 +122,7 @@ typedef struct {
     GArray *log;           // see memory.h
     GHashTable *regions;   // by their addresses
     GHashTable *passed_on; // the allocas whose addresses have been
+    GPtrArray *blocks;     // the calls so far that give objects of their own
     GPtrArray *borrowed;   // the locals that only the call at hand gets
     uint64_t step_count;   // through the log
 
@@ -127,7 +139,6 @@ typedef struct {
     uint64_t value;
     LLVMAttributeIndex index;
     bool licenses; // whether a compiler may change what a function shows on the strength of it
-    bool is_callers;
 } Promise;
 
 // ---- function.c
@@ -156,10 +167,16 @@ void import_finish(Importer *source, Importer *target);
 
 TermId refuse(Importer *importer, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void doubt(Importer *importer, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void doubt_attribute(Importer *importer, const char *name);
 bool is_refused(const Importer *importer);
 
 // Refuses a pair that has taken too much time or room.
 void check_effort(Importer *importer);
+
+// Whether there is a target, and it is no machine code.
+static inline bool is_pair_of_ir(const Importer *importer) {
+    return importer->interface->functions[SIDE_TARGET] && !importer->interface->is_concrete;
+}
 
 // The condition of being reached, and one that agrees with `path` here.
 Path here(const Importer *importer);
@@ -248,6 +265,12 @@ GArray *initialized_ranges(LLVMValueRef holder, LLVMAttributeIndex index);
 // Whether that attribute, or one that implies it, is there.
 bool is_noundef_at(LLVMValueRef holder, LLVMAttributeIndex index);
 bool is_uncaptured_at(LLVMValueRef holder, LLVMAttributeIndex index);
+// The size of the type that an attribute such as `byval` has. False if that is not fixed.
+bool pointee_size(LLVMValueRef holder, LLVMAttributeRef attribute, uint64_t *size);
+// The bytes that this attribute, if it is there, makes dereferenceable.
+uint64_t dereferenceable_size(LLVMValueRef holder, LLVMAttributeIndex index, const char *name);
+// The same for all of a parameter's that rule out null.
+uint64_t parameter_dereferenceable_size(Function *function, unsigned position);
 // Applies the attributes that `holder`, and `callee` unless it is NULL, have for a value.
 Fields apply_attributes(Importer *importer, LLVMValueRef holder, LLVMValueRef callee,
                         LLVMAttributeIndex index, Fields value);
@@ -277,6 +300,9 @@ TermId import_machine_call(Importer *importer, LLVMValueRef call, const TermId *
 
 // ---- intrinsic.c, call.c
 
+void call_tables_clear(CallTables *tables);
+// Whether it calls an intrinsic that is not taken for an unknown function with effects.
+bool intrinsic_is_modelled(LLVMValueRef call);
 // False if the callee is to be taken for an unknown function.
 bool import_intrinsic(Importer *importer, LLVMValueRef call, Fields *result);
 Fields import_call(Importer *importer, LLVMValueRef instruction);
@@ -303,16 +329,11 @@ void require_readable(Importer *importer, TermId pointer, uint64_t size, bool ma
 void log_call(Importer *importer, uint32_t number, TermId is_made, bool may_free);
 // Once both sides are in: has callees and the caller see each byte that either side writes.
 void observe_memory(Importer *source, Importer *target);
-// The function may not return a pointer that it promises not to capture.
-void require_uncaptured(Importer *importer, TermId result);
-// Before the body: requires what the attributes of the parameters and of the result promise.
-void require_own_promises(Importer *importer);
 
 // ---- flow.c
 
-// Imports the blocks, and returns what the function does. `returned`, unless it is NO_TERM, is
-// the only value that it may return.
-Fields import_body(Importer *importer, TermId returned);
+// Imports the blocks, and returns what the function does.
+Fields import_body(Importer *importer);
 
 // ---- names.c
 

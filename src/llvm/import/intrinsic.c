@@ -54,10 +54,17 @@ static const Intrinsic INTRINSICS[] = {
     {"expect", FORM_FIRST, OP_NONE, 0},
     {"expect.with.probability", FORM_FIRST, OP_NONE, 0},
     {"launder.invariant.group", FORM_FIRST, OP_NONE, 0},
+    {"threadlocal.address", FORM_FIRST, OP_NONE, 0},
     {"donothing", FORM_NOTHING, OP_NONE, 0},
     {"trap", FORM_OPAQUE, OP_NONE, 0},
     {"ubsantrap", FORM_OPAQUE, OP_NONE, 0},
+    {"debugtrap", FORM_OPAQUE, OP_NONE, 0},
     {"fake.use", FORM_OPAQUE, OP_NONE, 0},
+    {"sideeffect", FORM_OPAQUE, OP_NONE, 0},
+    {"prefetch", FORM_OPAQUE, OP_NONE, 0},
+    {"va_start", FORM_OPAQUE, OP_NONE, 0},
+    {"va_copy", FORM_OPAQUE, OP_NONE, 0},
+    {"va_end", FORM_OPAQUE, OP_NONE, 0},
 };
 
 static bool find_intrinsic(LLVMValueRef call, unsigned id, Intrinsic *found) {
@@ -129,13 +136,33 @@ static Fields compute(Importer *importer, LLVMValueRef call, const Intrinsic *in
     }
 }
 
+bool intrinsic_is_modelled(LLVMValueRef call) {
+    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
+    Intrinsic intrinsic = {0};
+    return callee && LLVMGetIntrinsicID(callee) &&
+           !(find_intrinsic(call, LLVMGetIntrinsicID(callee), &intrinsic) &&
+             intrinsic.form == FORM_OPAQUE);
+}
+
+// One such as llvm.sin, whose meaning is not modelled, is still some function of its arguments.
+static bool is_function_of_arguments(LLVMValueRef intrinsic) {
+    LLVMAttributeRef memory = attribute_at(intrinsic, FUNCTION_INDEX, "memory");
+    return memory && LLVMGetEnumAttributeValue(memory) == 0 &&
+           attribute_at(intrinsic, FUNCTION_INDEX, "speculatable");
+}
+
 bool import_intrinsic(Importer *importer, LLVMValueRef call, Fields *result) {
     LLVMValueRef callee = LLVMGetCalledValue(call);
     Intrinsic intrinsic = {0};
     if (!g_str_has_prefix(function_name(callee), "llvm."))
         return false;
-    if (!LLVMGetIntrinsicID(callee) ||
-        !find_intrinsic(call, LLVMGetIntrinsicID(callee), &intrinsic))
+    const bool is_found =
+        LLVMGetIntrinsicID(callee) && find_intrinsic(call, LLVMGetIntrinsicID(callee), &intrinsic);
+    if (!is_found && LLVMGetIntrinsicID(callee) && is_pair_of_ir(importer) &&
+        is_function_of_arguments(callee))
+        return false;
+    if (!is_found ||
+        (importer->interface->is_concrete && g_str_has_prefix(function_name(callee), "llvm.va_")))
         refuse(importer, "a call of @%s", function_name(callee));
     if (is_refused(importer) || intrinsic.form == FORM_OPAQUE)
         return is_refused(importer);

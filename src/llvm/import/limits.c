@@ -1,17 +1,40 @@
-// What attributes, flags and tags say about a function's own accesses.
+#include "llvm/import/limits.h"
+
 #include "ir/value.h"
 #include "llvm/import/basis.h"
-#include "llvm/import/initializes.h"
-#include "llvm/import/memory.h"
-
-// The attribute `memory` has two bits for each kind of location.
-enum { MAY_READ = 1, MAY_WRITE = 2, ARGUMENT_SHIFT = 0, ERRNO_SHIFT = 4, OTHER_SHIFT = 6 };
+#include "llvm/import/conduct.h"
+#include "llvm/import/linkage.h"
+#include "llvm/import/locals.h"
 
 static void forbid_if(Importer *importer, const Entry *access, TermId condition) {
     const TermId none = all_of(importer, access->size, false);
     if (condition != truth(importer, false))
         require(importer, graph_binary(importer->graph, OP_EQ,
                                        when(importer, condition, access->enabled, none), none));
+}
+
+// A read that `memory` or `writeonly` does not allow gives poison, unless it is of a constant or,
+// where writes are allowed, of what the function has written. The source is given the bytes.
+static void hide_if(Importer *importer, Entry *read, TermId condition, bool may_write) {
+    Graph *graph = importer->graph;
+    const TermId none = all_of(importer, read->size, false);
+    if (read->is_range)
+        refuse(importer, "a long read that an attribute may forbid");
+    TermId is_hidden = may_write ? graph_binary(graph, OP_EQ,
+                                                read_before(importer, read, PLANE_WRITTEN,
+                                                            importer->log->len, read->path),
+                                                none)
+                                 : all_of(importer, read->size, true);
+    is_hidden = when(importer, condition, is_hidden, none);
+    if (importer->side == SIDE_SOURCE || (may_write && function_makes_calls(importer->function)))
+        suppose(importer,
+                graph_unary(graph, OP_ALL, TYPE_BOOL, graph_binary(graph, OP_EQ, is_hidden, none)),
+                "the two differ only where a read breaks an attribute");
+    is_hidden =
+        when(importer, object_at(importer, read->at, read->name).is_constant, none, is_hidden);
+    if (importer->side == SIDE_TARGET)
+        read->unreadable =
+            read->unreadable ? graph_binary(graph, OP_OR, read->unreadable, is_hidden) : is_hidden;
 }
 
 static void check_parameter(Importer *importer, unsigned position, const GPtrArray *origins,
@@ -29,7 +52,7 @@ static void check_parameter(Importer *importer, unsigned position, const GPtrArr
     if (is_forbidden)
         forbid_if(importer, access, is_based);
     if (is_hidden)
-        refuse(importer, "an access that the attribute writeonly may forbid");
+        hide_if(importer, access, is_based, true);
     if (is_noalias && is_based == truth(importer, true))
         access->noalias = LLVMGetParam(function, position);
     else if (is_noalias)
@@ -55,13 +78,75 @@ static void require_tags_apart(Importer *importer, const Entry *access) {
     }
 }
 
-static bool is_allowed(uint64_t effects, LLVMValueRef origin, bool writes) {
-    const uint64_t wanted = writes ? MAY_WRITE : MAY_READ;
-    if (LLVMIsAAllocaInst(origin) ||
-        (LLVMIsAGlobalVariable(origin) && LLVMIsGlobalConstant(origin)))
-        return true;
-    return (LLVMIsAConstant(origin) || effects >> ARGUMENT_SHIFT & wanted) &&
-           (LLVMIsAArgument(origin) || effects >> OTHER_SHIFT & effects >> ERRNO_SHIFT & wanted);
+static bool has_open_locals(const Importer *importer) {
+    const GPtrArray *locals = importer->interface->locals;
+    for (guint i = 0; i < locals->len; i++)
+        if (!((const Local *)locals->pdata[i])->is_region)
+            return true;
+    return false;
+}
+
+static Permission permission_for(const Importer *importer, LLVMValueRef origin, Deeds allowed,
+                                 unsigned access) {
+    const bool to_arguments = allowed & deeds_in(MEMORY_ARGUMENT, access);
+    const bool to_errno = allowed & deeds_in(MEMORY_ERRNO, access);
+    const bool to_other = allowed & deeds_in(MEMORY_OTHER, access);
+    if (LLVMIsAAllocaInst(origin) || LLVMIsUndef(origin) || variable_is_constant(origin))
+        return PERMISSION_GRANTED;
+    if (LLVMIsAArgument(origin))
+        return to_arguments ? PERMISSION_GRANTED : PERMISSION_DENIED;
+    // A block that is yet to be handed out is inaccessible to others.
+    if (LLVMIsACallInst(origin) &&
+        (local_of(importer, origin) || g_ptr_array_find(importer->blocks, origin, NULL)))
+        return to_other || allowed & deeds_in(MEMORY_INACCESSIBLE, access) ? PERMISSION_GRANTED
+                                                                           : PERMISSION_UNSURE;
+    if (to_other && to_errno && (to_arguments || LLVMIsAConstant(origin)))
+        return PERMISSION_GRANTED;
+    const bool may_be_own =
+        !LLVMIsAConstant(origin) && (allowed & (access * DEED_READS) || has_open_locals(importer));
+    return to_other || to_errno || may_be_own ? PERMISSION_UNSURE : PERMISSION_DENIED;
+}
+
+Permission permission_at(Importer *importer, LLVMValueRef pointer, unsigned access) {
+    const Deeds allowed = deeds_stated(importer->function);
+    if (!(~allowed & deeds_in_sight(access)))
+        return PERMISSION_GRANTED;
+    g_autoptr(GPtrArray) origins = pointer_origins(pointer);
+    const Permission first = origins->len
+                                 ? permission_for(importer, origins->pdata[0], allowed, access)
+                                 : PERMISSION_GRANTED;
+    for (guint i = 1; i < origins->len; i++)
+        if (permission_for(importer, origins->pdata[i], allowed, access) != first)
+            return PERMISSION_UNSURE;
+    return first;
+}
+
+static void check_memory(Importer *importer, LLVMValueRef pointer, Entry *access) {
+    const Permission permission =
+        permission_at(importer, pointer, access->writes ? MAY_WRITE : MAY_READ);
+    if (permission == PERMISSION_UNSURE)
+        refuse(importer, "an access that the attribute memory may forbid");
+    else if (permission == PERMISSION_DENIED && access->writes)
+        forbid_if(importer, access, truth(importer, true));
+    else if (permission == PERMISSION_DENIED)
+        hide_if(importer, access, truth(importer, true),
+                permission_at(importer, pointer, MAY_WRITE) != PERMISSION_DENIED);
+}
+
+static uint64_t lasting_size(const Importer *importer, LLVMValueRef origin) {
+    for (unsigned i = 0; LLVMIsAArgument(origin) && i < LLVMCountParams(importer->function); i++)
+        if (LLVMGetParam(importer->function, i) == origin)
+            return MAX(parameter_dereferenceable_size(importer->function, i),
+                       dereferenceable_size(importer->function, i + 1, "dereferenceable_or_null"));
+    return 0;
+}
+
+// LLVM takes a dereferenceable parameter to stay so, even if a call frees it.
+bool is_always_readable(Importer *importer, const Entry *access) {
+    const uint64_t size =
+        access->writes || access->is_range ? 0 : lasting_size(importer, access->origin);
+    return size >= access->size && access->at.offset <= size - access->size &&
+           access->at.base == locate(importer, access->at.root).base;
 }
 
 void check_limits(Importer *importer, const Request *request, Entry *access) {
@@ -69,10 +154,12 @@ void check_limits(Importer *importer, const Request *request, Entry *access) {
     for (unsigned i = 0; i < LLVMCountParams(importer->function); i++)
         check_parameter(importer, i, origins, access);
     require_tags_apart(importer, access);
-    LLVMAttributeRef effects = attribute_at(importer->function, FUNCTION_INDEX, "memory");
-    for (guint i = 0; effects && i < origins->len; i++)
-        if (!is_allowed(LLVMGetEnumAttributeValue(effects), origins->pdata[i], access->writes))
-            refuse(importer, "an access that the attribute memory may forbid");
+    check_memory(importer, request->pointer, access);
+    for (guint i = 0; i < origins->len && importer->event_count > 0; i++)
+        if (lasting_size(importer, origins->pdata[i]) > 0)
+            suppose(importer,
+                    negation(importer, object_at(importer, access->at, access->name).is_dead),
+                    "the two differ only if a call frees a dereferenceable parameter");
     for (guint i = 0; i < origins->len; i++)
         if (g_hash_table_contains(importer->interface->bounded, origins->pdata[i]))
             refuse(importer, "an access that inrange may forbid");
@@ -94,75 +181,26 @@ bool entries_are_apart(const Entry *a, const Entry *b) {
 }
 
 bool function_makes_calls(LLVMValueRef function) {
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block))
-        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
-            if (LLVMIsACallInst(at) && !*intrinsic_called(at))
-                return true;
+    for (LLVMValueRef at = function_next_instruction(function, NULL); at;
+         at = function_next_instruction(function, at))
+        if (LLVMIsACallInst(at) && !intrinsic_is_modelled(at))
+            return true;
     return false;
 }
 
-// These say no more than check_limits sees to, as long as the pointer is only accessed. A callee
-// can break the last two by way of another pointer.
-static bool promise_is_checked(LLVMValueRef function, const Promise *promise) {
-    static const char *const OF_THE_POINTER[] = {"captures", "readnone", "readonly", "writeonly",
-                                                 NULL};
-    static const char *const OF_THE_MEMORY[] = {"nofree", "noalias", NULL};
-    if (g_str_equal(promise->name, "initializes"))
-        return parameter_is_initialized(function, promise->index - 1);
-    return promise->index != LLVMAttributeReturnIndex &&
-           (g_strv_contains(OF_THE_POINTER, promise->name) ||
-            (g_strv_contains(OF_THE_MEMORY, promise->name) && !function_makes_calls(function))) &&
-           !pointer_escapes(LLVMGetParam(function, promise->index - 1), true);
-}
-
-void require_uncaptured(Importer *importer, TermId result) {
-    uint64_t mask = 0;
-    for (unsigned i = 0; i < LLVMCountParams(importer->function); i++)
-        mask |= is_uncaptured_at(importer->function, i + 1) ? parameter_tag(importer, i) : 0;
-    const TermId anchor = mask && graph_type(importer->graph, result).kind == TYPE_POINTER &&
-                                  !graph_type(importer->graph, result).lanes
-                              ? anchored(importer, provenance_of(importer, result))
-                              : NO_TERM;
-    const Value provenance = {importer->graph,
-                              anchor == NO_TERM ? anchor : or_zero(importer, anchor)};
-    if (anchor != NO_TERM)
-        require(importer, is_zero(bit_and(provenance, like(provenance, mask))).id);
-}
-
-static void tag_parameters(Importer *importer) {
-    choose_tags(importer);
-    for (unsigned i = 0; i < LLVMCountParams(importer->function); i++) {
-        LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(importer->function, i));
-        const Fields shape = fields_filled(importer, type, OP_POISON);
-        if (LLVMGetTypeKind(type) == LLVMPointerTypeKind && !is_refused(importer))
-            assume_tags(importer, parameter_input(importer, i, 0, &shape),
-                        parameter_tag(importer, i));
-    }
-}
-
-// A target that shows the same pointers, with the same tags, keeps the promises that the source
-// does.
-void require_own_promises(Importer *importer) {
-    Function *function = importer->function;
-    if (importer->side == SIDE_SOURCE)
-        tag_parameters(importer);
-    g_autoptr(GArray) promises = g_array_new(FALSE, FALSE, sizeof(Promise));
-    for (unsigned index = 0; index <= LLVMCountParams(function); index++)
-        list_promises(function, index, promises);
-    for (guint i = 0; i < promises->len; i++) {
-        Promise promise = g_array_index(promises, Promise, i);
-        if (promise_is_checked(function, &promise) || g_str_equal(promise.name, "returned"))
-            continue;
-        if (importer->side == SIDE_TARGET && g_str_equal(promise.name, "initializes"))
-            refuse(importer, "a path that may not write what the attribute initializes names");
-        promise.licenses &= promise.index == LLVMAttributeReturnIndex ||
-                            LLVMGetFirstUse(LLVMGetParam(function, promise.index - 1));
-        require_promise(importer, &promise);
-    }
+static void check_call_conduct(Importer *importer, LLVMValueRef call) {
+    LLVMValueRef callee = LLVMGetCalledValue(call);
+    bool is_stricter = deeds_stated(callee) & ~deeds_stated(call) & DEED_ACCESSES;
+    for (unsigned i = 1; i <= LLVMGetNumArgOperands(call); i++)
+        is_stricter |= uses_stated(callee, i) & ~uses_stated(call, i) & ~(unsigned)USE_FREES ||
+                       attribute_at(call, i, "returned");
+    if (is_stricter)
+        refuse(importer, "a call of llvm.%s that promises more than its declaration",
+               intrinsic_called(call));
 }
 
 void check_call_promises(Importer *importer, LLVMValueRef call) {
+    check_call_conduct(importer, call);
     g_autoptr(GArray) promises = g_array_new(FALSE, FALSE, sizeof(Promise));
     for (LLVMAttributeIndex index = FUNCTION_INDEX; index != LLVMGetNumArgOperands(call) + 1;
          index++)

@@ -18,11 +18,10 @@ static bool is_preemptable(LLVMValueRef variable) {
         G_REGEX_RAW, 0);
 }
 
-// Whether a definition that is nothing like this one may take its place.
-static bool is_interposable(LLVMValueRef variable) {
+bool global_is_interposable(LLVMValueRef variable) {
     const LLVMLinkage linkage = LLVMGetLinkage(variable);
     return linkage == LLVMWeakAnyLinkage || linkage == LLVMLinkOnceAnyLinkage ||
-           linkage == LLVMCommonLinkage ||
+           linkage == LLVMCommonLinkage || linkage == LLVMExternalWeakLinkage ||
            (module_flag_is_set(LLVMGetGlobalParent(variable), "SemanticInterposition") &&
             is_preemptable(variable));
 }
@@ -32,13 +31,32 @@ static bool is_strong_definition(LLVMValueRef variable) {
            (global_is_local(variable) || LLVMGetLinkage(variable) == LLVMExternalLinkage);
 }
 
+bool function_is_exact(Function *function) {
+    return is_strong_definition(function) && !global_is_interposable(function);
+}
+
+static bool takes_address(LLVMUseRef use) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (!LLVMIsACallInst(user) && !LLVMIsAInvokeInst(user))
+        return true;
+    return use != LLVMGetOperandUse(user, (unsigned)LLVMGetNumOperands(user) - 1) &&
+           !LLVMIsAIntrinsicInst(user);
+}
+
+bool function_has_address_taken(Function *function) {
+    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
+        if (takes_address(use))
+            return true;
+    return false;
+}
+
 bool variable_is_constant(LLVMValueRef variable) {
     return LLVMIsAGlobalVariable(variable) && LLVMIsGlobalConstant(variable);
 }
 
 bool variable_is_final(LLVMValueRef variable) {
     return LLVMIsAGlobalVariable(variable) && !LLVMIsDeclaration(variable) &&
-           !LLVMIsExternallyInitialized(variable) && !is_interposable(variable) &&
+           !LLVMIsExternallyInitialized(variable) && !global_is_interposable(variable) &&
            LLVMGetLinkage(variable) != LLVMAppendingLinkage;
 }
 
@@ -90,7 +108,8 @@ bool variable_can_be_realigned(LLVMValueRef variable) {
 
 static bool is_defined_elsewhere(LLVMValueRef variable) {
     return LLVMIsDeclaration(variable) ||
-           LLVMGetLinkage(variable) == LLVMAvailableExternallyLinkage || is_interposable(variable);
+           LLVMGetLinkage(variable) == LLVMAvailableExternallyLinkage ||
+           global_is_interposable(variable);
 }
 
 // Two declarations could be aliases in another module. But LLVM takes them for two objects, as C
@@ -102,7 +121,7 @@ static bool may_stand_for(LLVMValueRef variable, LLVMValueRef other) {
     if (variable_is_constant(variable) && LLVMGetUnnamedAddress(variable) != LLVMNoUnnamedAddr &&
         (variable_is_constant(other) || is_defined_elsewhere(other)))
         return true;
-    return is_interposable(variable)
+    return global_is_interposable(variable)
                ? !global_is_local(other)
                : LLVMGetUnnamedAddress(variable) == LLVMGlobalUnnamedAddr &&
                      is_defined_elsewhere(variable) && is_defined_elsewhere(other);

@@ -1,6 +1,7 @@
 #include "llvm/import/locals.h"
 
 #include "llvm/import/basis.h"
+#include "llvm/import/callees.h"
 #include "llvm/import/object.h"
 
 void local_free(Local *local) {
@@ -19,7 +20,25 @@ static bool has_markers(LLVMValueRef alloca) {
     return false;
 }
 
+static LLVMAttributeRef parameter_attribute(LLVMValueRef parameter, const char *name) {
+    unsigned position = 0;
+    while (LLVMGetParam(LLVMGetParamParent(parameter), position) != parameter)
+        position++;
+    return attribute_at(LLVMGetParamParent(parameter), position + 1, name);
+}
+
+static uint64_t alignment_of(LLVMValueRef alloca) {
+    if (!LLVMIsAArgument(alloca))
+        return LLVMGetAlignment(alloca);
+    LLVMAttributeRef stated = parameter_attribute(alloca, "align");
+    return stated ? LLVMGetEnumAttributeValue(stated) : 1;
+}
+
 static bool size_of(LLVMValueRef alloca, uint64_t *size) {
+    if (LLVMIsAArgument(alloca))
+        return pointee_size(LLVMGetParamParent(alloca), parameter_attribute(alloca, "byval"),
+                            size) &&
+               *size <= UINT32_MAX / 8;
     LLVMTargetDataRef layout = layout_around(alloca);
     uint64_t count = 0;
     const bool is_fixed = type_size_in(layout, LLVMGetAllocatedType(alloca), size) &&
@@ -56,22 +75,38 @@ static GPtrArray *static_allocas(Interface *interface, Side side) {
     return allocas;
 }
 
-static void add_to_local(Interface *interface, Local *local, Side side, LLVMValueRef alloca) {
-    if (!local) {
-        local = g_new(Local, 1);
-        *local =
-            (Local){.is_region = true, .root = NO_TERM, .hidden = g_hash_table_new(NULL, NULL)};
-        for (Side each = 0; each < SIDE_COUNT; each++) {
-            local->alive_with[each] = g_hash_table_new(NULL, NULL);
-            local->is_dead[each] = interface->paths.always;
-            local->has_escaped[each] = interface->paths.never;
-        }
-        g_ptr_array_add(interface->locals, local);
+static Local *local_new(Interface *interface) {
+    Local *local = g_new(Local, 1);
+    *local = (Local){.is_region = true, .root = NO_TERM, .hidden = g_hash_table_new(NULL, NULL)};
+    for (Side each = 0; each < SIDE_COUNT; each++) {
+        local->alive_with[each] = g_hash_table_new(NULL, NULL);
+        local->is_dead[each] = interface->paths.always;
+        local->has_escaped[each] = interface->paths.never;
     }
+    g_ptr_array_add(interface->locals, local);
+    return local;
+}
+
+static void add_to_local(Interface *interface, Local *local, Side side, LLVMValueRef alloca) {
+    local = local ? local : local_new(interface);
     local->allocas[side] = alloca;
     size_of(alloca, &local->size);
-    local->alignment = MAX(local->alignment, LLVMGetAlignment(alloca));
+    local->alignment = MAX(local->alignment, alignment_of(alloca));
     local->is_region &= !pointer_escapes(alloca, false);
+}
+
+// A parameter that is passed by value is a local too.
+static void pair_parameters(Interface *interface) {
+    Function *const *functions = interface->functions;
+    uint64_t size = 0;
+    for (unsigned i = 0; i < LLVMCountParams(functions[SIDE_SOURCE]); i++) {
+        Local *local = NULL;
+        for (Side side = 0; side < SIDE_COUNT && functions[side] && !interface->is_concrete; side++)
+            if (i < LLVMCountParams(functions[side]) &&
+                size_of(LLVMGetParam(functions[side], i), &size))
+                add_to_local(interface, local = local ? local : local_new(interface), side,
+                             LLVMGetParam(functions[side], i));
+    }
 }
 
 // The rounds ask for the same name, for an address that is used alike, and for just the size.
@@ -94,6 +129,7 @@ static Local *partner_of(const Interface *interface, LLVMValueRef alloca, uint32
 
 void pair_locals(Interface *interface) {
     enum { ROUNDS = 3 };
+    pair_parameters(interface);
     g_autoptr(GPtrArray) sources = static_allocas(interface, SIDE_SOURCE);
     for (guint i = 0; i < sources->len; i++)
         add_to_local(interface, NULL, SIDE_SOURCE, sources->pdata[i]);
@@ -187,7 +223,7 @@ GArray *locals_dead(const Importer *importer, const Outline *outline, FlowNode h
     for (guint i = 0; i < locals->len; i++) {
         const Local *local = locals->pdata[i];
         LLVMValueRef alloca = local->allocas[importer->side];
-        if (alloca &&
+        if (LLVMIsAInstruction(alloca) &&
             !flow_is_inside(outline->flow, outline_node(outline, LLVMGetInstructionParent(alloca)),
                             header))
             g_array_append_val(dead, local->is_dead[importer->side]);
@@ -228,7 +264,7 @@ static TermId place_object(Importer *importer, const Local *local, guint number,
         shared_input(importer, key, name, import_type(importer, LLVMTypeOf(alloca)), FLAG_NOUNDEF);
     const guint index = object_index(importer, root, name, true);
     const Value address = {graph, address_of(importer, root)};
-    assume_tags(importer, root, 0);
+    assume_tags(importer, root, LLVMIsAArgument(alloca) ? tag_of_parameter(importer, alloca) : 0);
     assume(importer, equal(address, (Value){graph, field_of(importer, index, FIELD_START, 0)}));
     assume(importer, equal(like(address, local->size),
                            (Value){graph, field_of(importer, index, FIELD_SIZE, 0)}));
@@ -251,7 +287,8 @@ TermId import_alloca(Importer *importer, LLVMValueRef alloca) {
     if (is_refused(importer))
         return truth(importer, false);
     if (!local)
-        return import_stack_event(importer, alloca).at[0];
+        return LLVMIsAArgument(alloca) ? refuse(importer, "the attribute byval")
+                                       : import_stack_event(importer, alloca).at[0];
     g_ptr_array_find(importer->interface->locals, local, &index);
     if (local->root == NO_TERM)
         local->root = local->is_region ? place_region(importer, local, index + 1)
@@ -263,6 +300,16 @@ TermId import_alloca(Importer *importer, LLVMValueRef alloca) {
     else
         begin_life(importer, local);
     return local->root;
+}
+
+TermId import_region(Importer *importer, LLVMValueRef call, uint64_t size, uint64_t alignment) {
+    if (!local_of(importer, call)) {
+        Local *local = local_new(importer->interface);
+        local->allocas[importer->side] = call;
+        local->size = size;
+        local->alignment = alignment;
+    }
+    return import_alloca(importer, call);
 }
 
 static Value ends_before(Importer *importer, guint a, guint b) {
@@ -351,7 +398,9 @@ void assume_locals_apart(Importer *importer) {
                        bit_not((Value){importer->graph,
                                        field_of(importer, own, FIELD_DEAD,
                                                 g_array_index(importer->log, Entry, k).number)}));
-        for (guint k = 0; k < i; k++)
+        const bool is_shown = importer->event_count > 0 ||
+                              local->has_escaped[SIDE_SOURCE] != importer->interface->paths.never;
+        for (guint k = 0; k < i && is_shown; k++)
             twins += !((const Local *)locals->pdata[k])->is_region &&
                      ((const Local *)locals->pdata[k])->size == local->size;
     }
@@ -362,11 +411,15 @@ void assume_locals_apart(Importer *importer) {
 
 // ---- Escapes
 
-static bool is_borrowed(LLVMValueRef call, unsigned position) {
-    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
-    return position < LLVMGetNumArgOperands(call) &&
-           (is_uncaptured_at(call, position + 1) || (callee && position < LLVMCountParams(callee) &&
-                                                     is_uncaptured_at(callee, position + 1)));
+static bool is_borrowed(Importer *importer, LLVMValueRef call, unsigned position) {
+    return position < MIN(LLVMGetNumArgOperands(call), MAX_ARGUMENTS) &&
+           !(callee_for(importer, call)->conduct.uses[position] & USE_CAPTURES);
+}
+
+static bool is_copied(LLVMValueRef call, unsigned position) {
+    return LLVMIsACallInst(call) && position < LLVMGetNumArgOperands(call) &&
+           held_attribute(&(Holders){.call = call, .callee = callee_of(call)}, position + 1,
+                          "byval");
 }
 
 // The source may put a local anywhere, and here has to put it where the target does.
@@ -375,7 +428,7 @@ static void note_use(Importer *importer, Local *local, LLVMValueRef user, unsign
     const bool is_access = access_decode(user, &access) && access_is_simple(&access);
     const char *intrinsic = intrinsic_called(user);
     if ((is_access && (!access.writes || position != 0)) || g_str_has_prefix(intrinsic, "mem") ||
-        g_str_has_prefix(intrinsic, "lifetime."))
+        g_str_has_prefix(intrinsic, "lifetime.") || is_copied(user, position))
         return;
     const bool is_call = LLVMIsACallInst(user) && !*intrinsic;
     g_autoptr(GPtrArray) homes = is_access ? pointer_origins(access.pointer) : NULL;
@@ -386,7 +439,7 @@ static void note_use(Importer *importer, Local *local, LLVMValueRef user, unsign
     if (LLVMIsAICmpInst(user))
         return;
     g_hash_table_add(importer->passed_on, local->allocas[importer->side]);
-    if (is_call && is_borrowed(user, position))
+    if (is_call && is_borrowed(importer, user, position))
         g_ptr_array_add(importer->borrowed, local);
     else
         local->has_escaped[importer->side] = path_or(
@@ -402,7 +455,7 @@ void note_escapes(Importer *importer, LLVMValueRef instruction) {
     for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(instruction); i++) {
         g_autoptr(GPtrArray) origins = pointer_origins(LLVMGetOperand(instruction, i));
         for (guint k = 0; k < origins->len; k++) {
-            Local *local = local_of(importer, LLVMIsAAllocaInst(origins->pdata[k]));
+            Local *local = local_of(importer, origins->pdata[k]);
             if (local && !local->is_region)
                 note_use(importer, local, instruction, i);
         }

@@ -9,6 +9,9 @@ void local_free(Local *local);
 // Before either side is imported.
 void pair_locals(Interface *interface);
 
+// A region for this side alone, which is made by that call.
+TermId import_region(Importer *importer, LLVMValueRef call, uint64_t size, uint64_t alignment);
+
 // Before an instruction: notes the addresses that it passes on.
 void note_escapes(Importer *importer, LLVMValueRef instruction);
 // Notes which locals the event can reach, and holds the target to those.

@@ -4,6 +4,7 @@
 #include "ir/value.h"
 #include "llvm/import/linkage.h"
 #include "llvm/import/locals.h"
+#include "llvm/import/reach.h"
 
 // A read through a copy of any size is two reads, one of where that came from.
 enum { MAX_STEPS = 1 << 23 };
@@ -128,13 +129,19 @@ static bool is_private(const Importer *importer, LLVMValueRef origin) {
     return local && local->has_escaped[importer->side] == importer->interface->paths.never;
 }
 
+// Whether the function has made it.
+static bool is_new_object(const Importer *importer, LLVMValueRef origin) {
+    return LLVMIsAAllocaInst(origin) || (LLVMIsAArgument(origin) && local_of(importer, origin)) ||
+           (LLVMIsACallInst(origin) && g_ptr_array_find(importer->blocks, origin, NULL));
+}
+
 bool are_other_objects(const Importer *importer, LLVMValueRef a, LLVMValueRef b) {
     if (!a || !b || a == b)
         return false;
-    if (LLVMIsAAllocaInst(b) && !LLVMIsAAllocaInst(a))
+    if (is_new_object(importer, b) && !is_new_object(importer, a))
         return are_other_objects(importer, b, a);
-    if (LLVMIsAAllocaInst(a))
-        return LLVMIsAAllocaInst(b) || LLVMIsAArgument(b) || LLVMIsAGlobalValue(b) ||
+    if (is_new_object(importer, a))
+        return is_new_object(importer, b) || LLVMIsAArgument(b) || LLVMIsAGlobalValue(b) ||
                is_private(importer, a);
     return LLVMIsAGlobalVariable(a) && LLVMIsAGlobalVariable(b) && !globals_may_be_one(a, b);
 }
@@ -164,8 +171,9 @@ static bool bears_on(const Importer *importer, const Entry *entry, const Entry *
         return false;
     if (entry->number)
         return entry->is_loop ? loop_may_change(importer, entry, read)
-                              : !region_at(importer, read->at);
-    return (entry->writes || entry->resets) &&
+                              : !region_at(importer, read->at) &&
+                                    reach_may_change(importer, entry->reach, read->origin);
+    return (entry->writes || entry->resets || entry->only_claims) &&
            region_at(importer, entry->at) == region_at(importer, read->at) &&
            may_overwrite(importer, entry, read);
 }
@@ -200,8 +208,13 @@ TermId bytes_hidden(Importer *importer, const Entry *read, uint32_t number, Path
 
 // A loop may change a local on one side that is dead on the other.
 static TermId bytes_spared(Importer *importer, const Entry *event, const Entry *read, Path known) {
-    return event->is_loop ? all_of(importer, read->size, false)
-                          : bytes_hidden(importer, read, event->number, known);
+    if (event->is_loop)
+        return all_of(importer, read->size, false);
+    const TermId is_hidden = bytes_hidden(importer, read, event->number, known);
+    return graph_is_const(importer->graph, is_hidden, 1)
+               ? is_hidden
+               : where(importer, bytes_unchanged(importer, event->reach, read),
+                       all_of(importer, read->size, true), is_hidden);
 }
 
 // Where the copy took the bytes that `read` finds.
@@ -224,7 +237,7 @@ static TermId bytes_after(Importer *importer, const Entry *entry, const Entry *r
     const Paths *paths = &importer->interface->paths;
     const Path is_run = path_given(paths, entry->path, known);
     const Path both = path_and(paths, entry->path, known);
-    if (is_run == paths->never)
+    if (is_run == paths->never || (entry->only_claims && plane != PLANE_WRITTEN))
         return below;
     if (entry->number) {
         const TermId is_hidden = bytes_spared(importer, entry, read, both);
@@ -247,8 +260,8 @@ static TermId bytes_after(Importer *importer, const Entry *entry, const Entry *r
         : entry->copied && plane != PLANE_WRITTEN
             ? read_before(importer, &from, plane, entry->copied - 1, both)
             : graph_unary(graph, OP_SPREAD, graph_type(graph, below), entry->planes[plane]);
-    const bool covers =
-        entry->resets && (entry->origin == read->origin || region_at(importer, read->at));
+    const bool covers = entry->resets && local_of(importer, entry->origin) &&
+                        (entry->origin == read->origin || region_at(importer, read->at));
     return when(importer, is_run,
                 covers ? above
                        : where(importer, bytes_within(importer, read, entry->at, entry->length),
@@ -309,9 +322,13 @@ TermId part_of_bytes(Importer *importer, const Entry *part, const Entry *whole, 
 
 TermId access_read(Importer *importer, const Entry *access, Plane plane) {
     const Entry whole = as_in_source(importer, access);
-    const TermId bytes =
+    TermId bytes =
         part_of_bytes(importer, access, &whole,
                       read_before(importer, &whole, plane, importer->log->len, access->path));
+    if (access->unreadable)
+        bytes = where(importer, access->unreadable,
+                      graph_leaf(importer->graph, OP_POISON, graph_type(importer->graph, bytes), 0),
+                      bytes);
     return when(importer, is_in_local(importer, access->at, true),
                 graph_leaf(importer->graph, OP_POISON, graph_type(importer->graph, bytes), 0),
                 bytes);
@@ -319,7 +336,8 @@ TermId access_read(Importer *importer, const Entry *access, Plane plane) {
 
 TermId access_forwarded(Importer *importer, const Entry *access, Type type) {
     const Paths *paths = &importer->interface->paths;
-    if (access->is_masked || is_in_local(importer, access->at, true) != paths->never)
+    if (access->is_masked || access->unreadable ||
+        is_in_local(importer, access->at, true) != paths->never)
         return NO_TERM;
     for (guint i = importer->log->len; i-- > 0;) {
         const Entry *entry = &g_array_index(importer->log, Entry, i);

@@ -84,7 +84,13 @@ static void add_attribute(GArray *marks, LLVMValueRef holder, LLVMAttributeRef a
                           LLVMAttributeIndex index) {
     Mark mark = {property_of_attribute_kind(LLVMGetEnumAttributeKind(attribute)), index,
                  LLVMIsEnumAttribute(attribute) ? LLVMGetEnumAttributeValue(attribute) : 0, NULL};
-    if (mark.number)
+    if (LLVMIsTypeAttribute(attribute))
+        pointee_size(holder, attribute, &mark.number);
+    LLVMAttributeRef alignment = attribute_at(holder, index, "align");
+    if (alignment && g_str_equal(mark.property->name, "byval"))
+        mark.text = g_strdup_printf("byval(%" G_GUINT64_FORMAT ") align %" G_GUINT64_FORMAT,
+                                    mark.number, LLVMGetEnumAttributeValue(alignment));
+    else if (mark.number)
         mark.text = g_strdup_printf("%s(%" G_GUINT64_FORMAT ")", mark.property->name, mark.number);
     if (g_str_equal(mark.property->name, "initializes")) {
         mark.text = attribute_text(attribute,
@@ -254,10 +260,10 @@ void list_promises(LLVMValueRef holder, LLVMAttributeIndex index, GArray *promis
         const Mark *mark = &g_array_index(marks, Mark, i);
         const Treatment treatment = mark->property->treatment;
         if (treatment == TREAT_PROMISE || treatment == TREAT_LICENCE)
-            g_array_append_vals(promises,
-                                &(Promise){mark->property->name, mark->number, index,
-                                           treatment == TREAT_LICENCE, false},
-                                1);
+            g_array_append_vals(
+                promises,
+                &(Promise){mark->property->name, mark->number, index, treatment == TREAT_LICENCE},
+                1);
     }
 }
 
@@ -266,9 +272,8 @@ static void print_mark(Importer *importer, const Mark *mark, GString *out) {
     if (mark->index != FUNCTION_INDEX)
         g_string_append_printf(out, mark->index ? " argument %u" : " result", mark->index);
     if (mark->property->treatment >= TREAT_OPAQUE)
-        doubt(importer,
-              "the two differ unless the attribute %s allows it, and that is not modelled",
-              mark->property->class == PROPERTY_STRING ? mark->text : mark->property->name);
+        doubt_attribute(importer, mark->property->class == PROPERTY_STRING ? mark->text
+                                                                           : mark->property->name);
 }
 
 char *settings_of(Importer *importer, LLVMValueRef global) {
@@ -280,6 +285,16 @@ char *settings_of(Importer *importer, LLVMValueRef global) {
     return g_string_free(text->len ? text : g_string_append(text, "none"), FALSE);
 }
 
+// A call and its callee mostly say the same.
+static bool is_repeated(const GArray *marks, guint position) {
+    const Mark *mark = &g_array_index(marks, Mark, position);
+    for (guint i = 0; i < position; i++)
+        if (g_array_index(marks, Mark, i).index == mark->index &&
+            g_str_equal(mark_text(&g_array_index(marks, Mark, i)), mark_text(mark)))
+            return true;
+    return false;
+}
+
 void print_call_conventions(Importer *importer, LLVMValueRef call, GString *abi, GString *others) {
     g_autoptr(GArray) marks = marks_of(call);
     if (LLVMIsAFunction(LLVMGetCalledValue(call)))
@@ -288,7 +303,8 @@ void print_call_conventions(Importer *importer, LLVMValueRef call, GString *abi,
     for (guint i = 0; i < marks->len; i++) {
         const Mark *mark = &g_array_index(marks, Mark, i);
         const Treatment treatment = mark->property->treatment;
-        if (treatment >= TREAT_CONVENTION && treatment != TREAT_FLOAT_MODE)
+        if (treatment >= TREAT_CONVENTION && treatment != TREAT_FLOAT_MODE &&
+            !is_repeated(marks, i))
             print_mark(importer, mark, treatment == TREAT_ABI ? abi : others);
     }
 }

@@ -50,6 +50,14 @@ typedef struct {
     GHashTable *alive_with[SIDE_COUNT]; // the others that are alive at the same time
 } Local;
 
+typedef struct Reach Reach;
+
+// The objects that a call frees.
+typedef struct {
+    GArray *provenances;
+    enum { FREES_THEM, FREES_ONLY_THEM, FREES_MOSTLY_THEM } rule;
+} Freeing;
+
 // One access or, if it has a number, a call or a loop.
 typedef struct {
     Location at;
@@ -66,7 +74,8 @@ typedef struct {
 
     // A range has any length, and the rest of its entry is about its first byte.
     bool is_range;
-    bool resets; // whether it makes a local undef, which is no access and has no size
+    bool resets;      // whether it makes a local undef, which is no access and has no size
+    bool only_claims; // whether its bytes count as written, and stay as they are
     TermId length;
     guint copied; // one more than the place in the log of the read that it copies, or 0
 
@@ -77,9 +86,12 @@ typedef struct {
     LLVMValueRef struct_tag;
     LLVMValueRef noalias; // the parameter with that attribute on which it is based, or NULL
     bool may_be_noalias;  // whether only its tags tell; see basis.h
+    TermId unreadable;    // for each byte, whether an attribute makes it poison; or 0
     const char *name;
     uint32_t number;
     bool may_free;
+    const Freeing *freeing; // NULL if it may free any object
+    const Reach *reach;     // of a call, or NULL
     bool is_loop;
     bool has_events;           // in any trip
     const GArray *loop_writes; // of Entry
@@ -96,7 +108,8 @@ typedef struct {
     uint64_t alignment;
     bool rounds_down; // whether the address is made aligned, rather than required to be
     bool is_volatile;
-    bool is_range; // of `length` bytes, though its size is 1
+    bool is_callers; // whether it is made before the call that asks for it
+    bool is_range;   // of `length` bytes, though its size is 1
     TermId length;
     // Of machine code: the aligned vector, if any, within which it may read what the source does
     // not.
@@ -172,6 +185,8 @@ guint stretch_observation(const Interface *interface, guint index);
 
 // ---- bounds.c
 
+// The one value that the pointer may come from, or NULL.
+LLVMValueRef origin_of(LLVMValueRef pointer);
 // Requires all that the access needs to be defined.
 Entry access_begin(Importer *importer, const Request *request, bool writes);
 // For each byte, whether the source accesses it. Lanes that are off count in an access that keeps
@@ -190,6 +205,8 @@ void require_apart(Importer *importer, const Entry *a, const Entry *b, TermId is
 void check_limits(Importer *importer, const Request *request, Entry *access);
 // Refuses a promise that a call of an intrinsic adds to those of its declaration.
 void check_call_promises(Importer *importer, LLVMValueRef call);
+// Whether an attribute lets it read those bytes throughout the function.
+bool is_always_readable(Importer *importer, const Entry *access);
 bool function_makes_calls(LLVMValueRef function);
 bool entries_are_apart(const Entry *a, const Entry *b);
 

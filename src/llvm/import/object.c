@@ -24,6 +24,11 @@ void suppose(Importer *importer, TermId condition, const char *reason) {
                        reason);
 }
 
+// Null then has an object like any other pointer's, and an object may start there.
+static bool null_is_valid(const Importer *importer) {
+    return attribute_at(importer->function, FUNCTION_INDEX, "null_pointer_is_valid") != NULL;
+}
+
 // With a number, whether that call frees it.
 static Value own_field(Importer *importer, guint index, Field field, uint32_t number) {
     static const char *const PHRASES[] = {"starts at", "has the size", "is dead", "is constant"};
@@ -53,7 +58,8 @@ TermId field_of(Importer *importer, guint index, Field field, uint32_t number) {
     for (guint i = index; i-- > 0;)
         value = pick(equal(provenance_at(importer, i), provenance),
                      own_field(importer, i, field, number), value);
-    value = pick(is_zero(provenance), like(value, 0), value);
+    if (!null_is_valid(importer))
+        value = pick(is_zero(provenance), like(value, 0), value);
     g_hash_table_insert(importer->interface->fields, key, GUINT_TO_POINTER(value.id));
     return value.id;
 }
@@ -68,8 +74,13 @@ static Value is_before(Importer *importer, guint a, guint b) {
 static void assume_well_formed(Importer *importer, guint index, bool may_be_new) {
     const Value start = own_field(importer, index, FIELD_START, 0);
     const Value size = own_field(importer, index, FIELD_SIZE, 0);
-    assume(importer, bit_not(bit_or(bit_or(is_zero(start), is_negative(size)),
-                                    below(plus(start, size), start))));
+    assume(importer, bit_not(bit_or(is_negative(size), below(plus(start, size), start))));
+    if (null_is_valid(importer))
+        suppose_throughout(
+            importer, equal(is_zero(start), is_zero(provenance_at(importer, index))).id,
+            "the two differ only if null is of another object than the one at its address");
+    else
+        assume(importer, bit_not(is_zero(start)));
     for (guint i = 0; i < index; i++) {
         const Value is_apart =
             bit_or(equal(provenance_at(importer, i), provenance_at(importer, index)),
@@ -132,14 +143,30 @@ bool is_given(const Importer *importer, TermId root) {
     return is_global(importer, root);
 }
 
+static TermId is_freed_by(Importer *importer, guint index, const Entry *call) {
+    const Freeing *freeing = call->freeing;
+    const Value own = provenance_at(importer, index);
+    TermId is_listed = truth(importer, false);
+    for (guint i = 0; freeing && i < freeing->provenances->len; i++)
+        is_listed = either_of(importer, is_listed,
+                              equal(own, (Value){own.graph, id_at(freeing->provenances, i)}).id);
+    if (freeing && freeing->rule == FREES_THEM)
+        return is_listed;
+    const TermId is_freed = field_of(importer, index, FIELD_DEAD, call->number);
+    if (freeing && freeing->rule == FREES_ONLY_THEM)
+        return when(importer, is_listed, is_freed, truth(importer, false));
+    if (freeing)
+        suppose(importer, either_of(importer, is_listed, negation(importer, is_freed)),
+                "the two differ only if a call frees what it may not write");
+    return is_freed;
+}
+
 Object object_at(Importer *importer, Location at, const char *name) {
     const Local *local = local_at(importer, at.root);
     if (local)
         return (Object){locate(importer, at.root).base,
                         graph_const(importer->graph, address_type(importer), local->size),
                         truth(importer, false), truth(importer, false)};
-    if (function_attribute(importer->function, FUNCTION_INDEX, "null_pointer_is_valid"))
-        refuse(importer, "memory under the attribute null_pointer_is_valid");
     const guint index = object_index(importer, at.root, name, importer->place.most_calls > 0);
     Object object = {
         field_of(importer, index, FIELD_START, 0), field_of(importer, index, FIELD_SIZE, 0),
@@ -150,8 +177,7 @@ Object object_at(Importer *importer, Location at, const char *name) {
             call.may_free ? given_here(importer, call.path) : truth(importer, false);
         if (is_made != truth(importer, false))
             object.is_dead = either_of(importer, object.is_dead,
-                                       when(importer, is_made,
-                                            field_of(importer, index, FIELD_DEAD, call.number),
+                                       when(importer, is_made, is_freed_by(importer, index, &call),
                                             truth(importer, false)));
     }
     return object;

@@ -255,7 +255,7 @@ static void require_in_range(Importer *importer, LLVMValueRef gep, Location at) 
     if (!range || range > strstr(text, " ("))
         return;
     range[strcspn(range, ")") + 1] = '\0';
-    require_promise(importer, &(Promise){range + 1, at.offset, at.root, true, false});
+    require_promise(importer, &(Promise){range + 1, at.offset, at.root, true});
     g_autoptr(GPtrArray) origins = pointer_origins(gep);
     g_hash_table_add(importer->interface->bounded, origins->pdata[0]);
 }

@@ -1,6 +1,7 @@
 // What callees and the caller see of memory: each stretch that either side has written since the
 // last of them looked.
 #include "llvm/import/locals.h"
+#include "llvm/import/reach.h"
 
 static char *observation_key(guint index, Plane plane, uint32_t number) {
     return g_strdup_printf("memory %u %u %u", index, plane, number);
@@ -40,7 +41,7 @@ static void find_sights(Importer *importer, guint end, const Entry *onlooker, GH
     const Entry *last = NULL; // that has surely looked
     for (guint i = end; i-- > 0;) {
         const Entry *entry = &g_array_index(importer->log, Entry, i);
-        if (entry->number && !last && !sees_all &&
+        if (entry->number && !last && !sees_all && (!entry->reach || entry->reach->sees_all) &&
             path_implies(&interface->paths, onlooker->path, entry->path))
             last = entry;
         if (last && interface->locals->len == 0)
@@ -70,10 +71,15 @@ static void observe_stretch(Importer *importer, guint index, Plane plane, const 
     if (stretch.at.root != NO_TERM && (plane == PLANE_WRITTEN || !region_at(importer, stretch.at)))
         return;
     TermId bytes = read_before(importer, &stretch, plane, end, onlooker->path);
-    const TermId is_hidden = bytes_hidden(importer, &stretch, onlooker->number, onlooker->path);
-    if (!graph_is_const(graph, is_hidden, 0))
-        bytes =
-            graph_select(graph, is_hidden, graph_const(graph, graph_type(graph, bytes), 0), bytes);
+    const TermId hidden[] = {bytes_hidden(importer, &stretch, onlooker->number, onlooker->path),
+                             bytes_unseen(importer, onlooker->reach, &stretch)};
+    for (size_t i = 0; i < G_N_ELEMENTS(hidden); i++) {
+        const TermId zero = graph_const(graph, graph_type(graph, bytes), 0);
+        if (!graph_is_const(graph, hidden[i], 0))
+            bytes = graph_is_const(graph, hidden[i], 1)
+                        ? zero
+                        : graph_select(graph, hidden[i], zero, bytes);
+    }
     if (plane == PLANE_PROVENANCE)
         bytes = graph_unary(
             graph, OP_BITCAST,
