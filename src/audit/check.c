@@ -22,14 +22,18 @@ static const char *const STORE_NOTES[] = {
     [STRAY_BESIDE_ANY] =
         "it stores under an empty predicate, which needs the page even when no lane is on"};
 
-// Whether the condition can fail where the source is defined. One that is proved becomes true,
-// which spares the pair proving it again.
+// Whether the condition can fail where the source is defined, and within the bound. One that is
+// proved becomes true, which spares the pair proving it again.
 static bool may_fail(const Pair *pair, TermId *condition, Solver *solver, Deadline deadline) {
     if (pair->unsupported || graph_is_const(pair->graph, *condition, 1))
         return false;
     const TermId nothing = graph_const(pair->graph, TYPE_BOOL, 0);
+    Program source = {nothing, pair->defined[SIDE_SOURCE]};
+    for (Side side = 0; side < SIDE_COUNT && pair->within_bound; side++)
+        program_require(pair->graph, &source,
+                        graph_binary(pair->graph, OP_EQ, pair->passes_bound[side], nothing));
     const Claim claim = {.graph = pair->graph,
-                         .source = {nothing, pair->defined[SIDE_SOURCE]},
+                         .source = source,
                          .target = {nothing, *condition},
                          .undef = UNDEF_NEVER,
                          .deadline = deadline};

@@ -27,6 +27,8 @@ foldry.size:
         .8byte 0
 foldry.no_core:
         .8byte 0, 0
+foldry.time_limit:
+        .8byte 0, 0, 0, MICROSECONDS
 
         .text
         .globl foldry.start
@@ -41,6 +43,11 @@ foldry.start:
         transfer 63, 0, foldry.size
 foldry.next:
         transfer_snapshot 63, 0
+        mov x8, #103 // setitimer(ITIMER_VIRTUAL, ...)
+        mov x0, #1
+        address x1, foldry.time_limit
+        mov x2, #0
+        svc #0
         mov x2, #1 // says that the call is at hand
         transfer 64, 1, foldry.size
         address x30, foldry.state

@@ -5,6 +5,8 @@
 #include <string.h>
 
 enum { SECONDS = 60, STACK_SIZE = 0x10000 };
+// Of the processor's time for one call, which may never end.
+enum { MICROSECONDS = 200000 };
 
 // The program around the functions, for each machine.
 extern const EmbeddedFile HARNESS_FILES[];
@@ -42,6 +44,7 @@ static GString *program_text(const Target *target, const char *assembly,
         ".set ARGUMENTS, %d\n.set STATE_SIZE, %u\n.set STACK_SIZE, %d\n.set WINDOW_SIZE, %d\n",
         MAX_STACK_ARGUMENTS, MAX_STACK_ARGUMENTS + isa_register_count(isa) * isa_vector_size(isa),
         STACK_SIZE, WINDOW_SIZE_MOST);
+    g_string_append_printf(text, ".set MICROSECONDS, %d\n", MICROSECONDS);
     g_string_append(text, embedded_find(HARNESS_FILES, target->name)->text);
     append_code(text, assembly);
     g_string_append(text, "foldry.functions:\n");

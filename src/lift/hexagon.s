@@ -23,6 +23,8 @@ foldry.size:
         .8byte 0
 foldry.no_core:
         .8byte 0, 0
+foldry.time_limit:
+        .4byte 0, 0, 0, MICROSECONDS
 
         .text
         .globl foldry.start
@@ -37,6 +39,11 @@ foldry.start:
         transfer 63, 0, foldry.size
 foldry.next:
         transfer_snapshot 63, 0
+        r6 = #103 // setitimer(ITIMER_VIRTUAL, ...)
+        r0 = #1
+        r1 = ##foldry.time_limit
+        r2 = #0
+        trap0(#1)
         r2 = #1 // says that the call is at hand
         transfer 64, 1, foldry.size
         r29 = ##foldry.state

@@ -98,8 +98,11 @@ static bool match_token(const Forms *forms, const Token *token, const char **tex
                (!match->form->most || operand->number - 1 < match->form->most);
     if (strlen(token->kind) <= 2)
         return match_registers(forms->isa, token->kind, text, operand);
-    if (g_str_equal(token->kind, "label"))
+    if (g_str_equal(token->kind, "label")) {
+        // Hexagon marks one that is far away.
+        *text += g_str_has_prefix(*text, "##") ? 2 : 0;
         return (operand->symbol = scan_symbol(text)) != NULL;
+    }
     if (g_str_equal(token->kind, "symbol"))
         return match_symbol(text, operand);
     return (operand->inner = match_kind(forms, token->kind, text)) != NULL;

@@ -3,9 +3,9 @@
 #include "support/machine.h"
 #include "support/support.h"
 
-enum { MUTANTS = 300, ROUNDS = 24, SECONDS = 20 };
+enum { MUTANTS = 300, ORDINARY_MUTANTS = 90, ROUNDS = 24, SECONDS = 20, UNROLL = 4 };
 
-typedef enum { OPCODE, CONDITION, OPERAND, IMMEDIATE, BOUNDARY, KIND_COUNT } Kind;
+typedef enum { OPCODE, CONDITION, OPERAND, IMMEDIATE, ORDER, BOUNDARY, KIND_COUNT } Kind;
 
 typedef struct {
     guint function; // among the module's
@@ -19,6 +19,8 @@ typedef struct {
 static const char *const OPCODES[] = {"and orr eor bic orn",
                                       "and or xor",
                                       "add sub",
+                                      "fadd fsub fmul",
+                                      "sfadd sfsub sfmpy",
                                       "csel csinc csinv",
                                       "cset csetm",
                                       "csinv csneg csinc",
@@ -73,6 +75,8 @@ static char *replacement(Random *random, Kind kind, const char *old) {
         return g_strdup_printf("%" G_GINT64_FORMAT, random_below(random, 2)
                                                         ? number + 1
                                                         : number ^ 1 << random_below(random, 5));
+    case ORDER:
+        return g_strdup_printf("%s%.*s", strchr(old, '\n') + 1, (int)strcspn(old, "\n") + 1, old);
     default:
         return g_strdup(strchr(old, '}') ? "" : "\n\t}\n\t{");
     }
@@ -80,9 +84,12 @@ static char *replacement(Random *random, Kind kind, const char *old) {
 
 // NULL if nothing changes.
 static char *mutate(Random *random, Kind kind, const char *text) {
-    static const char *const PLACES[] = {
-        "\\b[a-z]+\\b", "if \\(!?|\\.new|\\.cur|\\b[a-z]+\\b", "(?<=\\b[wxvsdqrp])\\d\\b",
-        "(?<=#|\\.byte )-?(0x)?[0-9a-f]+", "\n\t}\n\t{|(?<=[^{])(?=\n\t\t)"};
+    static const char *const PLACES[] = {"\\b[a-z]+\\b",
+                                         "if \\(!?|\\.new|\\.cur|\\b[a-z]+\\b",
+                                         "(?<=\\b[wxvsdqrp])\\d\\b",
+                                         "(?<=#|\\.byte )-?(0x)?[0-9a-f]+",
+                                         "(?<=\n)(\t+[a-z].*\n){2}",
+                                         "\n\t}\n\t{|(?<=[^{])(?=\n\t\t)"};
     g_autoptr(GRegex) regex = g_regex_new(PLACES[kind], 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     char *chosen = NULL;
@@ -107,7 +114,7 @@ static void mutant_clear(gpointer mutant) {
 }
 
 // The originals come first.
-static GArray *make_mutants(const Code *code, const GPtrArray *functions) {
+static GArray *make_mutants(const Code *code, const GPtrArray *functions, uint32_t count) {
     const char *asked = g_getenv("FOLDRY_MUTANTS");
     GArray *mutants = g_array_new(FALSE, FALSE, sizeof(Mutant));
     g_array_set_clear_func(mutants, mutant_clear);
@@ -117,7 +124,7 @@ static GArray *make_mutants(const Code *code, const GPtrArray *functions) {
             &(Mutant){i, KIND_COUNT, code_excerpt(code, function_name(functions->pdata[i]))}, 1);
     Random random = {11};
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-    for (uint64_t i = asked ? g_ascii_strtoull(asked, NULL, 10) : MUTANTS; i-- > 0;) {
+    for (uint64_t i = asked ? g_ascii_strtoull(asked, NULL, 10) : count; i-- > 0;) {
         Mutant mutant = {random_below(&random, functions->len), (Kind)(i % KIND_COUNT), NULL};
         mutant.text =
             mutate(&random, mutant.kind, g_array_index(mutants, Mutant, mutant.function).text);
@@ -169,6 +176,23 @@ static bool differ(const char *definition, const Snapshot *a, const Snapshot *b)
            memcmp(snapshot_window(a), snapshot_window(b), TEST_WINDOW) != 0;
 }
 
+// `mix` keeps a digest of its arguments in the window, and `bump` changes a word. Both spoil some
+// of the registers that they may.
+static const char *callees_for(const Target *target) {
+    return target->has_packets
+               ? ".text; mix: r2 = memw(##foldry.window); r2 += mpyi(r2,#33); r2 += mpyi(r0,#5); "
+                 "r0 = "
+                 "sub(r2,r1); memw(##foldry.window) = r0; jump spoil; bump: memw(r0+#0) += #9; "
+                 "spoil: r1 = #77; r3:2 = combine(#78,#79); p0 = cmp.eq(r1,r1); jumpr r31\n"
+               : ".text; mix: adrp x9, foldry.window; ldr w2, [x9]; add w2, w2, w2, lsl #5; add "
+                 "w0, w0, "
+                 "w0, lsl #2; add w2, w2, w0; sub w0, w2, w1; str w0, [x9]; b spoil; bump: ldr w1, "
+                 "[x0]; "
+                 "add w1, w1, #9; str w1, [x0]; spoil: mov x1, #77; mov x2, #78; mov x3, #79; cmp "
+                 "x1, "
+                 "x1; ret\n";
+}
+
 // Whether QEMU shows each to be wrong.
 static bool *judge_by_running(const Target *target, const GArray *mutants,
                               const GPtrArray *definitions) {
@@ -183,7 +207,8 @@ static bool *judge_by_running(const Target *target, const GArray *mutants,
         if (strstr(definitions->pdata[mutant->function], "(ptr"))
             set_register(&snapshots[i], 0, WINDOW_START + TEST_WINDOW / 4);
     }
-    g_autofree char *assembly = all_in_one(mutants);
+    g_autofree char *own = all_in_one(mutants);
+    g_autofree char *assembly = g_strconcat(own, callees_for(target), NULL);
     g_autoptr(GHashTable) crashed =
         run_functions(target, assembly, snapshots, mutants->len, ROUNDS);
     bool *is_wrong = g_new0(bool, mutants->len);
@@ -197,16 +222,16 @@ static bool *judge_by_running(const Target *target, const GArray *mutants,
     return is_wrong;
 }
 
-static void check_mutants(const char *name) {
+static void check_mutants(const char *name, const char *file, uint32_t count) {
     const Machine machine = machine_for(target_named(name, NULL), NULL, NULL);
-    g_autofree char *path = g_strdup_printf(SOURCE_DIR "/test/cases/code/%s.ll", name);
+    g_autofree char *path = g_strdup_printf(SOURCE_DIR "/test/cases/code/%s.ll", file);
     g_autofree char *text = get_file(path);
-    g_autoptr(Module) module = parse_module(text, NULL);
+    g_autoptr(Module) module = parse_module(text, machine.target);
     g_autoptr(GPtrArray) functions = module_functions(module);
     g_autoptr(GPtrArray) definitions = module_function_texts(module);
     g_autoptr(GBytes) assembly = codegen_run(module, &machine, OUTPUT_ASSEMBLY, NULL);
     g_autoptr(Code) code = code_new(&machine, g_bytes_get_data(assembly, NULL));
-    g_autoptr(GArray) mutants = make_mutants(code, functions);
+    g_autoptr(GArray) mutants = make_mutants(code, functions, count);
     drop_invalid(machine.target, mutants);
     g_autofree bool *is_wrong = judge_by_running(machine.target, mutants, definitions);
 
@@ -218,7 +243,9 @@ static void check_mutants(const char *name) {
         g_autoptr(Code) own = code_new(&machine, mutant->text);
         g_auto(CodeVerdict) verdict =
             code_check(own, functions->pdata[mutant->function],
-                       &(Method){solver, UNDEF_NEVER, DEFAULT_UNROLL, SECONDS}, false);
+                       &(Method){solver, UNDEF_NEVER, UNROLL,
+                                 i < functions->len || count == MUTANTS ? SECONDS : 1},
+                       false);
         const bool is_proved = verdict.proof.verdict == VERDICT_PROVED;
         cr_expect_not(is_wrong[i] && is_proved, "a wrong mutant is proved:\n%s", mutant->text);
         cr_expect(i >= functions->len || (mutant->kind == KIND_COUNT && is_proved), "%s:\n%s",
@@ -227,18 +254,28 @@ static void check_mutants(const char *name) {
         verdicts[is_wrong[i]][verdict.proof.verdict]++;
     }
     for (Kind kind = 0; kind < (machine.target->has_packets ? KIND_COUNT : BOUNDARY); kind++)
-        cr_expect_gt(caught[kind], 2, "%u of kind %d", caught[kind], kind);
+        // A packet means the same in any order.
+        if (kind != ORDER || !machine.target->has_packets)
+            cr_expect_gt(caught[kind], count / 150, "%u of kind %d", caught[kind], kind);
     cr_expect_gt(verdicts[false][VERDICT_PROVED], functions->len, "no harmless mutant is proved");
     for (size_t wrong = 0; wrong < 2; wrong++)
-        cr_log_info("%s, %s under QEMU: %u proved, %u refuted, %u unknown, %u unsupported", name,
-                    wrong ? "wrong" : "alike", verdicts[wrong][0], verdicts[wrong][1],
+        cr_log_info("%s on %s, %s under QEMU: %u proved, %u refuted, %u unknown, %u unsupported",
+                    file, name, wrong ? "wrong" : "alike", verdicts[wrong][0], verdicts[wrong][1],
                     verdicts[wrong][2], verdicts[wrong][3]);
 }
 
 Test(code_mutation, no_wrong_aarch64_mutant_is_proved) {
-    check_mutants("aarch64");
+    check_mutants("aarch64", "aarch64", MUTANTS);
 }
 
 Test(code_mutation, no_wrong_hexagon_mutant_is_proved) {
-    check_mutants("hexagon");
+    check_mutants("hexagon", "hexagon", MUTANTS);
+}
+
+Test(code_mutation, none_is_proved_with_calls_floats_or_loops_on_aarch64) {
+    check_mutants("aarch64", "ordinary", ORDINARY_MUTANTS);
+}
+
+Test(code_mutation, none_is_proved_with_calls_floats_or_loops_on_hexagon) {
+    check_mutants("hexagon", "ordinary", ORDINARY_MUTANTS);
 }

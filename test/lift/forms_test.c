@@ -101,6 +101,7 @@ static char *write_instance(Writer *writer, const Form *form) {
     g_string_truncate(writer->text, 0);
     g_string_truncate(writer->producers, 0);
     write_form(writer, form, false);
+    g_string_replace(writer->text, "gp+#", "##", 0);
     g_string_replace(writer->text, "r20+##foldry", "r21+##foldry", 0);
     if (strstr(writer->text->str, ".cur") || strstr(writer->text->str, ".tmp"))
         g_string_append_printf(writer->producers, "; v10 = vxor(v11,v%c)",
@@ -129,9 +130,11 @@ static bool needs_company(const Form *form) {
 }
 
 // QEMU 7.2 has no second modifier. test/audit/machine_test.c holds these to llc's code instead.
-// test/audit/mutation_test.c runs calls, after which the lifter knows few registers.
+// lld cannot link small data. test/audit/mutation_test.c runs calls, after which the lifter knows
+// few registers.
 static bool is_beyond_qemu(const Form *form) {
-    return strstr(form->syntax, "sppc") || form->roles & ROLE_CALL;
+    return g_str_has_prefix(form->syntax, "gp+") || strstr(form->syntax, "sppc") ||
+           form->roles & ROLE_CALL;
 }
 
 // FOLDRY_INSTANCES asks for a longer run.
@@ -409,7 +412,7 @@ Test(forms, of_hexagon_do_what_qemu_does) {
             "r1 = and(r1,#3); loop0(LABEL,r1); LABEL: { r0 = add(r0,r2); nop }:endloop0; jumpr r31",
             "loop1(LABEL,#3); LABEL: loop0(LABEL.b,#2); LABEL.b: { r0 = addasl(r1,r0,#1); nop; nop "
             "}:endloop01; jumpr r31",
-            "r1 = and(r1,#3); { loop1(LABEL,r1); loop0(LABEL,#2) }; LABEL: { r0 += mpyi(r0,r2); "
+            "r1 = and(r1,#3); loop1(LABEL,r1); loop0(LABEL,#2); LABEL: { r0 += mpyi(r0,r2); "
             "nop "
             "}:endloop0; { loop0(LABEL,#3); r2 = add(r2,#1); nop }:endloop1; jumpr r31",
             "{ r0 = r1; r1 = r0; r2 = add(r0,r1); jumpr r31 }",

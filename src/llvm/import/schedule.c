@@ -295,6 +295,7 @@ typedef struct {
     Schedule *schedule;
     const MachineAccess *access;
     Path path;
+    Path rest; // where some byte is still open
     bool writes;
     TermId bytes; // that are stored, or that have been found
     Path *open;   // for each byte, where it has not
@@ -370,10 +371,12 @@ static Path where_free(const Search *search, const Step *step, uint32_t byte, in
 static bool try_step(Search *search, Step *step) {
     const Schedule *schedule = search->schedule;
     const Path never = schedule->paths->never;
-    const Path both = path_and(schedule->paths, search->path, step->entry.path);
+    if (step->entry.writes != search->writes || step->entry.is_masked)
+        return false;
+    const Path both = but_not(schedule, path_and(schedule->paths, search->rest, step->entry.path),
+                              search->round == ROUND_AGAIN ? never : step->all);
     int64_t distance = 0;
-    if (step->entry.writes != search->writes || step->entry.is_masked || both == never ||
-        (search->round == ROUND_ON_ALL_PATHS && both != search->path) ||
+    if (both == never || (search->round == ROUND_ON_ALL_PATHS && both != search->path) ||
         !guess_distance(schedule, step, search->access->address, both, &distance))
         return false;
     bool has_any = false;
@@ -402,24 +405,26 @@ TermId schedule_access(Schedule *schedule, const MachineAccess *access, TermId s
     Importer *code = schedule->code;
     const bool writes = stored != NO_TERM;
     g_autofree Path *open = g_new(Path, access->size);
-    Path rest = where_followed(schedule->matcher, access->is_reached);
+    const Path path = where_followed(schedule->matcher, access->is_reached);
     Search search = {.schedule = schedule,
                      .access = access,
-                     .path = rest,
+                     .path = path,
+                     .rest = path,
                      .writes = writes,
                      .bytes = writes ? stored
                                      : graph_const(code->graph, type_vector(access->size, 8), 0),
                      .open = open};
     for (uint32_t i = 0; i < access->size; i++)
-        open[i] = rest;
+        open[i] = path;
     if (access->mask != NO_TERM)
         refuse(code, "a predicated store");
     for (; search.round < ROUND_COUNT; search.round++)
         for (guint i = 0;
-             step_at(schedule, i) && rest != schedule->paths->never && !is_refused(code); i++)
+             step_at(schedule, i) && search.rest != schedule->paths->never && !is_refused(code);
+             i++)
             if (try_step(&search, step_at(schedule, i)))
-                rest = where_open(&search);
-    rule_out(schedule, rest, "the source does not make this", writes ? "store" : "load");
+                search.rest = where_open(&search);
+    rule_out(schedule, search.rest, "the source does not make this", writes ? "store" : "load");
     return search.bytes;
 }
 
