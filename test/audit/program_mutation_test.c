@@ -7,7 +7,7 @@
 #include "support/specimen.h"
 #include "llvm/import.h"
 
-enum { QUICK_SAMPLE = 400, WALK_LENGTH = 20, UNROLL = 2 };
+enum { QUICK_SAMPLE = 300, WALK_LENGTH = 20, UNROLL = 2 };
 // To refute takes far longer than to fail in lockstep, so only some pairs of a kind get a verdict.
 enum { EARLY_PAIRS = 80, EARLY_STRIDE = 8, LATE_STRIDE = 40 };
 

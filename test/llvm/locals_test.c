@@ -86,6 +86,49 @@ Test(locals, one_that_outlives_a_trip_keeps_its_contents) {
         {VERDICT_REFUTED, "void ()", REUSED("[[|store i8 0, ptr %a]]", "[[store i8 0, ptr %a|]]")});
 }
 
+// The store to %p is made in all trips but the first, and never in the last.
+#define FLAGGED(stored)                                                                            \
+    "e:;%a = alloca i8;store i8 0, ptr %a;store i8 1, ptr %p;br label %l;"                         \
+    "l:;%i = phi i8 [0, %e], [%j, %m];%c = icmp ult i8 %i, %n;br i1 %c, label %b, label %o;"       \
+    "b:;%f = load i8, ptr %a;%z = icmp eq i8 %f, 0;br i1 %z, label %m, label %t;"                  \
+    "t:;store i8 7, ptr " stored                                                                   \
+    ";br label %m;m:;store i8 1, ptr %a;%j = add i8 %i, 1;br label %l;"                            \
+    "o:;%v = load i8, ptr %p;ret i8 [[%v|1]]"
+
+Test(locals, one_that_a_loop_changes_opens_paths_in_later_trips) {
+    CHECK(PRELUDE, {VERDICT_PROVED, "i8 (ptr %p, i8 noundef %n)", FLAGGED("%a")},
+          {VERDICT_REFUTED, "i8 (ptr %p, i8 noundef %n)", FLAGGED("%p")});
+}
+
+#define WATCHED(marker)                                                                            \
+    "e:;%a = alloca i8;" BEGIN "store i8 1, ptr %a;br label %l;l:;%v = load i8, ptr %a;"           \
+    "%c = icmp eq i8 %v, 1;" marker "br i1 %c, label %l, label %o;o:;ret void"
+#define MADE_EARLIER(marker)                                                                       \
+    "e:;br label %b;b:;%a = alloca i8;" REPEATED("store i8 1, ptr %a;" marker) "ret void"
+#define MADE_ANEW(first, each)                                                                     \
+    "e:;br label %l;l:;%i = phi i1 [true, %e], [false, %m];%a = alloca i8;"                        \
+    "br i1 %i, label %t, label %m;t:;" first "br label %m;"                                        \
+    "m:;" each "store i8 1, ptr %a;br i1 %i, label %l, label %o;o:;ret void"
+
+Test(locals, a_marker_bears_on_the_next_trip) {
+    CHECK(PRELUDE, {VERDICT_PROVED, "void ()", WATCHED("")},
+          {VERDICT_UNKNOWN, "void ()", WATCHED("[[|" BEGIN "]]")},
+          {VERDICT_REFUTED, "void ()", WATCHED("[[|" END "]]")},
+          {VERDICT_PROVED, "void ()", MADE_EARLIER("")},
+          {VERDICT_REFUTED, "void ()", MADE_EARLIER("[[|" END "]]")},
+          {VERDICT_PROVED, "void ()", MADE_ANEW("", "[[|" BEGIN "]]")},
+          {VERDICT_REFUTED, "void ()", MADE_ANEW("[[|" BEGIN "]]", "")});
+}
+
+#define COMPARED(between)                                                                          \
+    "%a = alloca i8;%b = alloca i8;" BEGIN between "call void @llvm.lifetime.start.p0(ptr %b);"    \
+    "%c = icmp eq ptr %a, %b;ret i1 %c"
+
+Test(locals, two_may_share_a_place_unless_they_are_alive_together) {
+    CHECK(PRELUDE, {VERDICT_PROVED, "i1 ()", COMPARED("[[" END "|]]")},
+          {VERDICT_UNSUPPORTED, "i1 ()", COMPARED("[[|" END "]]")});
+}
+
 #define ALIGNED(alignment)                                                                         \
     "%a = alloca i64, align " alignment ";store i64 0, ptr %a, align 8;call void @keep(ptr %a);"   \
     "ret void"

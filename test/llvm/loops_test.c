@@ -71,6 +71,36 @@ Test(loops, a_phi_may_be_undef) {
           {VERDICT_REFUTED, "void ()", DOUBLED("[[shl i8 %a, 1|add i8 %a, %a]]")});
 }
 
+// Each use sees all zeros or all ones.
+#define TOGETHER "%w = select i1 undef, i16 0, i16 -1;%b = bitcast i16 %w to <2 x i8>;"
+#define MIXED(vector)                                                                              \
+    "%s = shufflevector <2 x i8> " vector ", <2 x i8> " vector ", <2 x i32> <i32 0, i32 3>;"
+
+Test(loops, lanes_that_are_undef_together_stay_so) {
+    CHECK(PRELUDE,
+          {VERDICT_PROVED, "<2 x i8> (ptr %p)",
+           TOGETHER "store i8 0, ptr %p;" MIXED("%b") "ret <2 x i8> [[%s|%b]]"},
+          {VERDICT_REFUTED, "<2 x i8> (ptr %p)",
+           TOGETHER "store i8 0, ptr %p;" MIXED("%b") "ret <2 x i8> [[%b|%s]]"},
+          {VERDICT_REFUTED, "<2 x i8> ()",
+           "e:;" TOGETHER REPEATED("%v = phi <2 x i8> [%b, %e], [%v, %l]")
+               MIXED("%v") "ret <2 x i8> [[%v|%s]]"});
+}
+
+#define CARRIED(first)                                                                             \
+    "e:;%u = " first                                                                               \
+    ";" REPEATED("%a = phi i8 [%u, %e], [%a, %l];"                                                 \
+                 "%d = [[shl i8 %a, 1|add i8 %a, %a]];call void @use(i8 %d)") "ret void"
+
+Test(loops, undef_may_come_from_a_constant_where_no_input_is) {
+    const Edit edits[] = {{VERDICT_PROVED, "void (i8 %x)", CARRIED("xor i8 %x, 1")},
+                          {VERDICT_REFUTED, "void ()", CARRIED("load i8, ptr @g")}};
+    for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
+        g_autoptr(GString) text = edit_text(PRELUDE "@g = constant i8 undef;", &edits[i]);
+        cr_expect_eq(verdict_of_pair(text->str, UNDEF_NEVER), edits[i].verdict, "%s", text->str);
+    }
+}
+
 #define HOISTED(instruction, use) "e:;[[|" instruction "]];" REPEATED("[[" instruction "|]];" use)
 #define SUNK(instruction, use) "e:;[[" instruction "|]];" REPEATED("[[|" instruction "]];" use)
 #define FREEZE "%f = freeze i8 %x"
@@ -78,7 +108,10 @@ Test(loops, a_phi_may_be_undef) {
 
 Test(loops, a_choice_may_be_made_less_often_but_not_more) {
     CHECK(PRELUDE,
+          {VERDICT_PROVED, "void (i8 %x)", HOISTED(FREEZE, "call void @use(i8 %f)") "ret void"},
           {VERDICT_REFUTED, "void (i8 %x)", SUNK(FREEZE, "call void @use(i8 %f)") "ret void"},
+          {VERDICT_PROVED, "void (float noundef %x)",
+           HOISTED(QUOTIENT, "call void @real(float %f)") "ret void"},
           {VERDICT_REFUTED, "void (float noundef %x)",
            SUNK(QUOTIENT, "call void @real(float %f)") "ret void"},
           {VERDICT_REFUTED, "void ()",
@@ -95,9 +128,21 @@ Test(loops, a_choice_may_be_made_less_often_but_not_more) {
     "%z = zext i1 " divisor " to i8;%d = udiv i8 1, %z;br label %o]];o:;ret void"
 
 Test(loops, the_source_makes_none_of_the_choices_of_the_target) {
-    CHECK(PRELUDE, {VERDICT_REFUTED, "void (i8 %x)", TWICE("[[%f|%g]]")},
+    CHECK(PRELUDE, {VERDICT_PROVED, "void (i8 %x)", TWICE("[[%g|%f]]")},
+          {VERDICT_REFUTED, "void (i8 %x)", TWICE("[[%f|%g]]")},
           {VERDICT_PROVED, "void (i1 %x)", GUARDED("%f")},
           {VERDICT_REFUTED, "void (i1 %x)", GUARDED("%x")});
+}
+
+#define ACCUMULATED(flag)                                                                          \
+    "e:;" REPEATED("%s = phi float [0.0, %e], [%t, %l];call void @real(float %s);"                 \
+                   "%d = fadd afn float %s, %x;%t = fadd " flag " float %s, %x") "ret void"
+
+Test(loops, no_licence_to_approximate_gets_into_the_next_trip) {
+    const char *const signature = "void (float noundef %x)";
+    CHECK(PRELUDE, {VERDICT_PROVED, signature, ACCUMULATED("[[reassoc|]]")},
+          {VERDICT_UNSUPPORTED, signature, ACCUMULATED("[[|reassoc]]")},
+          {VERDICT_UNSUPPORTED, signature, ACCUMULATED("[[|afn]]")});
 }
 
 #define DIVISION "%d = udiv i8 1, %x"
