@@ -60,30 +60,36 @@ typedef struct {
     bool has_hard_terms;
     bool has_boxes;
     bool has_products;
+    bool has_wide_steps; // sums, products or orders, at a width at which a SAT solver is slow
     uint32_t sums;
-    uint32_t wide_steps; // sums, products and orders of values on which a SAT solver is slow
-    uint64_t cells;      // of multipliers and dividers
+    uint64_t cells; // of multipliers and dividers
 } Census;
+
+static bool is_step(Op op) {
+    return (op >= OP_ADD && op <= OP_SREM) || op == OP_ULT || op == OP_SLT ||
+           (op >= OP_SMIN && op <= OP_SSUB_SAT);
+}
 
 static Census census_of(const Query *query) {
     const Graph *graph = query->graph;
+    g_autofree bool *varies = g_new0(bool, graph->count);
     Census census = {.is_linear = true};
     for (guint i = 0; i < query->order->len; i++) {
-        const Term *term = &graph->terms[id_at(query->order, i)];
+        const TermId id = id_at(query->order, i);
+        const Term *term = &graph->terms[id];
         const bool is_hard = !EASY_BIT_VECTORS.knows(graph, term);
-        const bool has_variable_right =
-            term->arity == 2 && graph->terms[term->operands[1]].op != OP_CONST;
+        varies[id] = term->op == OP_INPUT || term->op == OP_CHOICE;
+        for (uint8_t k = 0; k < term->arity; k++)
+            varies[id] |= varies[term->operands[k]];
         census.is_linear &= INTEGERS.knows(graph, term);
         census.has_hard_terms |= is_hard;
         census.has_boxes |= term->op == OP_BOX;
         census.has_products |= term->op == OP_MUL && is_hard;
+        census.has_wide_steps |=
+            is_step(term->op) && graph_type(graph, term->operands[0]).bits >= MIN_WIDE_STEP_BITS;
         census.sums += term->op == OP_ADD || term->op == OP_SUB ||
                        (term->op >= OP_UADD_SAT && term->op <= OP_SSUB_SAT);
-        census.wide_steps += term->arity == 2 &&
-                             graph_type(graph, term->operands[0]).bits >= MIN_WIDE_STEP_BITS &&
-                             (term->op <= OP_SREM || term->op == OP_ULT || term->op == OP_SLT ||
-                              (term->op >= OP_SMIN && term->op <= OP_SSUB_SAT));
-        if (is_hard && term->op != OP_BOX && has_variable_right)
+        if (is_hard && term->op != OP_BOX && varies[term->operands[1]])
             census.cells += (uint64_t)term->type.bits * term->type.bits;
     }
     return census;
@@ -141,7 +147,7 @@ static Answer ask(const Version *version, const Theory *theory, double share, ui
 
 static Answer ask_in_integers(const Version *version) {
     const Census census = version->census;
-    if (version->query.choices->len > 0 || (!census.is_linear && census.wide_steps == 0))
+    if (version->query.choices->len > 0 || (!census.is_linear && !census.has_wide_steps))
         return ANSWER_UNKNOWN;
     const Answer answer = ask(version, &INTEGERS, 0.3, INTEGER_STEPS);
     return answer == ANSWER_FAILS && !census.is_linear ? ANSWER_UNKNOWN : answer;
