@@ -62,6 +62,8 @@ TermId define_term(Graph *graph, const Term *term, const Chooser *chooser) {
     case OP_USHL_SAT:
     case OP_SSHL_SAT:
         return shift_saturating(term->op == OP_SSHL_SAT, x[0], x[1]).id;
+    case OP_PTRMASK:
+        return bit_and(x[0], join(like(x[1], -1), x[1])).id;
     case OP_MEMBER:
         return is_member(x[0], x[1], x[2]).id;
     case OP_OVERFLOWS:

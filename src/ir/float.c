@@ -224,6 +224,8 @@ static Outcome compute(const Term *term, const Value *x, const Chooser *chooser)
     case OP_SQRT:
         return (Outcome){ieee_square_root(x[0]),
                          both(is_negative(x[0]), bit_not(ieee_is_zero(x[0])))};
+    case OP_LDEXP:
+        return (Outcome){ieee_scale(x[0], x[1]), never};
     case OP_FPEXT:
     case OP_FPTRUNC:
         return (Outcome){ieee_convert(x[0], term->type.bits), never};
@@ -262,7 +264,7 @@ static Value as_number(Value a) {
 
 static Value arithmetic(const Term *term, const Value *x, const Chooser *chooser) {
     const Outcome outcome =
-        compute(term, (Value[]){as_number(x[0]), as_number(x[1]), as_number(x[2])}, chooser);
+        compute(term, (Value[]){as_number(x[0]), term->arity > 1 ? as_number(x[1]) : x[1], as_number(x[2])}, chooser);
     Value is_nan = outcome.is_invalid;
     for (uint8_t i = 0; i < term->arity; i++)
         is_nan = either(is_nan, ieee_is_nan(x[i]));
@@ -354,12 +356,18 @@ static Value is_ruled_out(uint16_t flags, Value a) {
                   flags & FLAG_NINF ? ieee_is_infinite(a) : never);
 }
 
-Value define_float(const Term *term, const Value *operands, const Chooser *chooser) {
+Value define_float(const Term *given, const Value *operands, const Chooser *chooser) {
     Value x[] = {operands[0], operands[1], operands[2]};
+    // From here on only the floats count among the operands.
+    Term floats = *given;
+    floats.arity = given->op == OP_LDEXP ? 1 : given->arity;
+    const Term *term = &floats;
     // Only here does the sign of a zero operand reach a result that is not zero.
     if (term->flags & FLAG_NSZ && (term->op == OP_FDIV || term->op == OP_COPYSIGN))
         x[1] = with_any_zero(x[1], chooser);
     Value result = without_flags(term, x, chooser);
+    if (term->op == OP_LDEXP)
+        result = strict_in(x[1], result);
     const bool gives_float = !op_is_fcmp(term->op);
     if (term->flags & FLAG_NSZ && gives_float)
         result = with_any_zero(result, chooser);

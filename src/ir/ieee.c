@@ -287,6 +287,17 @@ Value ieee_round_to_integer(Op mode, Value a) {
     return pick(is_negative(exponent), ieee_with_sign(is_negative(a), rounded), a);
 }
 
+Value ieee_scale(Value a, Value power) {
+    enum { MAX_POWER = 4096 }; // which takes any finite number out of range
+    power = resize_by(OP_SEXT, power, MAX(width_of(power), EXPONENT_BITS));
+    power = value_apply(OP_SMIN, 0, power, like(power, MAX_POWER));
+    power = resize(value_apply(OP_SMAX, 0, power, like(power, -MAX_POWER)), EXPONENT_BITS);
+    Scaled exact = unpack(a);
+    exact.exponent = plus(exact.exponent, power);
+    const Value size = size_box(OP_LDEXP, pack(exact, width_of(a)), (Value[]){ieee_magnitude(a), power}, 2);
+    return pick(ieee_is_infinite(a), a, ieee_with_sign(is_negative(a), size));
+}
+
 Value ieee_convert(Value a, uint32_t width) {
     const Value magnitude = ieee_magnitude(a);
     const Value finite = size_box(OP_FPEXT, pack(unpack(magnitude), width), &magnitude, 1);

@@ -43,6 +43,8 @@ Value ieee_multiply_add(Value a, Value b, Value c);
 Value ieee_square_root(Value a);
 // `mode` is OP_FLOOR, OP_CEIL, OP_FTRUNC, OP_ROUND or OP_ROUNDEVEN.
 Value ieee_round_to_integer(Op mode, Value a);
+// Times two to that power, which is signed and of any width.
+Value ieee_scale(Value a, Value power);
 Value ieee_convert(Value a, uint32_t width);
 Value ieee_from_unsigned(Value a, uint32_t width);
 // The magnitude, rounded towards zero, in `bits` + 1 bits; all ones where it needs over `bits`.

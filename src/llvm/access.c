@@ -230,17 +230,17 @@ bool type_size_in(LLVMTargetDataRef layout, LLVMTypeRef type, uint64_t *size) {
     return is_fixed;
 }
 
-GArray *gep_steps(LLVMValueRef gep, LLVMTargetDataRef layout) {
+GArray *gep_lane_steps(LLVMValueRef gep, LLVMTargetDataRef layout) {
     LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
     uint64_t size = 0;
-    if (LLVMGetTypeKind(LLVMTypeOf(gep)) != LLVMPointerTypeKind ||
-        !type_size_in(layout, type, &size))
+    if (!type_size_in(layout, type, &size))
         return NULL;
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(GepStep));
     for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(gep); i++) {
         GepStep step = {LLVMGetOperand(gep, i), 0};
         if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-            const unsigned field = (unsigned)LLVMConstIntGetZExtValue(step.index);
+            LLVMValueRef lane = LLVMIsAConstantInt(step.index) ? step.index : LLVMGetAggregateElement(step.index, 0);
+            const unsigned field = (unsigned)LLVMConstIntGetZExtValue(lane);
             step = (GepStep){NULL, LLVMOffsetOfElement(layout, type, field)};
             type = LLVMStructGetTypeAtIndex(type, field);
         } else {
@@ -253,6 +253,10 @@ GArray *gep_steps(LLVMValueRef gep, LLVMTargetDataRef layout) {
         g_array_append_val(steps, step);
     }
     return g_steal_pointer(&steps);
+}
+
+GArray *gep_steps(LLVMValueRef gep, LLVMTargetDataRef layout) {
+    return LLVMGetTypeKind(LLVMTypeOf(gep)) == LLVMPointerTypeKind ? gep_lane_steps(gep, layout) : NULL;
 }
 
 static bool chooses(LLVMValueRef value) {

@@ -128,6 +128,8 @@ static const Question OF_FLOATS[] = {
     PLAIN("frem"),
     {"T", "fneg T %a"},
     TERNARY("fma"),
+    {"T", "call T @llvm.ldexp(T %a, i32 -20)"},
+    {"T", "call T @llvm.ldexp(T %a, i32 1000)"},
     UNARY("fabs"),
     UNARY("sqrt"),
     UNARY("floor"),

@@ -51,7 +51,6 @@ static const Fold PLAIN[] = {
      "call void @llvm.memmove(ptr %p, ptr %q, i64 9, i1 false)"},
     {VERDICT_REFUTED, PQ, "call void @llvm.memmove(ptr %p, ptr %q, i64 9, i1 false)",
      "call void @llvm.memcpy(ptr %p, ptr %q, i64 9, i1 false)"},
-    {VERDICT_UNSUPPORTED, PQ, "store i1 true, ptr %p", ""},
     {VERDICT_UNSUPPORTED, PQ, "store atomic i32 0, ptr %p unordered, align 4", ""},
 };
 
@@ -93,7 +92,6 @@ static const Fold POINTERS[] = {
      "%i = and i64 undef, 4;" STEP("%h", "",
                                    "%i") "%g = getelementptr inbounds i8, ptr %h, i64 1;" IS_AFTER,
      IS("42")},
-    {VERDICT_UNSUPPORTED, GIVES, "%t = inttoptr i64 %i to ptr;" GET("%r", "%t"), IS("0")},
     {VERDICT_UNSUPPORTED, GIVES, "%t = freeze ptr %p;" GET("%r", "%t"), IS("0")},
 };
 

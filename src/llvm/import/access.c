@@ -1,11 +1,8 @@
 // Loads and stores, plain and masked.
-#include "llvm/import/memory.h"
+#include "llvm/import/layout.h"
 
 #include "ir/value.h"
 #include "llvm/import/match.h"
-
-static const char PUNNED[] = "the two differ only if a pointer is loaded from bytes that are not "
-                             "all of one pointer, and that is not modelled";
 
 Request request_at(Importer *importer, LLVMValueRef instruction, unsigned position, uint32_t size) {
     Request request = {.instruction = instruction,
@@ -14,44 +11,28 @@ Request request_at(Importer *importer, LLVMValueRef instruction, unsigned positi
                        .mask = NO_TERM,
                        .alignment = 1};
     Fields address = import_fields(importer, request.pointer);
-    if (LLVMByteOrder(layout_around(instruction)) == LLVMBigEndian)
-        refuse(importer, "big-endian memory");
     if (LLVMIsACallInst(instruction))
         address = apply_attributes(importer, instruction, NULL, position + 1, address);
     request.address = match_use(importer, USE_ADDRESS, address.at[0], NO_TERM);
     return request;
 }
 
-Request request_for(Importer *importer, LLVMValueRef instruction, unsigned position, Type type) {
-    const uint32_t size = type_byte_count(type) / (type.kind == TYPE_POINTER ? 2 : 1);
-    if (type.bits % CHAR_BIT || size > MAX_LANES || (type.kind == TYPE_POINTER && type.lanes))
-        refuse(importer,
-               "an access of more than %d bytes, of parts of bytes, or of a vector of pointers",
-               MAX_LANES);
-    return request_at(importer, instruction, position, size);
+static Request request_sized(Importer *importer, LLVMValueRef instruction, unsigned position, uint64_t size) {
+    if (size > MAX_LANES)
+        refuse(importer, "an access of more than %d bytes", MAX_LANES);
+    return request_at(importer, instruction, position, (uint32_t)size);
 }
 
-// Bytes that were stored as a number get any provenance, unless they are all zero.
-static TermId load_pointer(Importer *importer, const Entry *access, TermId bytes) {
-    Graph *graph = importer->graph;
-    const Value address = {graph, graph_unary(graph, OP_BITCAST, address_type(importer), bytes)};
-    const TermId provenances = access_read(importer, access, PLANE_PROVENANCE);
-    const Value first = {graph, graph_extract(graph, provenances, 0)};
-    Value is_whole = sized(first, 1, 1);
-    for (uint32_t i = 1; i < access->size; i++)
-        is_whole =
-            bit_and(is_whole, equal(first, (Value){graph, graph_extract(graph, provenances, i)}));
-    suppose(importer, or_if_poison(is_whole, or_if_poison(is_zero(address), like(is_whole, 1))).id,
-            PUNNED);
-    g_autofree char *key = g_strdup_printf("provenance %u", address.id);
-    const Value any = {graph,
-                       shared_input(importer, key, NULL, address_type(importer), FLAG_NOUNDEF)};
-    return pointer_from(importer, address.id,
-                        or_if_poison(first, pick(is_zero(address), like(any, 0), any)).id);
+Request request_for(Importer *importer, LLVMValueRef instruction, unsigned position, Type type) {
+    const bool is_call = LLVMIsACallInst(instruction);
+    if (is_call && type.bits % CHAR_BIT)
+        refuse(importer, "a masked access of parts of bytes");
+    if (is_call && is_big_endian(importer) && !g_str_has_prefix(intrinsic_called(instruction), "masked."))
+        refuse(importer, "an intrinsic of a machine on big-endian memory");
+    return request_sized(importer, instruction, position, stored_size(type));
 }
 
 TermId load_value(Importer *importer, const Request *request, Type type) {
-    Graph *graph = importer->graph;
     const Entry access = access_begin(importer, request, false);
     const TermId stored =
         request->is_volatile ? NO_TERM : access_forwarded(importer, &access, type);
@@ -60,23 +41,17 @@ TermId load_value(Importer *importer, const Request *request, Type type) {
     const TermId bytes = access_read(importer, &access, PLANE_DATA);
     if (request->is_volatile)
         return import_volatile(importer, request->address, bytes, &type);
-    return type.kind == TYPE_POINTER ? load_pointer(importer, &access, bytes)
-                                     : graph_cast(graph, OP_BITCAST, type, bytes);
+    return value_from_bytes(importer, type, bytes,
+                            type.kind == TYPE_POINTER ? access_read(importer, &access, PLANE_PROVENANCE) : NO_TERM);
 }
 
 void store_value(Importer *importer, const Request *request, TermId value) {
-    Graph *graph = importer->graph;
-    const bool is_pointer = graph_type(graph, value).kind == TYPE_POINTER;
     value = match_use(importer, USE_VALUE, value, request->address);
     Entry access = access_begin(importer, request, true);
     access.has_value = !access.is_masked;
     access.value = value;
-    access_write(importer, access,
-                 bytes_of(graph, is_pointer ? address_of(importer, value) : value),
-                 is_pointer ? graph_unary(graph, OP_SPREAD,
-                                          type_vector(access.size, address_type(importer).bits),
-                                          provenance_of(importer, value))
-                            : NO_TERM);
+    const TermId bytes = value_bytes(importer, value);
+    access_write(importer, access, bytes, value_provenances(importer, value));
     if (request->is_volatile)
         import_volatile(importer, request->address, value, NULL);
 }
@@ -88,6 +63,73 @@ TermId import_argument(Importer *importer, LLVMValueRef instruction, unsigned po
                 : value)
         .at[0];
 }
+
+TermId import_mask(Importer *importer, LLVMValueRef call, unsigned position) {
+    LLVMValueRef mask = LLVMGetOperand(call, position);
+    const TermId lanes = import_argument(importer, call, position);
+    return !is_refused(importer) && LLVMIsConstant(mask) && !mask_is_defined(mask)
+               ? refuse(importer, "a mask with an undef or poison lane")
+               : lanes;
+}
+
+// ---- Aggregates, each of which is one access with its padding
+
+static Fields load_fields(Importer *importer, const Request *request, Fields fields, const uint32_t *offsets) {
+    Graph *graph = importer->graph;
+    const Entry access = access_begin(importer, request, false);
+    const TermId bytes = access_read(importer, &access, PLANE_DATA);
+    for (uint32_t i = 0; i < fields.count; i++) {
+        const Type type = graph_type(graph, fields.at[i]);
+        const uint32_t size = stored_size(type);
+        const TermId provenances =
+            type.kind == TYPE_POINTER
+                ? lanes_from(graph, access_read(importer, &access, PLANE_PROVENANCE), offsets[i], size)
+                : NO_TERM;
+        fields.at[i] = apply_load_metadata(
+            importer, request->instruction,
+            value_from_bytes(importer, type, lanes_from(graph, bytes, offsets[i], size), provenances));
+    }
+    return fields;
+}
+
+static void store_fields(Importer *importer, const Request *request, Fields fields, const uint32_t *offsets) {
+    Graph *graph = importer->graph;
+    const Entry access = access_begin(importer, request, true);
+    const TermId none = graph_leaf(graph, OP_POISON, type_vector(access.size, address_type(importer).bits), 0);
+    TermId bytes = graph_leaf(graph, OP_UNDEF, type_vector(access.size, CHAR_BIT), 0);
+    TermId provenances = none;
+    for (uint32_t i = 0; i < fields.count; i++) {
+        bytes = with_lanes(graph, bytes, value_bytes(importer, fields.at[i]), offsets[i]);
+        if (graph_type(graph, fields.at[i]).kind == TYPE_POINTER)
+            provenances = with_lanes(graph, provenances, value_provenances(importer, fields.at[i]), offsets[i]);
+    }
+    access_write(importer, access, bytes, provenances == none ? NO_TERM : provenances);
+}
+
+static Fields import_aggregate_access(Importer *importer, const Access *access) {
+    LLVMTargetDataRef layout = layout_around(access->instruction);
+    const Fields fields = access->writes ? import_fields(importer, access->value)
+                                         : fields_filled(importer, access->type, OP_POISON);
+    if (LLVMGetVolatile(access->instruction))
+        refuse_instruction(importer, access->instruction);
+    if (is_refused(importer))
+        return (Fields){0};
+    Request request = request_sized(importer, access->instruction, access->writes,
+                                    LLVMStoreSizeOfType(layout, access->type));
+    request.alignment = access->alignment;
+    uint32_t offsets[MAX_FIELDS];
+    field_offsets(layout, access->type, offsets);
+    if (request.size == 0 && !is_refused(importer))
+        require_settled(importer, request.address);
+    if (request.size == 0 || is_refused(importer))
+        return (Fields){0};
+    if (!access->writes)
+        return load_fields(importer, &request, fields, offsets);
+    store_fields(importer, &request, use_whole(importer, fields, false), offsets);
+    return (Fields){0};
+}
+
+// ---- Any access
 
 // It holds even if no lane is on, as LLVM's own folds take for granted.
 static void require_stated_alignment(Importer *importer, const Access *access) {
@@ -102,14 +144,15 @@ static void require_stated_alignment(Importer *importer, const Access *access) {
 
 static Fields import_load_or_store(Importer *importer, const Access *access) {
     LLVMValueRef instruction = access->instruction;
+    const LLVMTypeKind kind = LLVMGetTypeKind(access->type);
+    if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind)
+        return import_aggregate_access(importer, access);
     const Type type = import_type(importer, access->type);
     Request request = request_for(importer, instruction, access->writes, type);
     const TermId value =
         access->value ? import_argument(importer, instruction, access->writes ? 0 : 2) : NO_TERM;
     if (access->mask)
-        request.mask = import_argument(importer, instruction, 1U + access->writes);
-    if (access->mask && LLVMIsConstant(access->mask) && !mask_is_defined(access->mask))
-        refuse(importer, "a mask with an undef or poison lane");
+        request.mask = import_mask(importer, instruction, 1U + access->writes);
     request.alignment = access->mask ? 1 : access->alignment; // A call's is an attribute.
     request.is_volatile = !access->mask && LLVMGetVolatile(instruction);
     if (is_refused(importer))
@@ -139,7 +182,8 @@ bool import_access(Importer *importer, LLVMValueRef instruction, Fields *result)
         import_lifetime(importer, instruction, g_str_equal(name, "lifetime.end"));
     else if (g_str_equal(name, "stacksave") || g_str_equal(name, "stackrestore"))
         *result = import_stack_event(importer, instruction);
-    else if (!import_machine_access(importer, instruction, result))
+    else if (!import_sparse_access(importer, instruction, result) &&
+             !import_machine_access(importer, instruction, result))
         return false;
     if (!LLVMIsACallInst(instruction))
         return true;

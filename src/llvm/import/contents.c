@@ -2,6 +2,7 @@
 // costs the same in a table of any size, and a constant may hold its own address.
 #include "llvm/import/contents.h"
 
+#include "llvm/import/layout.h"
 #include "llvm/import/linkage.h"
 
 #include <string.h>
@@ -30,7 +31,7 @@ static bool lay_out_value(Window *window, LLVMValueRef constant, uint64_t offset
     const TermId value = import_fields(importer, constant).at[0];
     if (is_refused(importer))
         return false;
-    const TermId bytes = bytes_of(graph, is_pointer ? address_of(importer, value) : value);
+    const TermId bytes = value_bytes(importer, value);
     for (uint32_t i = 0; i < graph_type(graph, bytes).lanes; i++)
         if (offset + i - window->start < window->size)
             window->bytes =

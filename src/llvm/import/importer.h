@@ -291,6 +291,7 @@ void print_call_conventions(Importer *importer, LLVMValueRef call, GString *abi,
 
 // Any instruction but a phi or a terminator.
 Fields import_instruction(Importer *importer, LLVMValueRef instruction);
+TermId import_expression(Importer *importer, LLVMValueRef constant);
 TermId refuse_instruction(Importer *importer, LLVMValueRef instruction);
 
 // ---- machine.c

@@ -221,6 +221,7 @@ void check_tags(Importer *importer, LLVMValueRef instruction, Entry *access);
 Request request_at(Importer *importer, LLVMValueRef instruction, unsigned position, uint32_t size);
 Request request_for(Importer *importer, LLVMValueRef instruction, unsigned position, Type type);
 TermId import_argument(Importer *importer, LLVMValueRef instruction, unsigned position);
+TermId import_mask(Importer *importer, LLVMValueRef call, unsigned position);
 TermId load_value(Importer *importer, const Request *request, Type type);
 void store_value(Importer *importer, const Request *request, TermId value);
 
@@ -241,7 +242,9 @@ void import_lifetime(Importer *importer, LLVMValueRef call, bool ends);
 // An alloca that is no local, `llvm.stacksave` or `llvm.stackrestore`.
 Fields import_stack_event(Importer *importer, LLVMValueRef instruction);
 
-// ---- structured.c
+// ---- gather.c, structured.c
 
+// llvm.masked.gather, scatter, expandload and compressstore.
+bool import_sparse_access(Importer *importer, LLVMValueRef call, Fields *result);
 // NEON's loads and stores of several registers, and HVX's predicated stores.
 bool import_machine_access(Importer *importer, LLVMValueRef call, Fields *result);

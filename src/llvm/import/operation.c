@@ -1,7 +1,5 @@
 // The instructions that only compute.
-#include "llvm/import/importer.h"
-
-#include "llvm/access.h"
+#include "llvm/import/layout.h"
 
 #include <string.h>
 
@@ -51,23 +49,70 @@ static TermId import_lane_access(Graph *graph, Term term) {
                    : graph_extract(graph, term.operands[0], (uint32_t)index.imm);
 }
 
-static TermId import_bitcast(Importer *importer, const Term *term) {
-    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(importer->function));
-    if (LLVMByteOrder(layout) == LLVMBigEndian &&
-        term->type.bits != graph_type(importer->graph, term->operands[0]).bits)
-        return refuse(importer, "a big-endian bitcast");
-    return graph_unary(importer->graph, OP_BITCAST, term->type, term->operands[0]);
-}
-
 // ---- Operations on each lane
 
-static TermId import_address(Importer *importer, const Term *term) {
-    const TermId address = address_of(importer, term->operands[0]);
-    const uint32_t bits = graph_type(importer->graph, address).bits;
-    return bits == term->type.bits
-               ? address
-               : graph_unary(importer->graph, bits < term->type.bits ? OP_ZEXT : OP_TRUNC,
-                             term->type, address);
+static TermId resized(Graph *graph, TermId value, uint32_t bits) {
+    const Type type = graph_type(graph, value);
+    return graph_cast(graph, type.bits < bits ? OP_ZEXT : OP_TRUNC, type_with_bits(type, bits), value);
+}
+
+static bool is_only_a_number(LLVMValueRef pointer) {
+    for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use))
+        if (!LLVMIsAICmpInst(LLVMGetUser(use)) && !LLVMIsAPtrToIntInst(LLVMGetUser(use)))
+            return false;
+    return true;
+}
+
+// The address of a pointer gives that pointer back, as it is based on no other.
+static TermId import_pointer(Importer *importer, LLVMValueRef cast, const Term *term) {
+    Graph *graph = importer->graph;
+    const TermId address = resized(graph, term->operands[0], address_type(importer).bits);
+    const Term origin = graph_term(graph, address);
+    if (!is_only_a_number(cast))
+        doubt(importer, "the two differ unless the object of an inttoptr allows it, and that is not modelled");
+    if (LLVMIsAPtrToIntInst(LLVMGetOperand(cast, 0)) && origin.op == OP_TRUNC && graph_type(graph, origin.operands[0]).kind == TYPE_POINTER)
+        return origin.operands[0];
+    if (term->type.lanes == 0)
+        return pointer_from_number(importer, address);
+    TermId vector = graph_leaf(graph, OP_POISON, term->type, 0);
+    for (uint32_t lane = 0; lane < term->type.lanes; lane++)
+        vector = graph_insert(graph, vector, pointer_from_number(importer, graph_extract(graph, address, lane)), lane);
+    return vector;
+}
+
+static bool reinterprets(LLVMOpcode opcode) {
+    return opcode == LLVMBitCast || opcode == LLVMPtrToInt || opcode == LLVMPtrToAddr || opcode == LLVMIntToPtr;
+}
+
+static TermId import_cast(Importer *importer, LLVMValueRef cast, LLVMOpcode opcode, const Term *term) {
+    if (opcode == LLVMBitCast)
+        return reinterpret(importer, term->operands[0], term->type);
+    return opcode == LLVMIntToPtr
+               ? import_pointer(importer, cast, term)
+               : resized(importer->graph, address_of(importer, term->operands[0]), term->type.bits);
+}
+
+// With no operation yet.
+static Term term_of(Importer *importer, LLVMValueRef user) {
+    Term term = {.type = import_type(importer, LLVMTypeOf(user)), .arity = (uint8_t)LLVMGetNumOperands(user)};
+    for (uint8_t i = 0; i < term.arity; i++)
+        term.operands[i] = import_operand(importer, user, i);
+    return term;
+}
+
+// The C API cannot read the flags of a constant.
+TermId import_expression(Importer *importer, LLVMValueRef constant) {
+    static const Op OPS_OF_CONSTANTS[] = {[LLVMAdd] = OP_ADD, [LLVMSub] = OP_SUB, [LLVMXor] = OP_XOR, [LLVMTrunc] = OP_TRUNC};
+    const LLVMOpcode opcode = LLVMGetConstOpcode(constant);
+    const Op op = opcode < G_N_ELEMENTS(OPS_OF_CONSTANTS) ? OPS_OF_CONSTANTS[opcode] : OP_INPUT;
+    g_autofree char *text = take_message(LLVMPrintValueToString(constant));
+    if ((op == OP_INPUT && !reinterprets(opcode)) || (op != OP_INPUT && (strstr(text, " nuw (") || strstr(text, " nsw ("))))
+        return refuse(importer, "the constant '%s'", text);
+    Term term = term_of(importer, constant);
+    term.op = op;
+    return is_refused(importer)  ? truth(importer, false)
+           : reinterprets(opcode) ? import_cast(importer, constant, opcode, &term)
+                                  : graph_add(importer->graph, term);
 }
 
 static TermId import_core(Importer *importer, const Decoded *decoded, Term term) {
@@ -88,13 +133,10 @@ static TermId import_operation(Importer *importer, LLVMValueRef instruction, LLV
     const Op float_op = opcode < G_N_ELEMENTS(FLOAT_OPS) ? FLOAT_OPS[opcode] : OP_INPUT;
     const bool accesses_lane = opcode == LLVMExtractElement || opcode == LLVMInsertElement;
     if (!is_core && float_op == OP_INPUT && !accesses_lane && opcode != LLVMShuffleVector &&
-        opcode != LLVMBitCast && opcode != LLVMPtrToInt)
+        !reinterprets(opcode))
         return refuse_instruction(importer, instruction);
-    Term term = {.op = float_op,
-                 .type = import_type(importer, LLVMTypeOf(instruction)),
-                 .arity = (uint8_t)LLVMGetNumOperands(instruction)};
-    for (uint8_t i = 0; i < term.arity; i++)
-        term.operands[i] = import_operand(importer, instruction, i);
+    Term term = term_of(importer, instruction);
+    term.op = float_op;
     if (is_refused(importer))
         return truth(importer, false);
     if (opcode == LLVMFCmp) {
@@ -105,17 +147,12 @@ static TermId import_operation(Importer *importer, LLVMValueRef instruction, LLV
         return import_core(importer, &decoded, term);
     if (accesses_lane)
         return import_lane_access(importer->graph, term);
-    switch (opcode) {
-    case LLVMShuffleVector:
+    if (reinterprets(opcode))
+        return import_cast(importer, instruction, opcode, &term);
+    if (opcode == LLVMShuffleVector)
         return import_shuffle(importer->graph, instruction, &term);
-    case LLVMBitCast:
-        return import_bitcast(importer, &term);
-    case LLVMPtrToInt:
-        return import_address(importer, &term);
-    default:
-        term.flags = opcode == LLVMUIToFP && LLVMGetNNeg(instruction) ? FLAG_NNEG : 0;
-        return add_operation(importer, instruction, term);
-    }
+    term.flags = opcode == LLVMUIToFP && LLVMGetNNeg(instruction) ? FLAG_NNEG : 0;
+    return add_operation(importer, instruction, term);
 }
 
 Fields import_instruction(Importer *importer, LLVMValueRef instruction) {

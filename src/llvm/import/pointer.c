@@ -127,9 +127,9 @@ static TermId flagged(Graph *graph, Op op, uint16_t flags, TermId a, TermId b) {
 // With NO_TERM for the index of a step that has none.
 static TermId step_offset(Importer *importer, TermId index, uint64_t scale, uint16_t flags) {
     Graph *graph = importer->graph;
-    const Type type = address_type(importer);
     if (index == NO_TERM)
-        return graph_const(graph, type, scale);
+        return graph_const(graph, address_type(importer), scale);
+    const Type type = type_with_bits(graph_type(graph, index), address_type(importer).bits);
     const uint32_t bits = graph_type(graph, index).bits;
     if (bits != type.bits)
         index = graph_add_folded(graph, (Term){.op = bits < type.bits ? OP_SEXT : OP_TRUNC,
@@ -248,6 +248,42 @@ static TermId step_in_place(Importer *importer, LLVMValueRef gep, TermId pointer
     return moved;
 }
 
+static TermId lane_of(Importer *importer, TermId value, uint32_t lane) {
+    const Term term = graph_term(importer->graph, value);
+    if (term.op == OP_CONST)
+        return graph_const(importer->graph, type_lane(term.type), term.imm);
+    return term.type.lanes ? graph_extract(importer->graph, value, lane) : value;
+}
+
+// The step is one term for all lanes, as they are of one use of its operands.
+static TermId take_steps(Importer *importer, LLVMValueRef gep, TermId pointer, TermId offset,
+                         uint16_t flags) {
+    Graph *graph = importer->graph;
+    const Type type = import_type(importer, LLVMTypeOf(gep));
+    g_autofree Location *ends = g_new(Location, type.lanes);
+    Term all = {.op = OP_OFFSET, .type = type, .operands = {pointer, offset}};
+    for (uint32_t lane = 0; lane < type.lanes; lane++) {
+        const TermId moved = take_step(importer, gep, lane_of(importer, pointer, lane), lane_of(importer, offset, lane), flags);
+        if (is_refused(importer))
+            return pointer;
+        const Term step = graph_term(graph, moved);
+        ends[lane] = locate(importer, moved);
+        all.arity = step.arity;
+        all.flags = flags | (step.flags & FLAG_NONZERO);
+        for (uint8_t i = 0; i < step.arity; i++) {
+            Type own = graph_type(graph, step.operands[i]);
+            own.lanes = type.lanes;
+            if (i > 1 || !graph_type(graph, i ? offset : pointer).lanes)
+                all.operands[i] = graph_insert(graph, lane ? all.operands[i] : graph_leaf(graph, OP_POISON, own, 0), step.operands[i], lane);
+        }
+    }
+    const TermId moved = graph_add(graph, all);
+    for (uint32_t lane = 0; lane < type.lanes; lane++)
+        g_hash_table_insert(importer->interface->locations, GUINT_TO_POINTER(graph_extract(graph, moved, lane)),
+                            g_memdup2(&ends[lane], sizeof *ends));
+    return moved;
+}
+
 // The C API cannot read `inrange`, which only a constant has. Its bounds are relative to `at`.
 static void require_in_range(Importer *importer, LLVMValueRef gep, Location at) {
     g_autofree char *text = take_message(LLVMPrintValueToString(gep));
@@ -263,7 +299,7 @@ static void require_in_range(Importer *importer, LLVMValueRef gep, Location at) 
 TermId import_gep(Importer *importer, LLVMValueRef gep) {
     Graph *graph = importer->graph;
     g_autoptr(GArray) steps =
-        gep_steps(gep, LLVMGetModuleDataLayout(LLVMGetGlobalParent(importer->function)));
+        gep_lane_steps(gep, LLVMGetModuleDataLayout(LLVMGetGlobalParent(importer->function)));
     const TermId pointer = import_operand(importer, gep, 0);
     for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(gep); i++)
         if (type_is_wide(graph_type(graph, import_operand(importer, gep, i))))
@@ -275,6 +311,9 @@ TermId import_gep(Importer *importer, LLVMValueRef gep) {
         (promised & LLVMGEPFlagNUSW ? FLAG_NSW : 0) | (promised & LLVMGEPFlagNUW ? FLAG_NUW : 0);
     // Within an object, the sum of the offsets cannot wrap.
     const bool checks_total = flags & FLAG_NSW && !(promised & LLVMGEPFlagInBounds);
+    const bool is_vector = import_type(importer, LLVMTypeOf(gep)).lanes > 0;
+    if (is_vector && (steps->len == 0 || (checks_total && steps->len > 1) || LLVMIsAConstant(gep)))
+        return refuse_instruction(importer, gep);
     Value total = {graph, NO_TERM};
     TermId moved = pointer;
     for (guint i = 0; i < steps->len && !is_refused(importer); i++) {
@@ -283,6 +322,11 @@ TermId import_gep(Importer *importer, LLVMValueRef gep) {
         Value offset = {graph, step_offset(importer, index, step.scale, flags)};
         if (checks_total && total.id != NO_TERM)
             offset = strict_in(value_apply(OP_ADD, FLAG_NSW, total, offset), offset);
+        if (is_vector) {
+            moved = step.scale == 0 && index != NO_TERM ? refuse_instruction(importer, gep)
+                                                        : take_steps(importer, gep, moved, offset.id, flags);
+            continue;
+        }
         if (step.scale == 0 && index != NO_TERM)
             moved = step_in_place(importer, gep, moved, index, flags);
         else if (!graph_is_const(graph, offset.id, 0))

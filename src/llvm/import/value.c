@@ -66,6 +66,17 @@ TermId address_of(Importer *importer, TermId pointer) {
 
 // ---- Constants
 
+static TermId import_address_or_expression(Importer *importer, LLVMValueRef constant) {
+    if (LLVMIsAGlobalValue(constant))
+        return g_hash_table_contains(importer->values, constant)
+                   ? import_fields(importer, constant).at[0]
+                   : import_global(importer, constant);
+    if (is_gep(constant))
+        return import_gep(importer, constant);
+    return LLVMIsAConstantExpr(constant) ? import_expression(importer, constant)
+                                         : refuse(importer, "a constant expression");
+}
+
 // The C API reads neither integers over 64 bits nor the bits of a NaN.
 static TermId import_splat(Importer *importer, LLVMValueRef lane, Type type) {
     if (LLVMIsUndef(lane))
@@ -75,15 +86,10 @@ static TermId import_splat(Importer *importer, LLVMValueRef lane, Type type) {
     if (LLVMIsAConstantFP(lane))
         lane = LLVMConstBitCast(
             lane, LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(lane)), type.bits));
-    if (type.lanes == 0 && LLVMIsAGlobalValue(lane))
-        return g_hash_table_contains(importer->values, lane) ? import_fields(importer, lane).at[0]
-                                                             : import_global(importer, lane);
-    if (type.lanes == 0 && is_gep(lane))
-        return import_gep(importer, lane);
-    if (LLVMIsAGlobalValue(lane))
-        return refuse(importer, "a vector of the address of @%s", function_name(lane));
-    if (!LLVMIsAConstantInt(lane))
-        return refuse(importer, "a constant expression");
+    if (!LLVMIsAConstantInt(lane)) {
+        const TermId own = import_address_or_expression(importer, lane);
+        return is_refused(importer) ? own : graph_cast(importer->graph, OP_SPREAD, type, own);
+    }
     if (type.bits <= 64)
         return graph_const(importer->graph, type, LLVMConstIntGetZExtValue(lane));
     g_autofree char *text = take_message(LLVMPrintValueToString(lane));
@@ -114,9 +120,7 @@ static void append_fields(Importer *importer, LLVMTypeRef llvm, LLVMValueRef con
     const uint64_t count = !is_aggregate ? 1
                            : is_struct   ? LLVMCountStructElementTypes(llvm)
                                          : LLVMGetArrayLength2(llvm);
-    if (count == 0) {
-        refuse_type(importer, llvm);
-    } else if (count > MAX_FIELDS - fields->count) {
+    if (count > MAX_FIELDS - fields->count) {
         refuse(importer, "an aggregate of more than %d fields", MAX_FIELDS);
     } else if (!is_aggregate) {
         const Type type = import_type(importer, llvm);
