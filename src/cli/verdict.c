@@ -137,10 +137,16 @@ json_t *outcome_json(const Outcome *outcome) {
 
 // ---- Text
 
+// In a long list, the cause is mostly near the start and the effect at the end.
 static void append_values(GString *text, const char *title, const GArray *values, uint32_t lane) {
+    enum { FIRST_SHOWN = 12, LAST_SHOWN = 6 };
     if (values->len > 0)
         g_string_append_printf(text, "  %s:\n", title);
     for (guint i = 0; i < values->len; i++) {
+        if (i == FIRST_SHOWN && values->len > FIRST_SHOWN + 2 * LAST_SHOWN) {
+            i = values->len - LAST_SHOWN;
+            g_string_append_printf(text, "    (%u more, which --json gives)\n", i - FIRST_SHOWN);
+        }
         const ShownValue *value = &g_array_index(values, ShownValue, i);
         if (value->lane_text)
             g_string_append_printf(text, "    %s[%u] = %s\n", value->name, lane, value->lane_text);
@@ -158,6 +164,8 @@ char *counterexample_text(const Counterexample *found) {
         g_string_append_printf(text, "%s: source %s, target %s\n",
                                found->label ? found->label : "the result", found->source,
                                found->target);
+    } else if (found->label) {
+        g_string_append_printf(text, "  undefined: %s\n", found->label);
     }
     append_values(text, "inputs", found->shown_inputs, found->lane);
     append_values(text, "source", found->shown[SIDE_SOURCE], found->lane);

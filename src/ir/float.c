@@ -263,8 +263,9 @@ static Value as_number(Value a) {
 }
 
 static Value arithmetic(const Term *term, const Value *x, const Chooser *chooser) {
-    const Outcome outcome =
-        compute(term, (Value[]){as_number(x[0]), term->arity > 1 ? as_number(x[1]) : x[1], as_number(x[2])}, chooser);
+    const Outcome outcome = compute(
+        term, (Value[]){as_number(x[0]), term->arity > 1 ? as_number(x[1]) : x[1], as_number(x[2])},
+        chooser);
     Value is_nan = outcome.is_invalid;
     for (uint8_t i = 0; i < term->arity; i++)
         is_nan = either(is_nan, ieee_is_nan(x[i]));

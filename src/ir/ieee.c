@@ -294,7 +294,8 @@ Value ieee_scale(Value a, Value power) {
     power = resize(value_apply(OP_SMAX, 0, power, like(power, -MAX_POWER)), EXPONENT_BITS);
     Scaled exact = unpack(a);
     exact.exponent = plus(exact.exponent, power);
-    const Value size = size_box(OP_LDEXP, pack(exact, width_of(a)), (Value[]){ieee_magnitude(a), power}, 2);
+    const Value size =
+        size_box(OP_LDEXP, pack(exact, width_of(a)), (Value[]){ieee_magnitude(a), power}, 2);
     return pick(ieee_is_infinite(a), a, ieee_with_sign(is_negative(a), size));
 }
 

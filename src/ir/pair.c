@@ -18,7 +18,8 @@ Pair *pair_new(void) {
     Pair *pair = g_new(Pair, 1);
     *pair = (Pair){.graph = graph_new(),
                    .observations = g_array_new(FALSE, FALSE, sizeof(Observation)),
-                   .named = {named_values_new(), named_values_new()}};
+                   .named = {named_values_new(), named_values_new()},
+                   .demands = named_values_new()};
     pair->usual = graph_const(pair->graph, TYPE_BOOL, 1);
     pair->passes_bound[SIDE_SOURCE] = pair->passes_bound[SIDE_TARGET] =
         graph_const(pair->graph, TYPE_BOOL, 0);
@@ -31,6 +32,7 @@ void pair_free(Pair *pair) {
     g_array_unref(pair->observations);
     g_array_unref(pair->named[SIDE_SOURCE]);
     g_array_unref(pair->named[SIDE_TARGET]);
+    g_array_unref(pair->demands);
     g_free(pair->unsupported);
     g_free(pair->doubt);
     g_free(pair->within_bound);

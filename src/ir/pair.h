@@ -23,6 +23,7 @@ typedef struct {
     TermId defined[SIDE_COUNT];
     GArray *observations;
     GArray *named[SIDE_COUNT];
+    GArray *demands;   // of NamedValue: the target's conditions, named by their instructions
     char *unsupported; // if not NULL, the construct that kept the functions out
     bool timed_out;    // whether that is only the time limit
     char *doubt;       // if not NULL, why a counterexample may be none; a proof still holds

@@ -40,6 +40,10 @@ static gpointer make_key(Path path, TermId id, uint32_t small) {
     return GSIZE_TO_POINTER((size_t)path << 38 | (size_t)id << 11 | small);
 }
 
+static TermId term_of_key(gconstpointer key) {
+    return (TermId)(GPOINTER_TO_SIZE(key) % ((size_t)1 << 38) >> 11);
+}
+
 Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions options) {
     Scalarizer *scalarizer = g_new(Scalarizer, 1);
     *scalarizer = (Scalarizer){.from = from,
@@ -88,6 +92,15 @@ void scalarizer_free(Scalarizer *scalarizer) {
     g_hash_table_unref(scalarizer->reads);
     g_hash_table_unref(scalarizer->paths);
     g_free(scalarizer);
+}
+
+void scalarizer_mark_terms(const Scalarizer *scalarizer, const bool *scalars, bool *terms) {
+    GHashTableIter each;
+    gpointer key = NULL;
+    gpointer scalar = NULL;
+    for (g_hash_table_iter_init(&each, scalarizer->reads);
+         g_hash_table_iter_next(&each, &key, &scalar);)
+        terms[term_of_key(key)] |= scalars[GPOINTER_TO_UINT(scalar)];
 }
 
 bool scalarizer_may_vary(const Scalarizer *scalarizer, TermId id) {

@@ -46,6 +46,8 @@ TermId scalarize_first_use(Scalarizer *scalarizer, TermId id, uint32_t lane);
 void scalarize_use(Scalarizer *scalarizer, TermId id, GArray *lanes);
 // Appends the scalar conditions that must all hold for a program's `defined` to hold.
 void scalarize_conditions(Scalarizer *scalarizer, TermId defined, GArray *conditions);
+// Sets in `terms` each term of which a lane was read as a scalar that is set in `scalars`.
+void scalarizer_mark_terms(const Scalarizer *scalarizer, const bool *scalars, bool *terms);
 // Whether two uses of `id` may see different values.
 bool scalarizer_may_vary(const Scalarizer *scalarizer, TermId id);
 // Whether the expansion grew past its limit, which leaves the results meaningless.

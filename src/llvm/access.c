@@ -239,7 +239,9 @@ GArray *gep_lane_steps(LLVMValueRef gep, LLVMTargetDataRef layout) {
     for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(gep); i++) {
         GepStep step = {LLVMGetOperand(gep, i), 0};
         if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-            LLVMValueRef lane = LLVMIsAConstantInt(step.index) ? step.index : LLVMGetAggregateElement(step.index, 0);
+            LLVMValueRef lane = LLVMIsAConstantInt(step.index)
+                                    ? step.index
+                                    : LLVMGetAggregateElement(step.index, 0);
             const unsigned field = (unsigned)LLVMConstIntGetZExtValue(lane);
             step = (GepStep){NULL, LLVMOffsetOfElement(layout, type, field)};
             type = LLVMStructGetTypeAtIndex(type, field);
@@ -256,7 +258,8 @@ GArray *gep_lane_steps(LLVMValueRef gep, LLVMTargetDataRef layout) {
 }
 
 GArray *gep_steps(LLVMValueRef gep, LLVMTargetDataRef layout) {
-    return LLVMGetTypeKind(LLVMTypeOf(gep)) == LLVMPointerTypeKind ? gep_lane_steps(gep, layout) : NULL;
+    return LLVMGetTypeKind(LLVMTypeOf(gep)) == LLVMPointerTypeKind ? gep_lane_steps(gep, layout)
+                                                                   : NULL;
 }
 
 static bool chooses(LLVMValueRef value) {

@@ -41,12 +41,12 @@ typedef struct {
 
 typedef struct {
     Failure failure;
-    bool is_of_pointer;   // whether the values that differ are pointers
-    uint32_t observation; // that differs, unless the failure is undefinedness
-    GArray *inputs;       // of InputValue; a lane that is missing does not matter
-    // The rest is there if the claim `explains`; the first five unless the failure is
-    // undefinedness.
-    char *label; // of the observation, if it is not the result
+    bool is_of_provenance; // whether the values are pointers that may differ only in their objects
+    uint32_t observation;  // that differs, unless the failure is undefinedness
+    GArray *inputs;        // of InputValue; a lane that is missing does not matter
+    // The rest is there if the claim `explains`; the next four after the label unless the failure
+    // is undefinedness.
+    char *label; // of the observation, if it is not the result; or of the undefined instruction
     bool has_lanes;
     uint32_t lane;
     char *source; // one of the values that the source can give there

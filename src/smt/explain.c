@@ -2,12 +2,18 @@
 
 #include "ir/lane.h"
 #include "ir/value.h"
+#include "smt/cause.h"
+#include "smt/trial.h"
+
+// Of a longer list, only what bears most on the failure is shown.
+enum { MAX_PLAIN_INPUTS = 8, MAX_PLAIN_VALUES = 12 };
 
 // Explaining takes two passes: the first adds the terms that it needs to the graph, and the second,
 // once they are evaluated, prints them.
 typedef struct {
     const Lowered *lowered;
     const Witness *witness;
+    const Causes *causes;
     uint32_t lane;       // that fails
     uint32_t lane_count; // of the vectors of which only that lane matters; 0 if others do too
 } Explainer;
@@ -80,17 +86,28 @@ static GArray *shown_list_new(void) {
     return list;
 }
 
+static bool is_named_input(const Graph *graph, TermId id) {
+    return graph->terms[id].op == OP_INPUT && graph_name(graph, id);
+}
+
 static GArray *show_inputs(const Explainer *explainer, bool is_undefined) {
     const Graph *graph = explainer->lowered->claim->graph;
+    uint32_t count = 0;
+    for (TermId id = 0; id < graph->count; id++)
+        count += is_named_input(graph, id) && !(graph->terms[id].flags & FLAG_EVENT);
     GArray *list = shown_list_new();
     for (TermId id = 0; id < graph->count; id++) {
-        if (graph->terms[id].op != OP_INPUT || !graph_name(graph, id))
+        const bool is_event = graph->terms[id].flags & FLAG_EVENT;
+        const bool is_extent = is_event && graph->terms[id].type.bits > 1;
+        const bool bears =
+            explainer->causes->bears[SIDE_SOURCE][id] || explainer->causes->bears[SIDE_TARGET][id];
+        // The bounds of an object are worth a line only when they may have been crossed, and what
+        // else the world outside does only when it is not the usual.
+        if (!is_named_input(graph, id) ||
+            (is_extent ? !is_undefined || !bears : !is_event && !bears && count > MAX_PLAIN_INPUTS))
             continue;
         ShownValue shown = show(explainer, SIDE_COUNT, graph_name(graph, id), id);
-        // What the world outside does is worth a line only when it is not the usual, and the
-        // bounds of objects only when they may have been crossed.
-        if (graph->terms[id].flags & FLAG_EVENT &&
-            (graph->terms[id].type.bits == 1 ? g_str_equal(shown.text, "false") : !is_undefined))
+        if (is_event && g_str_equal(shown.text, "false"))
             shown_clear(&shown);
         else
             g_array_append_val(list, shown);
@@ -116,9 +133,16 @@ static GArray *list_named(const Claim *claim, Side side) {
 
 static GArray *show_side(const Explainer *explainer, Side side) {
     g_autoptr(GArray) named = list_named(explainer->lowered->claim, side);
+    guint count = 0;
+    for (guint i = 0; i < named->len; i++)
+        count += explainer->causes->bears[side][g_array_index(named, NamedValue, i).value];
+    const bool *is_wanted =
+        (count > MAX_PLAIN_VALUES ? explainer->causes->is_own : explainer->causes->bears)[side];
     GArray *list = shown_list_new();
     for (guint i = 0; i < named->len; i++) {
         const NamedValue *value = &g_array_index(named, NamedValue, i);
+        if (named->len > MAX_PLAIN_VALUES && !is_wanted[value->value])
+            continue;
         ShownValue shown = show(explainer, side, value->name, value->value);
         if (value->is_reached == NO_TERM ||
             lane_is_true(
@@ -134,6 +158,25 @@ static char *scalar_text(const Explainer *explainer, TermId scalar, Type type) {
     GString *text = g_string_new(NULL);
     print_scalar(explainer, scalar, type, text);
     return g_string_free(text, FALSE);
+}
+
+// The first of the target's instructions that is undefined, and its condition's scalar.
+static const char *find_undefined(const Lowered *lowered, Witness *witness, TermId *condition) {
+    const GArray *demands = lowered->claim->pair ? lowered->claim->pair->demands : NULL;
+    for (guint i = 0; demands && i < demands->len; i++) {
+        const NamedValue *demand = &g_array_index(demands, NamedValue, i);
+        const Type type = graph_type(lowered->claim->graph, demand->value);
+        for (uint32_t lane = 0; lane < type_lane_count(type); lane++) {
+            const TermId scalar = lowered_peek(lowered, SIDE_TARGET, demand->value, lane);
+            if (scalar >= witness->count)
+                witness_evaluate(witness, lowered->graph);
+            if (!lane_is_true(witness->values[scalar])) {
+                *condition = scalar;
+                return demand->name;
+            }
+        }
+    }
+    return NULL;
 }
 
 static void describe(const Explainer *explainer, const LanePair *bad, Counterexample *found) {
@@ -171,14 +214,35 @@ static uint32_t lanes_apart(const Lowered *lowered, const LanePair *bad) {
     return lanes;
 }
 
-static void explain(const Lowered *lowered, const LanePair *bad, Witness *witness,
+static void explain(const Lowered *lowered, const Goal *goal, const LanePair *bad, Witness *witness,
                     Counterexample *found) {
-    const Explainer explainer = {lowered, witness, bad ? bad->lane : 0,
+    TermId roots[] = {bad ? bad->values[SIDE_SOURCE] : NO_TERM,
+                      bad ? bad->values[SIDE_TARGET] : goal->core};
+    if (!bad)
+        found->label = g_strdup(find_undefined(lowered, witness, &roots[SIDE_TARGET]));
+    witness_evaluate(witness, lowered->graph);
+    g_auto(Causes) causes = causes_find(lowered, roots, witness->values);
+    const Explainer explainer = {lowered, witness, &causes, bad ? bad->lane : 0,
                                  bad ? lanes_apart(lowered, bad) : 0};
     g_auto(Counterexample) rehearsal = {0};
     describe(&explainer, bad, &rehearsal);
     witness_evaluate(witness, lowered->graph);
     describe(&explainer, bad, found);
+}
+
+// Two places in one object differ for certain, unless the source could have chosen another.
+static bool may_differ_in_object(const Lowered *lowered, const LanePair *bad,
+                                 const Witness *witness) {
+    const Type type =
+        graph_type(lowered->claim->graph,
+                   claim_observation(lowered->claim, bad->observation).values[SIDE_SOURCE]);
+    if (type.kind != TYPE_POINTER)
+        return false;
+    g_autoptr(GArray) order = graph_order(lowered->graph, &bad->values[SIDE_SOURCE], 1);
+    g_autoptr(GArray) choices = choices_among(lowered->graph, order);
+    const Bits difference = witness->values[bad->values[SIDE_SOURCE]].bits ^
+                            witness->values[bad->values[SIDE_TARGET]].bits;
+    return type.lanes > 0 || choices->len > 0 || difference >> type.bits / 2;
 }
 
 bool witness_replay(const Lowered *lowered, const Goal *goal, TermId holds, Witness *witness,
@@ -196,10 +260,8 @@ bool witness_replay(const Lowered *lowered, const Goal *goal, TermId holds, Witn
                      : witness->values[bad->values[SIDE_TARGET]].poison ? FAILURE_POISON
                                                                         : FAILURE_VALUE;
     found->observation = bad ? bad->observation : 0;
-    found->is_of_pointer =
-        bad && graph_type(lowered->claim->graph,
-                          claim_observation(lowered->claim, bad->observation).values[SIDE_SOURCE])
-                       .kind == TYPE_POINTER;
+    found->is_of_provenance =
+        found->failure == FAILURE_VALUE && may_differ_in_object(lowered, bad, witness);
     found->inputs = g_array_new(FALSE, FALSE, sizeof(InputValue));
     for (guint i = 0; i < lowered->reads->len; i++) {
         const InputRead *read = &g_array_index(lowered->reads, InputRead, i);
@@ -207,6 +269,6 @@ bool witness_replay(const Lowered *lowered, const Goal *goal, TermId holds, Witn
         g_array_append_val(found->inputs, value);
     }
     if (lowered->claim->explains)
-        explain(lowered, bad, witness, found);
+        explain(lowered, goal, bad, witness, found);
     return true;
 }

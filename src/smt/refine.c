@@ -260,8 +260,7 @@ static Proof decide_pair(Solver *solver, const Pair *pair, UndefInputs undef, De
     proof.has_caveat = proof.verdict == VERDICT_PROVED && pair->caveat;
     if (proof.has_caveat)
         proof.reason = proof.reason ? proof.reason : pair->caveat;
-    const bool is_of_provenance =
-        proof.counterexample.is_of_pointer && proof.counterexample.failure == FAILURE_VALUE;
+    const bool is_of_provenance = proof.counterexample.is_of_provenance;
     if (proof.verdict != VERDICT_REFUTED || (!pair->doubt && !is_of_provenance))
         return proof;
     proof_clear(&proof);

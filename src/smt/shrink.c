@@ -87,6 +87,42 @@ static void shrink_float(Shrinker *shrinker, TermId variable, uint32_t width) {
             return;
 }
 
+static bool try_extent(Shrinker *shrinker, const TermId extent[2], Bits start, Bits size) {
+    const Lane old = shrinker->values[extent[0]];
+    shrinker->values[extent[0]].bits = start;
+    const bool is_kept = try_value(shrinker, extent[1], size, false);
+    if (!is_kept)
+        shrinker->values[extent[0]] = old;
+    return is_kept;
+}
+
+// Cuts off each end of an object, in ever smaller pieces, until it just holds what is accessed.
+static void shrink_object(Shrinker *shrinker, const TermId extent[2]) {
+    const Lane *start = &shrinker->values[extent[0]];
+    const Lane *size = &shrinker->values[extent[1]];
+    for (uint32_t end = 0; end < 2; end++)
+        for (Bits piece = (Bits)1 << bits_length(size->bits) >> 1; piece > 0; piece /= 2)
+            if (piece <= size->bits)
+                try_extent(shrinker, extent, start->bits + (end ? piece : 0), size->bits - piece);
+}
+
+// An object's start and its size are two inputs in a row.
+static void shrink_objects(Shrinker *shrinker, const Lowered *lowered) {
+    const Graph *graph = lowered->claim->graph;
+    TermId extent[] = {NO_TERM, NO_TERM};
+    for (TermId id = 0, count = 0; id < graph->count; id++) {
+        const Term *term = &graph->terms[id];
+        if (term->op != OP_INPUT || !(term->flags & FLAG_EVENT) || term->type.bits == 1) {
+            count = term->op == OP_INPUT ? 0 : count;
+            continue;
+        }
+        const GArray *reads = lowered_reads_of(lowered, id, 0);
+        extent[count++ % 2] = reads->len ? g_array_index(reads, InputRead, 0).value : NO_TERM;
+        if (count % 2 == 0 && MAX(extent[0], extent[1]) <= shrinker->holds)
+            shrink_object(shrinker, extent);
+    }
+}
+
 void witness_shrink(Solver *solver, const Lowered *lowered, TermId holds, Witness *witness) {
     g_autoptr(GArray) order = graph_order(lowered->graph, &holds, 1);
     g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(TermId));
@@ -106,4 +142,6 @@ void witness_shrink(Solver *solver, const Lowered *lowered, TermId holds, Witnes
         (is_float[id] ? shrink_float : shrink_integer)(&shrinker, id,
                                                        graph_type(lowered->graph, id).bits);
     }
+    shrinker.deadline = deadline_in(SHRINK_SECONDS);
+    shrink_objects(&shrinker, lowered);
 }

@@ -17,7 +17,8 @@ Request request_at(Importer *importer, LLVMValueRef instruction, unsigned positi
     return request;
 }
 
-static Request request_sized(Importer *importer, LLVMValueRef instruction, unsigned position, uint64_t size) {
+static Request request_sized(Importer *importer, LLVMValueRef instruction, unsigned position,
+                             uint64_t size) {
     if (size > MAX_LANES)
         refuse(importer, "an access of more than %d bytes", MAX_LANES);
     return request_at(importer, instruction, position, (uint32_t)size);
@@ -27,7 +28,8 @@ Request request_for(Importer *importer, LLVMValueRef instruction, unsigned posit
     const bool is_call = LLVMIsACallInst(instruction);
     if (is_call && type.bits % CHAR_BIT)
         refuse(importer, "a masked access of parts of bytes");
-    if (is_call && is_big_endian(importer) && !g_str_has_prefix(intrinsic_called(instruction), "masked."))
+    if (is_call && is_big_endian(importer) &&
+        !g_str_has_prefix(intrinsic_called(instruction), "masked."))
         refuse(importer, "an intrinsic of a machine on big-endian memory");
     return request_sized(importer, instruction, position, stored_size(type));
 }
@@ -41,8 +43,9 @@ TermId load_value(Importer *importer, const Request *request, Type type) {
     const TermId bytes = access_read(importer, &access, PLANE_DATA);
     if (request->is_volatile)
         return import_volatile(importer, request->address, bytes, &type);
-    return value_from_bytes(importer, type, bytes,
-                            type.kind == TYPE_POINTER ? access_read(importer, &access, PLANE_PROVENANCE) : NO_TERM);
+    return value_from_bytes(
+        importer, type, bytes,
+        type.kind == TYPE_POINTER ? access_read(importer, &access, PLANE_PROVENANCE) : NO_TERM);
 }
 
 void store_value(Importer *importer, const Request *request, TermId value) {
@@ -74,7 +77,8 @@ TermId import_mask(Importer *importer, LLVMValueRef call, unsigned position) {
 
 // ---- Aggregates, each of which is one access with its padding
 
-static Fields load_fields(Importer *importer, const Request *request, Fields fields, const uint32_t *offsets) {
+static Fields load_fields(Importer *importer, const Request *request, Fields fields,
+                          const uint32_t *offsets) {
     Graph *graph = importer->graph;
     const Entry access = access_begin(importer, request, false);
     const TermId bytes = access_read(importer, &access, PLANE_DATA);
@@ -83,25 +87,30 @@ static Fields load_fields(Importer *importer, const Request *request, Fields fie
         const uint32_t size = stored_size(type);
         const TermId provenances =
             type.kind == TYPE_POINTER
-                ? lanes_from(graph, access_read(importer, &access, PLANE_PROVENANCE), offsets[i], size)
+                ? lanes_from(graph, access_read(importer, &access, PLANE_PROVENANCE), offsets[i],
+                             size)
                 : NO_TERM;
         fields.at[i] = apply_load_metadata(
             importer, request->instruction,
-            value_from_bytes(importer, type, lanes_from(graph, bytes, offsets[i], size), provenances));
+            value_from_bytes(importer, type, lanes_from(graph, bytes, offsets[i], size),
+                             provenances));
     }
     return fields;
 }
 
-static void store_fields(Importer *importer, const Request *request, Fields fields, const uint32_t *offsets) {
+static void store_fields(Importer *importer, const Request *request, Fields fields,
+                         const uint32_t *offsets) {
     Graph *graph = importer->graph;
     const Entry access = access_begin(importer, request, true);
-    const TermId none = graph_leaf(graph, OP_POISON, type_vector(access.size, address_type(importer).bits), 0);
+    const TermId none =
+        graph_leaf(graph, OP_POISON, type_vector(access.size, address_type(importer).bits), 0);
     TermId bytes = graph_leaf(graph, OP_UNDEF, type_vector(access.size, CHAR_BIT), 0);
     TermId provenances = none;
     for (uint32_t i = 0; i < fields.count; i++) {
         bytes = with_lanes(graph, bytes, value_bytes(importer, fields.at[i]), offsets[i]);
         if (graph_type(graph, fields.at[i]).kind == TYPE_POINTER)
-            provenances = with_lanes(graph, provenances, value_provenances(importer, fields.at[i]), offsets[i]);
+            provenances = with_lanes(graph, provenances, value_provenances(importer, fields.at[i]),
+                                     offsets[i]);
     }
     access_write(importer, access, bytes, provenances == none ? NO_TERM : provenances);
 }

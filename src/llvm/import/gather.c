@@ -17,7 +17,8 @@ typedef struct {
 // Lanes that overlap are written from the lowest up.
 static TermId access_each_lane(Importer *importer, const Sparse *sparse) {
     Graph *graph = importer->graph;
-    LLVMAttributeRef stated = attribute_at(sparse->request.instruction, 1U + sparse->writes, "align");
+    LLVMAttributeRef stated =
+        attribute_at(sparse->request.instruction, 1U + sparse->writes, "align");
     const TermId pointers = import_fields(importer, sparse->request.pointer).at[0];
     Request request = sparse->request;
     request.size = stored_size(type_lane(sparse->type));
@@ -31,7 +32,8 @@ static TermId access_each_lane(Importer *importer, const Sparse *sparse) {
         if (sparse->writes)
             store_value(importer, &request, graph_extract(graph, sparse->value, lane));
         else
-            loaded = graph_insert(graph, loaded, load_value(importer, &request, type_lane(sparse->type)), lane);
+            loaded = graph_insert(graph, loaded,
+                                  load_value(importer, &request, type_lane(sparse->type)), lane);
     }
     return loaded;
 }
@@ -45,10 +47,12 @@ static TermId access_first_lanes(Importer *importer, const Sparse *sparse) {
     Value count = {graph, graph_const(graph, type_int(CHAR_BIT), 0)};
     for (uint32_t lane = 0; lane < sparse->type.lanes; lane++) {
         // A lane that is off is overwritten by the next that is on, or else is not stored.
-        packed = graph_add(graph, (Term){.op = OP_INSERT_AT,
-                                         .type = sparse->type,
-                                         .arity = 3,
-                                         .operands = {packed, graph_extract(graph, sparse->value, lane), count.id}});
+        packed = graph_add(
+            graph,
+            (Term){.op = OP_INSERT_AT,
+                   .type = sparse->type,
+                   .arity = 3,
+                   .operands = {packed, graph_extract(graph, sparse->value, lane), count.id}});
         places = graph_insert(graph, places, count.id, lane);
         count = plus(count, resize((Value){graph, graph_extract(graph, mask, lane)}, CHAR_BIT));
     }
@@ -63,8 +67,10 @@ static TermId access_first_lanes(Importer *importer, const Sparse *sparse) {
 
 bool import_sparse_access(Importer *importer, LLVMValueRef call, Fields *result) {
     const char *name = intrinsic_called(call);
-    const bool has_pointers = g_str_equal(name, "masked.gather") || g_str_equal(name, "masked.scatter");
-    if (!has_pointers && !g_str_equal(name, "masked.expandload") && !g_str_equal(name, "masked.compressstore"))
+    const bool has_pointers =
+        g_str_equal(name, "masked.gather") || g_str_equal(name, "masked.scatter");
+    if (!has_pointers && !g_str_equal(name, "masked.expandload") &&
+        !g_str_equal(name, "masked.compressstore"))
         return false;
     Sparse sparse = {.writes = LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind};
     sparse.value = import_argument(importer, call, sparse.writes ? 0 : 2);
@@ -74,12 +80,14 @@ bool import_sparse_access(Importer *importer, LLVMValueRef call, Fields *result)
     sparse.request = request_for(importer, call, sparse.writes, sparse.type);
     sparse.request.mask = import_mask(importer, call, 1U + sparse.writes);
     // Of other lanes, LangRef does not say how far apart they lie.
-    if (sparse.type.lanes > MAX_SPARSE_LANES || sparse.type.bits < CHAR_BIT || !bits_is_power(sparse.type.bits))
+    if (sparse.type.lanes > MAX_SPARSE_LANES || sparse.type.bits < CHAR_BIT ||
+        !bits_is_power(sparse.type.bits))
         refuse_instruction(importer, call);
     if (is_refused(importer))
         return true;
     const TermId loaded = (has_pointers ? access_each_lane : access_first_lanes)(importer, &sparse);
     if (!sparse.writes)
-        *result = one_field(graph_select(importer->graph, sparse.request.mask, loaded, sparse.value));
+        *result =
+            one_field(graph_select(importer->graph, sparse.request.mask, loaded, sparse.value));
     return true;
 }

@@ -84,6 +84,10 @@ void require(Importer *importer, TermId condition) {
     if (guarded == always)
         return;
     program_require(importer->graph, &importer->program, guarded);
+    if (importer->side == SIDE_TARGET && importer->instruction && !importer->interface->pairing)
+        g_array_append_vals(
+            importer->interface->pair->demands,
+            &(NamedValue){instruction_label(importer, importer->instruction), guarded, NO_TERM}, 1);
     g_array_append_vals(importer->conditions, &(Guarded){here(importer), condition}, 1);
 }
 

@@ -344,4 +344,6 @@ GHashTable *value_names(LLVMValueRef function);
 const char *name_of(const Importer *importer, LLVMValueRef value);
 // From here on it is called by the trip at hand.
 void name_by_trip(Importer *importer, LLVMValueRef instruction);
+// Such as "the store to %p", with the trip at hand.
+char *instruction_label(const Importer *importer, LLVMValueRef instruction);
 char *field_name(const char *name, uint32_t field, uint32_t count);

@@ -31,8 +31,8 @@ TermId reinterpret(Importer *importer, TermId value, Type type) {
 
 TermId lanes_from(Graph *graph, TermId vector, uint32_t first, uint32_t count) {
     const Type whole = graph_type(graph, vector);
-    return bytes_overlay(graph, graph_leaf(graph, OP_POISON, type_vector(count, whole.bits), 0), vector,
-                         graph_const(graph, type_with_bits(whole, 1), 1),
+    return bytes_overlay(graph, graph_leaf(graph, OP_POISON, type_vector(count, whole.bits), 0),
+                         vector, graph_const(graph, type_with_bits(whole, 1), 1),
                          graph_const(graph, type_int(32), first));
 }
 
@@ -73,8 +73,8 @@ static TermId filled_up(Importer *importer, TermId value, uint32_t bits) {
 
 static TermId without_filling(Importer *importer, TermId bytes, uint32_t bits) {
     const Value above = filling(importer, bits);
-    const Value whole =
-        bit_xor((Value){above.graph, reinterpret(importer, bytes, type_int(width_of(above)))}, above);
+    const Value whole = bit_xor(
+        (Value){above.graph, reinterpret(importer, bytes, type_int(width_of(above)))}, above);
     const Value is_as_stored = is_zero(shift_right(whole, bits));
     suppose(importer, or_if_poison(is_as_stored, like(is_as_stored, 1)).id, PADDED);
     return graph_add(above.graph, (Term){.op = OP_TRUNC,
@@ -109,7 +109,8 @@ static TermId pointer_from_bytes(Importer *importer, TermId bytes, TermId proven
             bit_and(is_whole, equal(first, (Value){graph, graph_extract(graph, provenances, i)}));
     suppose(importer, or_if_poison(is_whole, or_if_poison(is_zero(address), like(is_whole, 1))).id,
             PUNNED);
-    return pointer_from(importer, address.id, or_if_poison(first, any_provenance(importer, address)).id);
+    return pointer_from(importer, address.id,
+                        or_if_poison(first, any_provenance(importer, address)).id);
 }
 
 TermId value_provenances(Importer *importer, TermId value) {
@@ -119,7 +120,8 @@ TermId value_provenances(Importer *importer, TermId value) {
     if (type.kind != TYPE_POINTER)
         return NO_TERM;
     const TermId own =
-        type.lanes ? address_of(importer, graph_binary(graph, OP_LSHR, value, graph_const(graph, type, bits)))
+        type.lanes ? address_of(importer,
+                                graph_binary(graph, OP_LSHR, value, graph_const(graph, type, bits)))
                    : provenance_of(importer, value);
     return graph_unary(graph, OP_SPREAD, type_vector(stored_size(type), bits), own);
 }
@@ -149,7 +151,8 @@ TermId value_from_bytes(Importer *importer, Type type, TermId bytes, TermId prov
         const TermId own = lanes_from(graph, bytes, lane * size, size);
         vector = graph_insert(
             graph, vector,
-            pointer_from_bytes(importer, own, lanes_from(graph, provenances, lane * size, size)), lane);
+            pointer_from_bytes(importer, own, lanes_from(graph, provenances, lane * size, size)),
+            lane);
     }
     return vector;
 }
@@ -166,7 +169,8 @@ static uint32_t *add_offsets(LLVMTargetDataRef layout, LLVMTypeRef type, uint64_
     case LLVMArrayTypeKind:
         for (uint64_t i = 0; i < LLVMGetArrayLength2(type); i++)
             offsets = add_offsets(layout, LLVMGetElementType(type),
-                                  start + i * LLVMABISizeOfType(layout, LLVMGetElementType(type)), offsets);
+                                  start + i * LLVMABISizeOfType(layout, LLVMGetElementType(type)),
+                                  offsets);
         return offsets;
     default:
         *offsets = (uint32_t)start;

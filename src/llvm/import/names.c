@@ -43,6 +43,24 @@ void name_by_trip(Importer *importer, LLVMValueRef instruction) {
                         g_string_chunk_insert(importer->interface->names, name));
 }
 
+char *instruction_label(const Importer *importer, LLVMValueRef instruction) {
+    const char *trips = importer->trips->str;
+    const char *own = g_hash_table_lookup(importer->names, instruction);
+    const char *block =
+        name_of(importer, LLVMBasicBlockAsValue(LLVMGetInstructionParent(instruction)));
+    if (LLVMIsAStoreInst(instruction))
+        return g_strdup_printf("the store to %s in %s%s",
+                               name_of(importer, LLVMGetOperand(instruction, 1)), block, trips);
+    if (LLVMIsATerminatorInst(instruction))
+        return g_strdup_printf("the end of %s%s", block, trips);
+    if (LLVMGetTypeKind(LLVMTypeOf(instruction)) != LLVMVoidTypeKind && own)
+        return g_strconcat(own, trips, NULL);
+    LLVMValueRef callee =
+        LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+    return callee ? g_strdup_printf("the call of @%s in %s%s", function_name(callee), block, trips)
+                  : g_strdup_printf("an instruction in %s%s", block, trips);
+}
+
 char *field_name(const char *name, uint32_t field, uint32_t count) {
     return count == 1 ? g_strdup(name) : g_strdup_printf("%s, field %u", name, field);
 }

@@ -53,7 +53,8 @@ static TermId import_lane_access(Graph *graph, Term term) {
 
 static TermId resized(Graph *graph, TermId value, uint32_t bits) {
     const Type type = graph_type(graph, value);
-    return graph_cast(graph, type.bits < bits ? OP_ZEXT : OP_TRUNC, type_with_bits(type, bits), value);
+    return graph_cast(graph, type.bits < bits ? OP_ZEXT : OP_TRUNC, type_with_bits(type, bits),
+                      value);
 }
 
 static bool is_only_a_number(LLVMValueRef pointer) {
@@ -69,22 +70,29 @@ static TermId import_pointer(Importer *importer, LLVMValueRef cast, const Term *
     const TermId address = resized(graph, term->operands[0], address_type(importer).bits);
     const Term origin = graph_term(graph, address);
     if (!is_only_a_number(cast))
-        doubt(importer, "the two differ unless the object of an inttoptr allows it, and that is not modelled");
-    if (LLVMIsAPtrToIntInst(LLVMGetOperand(cast, 0)) && origin.op == OP_TRUNC && graph_type(graph, origin.operands[0]).kind == TYPE_POINTER)
+        doubt(
+            importer,
+            "the two differ unless the object of an inttoptr allows it, and that is not modelled");
+    if (LLVMIsAPtrToIntInst(LLVMGetOperand(cast, 0)) && origin.op == OP_TRUNC &&
+        graph_type(graph, origin.operands[0]).kind == TYPE_POINTER)
         return origin.operands[0];
     if (term->type.lanes == 0)
         return pointer_from_number(importer, address);
     TermId vector = graph_leaf(graph, OP_POISON, term->type, 0);
     for (uint32_t lane = 0; lane < term->type.lanes; lane++)
-        vector = graph_insert(graph, vector, pointer_from_number(importer, graph_extract(graph, address, lane)), lane);
+        vector =
+            graph_insert(graph, vector,
+                         pointer_from_number(importer, graph_extract(graph, address, lane)), lane);
     return vector;
 }
 
 static bool reinterprets(LLVMOpcode opcode) {
-    return opcode == LLVMBitCast || opcode == LLVMPtrToInt || opcode == LLVMPtrToAddr || opcode == LLVMIntToPtr;
+    return opcode == LLVMBitCast || opcode == LLVMPtrToInt || opcode == LLVMPtrToAddr ||
+           opcode == LLVMIntToPtr;
 }
 
-static TermId import_cast(Importer *importer, LLVMValueRef cast, LLVMOpcode opcode, const Term *term) {
+static TermId import_cast(Importer *importer, LLVMValueRef cast, LLVMOpcode opcode,
+                          const Term *term) {
     if (opcode == LLVMBitCast)
         return reinterpret(importer, term->operands[0], term->type);
     return opcode == LLVMIntToPtr
@@ -94,7 +102,8 @@ static TermId import_cast(Importer *importer, LLVMValueRef cast, LLVMOpcode opco
 
 // With no operation yet.
 static Term term_of(Importer *importer, LLVMValueRef user) {
-    Term term = {.type = import_type(importer, LLVMTypeOf(user)), .arity = (uint8_t)LLVMGetNumOperands(user)};
+    Term term = {.type = import_type(importer, LLVMTypeOf(user)),
+                 .arity = (uint8_t)LLVMGetNumOperands(user)};
     for (uint8_t i = 0; i < term.arity; i++)
         term.operands[i] = import_operand(importer, user, i);
     return term;
@@ -102,15 +111,17 @@ static Term term_of(Importer *importer, LLVMValueRef user) {
 
 // The C API cannot read the flags of a constant.
 TermId import_expression(Importer *importer, LLVMValueRef constant) {
-    static const Op OPS_OF_CONSTANTS[] = {[LLVMAdd] = OP_ADD, [LLVMSub] = OP_SUB, [LLVMXor] = OP_XOR, [LLVMTrunc] = OP_TRUNC};
+    static const Op OPS_OF_CONSTANTS[] = {
+        [LLVMAdd] = OP_ADD, [LLVMSub] = OP_SUB, [LLVMXor] = OP_XOR, [LLVMTrunc] = OP_TRUNC};
     const LLVMOpcode opcode = LLVMGetConstOpcode(constant);
     const Op op = opcode < G_N_ELEMENTS(OPS_OF_CONSTANTS) ? OPS_OF_CONSTANTS[opcode] : OP_INPUT;
     g_autofree char *text = take_message(LLVMPrintValueToString(constant));
-    if ((op == OP_INPUT && !reinterprets(opcode)) || (op != OP_INPUT && (strstr(text, " nuw (") || strstr(text, " nsw ("))))
+    if ((op == OP_INPUT && !reinterprets(opcode)) ||
+        (op != OP_INPUT && (strstr(text, " nuw (") || strstr(text, " nsw ("))))
         return refuse(importer, "the constant '%s'", text);
     Term term = term_of(importer, constant);
     term.op = op;
-    return is_refused(importer)  ? truth(importer, false)
+    return is_refused(importer)   ? truth(importer, false)
            : reinterprets(opcode) ? import_cast(importer, constant, opcode, &term)
                                   : graph_add(importer->graph, term);
 }

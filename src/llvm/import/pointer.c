@@ -263,7 +263,8 @@ static TermId take_steps(Importer *importer, LLVMValueRef gep, TermId pointer, T
     g_autofree Location *ends = g_new(Location, type.lanes);
     Term all = {.op = OP_OFFSET, .type = type, .operands = {pointer, offset}};
     for (uint32_t lane = 0; lane < type.lanes; lane++) {
-        const TermId moved = take_step(importer, gep, lane_of(importer, pointer, lane), lane_of(importer, offset, lane), flags);
+        const TermId moved = take_step(importer, gep, lane_of(importer, pointer, lane),
+                                       lane_of(importer, offset, lane), flags);
         if (is_refused(importer))
             return pointer;
         const Term step = graph_term(graph, moved);
@@ -274,12 +275,15 @@ static TermId take_steps(Importer *importer, LLVMValueRef gep, TermId pointer, T
             Type own = graph_type(graph, step.operands[i]);
             own.lanes = type.lanes;
             if (i > 1 || !graph_type(graph, i ? offset : pointer).lanes)
-                all.operands[i] = graph_insert(graph, lane ? all.operands[i] : graph_leaf(graph, OP_POISON, own, 0), step.operands[i], lane);
+                all.operands[i] = graph_insert(
+                    graph, lane ? all.operands[i] : graph_leaf(graph, OP_POISON, own, 0),
+                    step.operands[i], lane);
         }
     }
     const TermId moved = graph_add(graph, all);
     for (uint32_t lane = 0; lane < type.lanes; lane++)
-        g_hash_table_insert(importer->interface->locations, GUINT_TO_POINTER(graph_extract(graph, moved, lane)),
+        g_hash_table_insert(importer->interface->locations,
+                            GUINT_TO_POINTER(graph_extract(graph, moved, lane)),
                             g_memdup2(&ends[lane], sizeof *ends));
     return moved;
 }
@@ -323,8 +327,9 @@ TermId import_gep(Importer *importer, LLVMValueRef gep) {
         if (checks_total && total.id != NO_TERM)
             offset = strict_in(value_apply(OP_ADD, FLAG_NSW, total, offset), offset);
         if (is_vector) {
-            moved = step.scale == 0 && index != NO_TERM ? refuse_instruction(importer, gep)
-                                                        : take_steps(importer, gep, moved, offset.id, flags);
+            moved = step.scale == 0 && index != NO_TERM
+                        ? refuse_instruction(importer, gep)
+                        : take_steps(importer, gep, moved, offset.id, flags);
             continue;
         }
         if (step.scale == 0 && index != NO_TERM)
