@@ -7,6 +7,8 @@
 #include <llvm-c/Target.h>
 #include <string.h>
 
+enum { MAX_PARTS_OF_TYPE = 16 * MAX_FIELDS };
+
 // A fifth number in the layout of pointers makes only some of their bits the address.
 static bool has_index_width(LLVMModuleRef module) {
     static GRegex *pattern;
@@ -114,13 +116,14 @@ static TermId import_constant(Importer *importer, LLVMValueRef value, Type type)
 
 // With no constant, each field is `leaf`.
 static void append_fields(Importer *importer, LLVMTypeRef llvm, LLVMValueRef constant, Op leaf,
-                          Fields *fields) {
+                          Fields *fields, uint32_t *parts) {
     const bool is_struct = LLVMGetTypeKind(llvm) == LLVMStructTypeKind && !LLVMIsOpaqueStruct(llvm);
     const bool is_aggregate = is_struct || LLVMGetTypeKind(llvm) == LLVMArrayTypeKind;
     const uint64_t count = !is_aggregate ? 1
                            : is_struct   ? LLVMCountStructElementTypes(llvm)
                                          : LLVMGetArrayLength2(llvm);
-    if (count > MAX_FIELDS - fields->count) {
+    // Empty parts have no fields, but may be nested without end.
+    if (count > MAX_FIELDS - fields->count || ++*parts > MAX_PARTS_OF_TYPE) {
         refuse(importer, "an aggregate of more than %d fields", MAX_FIELDS);
     } else if (!is_aggregate) {
         const Type type = import_type(importer, llvm);
@@ -131,13 +134,13 @@ static void append_fields(Importer *importer, LLVMTypeRef llvm, LLVMValueRef con
     for (unsigned i = 0; is_aggregate && i < count && !is_refused(importer); i++)
         append_fields(importer,
                       is_struct ? LLVMStructGetTypeAtIndex(llvm, i) : LLVMGetElementType(llvm),
-                      constant ? LLVMGetAggregateElement(constant, i) : NULL, leaf, fields);
+                      constant ? LLVMGetAggregateElement(constant, i) : NULL, leaf, fields, parts);
 }
 
 Fields fields_filled(Importer *importer, LLVMTypeRef type, Op leaf) {
     Fields fields = {0};
     if (LLVMGetTypeKind(type) != LLVMVoidTypeKind)
-        append_fields(importer, type, NULL, leaf, &fields);
+        append_fields(importer, type, NULL, leaf, &fields, &(uint32_t){0});
     return fields;
 }
 
@@ -147,7 +150,7 @@ Fields import_fields(Importer *importer, LLVMValueRef value) {
         return *known;
     Fields fields = {0};
     if (LLVMIsAConstant(value))
-        append_fields(importer, LLVMTypeOf(value), value, OP_POISON, &fields);
+        append_fields(importer, LLVMTypeOf(value), value, OP_POISON, &fields, &(uint32_t){0});
     else
         refuse_type(importer, LLVMTypeOf(value));
     return fields;
