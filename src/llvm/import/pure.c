@@ -21,8 +21,11 @@ struct Evaluation {
     Side side;
     GArray *arguments;
     GArray *memory; // terms that make up what it may read
+    bool reads;
     bool has_choices;
     GArray *twins;
+    uint32_t loop; // the cut one that it is first made in
+    Path repeated; // where the target has made it
 };
 
 static void evaluation_free(gpointer data) {
@@ -47,7 +50,7 @@ static void add_number(Importer *importer, GArray *terms, uint64_t number) {
 
 static bool may_show(const Importer *importer, LLVMValueRef call, const Conduct *conduct,
                      const Entry *entry) {
-    if (entry->number && !entry->reach)
+    if (entry->number && (!entry->reach || entry->may_free))
         return true;
     if (!entry->number && ((!entry->writes && !entry->resets) || region_at(importer, entry->at)))
         return false;
@@ -94,14 +97,41 @@ static GArray *memory_read(Importer *importer, LLVMValueRef call, const Conduct 
         const Local *local = interface->locals->pdata[i];
         if (!local->is_region)
             g_array_append_vals(terms,
-                                &(Path){given_here(importer, local->is_dead[importer->side])}, 1);
+                                &(Path){LLVMIsTailCall(call)
+                                            ? interface->paths.always
+                                            : given_here(importer, local->is_dead[importer->side])},
+                                1);
     }
+    if (interface->has_dynamic_allocas)
+        add_number(importer, terms, LLVMIsTailCall(call) != 0);
     if (conduct->deeds & DEED_READS & ~deeds_in_sight(MAY_READ))
         g_array_append_val(terms, importer->place.call_count);
     return terms;
 }
 
 // ---- Twins
+
+static bool is_steady(const Importer *importer, TermId value) {
+    const Op op = importer->graph->terms[value].op;
+    return is_settled(importer, value) || op == OP_SETTLE || op == OP_FREEZE;
+}
+
+// Each call may see other values in what is undef. The source can follow the target in that for one
+// call, and not for more.
+static bool may_repeat(Importer *importer, Evaluation *earlier) {
+    const Paths *paths = &importer->interface->paths;
+    bool varies = earlier->reads;
+    for (guint i = 0; i < earlier->arguments->len; i++)
+        varies |= !is_steady(importer, id_at(earlier->arguments, i));
+    if (importer->side == SIDE_SOURCE || !varies)
+        return true;
+    importer->choice_count++;
+    if (path_and(paths, earlier->repeated, here(importer)) != paths->never ||
+        (importer->loop && importer->loop != earlier->loop))
+        return false;
+    earlier->repeated = path_or(paths, earlier->repeated, here(importer));
+    return true;
+}
 
 // A result is taken not to depend on how the source chooses. So the source is not left to choose.
 static bool pin_choices(Importer *importer, const GArray *terms) {
@@ -139,7 +169,8 @@ static TermId has_same_arguments(Importer *importer, const Evaluation *own,
     Value all = {graph, truth(importer, true)};
     for (guint i = 0; i < own->arguments->len; i++) {
         const TermId argument = id_at(own->arguments, i);
-        if (argument == id_at(earlier->arguments, i))
+        if (argument == id_at(earlier->arguments, i) &&
+            (!is_target || is_steady(importer, argument)))
             continue;
         const TermId anchor = anchored(importer, id_at(earlier->arguments, i));
         const TermId seen = is_target ? argument : anchored(importer, argument);
@@ -172,7 +203,9 @@ static void find_twins(Importer *importer, Evaluation *own, const GPtrArray *eva
         if (!g_str_equal(earlier->key, own->key))
             continue;
         if (earlier->side == SIDE_TARGET || own->has_choices || earlier->has_choices ||
-            own->twins->len == MAX_TWINS || !are_same_terms(earlier->memory, own->memory)) {
+            own->twins->len == MAX_TWINS ||
+            (own->reads && earlier->repeated != importer->interface->paths.never) ||
+            !are_same_terms(earlier->memory, own->memory)) {
             doubt(importer,
                   "the two differ unless two calls of %s give the same, and that is not modelled",
                   own->name);
@@ -193,20 +226,25 @@ const Evaluation *evaluate(Importer *importer, LLVMValueRef call, const Conduct 
         *evaluations = g_ptr_array_new_with_free_func(evaluation_free);
     g_autoptr(GArray) memory = memory_read(importer, call, conduct);
     for (guint i = 0; i < (*evaluations)->len; i++) {
-        const Evaluation *earlier = (*evaluations)->pdata[i];
+        Evaluation *earlier = (*evaluations)->pdata[i];
         if (g_str_equal(earlier->key, key) && are_same_terms(earlier->arguments, arguments) &&
-            are_same_terms(earlier->memory, memory))
+            are_same_terms(earlier->memory, memory) && may_repeat(importer, earlier))
             return earlier;
     }
     Evaluation *own = g_new(Evaluation, 1);
-    *own = (Evaluation){.key = g_strdup(key),
-                        .name = g_strdup(name_of(importer, LLVMGetCalledValue(call))),
-                        .number = (*evaluations)->len + 1,
-                        .side = importer->side,
-                        .arguments = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(TermId)),
-                                                         arguments->data, arguments->len),
-                        .memory = g_steal_pointer(&memory),
-                        .twins = g_array_new(FALSE, FALSE, sizeof(Twin))};
+    *own =
+        (Evaluation){.key = g_strdup(key),
+                     .name = g_strdup(name_of(importer, LLVMGetCalledValue(call))),
+                     .number = (*evaluations)->len + 1,
+                     .side = importer->side,
+                     .reads = conduct->deeds & deeds_in_sight(MAY_READ),
+                     .loop = importer->loop,
+                     .repeated = importer->side == SIDE_TARGET ? here(importer)
+                                                               : importer->interface->paths.never,
+                     .arguments = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(TermId)),
+                                                      arguments->data, arguments->len),
+                     .memory = g_steal_pointer(&memory),
+                     .twins = g_array_new(FALSE, FALSE, sizeof(Twin))};
     own->has_choices = pin_choices(importer, own->arguments);
     if (pin_choices(importer, own->memory) || own->has_choices)
         doubt(importer,
