@@ -52,6 +52,8 @@ static void lift(Lifting *lifting) {
         source->pair->unsupported = g_strdup(lifted->unsupported);
     if (source->pair->unsupported)
         return;
+    if (!source->pair->doubt)
+        source->pair->doubt = g_strdup(lifted->doubt);
     g_autoptr(GArray) seen = convention_observe(lifted, &source->prototype, &lifted->exit);
     lifting->first_register = source->pair->observations->len;
     for (guint i = 0; i < seen->len; i++)

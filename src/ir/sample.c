@@ -54,6 +54,9 @@ static uint64_t value_at(Sampler *sampler, Term term, const Lane *operands, uint
     const uint32_t width = graph_type(sampler->graph, term.operands[0]).bits;
     if (passes_operand_on(term.op) || (term.op == OP_BITCAST && width == term.type.bits))
         return (uint64_t)operands[0].bits;
+    // An attribute makes no poison either.
+    if (term.op == OP_SELECT && sampler->graph->terms[term.operands[1]].op == OP_POISON)
+        return (uint64_t)operands[2].bits;
     if (term.op == OP_OFFSET)
         return (uint64_t)(operands[0].bits + operands[1].bits) & (uint64_t)bits_mask(width / 2);
     term.op = term.op == OP_OR && term.flags & FLAG_DISJOINT ? OP_ADD : term.op;

@@ -15,7 +15,8 @@ typedef struct {
     // alignment that the array asks of the stack.
     uint32_t array_length;
     uint32_t array_alignment;
-    bool is_result_address; // as `sret` marks it
+    uint32_t copy_alignment; // not 0 for the bytes that `byval` copies to the stack
+    bool is_result_address;  // as `sret` marks it
     bool is_variadic;
 } Passed;
 

@@ -1,5 +1,6 @@
 // The memory that a function has to itself: its stack frame, its constant pools, and that for its
-// results. An address in these has to be a known distance from the start of an area.
+// results; and the blocks into which the back end merges variables. An address in these has to be a
+// known distance from the start of an area.
 #include "lift/lifter.h"
 
 #include "ir/sum.h"
@@ -25,6 +26,7 @@ void areas_begin(Lifter *lifter) {
     const Lifted *lifted = lifter->lifted;
     lifter->areas = g_ptr_array_new_with_free_func(g_free);
     lifter->spills = g_array_new(FALSE, FALSE, sizeof(Spill));
+    lifter->dispatches = g_array_new(FALSE, FALSE, sizeof(Dispatch));
     const Area *stack =
         add_area(lifter, (Area){.start = lifted->entry.registers[lifted->isa->stack_pointer],
                                 .alignment = lifted->isa->stack_alignment});
@@ -39,6 +41,7 @@ void areas_begin(Lifter *lifter) {
 void areas_end(Lifter *lifter) {
     g_ptr_array_unref(lifter->areas);
     g_array_unref(lifter->spills);
+    g_array_unref(lifter->dispatches);
 }
 
 // ---- Addresses
@@ -58,6 +61,37 @@ Place locate_place(const Lifter *lifter, TermId address) {
     return place;
 }
 
+TermId rebased(const Lifter *lifter, TermId address, Place start, TermId in_world) {
+    Graph *graph = lifter->graph;
+    Sum depth = {.constant = (uint64_t)-start.offset};
+    sum_add(&depth, graph, address, 1);
+    sum_add(&depth, graph, start.area->start, UINT64_MAX);
+    if (depth.overflowed)
+        lifted_refuse(lifter->lifted, "an address that is a sum of more than %d values",
+                      MAX_SUMMANDS);
+    const Value varying = {graph, sum_term(&depth, graph, graph_type(graph, in_world))};
+    return add_constant(graph, depth.count ? plus((Value){graph, in_world}, varying).id : in_world,
+                        depth.constant);
+}
+
+// The last that starts at or before that offset, or NULL. `*end` is where the next starts.
+static const MergedVariable *member_at(const Lifter *lifter, const char *base, int64_t offset,
+                                       int64_t *end) {
+    const GArray *members = lifter->listing->members;
+    const MergedVariable *found = NULL;
+    *end = INT64_MAX;
+    for (guint i = 0; i < members->len; i++) {
+        const MergedVariable *member = &g_array_index(members, MergedVariable, i);
+        if (!g_str_equal(member->base, base) || member->offset > INT32_MAX)
+            continue;
+        if ((int64_t)member->offset > offset)
+            *end = MIN(*end, (int64_t)member->offset);
+        else if (!found || member->offset > found->offset)
+            found = member;
+    }
+    return found;
+}
+
 TermId symbol_address(Lifter *lifter, const char *symbol) {
     const TermId global = lifter->world.address_of(lifter->world.context, symbol);
     const Datum *datum = g_hash_table_lookup(lifter->listing->data, symbol);
@@ -66,18 +100,29 @@ TermId symbol_address(Lifter *lifter, const char *symbol) {
     uint32_t place = 0;
     if (listing_find_label(lifter->listing, symbol, &place))
         return packet_address(lifter, listing_packet(lifter->listing, place));
-    for (guint i = 0; datum && i < lifter->areas->len; i++)
-        if (((const Area *)lifter->areas->pdata[i])->datum == datum)
-            return ((const Area *)lifter->areas->pdata[i])->start;
+    for (guint i = 0; i < lifter->areas->len; i++) {
+        const Area *area = lifter->areas->pdata[i];
+        if ((datum && area->datum == datum) || g_strcmp0(area->symbol, symbol) == 0)
+            return area->start;
+    }
+    const MergedVariable *first = member_at(lifter, symbol, 0, &(int64_t){0});
     const TermId start =
         lifted_add_unknown(lifter->lifted, isa_word(lifter->lifted->isa), "%s", symbol);
-    if (datum)
+    if (first)
+        add_area(
+            lifter,
+            (Area){.kind = AREA_MERGED, .start = start, .alignment = 1, .symbol = first->base});
+    else if (datum)
         add_area(lifter, (Area){.kind = AREA_POOL,
                                 .start = start,
                                 .alignment = datum->alignment,
                                 .datum = datum});
     else
         lifted_refuse(lifter->lifted, "the address of %s", symbol);
+    if (first)
+        lifter->lifted->doubt =
+            "the two differ unless an address in a block of merged variables is "
+            "that of a variable, and that is not modelled";
     return start;
 }
 
@@ -94,9 +139,11 @@ static TermId realign(Lifter *lifter, Term rounded, Place from, uint32_t alignme
     const TermId start = graph_add(lifter->graph, rounded);
     if (!locate_place(lifter, start).area) {
         const uint32_t known = (uint32_t)from.offset | from.area->alignment | alignment;
-        add_area(lifter, (Area){AREA_STACK, start, alignment, NULL,
-                                from.area->least + from.offset - (alignment - (known & -known)),
-                                from.area->most + from.offset, 0});
+        add_area(lifter,
+                 (Area){.start = start,
+                        .alignment = alignment,
+                        .least = from.area->least + from.offset - (alignment - (known & -known)),
+                        .most = from.area->most + from.offset});
     }
     return start;
 }
@@ -203,9 +250,11 @@ bool are_apart(const Lifter *lifter, const MachineAccess *a, const MachineAccess
                            choice_of(lifter->graph, b->address).condition != NO_TERM;
     const Area *first = locate_place(lifter, a->address).area;
     const Area *second = locate_place(lifter, b->address).area;
-    // A slot is within the world's reach.
-    if (!is_chosen && (first && second ? first->kind != second->kind
-                                       : first != second && lifter->sites->len == 0))
+    // Slots and merged variables are within the world's reach.
+    if (!is_chosen &&
+        (first && second ? first->kind != second->kind
+                         : first != second && (first ? first : second)->kind != AREA_MERGED &&
+                               lifter->sites->len == 0))
         return true;
     const uint32_t bits = isa_word(lifter->lifted->isa).bits;
     Sum gap = {0};
@@ -315,6 +364,33 @@ static TermId access_frame(Lifter *lifter, Place at, const MachineAccess *access
     return whole;
 }
 
+// An access may span several variables, unless its place varies.
+static TermId access_merged(Lifter *lifter, Place at, const MachineAccess *access, TermId stored) {
+    Graph *graph = lifter->graph;
+    TermId whole = graph_const(graph, type_vector(access->size, 8), 0);
+    MachineAccess part = *access;
+    for (uint32_t done = 0; done < access->size; done += part.size) {
+        int64_t end = 0;
+        const MergedVariable *member = member_at(lifter, at.area->symbol, at.offset + done, &end);
+        const TermId start =
+            member ? lifter->world.address_of(lifter->world.context, member->name) : NO_TERM;
+        part.size =
+            (uint32_t)MIN(access->size - done, at.is_exact ? end - at.offset - done : INT32_MAX);
+        if (start == NO_TERM ||
+            (part.size < access->size && (access->alignment > 1 || access->mask != NO_TERM))) {
+            lifted_refuse(lifter->lifted,
+                          "an access to merged variables that is not plainly to them");
+            break;
+        }
+        const TermId address = rebased(lifter, add_constant(graph, access->address, done),
+                                       (Place){at.area, (int64_t)member->offset, true}, start);
+        const TermId bytes =
+            stored == NO_TERM ? NO_TERM : piece_of(graph, stored, done, type_vector(part.size, 8));
+        whole = piece_put(graph, whole, done, access_world(lifter, part, address, bytes));
+    }
+    return whole;
+}
+
 static TermId access_at(Lifter *lifter, const MachineAccess *access, TermId stored) {
     Graph *graph = lifter->graph;
     const Type type = type_vector(access->size, 8);
@@ -327,6 +403,10 @@ static TermId access_at(Lifter *lifter, const MachineAccess *access, TermId stor
                                 : NO_TERM;
     if (in_world != NO_TERM)
         return access_world(lifter, *access, in_world, stored);
+    if (at.area->kind == AREA_MERGED)
+        return access_merged(lifter, at, access, stored);
+    if (at.area->datum && at.area->datum->table && stored == NO_TERM)
+        return load_from_table(lifter, at.area, access);
     const uint32_t excess = (uint32_t)at.offset & (access->alignment - 1);
     at.offset -= excess;
     const char *problem = place_problem(lifter, at, access, stored != NO_TERM);

@@ -12,10 +12,17 @@ enum { SURE_TRIPS = 8 };
 
 #define NO_PLACE UINT32_MAX
 
+// Where jumps without a label lead, as the first path to a packet has set them up. That is checked
+// when they are run.
+typedef struct {
+    uint32_t loop_starts[HARDWARE_LOOPS]; // or NO_PLACE
+    const JumpTable *table;               // or NULL
+} SetUp;
+
 typedef struct {
     uint32_t place;
-    // Of each hardware loop, as the first path to get here has set it up; or NO_PLACE.
-    uint32_t loop_starts[HARDWARE_LOOPS];
+    SetUp set_up;
+    bool takes_table; // whether it has edges to the labels of that
     GPtrArray *matches;
     GArray *successors; // of FlowNode
     State *state;       // NULL until a path arrives
@@ -47,12 +54,12 @@ static Node *node_at(const Walk *walk, uint32_t place) {
 
 // ---- The graph of packets
 
-static FlowNode find_node(const Walk *walk, uint32_t place, const uint32_t *loop_starts) {
+static FlowNode find_node(const Walk *walk, uint32_t place, SetUp set_up) {
     gpointer known = NULL;
     if (g_hash_table_lookup_extended(walk->numbers, GUINT_TO_POINTER(place), NULL, &known))
         return GPOINTER_TO_UINT(known);
     const Node node = {.place = place,
-                       .loop_starts = {loop_starts[0], loop_starts[1]},
+                       .set_up = set_up,
                        .matches = g_ptr_array_new_with_free_func((GDestroyNotify)match_free),
                        .successors = g_array_new(FALSE, FALSE, sizeof(FlowNode))};
     g_hash_table_insert(walk->numbers, GUINT_TO_POINTER(place), GUINT_TO_POINTER(walk->nodes->len));
@@ -61,7 +68,7 @@ static FlowNode find_node(const Walk *walk, uint32_t place, const uint32_t *loop
 }
 
 static void add_successor(const Walk *walk, const Node *node, uint32_t place) {
-    const FlowNode successor = find_node(walk, place, node->loop_starts);
+    const FlowNode successor = find_node(walk, place, node->set_up);
     g_array_append_val(node->successors, successor);
 }
 
@@ -80,15 +87,25 @@ static bool decode(const Walk *walk, Node *node) {
         if (!match)
             return lifted_refuse(lifter->lifted, "the instruction '%s'", text);
         g_ptr_array_add(node->matches, match);
+        if (table_named_by(lifter, match))
+            node->set_up.table = table_named_by(lifter, match);
         for (uint32_t loop = 0; loop < HARDWARE_LOOPS; loop++)
             if (match_has(match, SET_UPS[loop]))
                 find_label(lifter, match_operand(match, "%start")->symbol,
-                           &node->loop_starts[loop]);
+                           &node->set_up.loop_starts[loop]);
     }
     return true;
 }
 
-static void add_successors(const Walk *walk, const Node *node) {
+static void add_table_successors(const Walk *walk, Node *node) {
+    const GPtrArray *labels = node->set_up.table->labels;
+    node->takes_table = true;
+    uint32_t place = 0;
+    for (guint i = 0; i < labels->len && find_label(walk->lifter, labels->pdata[i], &place); i++)
+        add_successor(walk, node, place);
+}
+
+static void add_successors(const Walk *walk, Node *node) {
     const Lifter *lifter = walk->lifter;
     const Packet *packet = listing_packet(lifter->listing, node->place);
     bool falls_through = !packet->is_end;
@@ -101,11 +118,14 @@ static void add_successors(const Walk *walk, const Node *node) {
         if (to && to->symbol && !is_callee(lifter, to->symbol) &&
             find_label(lifter, to->symbol, &place))
             add_successor(walk, node, place);
+        if (node->set_up.table && to && !to->symbol &&
+            to->registers[0] != lifter->lifted->isa->link)
+            add_table_successors(walk, node);
         falls_through &= !match_has(match, "%to") || match_has(match, "%if");
     }
     for (uint32_t loop = 0; loop < HARDWARE_LOOPS; loop++)
-        if (packet->ends_loops >> loop & 1 && node->loop_starts[loop] != NO_PLACE)
-            add_successor(walk, node, node->loop_starts[loop]);
+        if (packet->ends_loops >> loop & 1 && node->set_up.loop_starts[loop] != NO_PLACE)
+            add_successor(walk, node, node->set_up.loop_starts[loop]);
     if (falls_through)
         add_successor(walk, node, node->place + 1);
 }
@@ -113,7 +133,7 @@ static void add_successors(const Walk *walk, const Node *node) {
 // NULL if the code is refused.
 static Flow *find_flow(const Walk *walk, uint32_t start) {
     Lifted *lifted = walk->lifter->lifted;
-    find_node(walk, start, (uint32_t[]){NO_PLACE, NO_PLACE});
+    find_node(walk, start, (SetUp){{NO_PLACE, NO_PLACE}, NULL});
     for (guint i = 0; i < walk->nodes->len && !lifted->unsupported; i++) {
         if (i == MAX_PACKETS)
             lifted_refuse(lifted, "more than %d instructions or packets", MAX_PACKETS);
@@ -199,7 +219,14 @@ static void take_call(Walk *walk, const Node *node, const Jump *jump, const Stat
 static void take_jump(Walk *walk, const Node *node, const Jump *jump, const State *state) {
     Lifter *lifter = walk->lifter;
     uint32_t place = 0;
-    if (!jump->is_call && !jump->label && is_return_address(lifter, jump->address)) {
+    g_autoptr(GArray) cases = !jump->is_call && !jump->label && node->takes_table
+                                  ? jumps_through(lifter, node->set_up.table, jump)
+                                  : NULL;
+    if (cases) {
+        for (guint i = 0; i < cases->len; i++)
+            if (find_label(lifter, g_array_index(cases, Jump, i).label, &place))
+                go_to(walk, place, state, g_array_index(cases, Jump, i).path);
+    } else if (!jump->is_call && !jump->label && is_return_address(lifter, jump->address)) {
         check_return(lifter, jump->path, jump->address);
         arrive(walk, &walk->exit, state, jump->path);
     } else if (jump->is_call || is_callee(lifter, jump->label)) {
@@ -218,7 +245,7 @@ static void end_loop(const Walk *walk, const Node *node, uint32_t loop, State *s
     const Paths *paths = &lifter->paths;
     const RegisterFile *file = &lifter->lifted->isa->files[FILE_LOOPS];
     const uint32_t start = file->first + 2 * loop;
-    const uint32_t place = node->loop_starts[loop];
+    const uint32_t place = node->set_up.loop_starts[loop];
     if (place == NO_PLACE ||
         state->registers[start] != packet_address(lifter, listing_packet(lifter->listing, place))) {
         lifted_refuse(lifter->lifted, "the end of a hardware loop that is not plainly set up");

@@ -2,7 +2,7 @@
 
 #include "ir/pieces.h"
 
-enum { EXTENDED_BITS = 32, SHORTEST_VECTOR_BITS = 64 };
+enum { EXTENDED_BITS = 32, SHORTEST_VECTOR_BITS = 64, COPY_UNIT = 8 };
 
 // The registers that are taken, and the bytes of the stack.
 typedef struct {
@@ -87,8 +87,10 @@ static Register take(const Isa *isa, Allocation *allocation, const Carriage *car
 }
 
 static Placement placement_new(Lifted *lifted, Passed passed) {
-    return (Placement){.passed = passed,
-                       .carriage = carriage_of(lifted, graph_type(lifted->graph, passed.value))};
+    const Type type = graph_type(lifted->graph, passed.value);
+    if (passed.copy_alignment > 0)
+        return (Placement){.passed = passed, .carriage = {type, FILE_GENERAL, 1, type.lanes, 1}};
+    return (Placement){.passed = passed, .carriage = carriage_of(lifted, type)};
 }
 
 static void hold_in_memory_as(Placement *placement, Type holder) {
@@ -172,6 +174,11 @@ static void place_arguments(Lifted *lifted, const Prototype *prototype, Conventi
         Placement *placement = &g_array_index(placements, Placement, i);
         if (placement->passed.is_result_address && isa->has_float_registers) {
             placement->homes[0].first = isa->result_address;
+        } else if (placement->passed.copy_alignment > 0) {
+            const uint32_t size =
+                (placement->carriage.part_size + COPY_UNIT - 1) / COPY_UNIT * COPY_UNIT;
+            placement->homes[0] = take_stack(lifted, &allocation, size,
+                                             MAX(placement->passed.copy_alignment, COPY_UNIT));
         } else if (begins_block(lifted, placement)) {
             place_block(lifted, &allocation, placement);
             i += placement->passed.array_length - 1;

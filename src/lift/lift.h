@@ -65,6 +65,7 @@ typedef struct {
     GArray *tests; // the conditions on which it branches
     GArray *unknowns;
     GArray *violations;
+    const char *doubt; // if not NULL, why a counterexample may be none
     char *unsupported; // if not NULL, the construct that kept the code out
 } Lifted;
 

@@ -24,6 +24,7 @@ typedef struct {
     Path path;        // of the packet or the routine at hand
     GPtrArray *areas; // see areas.c
     GArray *spills;
+    GArray *dispatches;
     GArray *sites; // see slots.c
     Sampler *sampler;
     GArray *signed_addresses; // see protection.c
@@ -44,7 +45,7 @@ void violate(Lifter *lifter, Path path, const char *format, ...) G_GNUC_PRINTF(3
 // The two are as the world restates them on the path at hand.
 TermId restated(const Lifter *lifter, TermId value);
 Path restated_path(const Lifter *lifter, TermId condition);
-// An unknown, which is the same each time.
+// An unknown, which is the same each time. With NULL, that of the global offset table.
 TermId packet_address(Lifter *lifter, const Packet *packet);
 
 // ---- protection.c
@@ -64,7 +65,7 @@ void check_return(Lifter *lifter, Path path, TermId address);
 
 // ---- areas.c
 
-typedef enum { AREA_STACK, AREA_POOL, AREA_RESULTS } AreaKind;
+typedef enum { AREA_STACK, AREA_POOL, AREA_RESULTS, AREA_MERGED } AreaKind;
 
 // One on the stack starts at the stack pointer on entry, or at one that the code has aligned.
 typedef struct {
@@ -72,6 +73,7 @@ typedef struct {
     TermId start;
     uint32_t alignment;
     const Datum *datum; // of a pool
+    const char *symbol; // of merged variables
     int64_t least;      // its distance from the stack pointer on entry
     int64_t most;
     uint32_t number; // among those on the stack
@@ -100,6 +102,8 @@ static inline bool is_at_or_above(Place a, Place b) {
 Place locate_place(const Lifter *lifter, TermId address);
 // Whether the address, or any that it is a choice of, is in an area.
 bool may_be_own(const Lifter *lifter, TermId address);
+// The same address, for memory that is at `start` in its area and at `in_world` for the world.
+TermId rebased(const Lifter *lifter, TermId address, Place start, TermId in_world);
 void areas_begin(Lifter *lifter);
 void areas_end(Lifter *lifter);
 TermId symbol_address(Lifter *lifter, const char *symbol);
@@ -166,6 +170,22 @@ TermId issue_load(Issue *issue, MachineAccess access);
 void issue_store(Issue *issue, MachineAccess access, TermId value);
 TermId issue_protect(Issue *issue, TermId pc);
 void issue_jump(Issue *issue, const char *label, TermId address);
+
+// ---- tables.c
+
+// A load from a jump table.
+typedef struct {
+    const JumpTable *table;
+    TermId entry;
+    TermId offset;
+    Path path;
+} Dispatch;
+
+// NULL if the instruction names none.
+const JumpTable *table_named_by(const Lifter *lifter, const Match *match);
+TermId load_from_table(Lifter *lifter, const Area *area, const MachineAccess *access);
+// The Jumps to labels that this one to a register comes to. NULL unless it is through that table.
+GArray *jumps_through(Lifter *lifter, const JumpTable *table, const Jump *jump);
 
 // ---- meaning.c
 

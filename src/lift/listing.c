@@ -92,8 +92,14 @@ static void read_punctuation(Reader *reader, const char *text) {
 
 // ---- Constants
 
-static void datum_free(gpointer datum) {
-    g_byte_array_unref(((Datum *)datum)->bytes);
+static void datum_free(gpointer data) {
+    Datum *datum = data;
+    if (datum->table) {
+        g_ptr_array_unref(datum->table->labels);
+        g_free(datum->table->base);
+        g_free(datum->table);
+    }
+    g_byte_array_unref(datum->bytes);
     g_free(datum);
 }
 
@@ -135,11 +141,41 @@ static uint32_t size_of_datum(const char *directive) {
     return 0;
 }
 
+// False unless it is written as the entries before it are.
+static bool read_table_entry(Datum *datum, uint32_t size, const char *text) {
+    text += strspn(text, " \t");
+    const bool is_scaled = *text == '(';
+    text += is_scaled;
+    g_autofree char *label = scan_symbol(&text);
+    const bool subtracts = label && *text == '-';
+    text += subtracts;
+    g_autofree char *base = subtracts ? scan_symbol(&text) : NULL;
+    const JumpTable own = {NULL, base, is_scaled ? 2 : 0, size};
+    const JumpTable *table = datum->table ? datum->table : &own;
+    if (!label || !g_str_has_prefix(label, ".L") || subtracts != (base != NULL) ||
+        !g_str_equal(text, is_scaled ? ")>>2" : "") || datum->bytes->len > 0 ||
+        g_strcmp0(table->base, base) != 0 || table->shift != own.shift || table->entry_size != size)
+        return false;
+    if (!datum->table) {
+        datum->table = g_memdup2(&own, sizeof own);
+        datum->table->labels = g_ptr_array_new_with_free_func(g_free);
+        datum->table->base = g_steal_pointer(&base);
+    }
+    g_ptr_array_add(datum->table->labels, g_steal_pointer(&label));
+    return true;
+}
+
 static void read_constants(Reader *reader, const char *directive, const char *arguments) {
     g_autoptr(GArray) list = read_numbers(arguments);
     const uint64_t *numbers = list ? (const uint64_t *)(const void *)list->data : NULL;
     const bool fills = g_str_equal(directive, ".zero") || g_str_equal(directive, ".space");
-    if (numbers && size_of_datum(directive)) {
+    if (reader->datum && size_of_datum(directive) &&
+        read_table_entry(reader->datum, size_of_datum(directive), arguments)) {
+        reader->position = 0;
+    } else if (reader->datum && reader->datum->table && numbers &&
+               !g_str_equal(directive, ".p2align")) {
+        lose_track(reader);
+    } else if (numbers && size_of_datum(directive)) {
         for (guint i = 0; i < list->len; i++)
             add_bytes(reader, numbers[i], size_of_datum(directive));
     } else if (numbers && fills && numbers[0] <= MAX_DATUM_SIZE) {
@@ -206,11 +242,30 @@ static void add_label(Reader *reader, char *label, const char *spelling, int len
         g_string_append_printf(reader->packet.text, "%.*s:\n", length, spelling);
     } else if (reader->section == SECTION_CONSTANTS) {
         reader->datum = g_new(Datum, 1);
-        *reader->datum = (Datum){g_byte_array_new(), MAX(reader->position & -reader->position, 1)};
+        *reader->datum =
+            (Datum){g_byte_array_new(), MAX(reader->position & -reader->position, 1), NULL};
         g_hash_table_insert(listing->data, label, reader->datum);
     } else {
         g_free(label);
     }
+}
+
+// Of the text after `name =`. False for anything but a symbol of the back end's, plus a number.
+static bool read_member(const Reader *reader, const char *name, const char *text) {
+    MergedVariable member = {0};
+    g_autofree char *base = scan_symbol(&text);
+    if (!base || !g_str_has_prefix(base, ".L_MergedGlobals") ||
+        (*text && (*text++ != '+' || !scan_number(&text, &member.offset) || *text)))
+        return false;
+    member.name = g_strdup(name);
+    member.base = g_steal_pointer(&base);
+    g_array_append_val(reader->listing->members, member);
+    return true;
+}
+
+static void member_clear(gpointer member) {
+    g_free(((MergedVariable *)member)->name);
+    g_free(((MergedVariable *)member)->base);
 }
 
 // The colon of a register pair is followed by a digit, and that of `jump:t` by a hint.
@@ -220,6 +275,9 @@ static void read_statement(Reader *reader, const char *text) {
     if (label && *rest == ':' && (!reader->listing->has_packets || !g_ascii_isalnum(rest[1]))) {
         add_label(reader, g_steal_pointer(&label), text, (int)(rest - text));
         read_statement(reader, rest + 1 + strspn(rest + 1, " \t"));
+    } else if (label && g_str_has_prefix(rest, " = ") &&
+               read_member(reader, label, rest + strlen(" = "))) {
+        return;
     } else if (*text == '.') {
         read_directive(reader, text);
     } else if (*text && reader->section != SECTION_CODE) {
@@ -275,8 +333,10 @@ Listing *listing_parse(const Target *target, const char *assembly) {
                          .packets = g_array_new(FALSE, FALSE, sizeof(Packet)),
                          .labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          .data = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, datum_free),
+                         .members = g_array_new(FALSE, FALSE, sizeof(MergedVariable)),
                          .has_packets = target->has_packets};
     g_array_set_clear_func(listing->packets, packet_clear);
+    g_array_set_clear_func(listing->members, member_clear);
     Reader reader = {.listing = listing, .packet.text = g_string_new(NULL)};
     read_statements(&reader, assembly);
     end_code(&reader);
@@ -289,6 +349,7 @@ void listing_free(Listing *listing) {
     g_array_unref(listing->packets);
     g_hash_table_unref(listing->labels);
     g_hash_table_unref(listing->data);
+    g_array_unref(listing->members);
     g_free(listing->unsupported);
     g_free(listing);
 }
@@ -308,8 +369,19 @@ bool listing_find_function(const Listing *listing, const char *name, uint32_t *p
            listing_find_label(listing, local, place);
 }
 
+static void print_table(GString *out, const JumpTable *table) {
+    for (guint i = 0; table && i < table->labels->len; i++)
+        g_string_append_printf(out, "\n\t.%s %s%s%s%s%s",
+                               (const char *[]){"byte", "2byte", "4byte",
+                                                "8byte"}[g_bit_storage(table->entry_size) - 1],
+                               table->shift ? "(" : "", (const char *)table->labels->pdata[i],
+                               table->base ? "-" : "", table->base ? table->base : "",
+                               table->shift ? ")>>2" : "");
+}
+
 static void print_datum(GString *out, const char *label, const Datum *datum) {
     g_string_append_printf(out, "\t.section .rodata\n\t.balign %u\n%s:", datum->alignment, label);
+    print_table(out, datum->table);
     for (guint i = 0; i < datum->bytes->len; i++)
         g_string_append_printf(out, i % 16 ? ", %u" : "\n\t.byte %u", datum->bytes->data[i]);
     g_string_append_c(out, '\n');

@@ -14,10 +14,26 @@ typedef struct {
     GString *text;      // with its labels, as the assembler takes it
 } Packet;
 
+// Each entry is `(label - base) >> shift`.
+typedef struct {
+    GPtrArray *labels;
+    char *base; // NULL for none
+    uint32_t shift;
+    uint32_t entry_size;
+} JumpTable;
+
+// A symbol that is set to another plus a number, as those of merged variables are.
+typedef struct {
+    char *name;
+    char *base;
+    uint64_t offset;
+} MergedVariable;
+
 // Bytes of a read-only section, from a label to the first that is not plainly a number.
 typedef struct {
     GByteArray *bytes;
     uint32_t alignment;
+    JumpTable *table; // if it begins with one, and then has no bytes; or NULL
 } Datum;
 
 typedef struct {
@@ -25,7 +41,8 @@ typedef struct {
     GArray *packets;         // the last is an end
     GHashTable *labels;      // of code, to the places of their packets
     GHashTable *data;        // by label
-    char *unsupported;       // if not NULL, a directive that may change what any line means
+    GArray *members;
+    char *unsupported; // if not NULL, a directive that may change what any line means
     bool has_packets;
 } Listing;
 

@@ -99,9 +99,11 @@ static bool match_token(const Forms *forms, const Token *token, const char **tex
     if (strlen(token->kind) <= 2)
         return match_registers(forms->isa, token->kind, text, operand);
     if (g_str_equal(token->kind, "label")) {
-        // Hexagon marks one that is far away.
+        // Hexagon marks one that is far away, or that is reached through a stub.
         *text += g_str_has_prefix(*text, "##") ? 2 : 0;
-        return (operand->symbol = scan_symbol(text)) != NULL;
+        operand->symbol = scan_symbol(text);
+        *text += g_str_has_prefix(*text, "@PLT") ? strlen("@PLT") : 0;
+        return operand->symbol;
     }
     if (g_str_equal(token->kind, "symbol"))
         return match_symbol(text, operand);

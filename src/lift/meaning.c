@@ -207,6 +207,8 @@ static TermId copy_term(Copier *copier, TermId original, Term term) {
     if (term.op != OP_INPUT)
         return term.arity ? add_simplified(run->lifter, term) : NO_TERM;
     const char *name = graph_name(copier->from, original);
+    if (g_str_equal(name, "%got"))
+        return packet_address(run->lifter, NULL);
     if (g_str_equal(name, "%protected"))
         return issue_protect(run->issue, match_has(run->match, "%pc")
                                              ? value_named(run, "%pc", term.type)

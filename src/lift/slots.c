@@ -6,7 +6,6 @@
 // it to itself, and for as long as it can be reached.
 #include "lift/lifter.h"
 
-#include "ir/sum.h"
 #include "ir/value.h"
 
 // A slot whose area has been met.
@@ -147,19 +146,6 @@ static const Site *site_of_varying(const Lifter *lifter, TermId address, Place a
 
 // ---- Accesses
 
-static TermId address_in(const Lifter *lifter, const Site *site, TermId address) {
-    Graph *graph = lifter->graph;
-    Sum depth = {.constant = (uint64_t)-site->start.offset};
-    sum_add(&depth, graph, address, 1);
-    sum_add(&depth, graph, site->start.area->start, UINT64_MAX);
-    if (depth.overflowed)
-        lifted_refuse(lifter->lifted, "an address that is a sum of more than %d values",
-                      MAX_SUMMANDS);
-    const Value start = {graph, site->local->address};
-    const Value varying = {graph, sum_term(&depth, graph, graph_type(graph, address))};
-    return add_constant(graph, depth.count ? plus(start, varying).id : start.id, depth.constant);
-}
-
 TermId address_in_slot(Lifter *lifter, TermId address) {
     const Place at = locate_place(lifter, address);
     const GArray *uses = lifter->world.local_uses;
@@ -168,7 +154,7 @@ TermId address_in_slot(Lifter *lifter, TermId address) {
             if (propose_slot(lifter, address, at.area, g_array_index(uses, LocalUse, i)))
                 return NO_TERM;
     const Site *site = site_of_varying(lifter, address, at);
-    return site ? address_in(lifter, site, address) : NO_TERM;
+    return site ? rebased(lifter, address, site->start, site->local->address) : NO_TERM;
 }
 
 uint32_t leading_bytes(Lifter *lifter, Place at, uint32_t size, TermId *in_slot) {

@@ -134,6 +134,31 @@ Test(code_calls, the_routines_of_the_runtime_do_what_they_are_named_for) {
     "i32 %a, 1;ret {i32, i32, i16} %r;};"
 #define FIRST_AND_LAST "memw(r0+#0) = #1; memh(r0+#8) = #3; "
 
+#define FILLED_IN "define void @f(ptr sret(i32) %p, i32 %a) {;store i32 %a, ptr %p;ret void;};"
+
+Test(code_calls, aarch64_has_a_register_of_its_own_for_sret) {
+    const char *const cases[][3] = {{FILLED_IN, "str w0, [x8]; ret", PROVED},
+                                    {FILLED_IN, "str w1, [x0]; ret", "refuted; *"}};
+    check_cases(AARCH64, cases, G_N_ELEMENTS(cases));
+}
+
+#define BY_VALUE "ptr byval([3 x i32]) align 4 %p"
+#define LAST_OF_COPY                                                                               \
+    "define i32 @f(i32 %a, " BY_VALUE ") {;%q = getelementptr i8, ptr %p, i32 8;%r = load i32, "   \
+    "ptr %q;ret i32 %r;};"
+#define PASSES_COPY                                                                                \
+    "declare void @g(" BY_VALUE ", i32);define void @f(ptr align 4 %p) {;call void @g(" BY_VALUE   \
+    ", i32 1);ret void;};"
+
+Test(code_calls, a_copy_lies_on_the_stack) {
+    const char *const cases[][3] = {
+        {LAST_OF_COPY, "r0 = memw(r29+#8); jumpr r31", PROVED},
+        {LAST_OF_COPY, "r0 = memw(r29+#4); jumpr r31", "refuted; *"},
+        {PASSES_COPY, NULL, PROVED},
+        {PASSES_COPY, "allocframe(#16); r0 = #1; call g; dealloc_return", UNRUN}};
+    check_cases(HEXAGON, cases, G_N_ELEMENTS(cases));
+}
+
 Test(code_calls, a_result_in_memory_has_its_own_bytes_and_no_others) {
     const char *const cases[][3] = {
         {THREE_WORDS, FIRST_AND_LAST "memw(r0+#4) = r1; memh(r0+#10) = #9; jumpr r31", PROVED},

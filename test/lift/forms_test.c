@@ -125,6 +125,7 @@ static char *assembly_of(const GPtrArray *lines) {
 
 static bool needs_company(const Form *form) {
     return match_has(&(Match){.form = form}, "%sp.out") || strstr(form->syntax, ":got") ||
+           strchr(form->syntax, '@') || g_str_has_prefix(form->syntax, "adr ") ||
            g_str_has_prefix(form->syntax, "loop") ||
            form->roles & (ROLE_PACM | ROLE_SIGN | ROLE_AUTHENTICATE | ROLE_CALL);
 }
@@ -398,6 +399,11 @@ Test(forms, of_aarch64_do_what_qemu_does) {
              "adrp x8, foldry.window+512; ldr q0, [x8, :lo12:foldry.window+512]; "
              "add x8, x8, :lo12:foldry.window+512; ret",
              "and w1, w1, #3; LABEL: add x0, x0, x2; subs w1, w1, #1; b.pl LABEL; ret",
+             "and x0, x0, #1; adrp x1, LABEL.t; add x1, x1, :lo12:LABEL.t; adr x2, LABEL; ldrb w0, "
+             "[x1, x0]; "
+             "add x2, x2, x0, lsl #2; br x2; LABEL: mov x3, #1; LABEL.b: mov x0, #0; mov x1, #0; "
+             "mov x2, #0; ret; "
+             ".section .rodata; LABEL.t: .byte (LABEL.b-LABEL)>>2; .byte (LABEL-LABEL)>>2; .text",
              "add w0, w1, #5, lsl #12; sub x2, x3, #7, lsl #12; ret",
              "adrp x8, :got:foldry.window; ldr x8, [x8, :got_lo12:foldry.window]; ret",
              "paciasp; str x30, [sp, #-16]!; ldr x30, [sp], #16; autiasp; ret",
@@ -415,6 +421,9 @@ Test(forms, of_hexagon_do_what_qemu_does) {
             "r1 = and(r1,#3); loop1(LABEL,r1); loop0(LABEL,#2); LABEL: { r0 += mpyi(r0,r2); "
             "nop "
             "}:endloop0; { loop0(LABEL,#3); r2 = add(r2,#1); nop }:endloop1; jumpr r31",
+            "r0 = add(pc,##foldry.window@PCREL); r1 = add(pc,##foldry.window@PCREL+8); jumpr r31",
+            "r0 = add(pc,##_GLOBAL_OFFSET_TABLE_@PCREL); r0 = memw(r0+##foldry.window@GOT); jumpr "
+            "r31",
             "{ r0 = r1; r1 = r0; r2 = add(r0,r1); jumpr r31 }",
             "{ p0 = cmp.gt(r0,r1); p0 = cmp.gtu(r2,r3); r4 = mux(p0,r0,r1) }; jumpr r31",
             "{ if (p0) r0 = #1; if (!p0) r0 = add(r1,r2); r3 = r0 }; jumpr r31",

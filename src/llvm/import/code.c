@@ -50,6 +50,17 @@ static void check_system(Importer *source) {
         refuse(source, "variable arguments");
 }
 
+// What the source has copied from an argument that is `byval`, with the first read of its pointer.
+static Fields bytes_given(Importer *source, TermId pointer) {
+    for (guint i = 0; i < source->log->len; i++) {
+        const Entry read = g_array_index(source->log, Entry, i);
+        if (read.at.root == pointer && read.size > 0 && !read.writes)
+            return read.is_range ? (Fields){0}
+                                 : one_field(read_before(source, &read, PLANE_DATA, i, read.path));
+    }
+    return (Fields){0};
+}
+
 static Prototype own_prototype(CodeImport *import, const Fields *result) {
     Importer *source = &import->source;
     const unsigned count = LLVMCountParams(source->function);
@@ -57,6 +68,10 @@ static Prototype own_prototype(CodeImport *import, const Fields *result) {
     for (unsigned i = 0; i < count && !is_refused(source); i++) {
         arguments[i] =
             fields_filled(source, LLVMTypeOf(LLVMGetParam(source->function, i)), OP_POISON);
+        if (attribute_at(source->function, i + 1, "byval")) {
+            arguments[i] = bytes_given(source, parameter_input(source, i, 0, &arguments[i]));
+            continue;
+        }
         for (uint32_t field = 0; field < arguments[i].count; field++) {
             const TermId input = parameter_input(source, i, field, &arguments[i]);
             arguments[i].at[field] =

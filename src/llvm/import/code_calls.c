@@ -64,12 +64,19 @@ GArray *list_source_calls(Importer *source) {
     return calls;
 }
 
+// That of the bytes of a copy, which is an argument's last field.
+static bool is_provenance(const Importer *importer, TermId field) {
+    const Type type = graph_type(importer->graph, field);
+    return type.kind == TYPE_POINTER && type.bits == address_type(importer).bits;
+}
+
 // A pointer takes the provenance that the source's has, as the callee sees only its address.
 static Fields *arguments_as_passed(Importer *code, const MadeCall *made, const TermId *found) {
     Fields *arguments = g_new0(Fields, made->arguments->len + 1);
     for (guint i = 0; i < made->arguments->len; i++) {
         arguments[i] = g_array_index(made->arguments, Fields, i);
-        for (TermId *field = arguments[i].at; field < arguments[i].at + arguments[i].count; field++)
+        for (TermId *field = arguments[i].at;
+             field < arguments[i].at + arguments[i].count && !is_provenance(code, *field); field++)
             *field = is_pointer(code, *field)
                          ? pointer_from(code, *found++, or_zero(code, provenance_of(code, *field)))
                          : graph_cast(code->graph, OP_BITCAST, graph_type(code->graph, *field),

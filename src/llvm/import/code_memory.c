@@ -37,7 +37,7 @@ void survey_memory(CodeImport *import) {
     g_autoptr(GHashTable) roots = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < source->log->len; i++) {
         const Entry entry = g_array_index(source->log, Entry, i);
-        if (entry.number || entry.resets)
+        if (entry.number || entry.resets || entry.only_claims)
             continue;
         const Value base = {source->graph, entry.at.base};
         const Local *local = local_of(source, entry.origin);

@@ -101,7 +101,8 @@ static void pair_parameters(Interface *interface) {
     uint64_t size = 0;
     for (unsigned i = 0; i < LLVMCountParams(functions[SIDE_SOURCE]); i++) {
         Local *local = NULL;
-        for (Side side = 0; side < SIDE_COUNT && functions[side] && !interface->is_concrete; side++)
+        for (Side side = 0;
+             side < (interface->is_concrete ? SIDE_TARGET : SIDE_COUNT) && functions[side]; side++)
             if (i < LLVMCountParams(functions[side]) &&
                 size_of(LLVMGetParam(functions[side], i), &size))
                 add_to_local(interface, local = local ? local : local_new(interface), side,

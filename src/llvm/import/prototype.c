@@ -19,8 +19,8 @@ static LLVMAttributeRef attribute_of(const Declaration *declaration, LLVMAttribu
 }
 
 static void check_attributes(const Declaration *declaration, LLVMAttributeIndex index) {
-    static const char *const UNPLACED[] = {"inreg", "byval",     "inalloca",   "preallocated",
-                                           "nest",  "swiftself", "swiftasync", "swifterror"};
+    static const char *const UNPLACED[] = {"inreg",     "inalloca",   "preallocated", "nest",
+                                           "swiftself", "swiftasync", "swifterror"};
     for (size_t i = 0; i < G_N_ELEMENTS(UNPLACED); i++)
         if (attribute_of(declaration, index, UNPLACED[i]))
             refuse(declaration->importer, "the attribute %s", UNPLACED[i]);
@@ -58,12 +58,30 @@ static void mark_array(const Declaration *declaration, LLVMAttributeIndex index,
                                      : type_lane_count(type) * type.bits / CHAR_BIT;
 }
 
+// The first field is its bytes.
+static void add_copy(const Declaration *declaration, LLVMAttributeIndex index, const Fields *value,
+                     GArray *list) {
+    LLVMAttributeRef stated = attribute_of(declaration, index, "align");
+    if (!stated || attribute_of(declaration, index, "alignstack") || value->count == 0) {
+        refuse(declaration->importer, "byval without a size and one alignment");
+        return;
+    }
+    const Passed passed = {.value = value->at[0],
+                           .extension = OP_NONE,
+                           .number = index,
+                           .copy_alignment = (uint32_t)LLVMGetEnumAttributeValue(stated)};
+    g_array_append_val(list, passed);
+}
+
 static void add_fields(const Declaration *declaration, LLVMAttributeIndex index, LLVMTypeRef type,
                        const Fields *value, GArray *list) {
     Importer *importer = declaration->importer;
     LLVMValueRef holder = declaration->holder;
     check_attributes(declaration, index);
-    if (is_refused(importer) || value->count == 0)
+    const bool is_copied = attribute_of(declaration, index, "byval");
+    if (is_copied && !is_refused(importer))
+        add_copy(declaration, index, value, list);
+    if (is_copied || is_refused(importer) || value->count == 0)
         return;
     Passed passed = {.extension = attribute_of(declaration, index, "zeroext")   ? OP_ZEXT
                                   : attribute_of(declaration, index, "signext") ? OP_SEXT

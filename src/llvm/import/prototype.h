@@ -5,6 +5,7 @@
 #include "ir/world.h"
 #include "llvm/import/importer.h"
 
-// `holder` is a function or a call. Refuses a convention other than that of C.
+// `holder` is a function or a call. An argument that is `byval` is given as its bytes. Refuses a
+// convention other than that of C.
 Prototype import_prototype(Importer *importer, LLVMValueRef holder, const Fields *arguments,
                            const Fields *result);

@@ -68,7 +68,7 @@ Schedule *schedule_new(Importer *source, Importer *code, CodeMatcher *matcher) {
         refuse(code, "an event that is no call");
     for (guint i = 0; i < source->log->len; i++) {
         const Entry entry = g_array_index(source->log, Entry, i);
-        if (entry.number || entry.resets)
+        if (entry.number || entry.resets || entry.only_claims)
             continue;
         const Step step = {entry, i, nowhere(paths, entry.size), paths->never, paths->never};
         g_array_append_val(schedule.steps, step);
