@@ -262,6 +262,11 @@ GArray *gep_steps(LLVMValueRef gep, LLVMTargetDataRef layout) {
                                                                    : NULL;
 }
 
+bool passes_pointer_on(LLVMValueRef value) {
+    return is_gep(value) || (LLVMIsACallInst(value) &&
+                             g_str_equal(intrinsic_called(value), "launder.invariant.group"));
+}
+
 static bool chooses(LLVMValueRef value) {
     return LLVMIsASelectInst(value) || LLVMIsAPHINode(value) || LLVMIsAFreezeInst(value);
 }
@@ -278,7 +283,7 @@ GPtrArray *pointer_origins(LLVMValueRef pointer) {
     add_once(values, seen, pointer);
     for (guint i = 0; i < values->len; i++) {
         LLVMValueRef value = values->pdata[i];
-        if (is_gep(value))
+        if (passes_pointer_on(value))
             add_once(values, seen, LLVMGetOperand(value, 0));
         else if (!chooses(value))
             g_ptr_array_add(origins, value);
@@ -312,7 +317,7 @@ bool pointer_escapes(LLVMValueRef pointer, bool may_be_chosen) {
     for (guint i = 0; i < values->len; i++) {
         for (LLVMUseRef use = LLVMGetFirstUse(values->pdata[i]); use; use = LLVMGetNextUse(use)) {
             LLVMValueRef user = LLVMGetUser(use);
-            if (is_gep(user) || (may_be_chosen && chooses(user)))
+            if (passes_pointer_on(user) || (may_be_chosen && chooses(user)))
                 add_once(values, seen, user);
             else if (!only_accesses(user, values->pdata[i]))
                 return true;

@@ -71,6 +71,9 @@ GArray *tagged_fields(LLVMValueRef struct_tag, uint64_t size);
 // An instruction or a constant.
 bool is_gep(LLVMValueRef value);
 
+// Whether it is its first operand, moved or not.
+bool passes_pointer_on(LLVMValueRef value);
+
 // What one index of a getelementptr adds: itself times `scale`, or with no index just that.
 typedef struct {
     LLVMValueRef index;

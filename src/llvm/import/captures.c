@@ -30,7 +30,8 @@ static Effect effect_of(Importer *importer, LLVMValueRef pointer, LLVMUseRef use
     LLVMValueRef user = LLVMGetUser(use);
     LLVMValueRef used = LLVMGetUsedValue(use);
     Access access;
-    if (is_gep(user) || LLVMIsAPHINode(user) || LLVMIsASelectInst(user) || LLVMIsAFreezeInst(user))
+    if (passes_pointer_on(user) || LLVMIsAPHINode(user) || LLVMIsASelectInst(user) ||
+        LLVMIsAFreezeInst(user))
         return (Effect){0, true};
     if (LLVMIsACallInst(user))
         return effect_of_call(importer, use);

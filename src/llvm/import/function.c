@@ -72,6 +72,7 @@ Importer importer_new(Interface *interface, Side side, Function *function) {
                                 .call_count = graph_const(graph, type_int(CALL_COUNT_BITS), 0)},
                       .program = program,
                       .conditions = g_array_new(FALSE, FALSE, sizeof(Guarded)),
+                      .askers = g_ptr_array_new(),
                       .trips = g_string_new(NULL),
                       .trip_names = g_hash_table_new(NULL, NULL),
                       .passed_on = g_hash_table_new(NULL, NULL),
@@ -86,6 +87,7 @@ Importer importer_new(Interface *interface, Side side, Function *function) {
 void importer_clear(Importer *importer) {
     g_hash_table_unref(importer->values);
     g_array_unref(importer->conditions);
+    g_ptr_array_unref(importer->askers);
     g_string_free(importer->trips, TRUE);
     g_hash_table_unref(importer->trip_names);
     g_hash_table_unref(importer->passed_on);

@@ -89,6 +89,7 @@ void require(Importer *importer, TermId condition) {
             importer->interface->pair->demands,
             &(NamedValue){instruction_label(importer, importer->instruction), guarded, NO_TERM}, 1);
     g_array_append_vals(importer->conditions, &(Guarded){here(importer), condition}, 1);
+    g_ptr_array_add(importer->askers, importer->instruction);
 }
 
 bool is_settled(const Importer *importer, TermId value) {

@@ -106,6 +106,7 @@ typedef struct {
     Place place;
     Program program;
     GArray *conditions;       // of Guarded: those of `program` and, of the source, its branches
+    GPtrArray *askers;        // for each of the target's, the instruction that needs it, or NULL
     LLVMValueRef instruction; // that is being imported, or NULL
     TermId first_new;         // of its terms
     GString *trips;           // of the unrolled loops around it, as the end of a name

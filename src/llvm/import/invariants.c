@@ -80,6 +80,8 @@ static void guess_range(Importer *importer, Invariant base, GArray *guesses) {
             !is_fixed(graph, base.cut, limit, MAX_LIMIT_DEPTH) ||
             (test.operands[0] != carried->value && test.operands[0] != carried->next))
             continue;
+        guess(guesses, base, OP_ULT, limit);
+        guess(guesses, base, OP_SLT, limit);
         for (size_t k = 0; k < G_N_ELEMENTS(ORDERS); k++) {
             guess(guesses, base, ORDERS[k][0], carried->first);
             guess(guesses, base, ORDERS[k][0],

@@ -60,9 +60,13 @@ static void prove_rest(Importer *target) {
             refuse(target, "%s is not shown to be as in the source",
                    each->label ? each->label : "the result");
     }
-    for (guint i = 0; i < target->conditions->len && !is_refused(target); i++)
-        if (!target_holds(target, g_array_index(target->conditions, Guarded, i)))
-            refuse(target, "the target is not shown to be defined");
+    for (guint i = 0; i < target->conditions->len && !is_refused(target); i++) {
+        if (target_holds(target, g_array_index(target->conditions, Guarded, i)))
+            continue;
+        LLVMValueRef asker = target->askers->pdata[i];
+        g_autofree char *label = asker ? instruction_label(target, asker) : NULL;
+        refuse(target, "%s is not shown to be defined", label ? label : "the target");
+    }
 }
 
 // The result says why there is no proof, or is NULL.
