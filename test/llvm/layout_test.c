@@ -46,6 +46,7 @@ static const Fold PARTS_OF_BYTES[] = {
     PROVED("i1 (ptr %p)", "%r = load i1, ptr %p", "%v = load i8, ptr %p; %r = trunc i8 %v to i1"),
     UNKNOWN("i1 (ptr %p)", "%v = load i8, ptr %p; %r = trunc i8 %v to i1", "%r = load i1, ptr %p"),
     UNKNOWN("void (ptr %p)", "store i8 1, ptr %p", "store i1 true, ptr %p"),
+    UNKNOWN("void (ptr %p)", "store i1 true, ptr %p", "store i8 3, ptr %p"),
     REFUTED("void (ptr %p)", STORE_BITS("3"), STORE_BITS("2")),
     PROVED("void (ptr %p)", STORE_BITS("3"), "store i6 57, ptr %p"),
 };

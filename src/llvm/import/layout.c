@@ -65,7 +65,26 @@ static Value filling(Importer *importer, uint32_t bits) {
     return shift_left(resize(own, bits + spare), bits);
 }
 
+static bool stores_bits(Function *function, uint32_t bits) {
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block)) {
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
+             at = LLVMGetNextInstruction(at)) {
+            Type type;
+            if (LLVMIsAStoreInst(at) && type_from_llvm(LLVMTypeOf(LLVMGetOperand(at, 0)), &type) &&
+                bits_stored(type) == bits)
+                return true;
+        }
+    }
+    return false;
+}
+
+// A target that stores the value as another type may pick the filling.
 static TermId filled_up(Importer *importer, TermId value, uint32_t bits) {
+    Function *target = importer->interface->functions[SIDE_TARGET];
+    if (importer->side == SIDE_SOURCE && target && !importer->interface->is_concrete &&
+        !importer->interface->pair->doubt && !stores_bits(target, bits))
+        doubt(importer, "the two differ unless the bits that fill up a stored i%u allow it", bits);
     const Value above = filling(importer, bits);
     const Value packed = {above.graph, reinterpret(importer, value, type_int(bits))};
     return bit_or(resize(packed, width_of(above)), above).id;
