@@ -5,7 +5,7 @@
 
 #include "ir/eval.h"
 
-enum { SEED = 2016, MAX_STEPS = 400, MAX_EVALUATIONS = 400000, SETBACK_ODDS = 8 };
+enum { SEED = 2016, MAX_EVALUATIONS = 400000, SETBACK_ODDS = 8 };
 
 typedef struct {
     const Graph *graph;
@@ -118,14 +118,14 @@ static uint32_t count_unmet(Repair *repair, const GArray *literals, Demand *pick
     return count;
 }
 
-bool repair_finds_failure(Normal normal, Lane *values) {
+bool repair_finds_failure(Normal normal, uint32_t steps, Lane *values) {
     g_autoptr(GArray) order = graph_order(normal.graph, &normal.holds, 1);
     g_autoptr(GArray) literals = normal_literals(normal);
     Repair repair = {normal.graph, values, {SEED}};
     Demand demand = {0};
     eval_terms(normal.graph, order, values);
     uint32_t unmet = count_unmet(&repair, literals, &demand);
-    for (uint32_t steps = MIN(MAX_STEPS, MAX_EVALUATIONS / order->len); unmet && steps; steps--) {
+    for (steps = MIN(steps, MAX_EVALUATIONS / order->len); unmet && steps; steps--) {
         while (normal.graph->terms[demand.term].arity > 0)
             demand = pass_down(&repair, demand);
         const Demand undo = {demand.term, values[demand.term].bits};

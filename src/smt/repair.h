@@ -8,4 +8,4 @@
 
 // Starts from `values`, by id, and leaves the failure there if it finds one. The form is exact, and
 // has no choices of ours.
-bool repair_finds_failure(Normal normal, Lane *values);
+bool repair_finds_failure(Normal normal, uint32_t steps, Lane *values);

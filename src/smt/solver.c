@@ -12,6 +12,8 @@
 enum {
     TRIES_BEFORE_SOLVING = 64,
     TRIES_WITHOUT_SOLVER = 160,
+    EARLY_REPAIRS = 100,
+    LATE_REPAIRS = 300,
     MAX_ARITHMETIC_CELLS = 400000,
     MIN_WIDE_STEP_BITS = 16,
     MAX_INTEGER_SUMS = 6,   // each wraps or does not, and arithmetic solvers split on that
@@ -158,14 +160,21 @@ static bool holds_for_any_functions(const Version *version) {
            ask(version, &EASY_BIT_VECTORS, 0.5, 0) == ANSWER_HOLDS;
 }
 
+static bool is_repaired(const Version *exact, uint32_t steps) {
+    return exact->query.choices->len == 0 &&
+           repair_finds_failure(exact->normal, steps, exact->values);
+}
+
 // A failure that arithmetic finds with unknown functions is a good place to look for a real one.
 static Answer decide_exactly(const Version *exact, bool is_first) {
+    if (is_repaired(exact, EARLY_REPAIRS))
+        return ANSWER_FAILS;
     const uint32_t failures = session_memory_failures(exact->session);
     const Answer answer =
         is_first || exact->census.is_linear ? ask_in_integers(exact) : ANSWER_UNKNOWN;
     if (answer != ANSWER_UNKNOWN)
         return answer;
-    if (exact->query.choices->len == 0 && repair_finds_failure(exact->normal, exact->values))
+    if (is_repaired(exact, LATE_REPAIRS))
         return ANSWER_FAILS;
     if (is_first && holds_for_any_functions(exact))
         return ANSWER_HOLDS;
