@@ -16,8 +16,9 @@ enum {
     LATE_REPAIRS = 300,
     MAX_ARITHMETIC_CELLS = 400000,
     MIN_WIDE_STEP_BITS = 16,
-    MAX_INTEGER_SUMS = 6,   // each wraps or does not, and arithmetic solvers split on that
-    INTEGER_STEPS = 100000, // such a query is mostly decided at once or not at all
+    MAX_INTEGER_SUMS = 6,            // each wraps or does not, and arithmetic solvers split on that
+    INTEGER_STEPS = 100000,          // such a query is mostly decided at once or not at all
+    PATIENT_INTEGER_STEPS = 1000000, // where it is exact, and bit-vectors would be slow
 };
 
 struct Solver {
@@ -151,7 +152,9 @@ static Answer ask_in_integers(const Version *version) {
     const Census census = version->census;
     if (version->query.choices->len > 0 || (!census.is_linear && !census.has_wide_steps))
         return ANSWER_UNKNOWN;
-    const Answer answer = ask(version, &INTEGERS, 0.3, INTEGER_STEPS);
+    const Answer answer =
+        ask(version, &INTEGERS, 0.3,
+            census.is_linear && census.has_wide_steps ? PATIENT_INTEGER_STEPS : INTEGER_STEPS);
     return answer == ANSWER_FAILS && !census.is_linear ? ANSWER_UNKNOWN : answer;
 }
 
