@@ -357,18 +357,13 @@ static Value is_ruled_out(uint16_t flags, Value a) {
                   flags & FLAG_NINF ? ieee_is_infinite(a) : never);
 }
 
-Value define_float(const Term *given, const Value *operands, const Chooser *chooser) {
+// Its arity counts only its floats.
+static Value define_on_floats(const Term *term, const Value *operands, const Chooser *chooser) {
     Value x[] = {operands[0], operands[1], operands[2]};
-    // From here on only the floats count among the operands.
-    Term floats = *given;
-    floats.arity = given->op == OP_LDEXP ? 1 : given->arity;
-    const Term *term = &floats;
     // Only here does the sign of a zero operand reach a result that is not zero.
     if (term->flags & FLAG_NSZ && (term->op == OP_FDIV || term->op == OP_COPYSIGN))
         x[1] = with_any_zero(x[1], chooser);
     Value result = without_flags(term, x, chooser);
-    if (term->op == OP_LDEXP)
-        result = strict_in(x[1], result);
     const bool gives_float = !op_is_fcmp(term->op);
     if (term->flags & FLAG_NSZ && gives_float)
         result = with_any_zero(result, chooser);
@@ -378,4 +373,12 @@ Value define_float(const Term *given, const Value *operands, const Chooser *choo
     for (uint8_t i = 0; i < term->arity; i++)
         is_bad = either(is_bad, is_ruled_out(term->flags, operands[i]));
     return poison_if(is_bad, result);
+}
+
+Value define_float(const Term *term, const Value *operands, const Chooser *chooser) {
+    if (term->op != OP_LDEXP)
+        return define_on_floats(term, operands, chooser);
+    Term scaling = *term;
+    scaling.arity = 1;
+    return strict_in(operands[1], define_on_floats(&scaling, operands, chooser));
 }

@@ -231,6 +231,9 @@ TermId arithmetic_bitwise(Simplifier *simplifier, Op op, TermId a, TermId b) {
                                     : simple_binary(simplifier, op, a, b);
     if (graph_is_const(simplifier->graph, b, ~(Bits)0))
         return op == OP_OR ? b : arithmetic_apply(simplifier, OP_SUB, b, a);
+    if (op == OP_XOR && right.op == OP_CONST &&
+        (simple_range(simplifier, a).zeros | right.imm) == bits_mask(width))
+        return arithmetic_apply(simplifier, OP_SUB, b, a);
     const bool never_carries =
         (simple_range(simplifier, a).zeros | simple_range(simplifier, b).zeros) == bits_mask(width);
     return never_carries ? arithmetic_apply(simplifier, OP_ADD, a, b)
@@ -400,6 +403,31 @@ static TermId field_of_sum(Simplifier *simplifier, const Polynomial *sum, uint32
     return above.overflowed ? NO_TERM : arithmetic_total(simplifier, &above);
 }
 
+// An inner field of a polynomial is the top of the narrowest one that has it: without the bits
+// above, and without a power of two in every factor. NO_TERM if it is that already.
+static TermId field_of_narrower(Simplifier *simplifier, TermId a, const Polynomial *sum,
+                                uint32_t low, uint32_t count) {
+    const uint32_t length = bits_length(simple_range(simplifier, a).most);
+    if (length < low + count)
+        return arithmetic_resize(simplifier, OP_ZEXT,
+                                 arithmetic_field(simplifier, a, low, length - low), count);
+    Bits factors = sum->constant;
+    for (uint32_t i = 0; i < sum->count; i++)
+        factors |= sum->parts[i].factor;
+    const uint32_t shift = MIN(bits_trailing_zeros(factors), low);
+    Polynomial narrow;
+    polynomial_start(&narrow, low + count - shift, sum->constant >> shift);
+    if (narrow.width == sum->width)
+        return NO_TERM;
+    for (uint32_t i = 0; i < sum->count; i++)
+        polynomial_add(&narrow, simplifier->graph,
+                       bits_from(simplifier, sum->parts[i].term, 0, narrow.width),
+                       sum->parts[i].factor >> shift);
+    return narrow.overflowed ? NO_TERM
+                             : arithmetic_field(simplifier, polynomial_term(&narrow, simplifier),
+                                                low - shift, count);
+}
+
 static TermId field_inside(Simplifier *simplifier, TermId a, uint32_t low, uint32_t count) {
     const Term term = simple_term(simplifier, a);
     const TermId *operands = term.operands;
@@ -422,8 +450,13 @@ static TermId field_inside(Simplifier *simplifier, TermId a, uint32_t low, uint3
     }
     Polynomial sum;
     polynomial_of(&sum, simplifier->graph, a);
-    if (!polynomial_is_atom(&sum))
-        return field_of_sum(simplifier, &sum, low, count);
+    const bool is_atom = polynomial_is_atom(&sum);
+    const TermId inner = is_atom ? NO_TERM : field_of_sum(simplifier, &sum, low, count);
+    if (inner == NO_TERM && low > 0 && simplifier->expands_products &&
+        (!is_atom || term.op == OP_MUL))
+        return field_of_narrower(simplifier, a, &sum, low, count);
+    if (!is_atom)
+        return inner;
     const bool is_bitwise = term.op >= OP_AND && term.op <= OP_XOR;
     if (low > 0 || !(is_bitwise || (term.op == OP_MUL && simplifier->expands_products)))
         return NO_TERM;

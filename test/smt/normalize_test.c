@@ -203,3 +203,31 @@ Test(normalize, forms_agree_with_the_evaluator) {
         failures += check_condition(seed);
     cr_assert(failures > count * POINTS / 4 && failures < count * POINTS * 9 / 10);
 }
+
+#define XY "i32 (i32 noundef %x, i32 noundef %y)"
+#define WIDE "i64 (i32 noundef %x, i32 noundef %y)"
+#define BOTH_EXTENDED "%a = sext i32 %x to i64; %b = sext i32 %y to i64;"
+#define SCALED_SUM(flags)                                                                          \
+    "%s = add " flags " i32 %x, %y; %e = sext i32 %s to i64; %r = mul i64 %e, %e"
+#define SQUARE_OF_SUM BOTH_EXTENDED "%s = add i64 %a, %b; %r = mul i64 %s, %s"
+#define MIDDLE_OF_PRODUCT(places)                                                                  \
+    BOTH_EXTENDED "%p = mul i64 %a, %b; %h = lshr i64 %p, " places                                 \
+                  "; %t = trunc i64 %h to i32; %r = and i32 %t, 65535"
+
+// A SAT solver would not finish any of the proofs.
+static const Fold POLYNOMIALS[] = {
+    {VERDICT_PROVED, XY, "%s = shl i32 %x, 2; %r = mul i32 %s, %y",
+     "%p = mul i32 %y, %x; %r = shl i32 %p, 2"},
+    {VERDICT_PROVED, XY, "%s = add i32 %x, %y; %d = sub i32 %x, %y; %r = mul i32 %s, %d",
+     "%a = mul i32 %x, %x; %b = mul i32 %y, %y; %r = sub i32 %a, %b"},
+    {VERDICT_PROVED, WIDE, SCALED_SUM("nsw"), SQUARE_OF_SUM},
+    {VERDICT_REFUTED, WIDE, SCALED_SUM("nuw"), SQUARE_OF_SUM},
+    {VERDICT_PROVED, WIDE, "%p = mul nsw i32 %x, %y; %r = sext i32 %p to i64",
+     BOTH_EXTENDED "%r = mul i64 %a, %b"},
+    {VERDICT_PROVED, XY, MIDDLE_OF_PRODUCT("16"), "%p = mul i32 %x, %y; %r = lshr i32 %p, 16"},
+    {VERDICT_REFUTED, XY, MIDDLE_OF_PRODUCT("17"), "%p = mul i32 %x, %y; %r = lshr i32 %p, 17"},
+};
+
+Test(normalize, polynomials_are_proved_at_full_width) {
+    check_folds("", POLYNOMIALS, G_N_ELEMENTS(POLYNOMIALS));
+}
