@@ -21,6 +21,13 @@ char *function_text_attribute(LLVMValueRef function, const char *name) {
     return attribute ? g_strndup(length ? text : "", length) : NULL;
 }
 
+unsigned parameter_position(LLVMValueRef parameter) {
+    unsigned position = 0;
+    while (LLVMGetParam(LLVMGetParamParent(parameter), position) != parameter)
+        position++;
+    return position;
+}
+
 unsigned metadata_kind(LLVMValueRef beside, const char *name) {
     return LLVMGetMDKindIDInContext(LLVMGetTypeContext(LLVMTypeOf(beside)), name,
                                     (unsigned)strlen(name));

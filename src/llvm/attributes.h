@@ -13,6 +13,8 @@ unsigned attribute_kind(const char *name);
 // The attribute that says how the function flushes denormals, or NULL if it does not.
 char *function_denormal_mode(LLVMValueRef function);
 
+unsigned parameter_position(LLVMValueRef parameter);
+
 // Whether the module has the flag, and not as 0.
 bool module_flag_is_set(LLVMModuleRef module, const char *name);
 unsigned metadata_kind(LLVMValueRef beside, const char *name);

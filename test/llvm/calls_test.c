@@ -42,6 +42,12 @@ Test(calls, initializes) {
          "store i16 0, ptr %p;%q = getelementptr i8, ptr %p, i64 2;load i8, ptr %p;"
          "store i16 0, ptr %q;ret void"},
         {VERDICT_PROVED, SETS("(0, 2)"), "call void @fill(ptr %p);ret void"},
+        {VERDICT_PROVED, "void ()",
+         "%p = alloca i32;[[store i16 1, ptr %p|]];call void @fill(ptr %p);ret void"},
+        {VERDICT_UNKNOWN, "void ()",
+         "%p = alloca i32;[[store i32 1, ptr %p|]];call void @fill(ptr %p);ret void"},
+        {VERDICT_UNKNOWN, "void (ptr %p)",
+         "[[store i16 1, ptr %p|]];call void @fill(ptr %p);ret void"},
         {VERDICT_UNSUPPORTED, SETS("(0, 3)"), "call void @fill(ptr %p);ret void"},
         {VERDICT_UNSUPPORTED, SETS("(0, 4)"), "store i16 0, ptr %p;ret void"},
         {VERDICT_UNSUPPORTED, SETS("(0, 1)"), "%v = load i8, ptr %p;store i8 %v, ptr %p;ret void"},
@@ -141,7 +147,19 @@ Test(calls, accesses_cross_one_that_cannot_touch_them) {
           "declare void @throws() nofree memory(inaccessiblemem: readwrite);"
           "declare void @edit(ptr) nounwind memory(argmem: readwrite);"
           "declare void @show(ptr) nounwind memory(read, inaccessiblemem: readwrite);"
-          "declare void @look(ptr readonly captures(none));declare void @take(ptr);",
+          "declare void @look(ptr readonly captures(none));declare void @take(ptr);"
+          "declare void @put(ptr) nounwind memory(argmem: write);declare void @note(ptr "
+          "captures(address));"
+          "declare ptr @next() nounwind nofree memory(inaccessiblemem: readwrite);",
+          {VERDICT_PROVED, "i8 (ptr %p)", RELOAD("call ptr @next()")},
+          {VERDICT_UNKNOWN, "void (ptr %p)", OVERWRITE("call void @put(ptr %p)")},
+          {VERDICT_UNKNOWN, "i8 ()",
+           "%p = alloca i8;call void @note(ptr %p);" RELOAD("call void @take(ptr null)")},
+          {VERDICT_PROVED, "void ()",
+           "%p = alloca i8;store i8 1, ptr %p;call void @look(ptr %p);[[store i8 1, ptr %p|]];call "
+           "void @look(ptr %p);ret void"},
+          {VERDICT_REFUTED, "void (ptr [[|dereferenceable(1)]] %p)",
+           "load i8, ptr %p;call void @take(ptr null);[[|load i8, ptr %p]];ret void"},
           {VERDICT_PROVED, "i8 (ptr %p)", RELOAD("call void @log()")},
           {VERDICT_PROVED, "i8 (ptr %p)", RELOAD("call void @show(ptr %p)")},
           {VERDICT_REFUTED, "i8 (ptr %p, ptr %q)", RELOAD("call void @edit(ptr %q)")},
@@ -223,6 +241,8 @@ Test(calls, memory_that_a_parameter_brings) {
            "%v = load i8, ptr %p;[[|store i8 %v, ptr %p]];ret void"},
           {VERDICT_REFUTED, "void (ptr dereferenceable(1) %p)",
            "%v = load i8, ptr %p;[[|store i8 %v, ptr %p]];ret void"},
+          {VERDICT_UNKNOWN, "void (ptr writable dereferenceable([[1|2]]) %p)",
+           "load i16, ptr %p, align 1;ret void"},
           {VERDICT_PROVED, "void (ptr dead_on_return %p)", "[[store i8 1, ptr %p|]];ret void"},
           {VERDICT_REFUTED, "void (ptr dead_on_unwind %p)", "[[store i8 1, ptr %p|]];ret void"},
           {VERDICT_UNKNOWN, "void (ptr [[|dead_on_return]] %p)",
@@ -271,7 +291,7 @@ Test(calls, of_the_library) {
           "@word = constant [5 x i8] c\"word\\00\";",
           {VERDICT_PROVED, "i32 (i32 %x)",
            "%r = call i32 [[@abs(i32 %x)|@llvm.abs(i32 %x, i1 1)]];ret i32 %r"},
-          {VERDICT_REFUTED, "i32 (i32 %x)",
+          {VERDICT_UNKNOWN, "i32 (i32 %x)",
            "%r = call i32 [[@abs(i32 %x) nobuiltin|@llvm.abs(i32 %x, i1 1)]];ret i32 %r"},
           {VERDICT_PROVED, "i32 ()", "%r = call i32 @ffs(i32 12);ret i32 [[%r|3]]"},
           {VERDICT_REFUTED, "i32 ()", "%r = call i32 @ffs(i32 0);ret i32 [[%r|33]]"},
@@ -279,6 +299,10 @@ Test(calls, of_the_library) {
            "%r = call float [[@floorf|@llvm.floor]](float %x);ret float %r"},
           {VERDICT_REFUTED, "float (float %x)",
            "%r = call float [[@floorf|@llvm.trunc]](float %x);ret float %r"},
+          {VERDICT_PROVED, "void (ptr %p)",
+           "call i64 @strlen(ptr [[|nonnull dereferenceable(1)]] %p);ret void"},
+          {VERDICT_UNKNOWN, "void (ptr %p, ptr %q, i64 %n)",
+           "call i32 @memcmp(ptr [[|dereferenceable(1)]] %p, ptr %q, i64 %n);ret void"},
           {VERDICT_PROVED, "i32 ()", "%r = call i32 @isdigit(i32 58);ret i32 [[%r|0]]"},
           {VERDICT_PROVED, "i64 ()",
            "%r = call i64 @strlen(ptr getelementptr (i8, ptr @word, i64 1));ret i64 [[%r|3]]"},
@@ -296,6 +320,8 @@ Test(calls, null_and_globals_that_may_be_null) {
           "1;declare void @take(ptr, i8);",
           {VERDICT_REFUTED, "void () null_pointer_is_valid",
            "load i8, ptr null;[[ret void|unreachable]]"},
+          {VERDICT_REFUTED, "i1 (ptr %p) null_pointer_is_valid",
+           "load i8, ptr %p;%r = icmp eq ptr %p, null;ret i1 [[%r|0]]"},
           {VERDICT_PROVED, "void ()", "load i8, ptr null;[[ret void|unreachable]]"},
           {VERDICT_PROVED, "i8 () null_pointer_is_valid",
            "store i8 1, ptr null;%v = load i8, ptr null;ret i8 [[%v|1]]"},

@@ -5,12 +5,8 @@
 #include "llvm/import/memory.h"
 
 static bool needs_tag(LLVMValueRef function, unsigned position) {
-    static const char *const ATTRIBUTES[] = {"noalias",   "readnone", "readonly",
-                                             "writeonly", "captures", "nofree"};
-    bool is_limited = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(ATTRIBUTES); i++)
-        is_limited |= attribute_at(function, position + 1, ATTRIBUTES[i]) != NULL;
-    return is_limited;
+    return uses_stated(function, position + 1) != ALL_USES ||
+           attribute_at(function, position + 1, "noalias");
 }
 
 // Tags take up to half of a provenance, from its second bit down.
@@ -20,13 +16,6 @@ uint64_t parameter_tag(const Importer *importer, unsigned position) {
         if (g_array_index(tagged, unsigned, i) == position)
             return (uint64_t)1 << (address_type(importer).bits - 2 - i);
     return 0;
-}
-
-uint64_t tag_of_parameter(const Importer *importer, LLVMValueRef parameter) {
-    unsigned position = 0;
-    while (LLVMGetParam(importer->function, position) != parameter)
-        position++;
-    return parameter_tag(importer, position);
 }
 
 static uint64_t tag_mask(const Importer *importer) {

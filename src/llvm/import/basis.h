@@ -13,7 +13,6 @@ void choose_tags(Importer *importer);
 TermId without_tags(const Importer *importer, TermId provenance);
 // Of the parameter at that position; 0 if it has none.
 uint64_t parameter_tag(const Importer *importer, unsigned position);
-uint64_t tag_of_parameter(const Importer *importer, LLVMValueRef parameter);
 // The pointer, which has those origins in the IR, is read at its anchor.
 TermId is_based_on(Importer *importer, TermId pointer, const GPtrArray *origins, unsigned position);
 // The tags of a pointer that is accessed.

@@ -2,24 +2,19 @@
 #include "llvm/import/heap.h"
 
 #include "ir/value.h"
-#include "llvm/import/captures.h"
+#include "llvm/import/exposure.h"
 #include "llvm/import/library.h"
 #include "llvm/import/linkage.h"
-#include "llvm/import/locals.h"
 #include "llvm/import/promises.h"
 
 void call_tables_clear(CallTables *tables) {
     GHashTable **const hashed[] = {&tables->callees, &tables->callee_of_call, &tables->library,
-                                   &tables->captures, &tables->spared};
+                                   &tables->captures, &tables->facts};
     for (size_t i = 0; i < G_N_ELEMENTS(hashed); i++)
         g_clear_pointer(hashed[i], g_hash_table_unref);
     g_clear_pointer(&tables->evaluations, g_ptr_array_unref);
     g_clear_pointer(&tables->reaches, g_ptr_array_unref);
     g_clear_pointer(&tables->blocks, g_array_unref);
-}
-
-static unsigned argument_count(const CallSite *call) {
-    return LLVMGetNumArgOperands(call->holders.call);
 }
 
 // ---- Arguments
@@ -159,106 +154,6 @@ static void doubt_callee(const CallSite *call) {
         doubt_attribute(importer, "memory");
 }
 
-// ---- Memory
-
-static bool is_passed_for(const CallSite *call, LLVMValueRef origin, Uses uses) {
-    for (unsigned i = 0; i < argument_count(call); i++) {
-        g_autoptr(GPtrArray) origins = call->possible->uses[i] & uses
-                                           ? pointer_origins(LLVMGetOperand(call->holders.call, i))
-                                           : NULL;
-        if (origins && g_ptr_array_find(origins, origin, NULL))
-            return true;
-    }
-    return false;
-}
-
-// The target spares only what the source does, or the same load would be another term.
-static void spare(const CallSite *call, Reach *reach, LLVMValueRef origin) {
-    Importer *importer = call->importer;
-    GHashTable **spared = &importer->interface->calls.spared;
-    const Fields *value = g_hash_table_lookup(importer->values, origin);
-    if (!value || is_passed_for(call, origin, USE_WRITES))
-        return;
-    if (!*spared)
-        *spared = g_hash_table_new(NULL, NULL);
-    gpointer key =
-        GSIZE_TO_POINTER((size_t)call->event.first << 32 | locate(importer, value->at[0]).root);
-    if (importer->side == SIDE_SOURCE)
-        g_hash_table_add(*spared, key);
-    if (g_hash_table_contains(*spared, key))
-        g_ptr_array_add(reach->spared, origin);
-}
-
-// Memory that nobody else has a pointer to, or may touch, is reached only through the arguments.
-static void spare_private_memory(const CallSite *call, Reach *reach) {
-    Importer *importer = call->importer;
-    const Interface *interface = importer->interface;
-    for (guint i = 0; i < interface->locals->len; i++) {
-        const Local *local = interface->locals->pdata[i];
-        if (!local->is_region && local->has_escaped[importer->side] == interface->paths.never)
-            spare(call, reach, local->allocas[importer->side]);
-    }
-    for (unsigned i = 0; i < LLVMCountParams(importer->function); i++)
-        if (attribute_at(importer->function, i + 1, "noalias") &&
-            !provenance_is_captured(importer, LLVMGetParam(importer->function, i)))
-            spare(call, reach, LLVMGetParam(importer->function, i));
-    for (guint i = 0; i < importer->blocks->len; i++)
-        if (importer->blocks->pdata[i] != call->holders.call &&
-            !provenance_is_captured(importer, importer->blocks->pdata[i]))
-            spare(call, reach, importer->blocks->pdata[i]);
-}
-
-static Reach *reach_of(const CallSite *call, const Fields *result) {
-    Importer *importer = call->importer;
-    const Deeds deeds = call->possible->deeds;
-    Reach *reach = reach_new(importer);
-    reach->changes_all = deeds & deeds_in(MEMORY_OTHER, MAY_WRITE);
-    reach->changes_errno = deeds & deeds_in(MEMORY_ERRNO, MAY_WRITE);
-    reach->sees_all =
-        deeds & (deeds_in(MEMORY_OTHER, MAY_ACCESS) | deeds_in(MEMORY_ERRNO, MAY_ACCESS));
-    reach->unwinds = call_does(call, DEED_UNWINDS);
-    if (deeds & deeds_in(MEMORY_INACCESSIBLE, MAY_WRITE))
-        reach->freeing.rule = FREES_MOSTLY_THEM;
-    bool is_exact = true;
-    for (unsigned i = 0; i < argument_count(call) && !reach->changes_all; i++)
-        if (call->possible->uses[i] & (reach->sees_all ? USE_WRITES : USE_READS | USE_WRITES))
-            is_exact &= reach_add(importer, reach, call->arguments[i].at[0],
-                                  LLVMGetOperand(call->holders.call, i), true,
-                                  call->possible->uses[i] & USE_WRITES);
-    // Inaccessible memory may be handed out.
-    for (uint32_t i = 0; i < result->count && !reach->changes_all &&
-                         deeds & deeds_in(MEMORY_INACCESSIBLE, MAY_WRITE);
-         i++)
-        if (graph_type(importer->graph, result->at[i]).kind == TYPE_POINTER &&
-            !call->possible->returned)
-            is_exact &= reach_add(importer, reach, result->at[i], call->holders.call,
-                                  !is_fresh_result(importer, call->holders.call), true);
-    if (!is_exact) {
-        reach->sees_all = reach->changes_all = true;
-        doubt_attribute(importer, "memory");
-    }
-    spare_private_memory(call, reach);
-    return reach;
-}
-
-static void expose_memory(const CallSite *call, const Fields *result) {
-    Importer *importer = call->importer;
-    const Deeds deeds = call->possible->deeds;
-    Reach *reach = importer->interface->is_concrete ? NULL : reach_of(call, result);
-    if (reach)
-        begin_freeing(call, reach);
-    const guint first = importer->log->len;
-    // Another thread may free what it is told of.
-    event_exposes_memory(
-        &call->event, deeds & DEED_FREES ||
-                          (deeds & DEED_SYNCHRONIZES && deeds & deeds_in(MEMORY_OTHER, MAY_WRITE)));
-    for (guint i = first; reach && i < importer->log->len; i++) {
-        g_array_index(importer->log, Entry, i).reach = reach;
-        g_array_index(importer->log, Entry, i).freeing =
-            reach->changes_all ? NULL : &reach->freeing;
-    }
-}
-
 // ---- The call
 
 static Fields result_of(const CallSite *call) {
@@ -317,8 +212,7 @@ static void leave_evaluation(const CallSite *call, const char *key) {
         event_exposes_memory(&event, false);
     }
     importer->place = before;
-    g_autofree char *label =
-        g_strdup_printf("whether a call of %s never returns", call->callee->name);
+    const char *label = "whether a call without effects never returns";
     if (hangs != truth(importer, false))
         observe(importer, label, label, path_and(paths, here(importer), path_where(paths, hangs)),
                 truth(importer, true));
@@ -397,6 +291,7 @@ static Fields import_unknown(CallSite *call) {
         LLVMCountBasicBlocks(importer->function) > 1)
         refuse(importer, "a convergent or noduplicate call among branches");
     call->address = address_called(call);
+    require_library_accesses(call);
     if (is_refused(importer))
         return (Fields){0};
     if (importer->made_calls) {

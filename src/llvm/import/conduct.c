@@ -35,17 +35,21 @@ static LLVMValueRef new_definition(const Interface *interface, LLVMValueRef call
                : NULL;
 }
 
+bool opts_out_of(Function *function, Function *builtin) {
+    g_autofree char *by_name = g_strconcat("no-builtin-", function_name(builtin), NULL);
+    return attribute_at(function, FUNCTION_INDEX, "no-builtins") ||
+           attribute_at(function, FUNCTION_INDEX, by_name);
+}
+
 Holders holders_of(Importer *importer, Side side, LLVMValueRef call, LLVMValueRef callee) {
     Holders holders = {call, callee, NULL, NULL};
     if (!callee)
         return holders;
-    if (LLVMIsDeclaration(callee) && !LLVMGetIntrinsicID(callee))
+    if (LLVMIsDeclaration(callee) && !LLVMGetIntrinsicID(callee) &&
+        !attribute_at(callee, FUNCTION_INDEX, "nobuiltin") && !opts_out_of(callee, callee))
         holders.library = library_of(importer->interface, callee);
     if (side == SIDE_SOURCE)
         holders.definition = new_definition(importer->interface, callee);
-    if (held_attribute(&holders, FUNCTION_INDEX, "nobuiltin") &&
-        !held_attribute(&holders, FUNCTION_INDEX, "builtin"))
-        holders.library = NULL;
     return holders;
 }
 
@@ -143,7 +147,7 @@ static Deeds deeds_of(const Importer *importer, const Holders *holders, LLVMValu
     if (!(deeds & DEED_CALLS_BACK) && holders->callee && LLVMIsDeclaration(holders->callee))
         deeds &= ~(Deeds)DEED_RECURSES;
     if (held_attribute(holders, FUNCTION_INDEX, "speculatable"))
-        deeds &= ~(Deeds)(DEED_HANGS | DEED_UNWINDS);
+        deeds &= ~(Deeds)(DEED_WRITES | DEED_HANGS | DEED_UNWINDS);
     return deeds_implied(deeds, held_attribute(holders, FUNCTION_INDEX, "convergent"));
 }
 

@@ -83,6 +83,8 @@ typedef struct {
 
 // NULL for assembly, and for a call through a pointer or of another type than the function's.
 LLVMValueRef callee_of(LLVMValueRef call);
+// Whether the function is compiled as if the library had no such one.
+bool opts_out_of(Function *function, Function *builtin);
 // `callee` is the function that the call is taken to reach, or NULL.
 Holders holders_of(Importer *importer, Side side, LLVMValueRef call, LLVMValueRef callee);
 // The first that any of them has.

@@ -136,25 +136,12 @@ static bool is_elided(Importer *importer, LLVMValueRef call) {
                          use_of_block(importer, call, call) == BLOCK_IS_ONLY_WRITTEN);
 }
 
-// What a block holds at first is no access of the caller's.
 static void fill_block(const CallSite *call, TermId pointer, TermId size) {
     Importer *importer = call->importer;
-    const bool is_zeroed = kind_of(call->callee) & ZEROED;
-    const Entry fill = {.at = locate(importer, pointer),
-                        .size = is_zeroed,
-                        .lanes_on = all_of(importer, 1, true),
-                        .enabled = when(importer, importer->place.is_reached,
-                                        all_of(importer, 1, true), all_of(importer, 1, false)),
-                        .is_reached = importer->place.is_reached,
-                        .path = here(importer),
-                        .origin = call->holders.call,
-                        .is_range = true,
-                        .resets = !is_zeroed,
-                        .length = size,
-                        .writes = is_zeroed,
-                        .name = name_of(importer, call->holders.call)};
-    access_write(importer, fill, graph_const(importer->graph, type_vector(1, CHAR_BIT), 0),
-                 NO_TERM);
+    log_fill(importer, locate(importer, pointer), call->holders.call, size,
+             kind_of(call->callee) & ZEROED
+                 ? graph_const(importer->graph, type_vector(1, CHAR_BIT), 0)
+                 : NO_TERM);
 }
 
 // The source is taken to succeed, and a block of no fixed size to be large enough.
@@ -243,6 +230,8 @@ static void require_block(const CallSite *call, TermId result, Value is_null, Va
         stated && !(stated & (stated - 1)))
         holds = bit_and(holds, is_zero(bit_and(address, like(address, stated - 1))));
     require_settled(importer, result);
+    require(importer,
+            bit_or(bit_not(is_null), is_zero((Value){graph, provenance_of(importer, result)})).id);
     require(importer, bit_or(bit_or(is_null, is_zero(asked)), holds).id);
     if (is_plain_allocator(call->callee))
         suppose(importer, is_zero(bit_and(address, like(address, BLOCK_ALIGNMENT - 1))).id,

@@ -52,7 +52,7 @@ typedef struct {
     GHashTable *callee_of_call;
     GHashTable *library;    // declarations, to what LLVM knows of them
     GHashTable *captures;   // pointers, to how they are captured
-    GHashTable *spared;     // the objects that each event of the source cannot change
+    GHashTable *facts;      // that the source has used of its events; see exposure.c
     GPtrArray *evaluations; // see pure.h
     GPtrArray *reaches;     // see reach.h
     GArray *blocks;         // of NamedValue: what the source allocates

@@ -94,6 +94,17 @@ static void suppose_settled(Importer *importer, Value order) {
             "the two differ only if bytes that are compared are undef or poison");
 }
 
+// Whether nothing but the sign of the result matters or, `for_zero`, nothing but whether it is 0.
+static bool is_only_tested(LLVMValueRef call, bool for_zero) {
+    for (LLVMUseRef use = LLVMGetFirstUse(call); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef test = LLVMIsAICmpInst(LLVMGetUser(use));
+        if (!test || !LLVMIsNull(LLVMGetOperand(test, 1)) ||
+            (for_zero && LLVMGetICmpPredicate(test) > LLVMIntNE))
+            return false;
+    }
+    return true;
+}
+
 // All the bytes may be read. Only the sign of the result is laid down or, of bcmp's, whether it is
 // 0.
 static TermId compare_bytes(const Application *application) {
@@ -113,6 +124,9 @@ static TermId compare_bytes(const Application *application) {
                         .arity = 2,
                         .operands = {first.id, number_at(application, 1, (uint32_t)size).id}};
     const Value sign = {graph, graph_add(graph, order)};
+    suppose_settled(importer, sign);
+    if (is_only_tested(application->call->holders.call, application->op == OP_NE))
+        return sign.id;
     const Term choice = {.op = OP_FREEZE,
                          .type = application->type,
                          .arity = 1,
@@ -126,7 +140,6 @@ static TermId compare_bytes(const Application *application) {
         results =
             graph_insert(graph, results, pick(fits, any, like(any, each)).id, (uint32_t)(each + 1));
     }
-    suppose_settled(importer, sign);
     return graph_lookup(graph, results, plus(sign, like(sign, 1)).id);
 }
 
@@ -170,25 +183,24 @@ static bool promises_more(const CallSite *call) {
            usual.uses[0] & ~own.uses[0] & USE_READS || usual.uses[1] & ~own.uses[1] & USE_READS;
 }
 
-// LLVM has checked the prototype. A function may opt out of the library.
+// LLVM has checked the prototype.
 static bool is_builtin(const CallSite *call) {
-    Function *function = call->importer->function;
-    if (!call->holders.library || !is_pair_of_ir(call->importer))
-        return false;
-    if (promises_more(call))
-        return false;
-    g_autofree char *own = g_strconcat("no-builtin-", function_name(call->holders.callee), NULL);
-    return !attribute_at(function, FUNCTION_INDEX, "no-builtins") &&
-           !attribute_at(function, FUNCTION_INDEX, own);
+    return call->holders.library && is_pair_of_ir(call->importer) &&
+           !call_is_marked(call, "nobuiltin") &&
+           !opts_out_of(call->importer->function, call->holders.callee) && !promises_more(call);
+}
+
+static bool is_among(const CallSite *call, const char *names) {
+    g_autofree char *name = g_strconcat(" ", function_name(call->holders.callee), " ", NULL);
+    return strstr(names, name) != NULL;
 }
 
 bool import_library_call(const CallSite *call, Fields *result) {
     Importer *importer = call->importer;
     if (!is_builtin(call))
         return false;
-    g_autofree char *name = g_strconcat(" ", function_name(call->holders.callee), " ", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(FUNCTIONS); i++) {
-        if (!strstr(FUNCTIONS[i].names, name))
+        if (!is_among(call, FUNCTIONS[i].names))
             continue;
         const Type type = import_type(importer, LLVMTypeOf(call->holders.call));
         *result =
@@ -196,6 +208,49 @@ bool import_library_call(const CallSite *call, Fields *result) {
         return result->at[0] != NO_TERM;
     }
     return false;
+}
+
+// Each accesses a byte at so many of its first arguments, unless its count is 0.
+static const struct {
+    const char *names;
+    unsigned pointers;
+    unsigned count; // the index of that argument, or 0
+    bool takes_all; // whether it may access as many bytes as that says
+} ACCESSES[] = {
+    {" strlen strchr strrchr puts printf ", 1, 0, false},
+    {" strcmp strcpy stpcpy strcat strstr sprintf ", 2, 0, false},
+    {" strncmp strncpy stpncpy strncat ", 2, 3, false},
+    {" strnlen snprintf ", 1, 2, false},
+    {" memchr ", 1, 3, false},
+    {" memcmp bcmp ", 2, 3, true},
+};
+
+void require_library_accesses(const CallSite *call) {
+    Importer *importer = call->importer;
+    const Place before = importer->place;
+    for (size_t i = 0; i < G_N_ELEMENTS(ACCESSES) && importer->side == SIDE_SOURCE; i++) {
+        const unsigned index = ACCESSES[i].count;
+        if (!call->holders.library || !is_among(call, ACCESSES[i].names) || !is_builtin(call))
+            continue;
+        const Value count = {importer->graph,
+                             index ? anchored(importer, call->arguments[index - 1].at[0])
+                                   : before.is_reached};
+        uint64_t size = 1;
+        if (count.id == NO_TERM)
+            continue;
+        if (!ACCESSES[i].takes_all ||
+            !constant_splat(LLVMGetOperand(call->holders.call, index - 1), &size))
+            size = 1;
+        if (index)
+            importer->place.is_reached =
+                when(importer, or_zero(importer, bit_not(is_zero(count)).id), before.is_reached,
+                     truth(importer, false));
+        for (unsigned k = 0; k < ACCESSES[i].pointers && size > 0; k++)
+            if (anchored(importer, call->arguments[k].at[0]) != NO_TERM)
+                require_readable(importer, require_settled(importer, call->arguments[k].at[0]),
+                                 size, false);
+    }
+    importer->place = before;
 }
 
 // A string is empty just if its first byte is 0.

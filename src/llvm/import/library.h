@@ -5,5 +5,6 @@
 
 // False if the call has to be taken for one of an unknown function.
 bool import_library_call(const CallSite *call, Fields *result);
-// What is known of such a call all the same. Returns its result.
+// What is known of such a call all the same: before it, and of its result.
+void require_library_accesses(const CallSite *call);
 Fields refine_library_result(const CallSite *call, Fields result);

@@ -91,6 +91,8 @@ static Permission permission_for(const Importer *importer, LLVMValueRef origin, 
     const bool to_arguments = allowed & deeds_in(MEMORY_ARGUMENT, access);
     const bool to_errno = allowed & deeds_in(MEMORY_ERRNO, access);
     const bool to_other = allowed & deeds_in(MEMORY_OTHER, access);
+    if (g_str_equal(intrinsic_called(origin), "threadlocal.address"))
+        origin = LLVMGetOperand(origin, 0);
     if (LLVMIsAAllocaInst(origin) || LLVMIsUndef(origin) || variable_is_constant(origin))
         return PERMISSION_GRANTED;
     if (LLVMIsAArgument(origin))
@@ -133,12 +135,14 @@ static void check_memory(Importer *importer, LLVMValueRef pointer, Entry *access
                 permission_at(importer, pointer, MAY_WRITE) != PERMISSION_DENIED);
 }
 
+// It is the source's attributes that say so.
 static uint64_t lasting_size(const Importer *importer, LLVMValueRef origin) {
-    for (unsigned i = 0; LLVMIsAArgument(origin) && i < LLVMCountParams(importer->function); i++)
-        if (LLVMGetParam(importer->function, i) == origin)
-            return MAX(parameter_dereferenceable_size(importer->function, i),
-                       dereferenceable_size(importer->function, i + 1, "dereferenceable_or_null"));
-    return 0;
+    Function *source = importer->interface->functions[SIDE_SOURCE];
+    if (!LLVMIsAArgument(origin))
+        return 0;
+    const unsigned position = parameter_position(origin);
+    return MAX(parameter_dereferenceable_size(source, position),
+               dereferenceable_size(source, position + 1, "dereferenceable_or_null"));
 }
 
 // LLVM takes a dereferenceable parameter to stay so, even if a call frees it.

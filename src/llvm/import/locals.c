@@ -21,10 +21,7 @@ static bool has_markers(LLVMValueRef alloca) {
 }
 
 static LLVMAttributeRef parameter_attribute(LLVMValueRef parameter, const char *name) {
-    unsigned position = 0;
-    while (LLVMGetParam(LLVMGetParamParent(parameter), position) != parameter)
-        position++;
-    return attribute_at(LLVMGetParamParent(parameter), position + 1, name);
+    return attribute_at(LLVMGetParamParent(parameter), parameter_position(parameter) + 1, name);
 }
 
 static uint64_t alignment_of(LLVMValueRef alloca) {
@@ -265,7 +262,8 @@ static TermId place_object(Importer *importer, const Local *local, guint number,
         shared_input(importer, key, name, import_type(importer, LLVMTypeOf(alloca)), FLAG_NOUNDEF);
     const guint index = object_index(importer, root, name, true);
     const Value address = {graph, address_of(importer, root)};
-    assume_tags(importer, root, LLVMIsAArgument(alloca) ? tag_of_parameter(importer, alloca) : 0);
+    assume_tags(importer, root,
+                LLVMIsAArgument(alloca) ? parameter_tag(importer, parameter_position(alloca)) : 0);
     assume(importer, equal(address, (Value){graph, field_of(importer, index, FIELD_START, 0)}));
     assume(importer, equal(like(address, local->size),
                            (Value){graph, field_of(importer, index, FIELD_SIZE, 0)}));

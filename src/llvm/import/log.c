@@ -386,6 +386,18 @@ void access_write(Importer *importer, Entry access, TermId bytes, TermId provena
         importer->interface->writes_pointers |= provenance != NO_TERM || access.copied;
 }
 
+void log_fill(Importer *importer, Location at, LLVMValueRef pointer, TermId length, TermId byte) {
+    access_write(importer,
+                 (Entry){.at = at,
+                         .path = here(importer),
+                         .origin = origin_of(pointer),
+                         .is_range = true,
+                         .resets = byte == NO_TERM,
+                         .writes = byte != NO_TERM,
+                         .length = length},
+                 byte, NO_TERM);
+}
+
 void log_reset(Importer *importer, Location at, uint64_t size, LLVMValueRef alloca) {
     add_write(importer,
               (Entry){.at = at,

@@ -224,7 +224,8 @@ static bool is_accepted_on(LLVMValueRef holder, const Property *property) {
         return !*intrinsic_called(holder);
     switch (property->treatment) {
     case TREAT_ON_ACCESS:
-        return LLVMIsALoadInst(holder) || LLVMIsAStoreInst(holder) || *intrinsic_called(holder);
+        return LLVMIsALoadInst(holder) || LLVMIsAStoreInst(holder) || *intrinsic_called(holder) ||
+               (LLVMIsACallInst(holder) && g_str_equal(property->name, "tbaa"));
     case TREAT_ON_LOAD:
         return LLVMIsALoadInst(holder);
     default:

@@ -173,6 +173,9 @@ TermId stretch_on_entry(Importer *importer, const Entry *stretch);
 // With NO_TERM for the provenance of bytes that have none.
 void access_write(Importer *importer, Entry access, TermId bytes, TermId provenance);
 
+// Sets so many bytes to `byte`, a vector of one, or with NO_TERM makes them undef. It is the work
+// of a callee, and is held to nothing. `pointer` is the value that they are reached by.
+void log_fill(Importer *importer, Location at, LLVMValueRef pointer, TermId length, TermId byte);
 void log_reset(Importer *importer, Location at, uint64_t size, LLVMValueRef alloca);
 // The trips so far may have changed what those `writes` may, and with events whatever a call can.
 // With no `writes`, they may have changed anything.

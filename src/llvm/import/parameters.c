@@ -45,11 +45,15 @@ static bool is_checked(Importer *importer, const Promise *promise) {
         return parameter_is_initialized(function, position);
     if (function_makes_calls(function))
         return false;
-    return g_str_equal(promise->name, "noalias") || g_str_equal(promise->name, "dead_on_unwind") ||
-           (source_has(importer, position, promise->name) &&
-            !pointer_escapes(LLVMGetParam(function, position), false) &&
-            (g_str_equal(promise->name, "dead_on_return") ||
-             g_str_equal(promise->name, "writable")));
+    if (g_str_equal(promise->name, "noalias") || g_str_equal(promise->name, "dead_on_unwind"))
+        return true;
+    if (!source_has(importer, position, promise->name) ||
+        pointer_escapes(LLVMGetParam(function, position), false))
+        return false;
+    Function *source = importer->interface->functions[SIDE_SOURCE];
+    return g_str_equal(promise->name, "dead_on_return") ||
+           (g_str_equal(promise->name, "writable") &&
+            promise->value <= parameter_dereferenceable_size(source, position));
 }
 
 // The others on a parameter's uses are held against each access and each call.
@@ -86,6 +90,8 @@ void require_own_promises(Importer *importer) {
         list_promises(function, index, promises);
     for (guint i = 0; i < promises->len && !is_refused(importer); i++) {
         Promise promise = g_array_index(promises, Promise, i);
+        if (g_str_equal(promise.name, "writable"))
+            promise.value = parameter_dereferenceable_size(function, promise.index - 1);
         if (is_checked(importer, &promise))
             continue;
         if (importer->side == SIDE_TARGET && g_str_equal(promise.name, "initializes"))
@@ -160,7 +166,8 @@ static void poison_writes(Importer *importer, LLVMValueRef parameter) {
     const guint end = importer->log->len;
     for (guint i = 0; i < end; i++) {
         Entry write = g_array_index(importer->log, Entry, i);
-        if (!write.writes || write.origin != parameter || region_at(importer, write.at))
+        if (!write.writes || write.size == 0 || write.origin != parameter ||
+            region_at(importer, write.at))
             continue;
         write.has_value = false;
         write.copied = 0;

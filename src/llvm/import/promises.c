@@ -67,10 +67,6 @@ static void forbid_uses(const CallSite *call, unsigned position, unsigned uses, 
     }
 }
 
-static unsigned argument_count(const CallSite *call) {
-    return call->holders.call ? MIN(LLVMGetNumArgOperands(call->holders.call), MAX_ARGUMENTS) : 0;
-}
-
 static void require_conduct(const CallSite *call, const Conduct *conduct, TermId where) {
     Importer *importer = call->importer;
     forbid_deeds(call, ~conduct->deeds, where);
@@ -228,6 +224,10 @@ static void require_other_promises(const CallSite *call) {
     for (uint32_t flag = 1; flag <= LLVMFastMathAll; flag <<= 1)
         if (fast_math_of(holders->call) & flag)
             g_array_append_vals(promises, &(Promise){"fast-math", flag, FUNCTION_INDEX, true}, 1);
+    g_autofree char *tag = tag_key(tag_of(holders->call));
+    if (*tag)
+        g_array_append_vals(promises,
+                            &(Promise){"!tbaa", g_quark_from_string(tag), FUNCTION_INDEX, true}, 1);
     for (guint i = 0; i < promises->len; i++) {
         Promise promise = g_array_index(promises, Promise, i);
         // heap.c knows what else a fresh result allows.

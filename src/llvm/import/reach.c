@@ -99,11 +99,23 @@ static bool may_be_errno(const Entry *read) {
 }
 
 TermId bytes_unchanged(Importer *importer, const Reach *reach, const Entry *read) {
+    const TermId all = all_of(importer, read->size, true);
     if (!reach_may_change(importer, reach, read->origin))
-        return all_of(importer, read->size, true);
-    return !reach || reach->changes_all || (reach->changes_errno && may_be_errno(read))
-               ? all_of(importer, read->size, false)
-               : bytes_of_no_pointee(importer, reach, read, true);
+        return all;
+    TermId is_unchanged =
+        !reach || reach->changes_all || (reach->changes_errno && may_be_errno(read))
+            ? all_of(importer, read->size, false)
+            : bytes_of_no_pointee(importer, reach, read, true);
+    for (guint i = 0; reach && !read->origin && i < reach->spared->len; i++) {
+        const Local *local = local_of(importer, reach->spared->pdata[i]);
+        if (local)
+            is_unchanged = graph_select(
+                importer->graph,
+                bytes_inside(importer, object_at(importer, locate(importer, local->root), NULL),
+                             read->at, read->size),
+                all, is_unchanged);
+    }
+    return is_unchanged;
 }
 
 TermId bytes_unseen(Importer *importer, const Reach *reach, const Entry *read) {

@@ -17,6 +17,10 @@ typedef struct {
     const Evaluation *evaluation;
 } CallSite;
 
+static inline unsigned argument_count(const CallSite *call) {
+    return call->holders.call ? LLVMGetNumArgOperands(call->holders.call) : 0;
+}
+
 static inline TermId call_outcome(const CallSite *call, const char *what, Type type,
                                   uint16_t flags) {
     return call->evaluation
