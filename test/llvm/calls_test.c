@@ -112,6 +112,7 @@ Test(calls, assume_bundles) {
 Test(calls, without_effects_may_go_merge_or_move) {
     CHECK(
         "declare i8 @pure(i8) " PURE "memory(none);declare i8 @slow(i8) memory(none);"
+        "declare i8 @scan(i8) memory(read);"
         "declare i8 @safe(i8) speculatable memory(none);declare void @any();"
         "declare i8 @peek(ptr captures(none)) " PURE "memory(argmem: read);",
         {VERDICT_PROVED, "void (i8 %x)", "[[call i8 @pure(i8 %x)|]];ret void"},
@@ -134,6 +135,7 @@ Test(calls, without_effects_may_go_merge_or_move) {
         {VERDICT_REFUTED, "i8 (i8 %x)",
          "[[call void @any();|]]%r = call i8 @pure(i8 %x);[[|call void @any();]]ret i8 %r"},
         {VERDICT_PROVED, "i8 (ptr %p)", AROUND("call i8 @pure(i8 0)")},
+        {VERDICT_PROVED, "i8 (i8 %x)", TWICE("@scan", "i8 %x", "i8 %x")},
         {VERDICT_PROVED, "i8 (ptr %p)", AROUND("%l = alloca i8;store i8 0, ptr %l")},
         {VERDICT_UNKNOWN, "i8 (ptr %p, ptr %q)", AROUND("store i8 0, ptr %q")},
         {VERDICT_UNKNOWN, "i8 (ptr %p)", AROUND("call void @any()")});

@@ -179,3 +179,29 @@ Test(linkage, what_a_pass_knows_of_a_static_is_no_fault) {
         assert_lacks(output.out, "refuted");
     }
 }
+
+// Each module is its definition of @g, then the attributes of an @f that calls it.
+static Verdict verdict_of_caller(const char *old_callee, const char *new_callee,
+                                 const char *gained) {
+    g_autofree char *before =
+        g_strdup_printf("%s;define void @f() {;call void @g();ret void;}", old_callee);
+    g_autofree char *after =
+        g_strdup_printf("%s;define void @f() %s {;call void @g();ret void;}", new_callee, gained);
+    return verdict_between(before, after);
+}
+
+Test(linkage, a_caller_may_rely_on_the_attributes_of_a_new_definition) {
+    const char *plain = "define void @g() {;ret void;}";
+    cr_expect_eq(verdict_of_caller(plain, "define void @g() willreturn {;ret void;}", "willreturn"),
+                 VERDICT_PROVED);
+    cr_expect_eq(verdict_of_caller(plain, plain, "willreturn"), VERDICT_UNKNOWN);
+    cr_expect_eq(verdict_of_caller("declare void @g()", "declare void @g() willreturn", ""),
+                 VERDICT_REFUTED);
+    cr_expect_eq(verdict_of_caller("define weak void @g() {;ret void;}",
+                                   "define weak void @g() willreturn {;ret void;}", ""),
+                 VERDICT_UNKNOWN);
+    cr_expect_eq(verdict_of_caller("define void @g() {;call void @f();ret void;}",
+                                   "define void @g() willreturn {;call void @f();ret void;}",
+                                   "willreturn"),
+                 VERDICT_UNKNOWN);
+}

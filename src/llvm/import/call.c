@@ -130,27 +130,35 @@ static TermId address_called(const CallSite *call) {
     return address.id;
 }
 
-// A compiler may know more of a callee than its attributes say, or do more on their strength.
+// A compiler may know more of a callee than its attributes say.
+static bool may_be_known(const CallSite *call) {
+    LLVMValueRef callee = call->holders.callee;
+    if (callee && LLVMGetIntrinsicID(callee))
+        return call->possible->deeds & DEED_RETURNS;
+    return (callee && !LLVMIsDeclaration(callee)) || call->holders.library ||
+           call_is_marked(call, "allockind") || is_fresh_result(call->importer, call->holders.call);
+}
+
+// Whether its limits on memory allow more than an event does, which stays where it is.
+static bool may_be_less_than_event(const CallSite *call) {
+    const Deeds deeds = call->possible->deeds;
+    const unsigned to_errno = deeds >> 2 * MEMORY_ERRNO & MAY_ACCESS;
+    const unsigned to_other = deeds >> 2 * MEMORY_OTHER & MAY_ACCESS;
+    const bool reads_own_writes = deeds & (deeds & DEED_WRITES) >> 1;
+    const bool may_be_idle = deeds & DEED_RETURNS && (!(deeds & DEED_HANGS) || !reads_own_writes);
+    return to_other != MAY_ACCESS && (!(deeds & DEED_WRITES) || to_errno & ~to_other ||
+                                      call->importer->interface->is_concrete ||
+                                      (may_be_idle && callee_has_moved(call->callee)));
+}
+
 static void doubt_callee(const CallSite *call) {
     Importer *importer = call->importer;
-    const Holders *holders = &call->holders;
-    const Deeds deeds = call->possible->deeds;
-    const bool is_intrinsic = holders->callee && LLVMGetIntrinsicID(holders->callee);
-    const bool is_allocator =
-        call_is_marked(call, "allockind") || is_fresh_result(importer, holders->call);
-    if ((holders->callee && !LLVMIsDeclaration(holders->callee)) ||
-        (is_intrinsic && deeds & DEED_RETURNS) ||
-        ((holders->library || is_allocator) && !allocator_is_modelled(importer, call->callee)))
+    if (allocator_is_modelled(importer, call->callee))
+        return;
+    if (may_be_known(call))
         doubt(importer, "the two differ unless what %s does allows it, and that is not modelled",
-              name_of(importer, holders->callee ? holders->callee : holders->call));
-    const bool is_limited = ~deeds & deeds_in(MEMORY_OTHER, MAY_ACCESS);
-    const bool may_be_idle =
-        !(deeds & DEED_HANGS) || !(deeds & DEED_READS & (deeds & DEED_WRITES) >> 1);
-    const bool is_of_errno = deeds >> 2 * MEMORY_ERRNO & ~(deeds >> 2 * MEMORY_OTHER) & MAY_ACCESS;
-    const bool may_go = deeds & DEED_RETURNS && may_be_idle && callee_has_moved(call->callee);
-    if (is_limited && !call->evaluation &&
-        (may_go || !(deeds & DEED_WRITES) || is_of_errno || importer->interface->is_concrete) &&
-        !allocator_is_modelled(importer, call->callee))
+              name_of(importer, LLVMGetCalledValue(call->holders.call)));
+    if (!call->evaluation && may_be_less_than_event(call))
         doubt_attribute(importer, "memory");
 }
 
@@ -216,7 +224,8 @@ static void leave_evaluation(const CallSite *call, const char *key) {
     if (hangs != truth(importer, false))
         observe(importer, label, label, path_and(paths, here(importer), path_where(paths, hangs)),
                 truth(importer, true));
-    stop_if(importer, either_of(importer, hangs, unwinds));
+    stop_if(importer, unwinds);
+    stop_if(importer, hangs);
 }
 
 static Fields import_evaluation(CallSite *call, const char *key) {

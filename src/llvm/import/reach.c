@@ -42,7 +42,7 @@ bool reach_add(Importer *importer, Reach *reach, TermId pointer, LLVMValueRef va
         g_array_append_vals(
             reach->freeing.provenances,
             &(TermId){provenance_at(importer, object_index(importer, at.root, NULL, true)).id}, 1);
-    if (!is_settled(importer, pointer))
+    if (is_seen && !is_settled(importer, pointer) && graph_term(graph, pointer).op != OP_SETTLE)
         suppose(importer, graph_binary(graph, OP_EQ, anchor, pointer),
                 "the two differ only if a call is given an undef or poison pointer");
     return true;
