@@ -84,6 +84,8 @@ static void branch(Run *run) {
 static Datum call(Run *run) {
     size_t length = 0;
     const char *name = LLVMGetValueName2(LLVMGetCalledValue(run->at), &length);
+    if (g_str_equal(name, "peek") || g_str_equal(name, "bump"))
+        return run_peek(run, g_str_equal(name, "bump"));
     if (!g_str_has_prefix(name, "llvm."))
         return run_stop(run, RUN_CALLS);
     name += strlen("llvm.");

@@ -79,7 +79,8 @@ static inline uint64_t low_bits(uint64_t value, uint32_t bits) {
 }
 
 static inline int64_t as_signed(uint64_t value, uint32_t bits) {
-    return (int64_t)(value << (64 - bits)) >> (64 - bits);
+    const uint32_t above = -bits % 64;
+    return (int64_t)(value << above) >> above;
 }
 
 // 0 for a pointer, and for any type that the interpreter lacks.
@@ -103,6 +104,9 @@ Datum run_alloca(Run *run);
 Datum run_gep(Run *run);
 Datum run_load(Run *run);
 void run_store(Run *run);
+// One of the things that @peek and @bump may do by their attributes: they give the byte at their
+// argument, and the second adds 1 to it.
+Datum run_peek(Run *run, bool bumps);
 void run_lifetime(Run *run, bool ends);
 void run_memset(Run *run);
 void run_memmove(Run *run, bool may_overlap);

@@ -146,6 +146,17 @@ void run_store(Run *run) {
         bytes_put(bytes, size, run_operand(run, 0));
 }
 
+Datum run_peek(Run *run, bool bumps) {
+    Byte *byte = reach(run, run_operand(run, 0), 1, bumps);
+    if (!byte)
+        return POISON;
+    if (byte->datum.object)
+        return run_stop(run, RUN_IS_UNCLEAR);
+    const Datum old = byte->datum;
+    byte->datum.bits = (uint8_t)(old.bits + bumps);
+    return old;
+}
+
 static uint64_t length_of_move(Run *run) {
     const Datum length = run_operand(run, 2);
     if (length.is_poison)

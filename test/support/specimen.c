@@ -14,6 +14,9 @@ static const char PRELUDE[] = "target datalayout = \"e-n32:64\"\n"
                               "declare i32 @keep(ptr)\n"
                               "declare i32 @borrow(ptr captures(none))\n"
                               "declare ptr @give()\n"
+                              "declare i32 @peek(ptr captures(none)) memory(argmem: read) #0\n"
+                              "declare i32 @bump(ptr captures(none)) memory(argmem: readwrite) #0\n"
+                              "attributes #0 = { nounwind willreturn }\n"
                               "!0 = !{!\"root\"}\n"
                               "!1 = !{!\"short\", !0, i64 0}\n"
                               "!2 = !{!\"int\", !0, i64 0}\n"
@@ -123,6 +126,8 @@ static uint32_t access_width(const Writer *writer) {
 }
 
 static const char *load(Writer *writer) {
+    if (writer->has_calls && one_in(writer, 4))
+        return value(writer, "call i32 @peek(ptr %s)", pointer(writer));
     const uint32_t bits = access_width(writer);
     const char *loaded =
         value(writer, "load i%u, ptr %s, align 1%s", bits, pointer(writer), tag_for(writer, bits));
@@ -223,7 +228,8 @@ static void write_call(Writer *writer) {
     } else {
         const char *argument = pointer(writer);
         put(writer, "store i32 %s, ptr %%v",
-            value(writer, "call i32 %s(ptr %s)", ONE_OF(writer, "@keep", "@borrow"), argument));
+            value(writer, "call i32 %s(ptr %s)",
+                  ONE_OF(writer, "@keep", "@keep", "@borrow", "@bump"), argument));
     }
 }
 
