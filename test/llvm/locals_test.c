@@ -150,6 +150,23 @@ Test(locals, a_tail_call_reaches_none) {
            "%a = alloca i8, i64 %n;[[|tail]] call void @keep(ptr %a);ret void"});
 }
 
+#define READERS                                                                                    \
+    "declare i8 @read(ptr) memory(argmem: read) nounwind willreturn;"                              \
+    "declare void @may_free() memory(inaccessiblemem: readwrite) nounwind willreturn;"
+#define READ_ONCE(mark)                                                                            \
+    "%a = alloca i8;store i8 1, ptr %a;%v = " mark " call i8 @read(ptr %a);"                       \
+    "[[%w = call i8 @read(ptr %a)|]];ret i8 %v"
+#define READ_LATER(attributes)                                                                     \
+    "[[%v = call i8 @read(ptr %p)|]];call void @may_free() " attributes ";"                        \
+    "[[|%v = call i8 @read(ptr %p)]];ret i8 %v"
+
+Test(locals, a_call_that_only_reads_needs_its_object_too) {
+    CHECK(READERS, {VERDICT_PROVED, "i8 ()", READ_ONCE("")},
+          {VERDICT_UNKNOWN, "i8 ()", READ_ONCE("[[|tail]]")},
+          {VERDICT_PROVED, "i8 (ptr %p)", READ_LATER("nofree nosync")},
+          {VERDICT_UNKNOWN, "i8 (ptr %p)", READ_LATER("")});
+}
+
 #define GROWN(count, restore)                                                                      \
     "%s = call ptr @llvm.stacksave.p0();%m = " count ";%a = alloca i8, i64 %m;"                    \
     "store i8 1, ptr %a;" restore ";call void @keep(ptr %a);ret void"

@@ -134,6 +134,19 @@ Test(loops, the_source_makes_none_of_the_choices_of_the_target) {
           {VERDICT_REFUTED, "void (i1 %x)", GUARDED("%x")});
 }
 
+#define PURE "declare noundef i8 @pure(i8) memory(none) nounwind willreturn;"
+#define EVALUATION "%f = call i8 @pure(i8 %x)"
+#define REPEATED_CALL                                                                              \
+    EVALUATION ";[[|%g = call i8 @pure(i8 %x)]];%d = sub i8 %f, [[%f|%g]];ret i8 %d"
+
+Test(loops, a_call_without_effects_may_see_undef_anew) {
+    const char *const sunk = SUNK(EVALUATION, "call void @use(i8 %f)") "ret void";
+    CHECK(PRELUDE PURE, {VERDICT_PROVED, "void (i8 noundef %x)", sunk},
+          {VERDICT_UNKNOWN, "void (i8 %x)", sunk},
+          {VERDICT_PROVED, "i8 (i8 noundef %x)", REPEATED_CALL},
+          {VERDICT_UNKNOWN, "i8 (i8 %x)", REPEATED_CALL});
+}
+
 #define ACCUMULATED(flag)                                                                          \
     "e:;" REPEATED("%s = phi float [0.0, %e], [%t, %l];call void @real(float %s);"                 \
                    "%d = fadd afn float %s, %x;%t = fadd " flag " float %s, %x") "ret void"
