@@ -112,9 +112,6 @@ static TermId copy_of(Importer *importer, unsigned position, TermId original) {
     LLVMValueRef parameter = LLVMGetParam(importer->function, position);
     const TermId copy = import_alloca(importer, parameter);
     const uint64_t size = dereferenceable_size(importer->function, position + 1, "byval");
-    if (LLVMByteOrder(LLVMGetModuleDataLayout(LLVMGetGlobalParent(importer->function))) ==
-        LLVMBigEndian)
-        refuse(importer, "big-endian memory");
     if (size == 0 || is_refused(importer))
         return copy;
     const Request first = {
