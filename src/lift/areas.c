@@ -61,7 +61,8 @@ Place locate_place(const Lifter *lifter, TermId address) {
     return place;
 }
 
-TermId rebased(const Lifter *lifter, TermId address, Place start, TermId in_world) {
+// A restated address may be poison, which its sum would hide.
+Sum depth_in(Lifter *lifter, TermId address, Place start) {
     Graph *graph = lifter->graph;
     Sum depth = {.constant = (uint64_t)-start.offset};
     sum_add(&depth, graph, address, 1);
@@ -69,6 +70,16 @@ TermId rebased(const Lifter *lifter, TermId address, Place start, TermId in_worl
     if (depth.overflowed)
         lifted_refuse(lifter->lifted, "an address that is a sum of more than %d values",
                       MAX_SUMMANDS);
+    if (depth.count > 0 && lifter->world.restate)
+        forbid(lifter,
+               path_and(&lifter->paths, lifter->path,
+                        restated_path(lifter, graph_binary(graph, OP_NE, address, address))));
+    return depth;
+}
+
+TermId rebased(Lifter *lifter, TermId address, Place start, TermId in_world) {
+    Graph *graph = lifter->graph;
+    const Sum depth = depth_in(lifter, address, start);
     const Value varying = {graph, sum_term(&depth, graph, graph_type(graph, in_world))};
     return add_constant(graph, depth.count ? plus((Value){graph, in_world}, varying).id : in_world,
                         depth.constant);

@@ -4,6 +4,7 @@
 
 #include "ir/pieces.h"
 #include "ir/sample.h"
+#include "ir/sum.h"
 #include "lift/forms.h"
 #include "lift/lift.h"
 
@@ -102,8 +103,10 @@ static inline bool is_at_or_above(Place a, Place b) {
 Place locate_place(const Lifter *lifter, TermId address);
 // Whether the address, or any that it is a choice of, is in an area.
 bool may_be_own(const Lifter *lifter, TermId address);
+// How far the address is past that place.
+Sum depth_in(Lifter *lifter, TermId address, Place start);
 // The same address, for memory that is at `start` in its area and at `in_world` for the world.
-TermId rebased(const Lifter *lifter, TermId address, Place start, TermId in_world);
+TermId rebased(Lifter *lifter, TermId address, Place start, TermId in_world);
 void areas_begin(Lifter *lifter);
 void areas_end(Lifter *lifter);
 TermId symbol_address(Lifter *lifter, const char *symbol);

@@ -155,7 +155,8 @@ static TermId add_simplified(Lifter *lifter, Term term) {
         return term.operands[0];
     if (ignores_zero && graph_is_const(graph, term.operands[0], 0))
         return term.operands[1];
-    if (term.op == OP_EQ && term.operands[0] == term.operands[1])
+    // Two values may have been restated as one that is poison.
+    if (term.op == OP_EQ && term.operands[0] == term.operands[1] && !lifter->world.restate)
         return graph_const(graph, term.type, 1);
     if (op_has(term.op, TRAIT_MAKES_NAN))
         return add_float_operation(lifter, term);

@@ -31,9 +31,7 @@ TermId load_from_table(Lifter *lifter, const Area *area, const MachineAccess *ac
     const Type type = type_int(table->entry_size * CHAR_BIT);
     if (access->size != table->entry_size || access->alignment > area->alignment)
         lifted_refuse(lifter->lifted, "an access to a jump table that is no load of an entry");
-    Sum depth = {0};
-    sum_add(&depth, lifter->graph, access->address, 1);
-    sum_add(&depth, lifter->graph, area->start, UINT64_MAX);
+    const Sum depth = depth_in(lifter, access->address, (Place){area, 0, true});
     const Value varying = {lifter->graph,
                            sum_term(&depth, lifter->graph, isa_word(lifter->lifted->isa))};
     const Dispatch dispatch = {
@@ -45,8 +43,6 @@ TermId load_from_table(Lifter *lifter, const Area *area, const MachineAccess *ac
                 is_zero(bit_and(offset, like(offset, table->entry_size - 1))));
     forbid(lifter, path_and(&lifter->paths, access->is_reached,
                             path_not(&lifter->paths, restated_path(lifter, is_entry.id))));
-    if (depth.overflowed)
-        lifted_refuse(lifter->lifted, "an access to a jump table at a place that is not known");
     g_array_append_val(lifter->dispatches, dispatch);
     return piece_of(lifter->graph, dispatch.entry, 0, type_vector(access->size, CHAR_BIT));
 }
