@@ -105,8 +105,9 @@ TermId piece_select(Graph *graph, TermId condition, TermId if_true, TermId if_fa
     const Type first = graph_type(graph, if_true);
     const Type second = graph_type(graph, if_false);
     const Type type = type_byte_count(first) < type_byte_count(second) ? second : first;
-    return graph_select(graph, condition, piece_of(graph, if_true, 0, type),
-                        piece_of(graph, if_false, 0, type));
+    if_true = piece_of(graph, if_true, 0, type);
+    if_false = piece_of(graph, if_false, 0, type);
+    return if_true == if_false ? if_true : graph_select(graph, condition, if_true, if_false);
 }
 
 TermId piece_from_bytes(Graph *graph, const uint8_t *bytes, uint32_t size) {

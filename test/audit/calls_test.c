@@ -36,6 +36,8 @@ Test(code_calls, a_callee_on_aarch64_sees_and_changes_what_the_convention_says) 
         {SUM_AFTER_CALL, FRAME("mov w9, w0; bl g; add w0, w0, w9"), UNRUN},
         {FORWARDS, FRAME("cmp w0, w0; bl g; csinc w0, w0, w0, eq"), UNRUN},
         {FORWARDS, "b g", PROVED},
+        {FORWARDS, "cbz w1, .L1; stp x29, x30, [sp, #-16]!; ldp x29, x30, [sp], #16; .L1: b g",
+         PROVED},
         {FORWARDS, "ret", UNRUN},
         {FORWARDS, FRAME("bl g; bl g"), UNRUN},
         {FORWARDS, "add w0, w0, #1; b g", UNRUN},
