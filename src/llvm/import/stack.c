@@ -1,5 +1,6 @@
 // The part of the stack that grows and shrinks at run time. To take some, to note its end and to
 // go back there are events, so a proof holds where both sides do the same.
+#include "ir/value.h"
 #include "llvm/import/event.h"
 #include "llvm/import/memory.h"
 
@@ -37,6 +38,13 @@ static bool is_idle(LLVMValueRef instruction) {
     return is_unused || is_idle_restore(instruction);
 }
 
+// Any place is, so both sides may as well require it.
+static void require_placed(Importer *importer, TermId pointer, uint64_t alignment) {
+    const Value address = {importer->graph, address_of(importer, pointer)};
+    require(importer, unequal(address, like(address, 0)).id);
+    require(importer, is_zero(bit_and(address, like(address, alignment - 1))).id);
+}
+
 Fields import_stack_event(Importer *importer, LLVMValueRef instruction) {
     const bool allocates = LLVMIsAAllocaInst(instruction);
     uint64_t size = 0;
@@ -61,5 +69,7 @@ Fields import_stack_event(Importer *importer, LLVMValueRef instruction) {
     if (allocates || result.count == 0)
         event_exposes_memory(&event, !allocates);
     event_end(&event);
+    if (allocates)
+        require_placed(importer, result.at[0], LLVMGetAlignment(instruction));
     return result;
 }
