@@ -408,10 +408,10 @@ static TermId access_at(Lifter *lifter, const MachineAccess *access, TermId stor
     Place at = locate_place(lifter, access->address);
     if (access->is_reached == lifter->paths.never || lifter->lifted->unsupported)
         return graph_const(graph, type, 0);
-    const TermId in_world = !at.area ? access->address
-                            : place_is_on_stack(at) && !at.is_exact
-                                ? address_in_slot(lifter, access->address)
-                                : NO_TERM;
+    if (!at.area)
+        return access_world(lifter, *access, access->address, stored);
+    const TermId in_world =
+        place_is_on_stack(at) && !at.is_exact ? address_in_slot(lifter, access->address) : NO_TERM;
     if (in_world != NO_TERM)
         return access_world(lifter, *access, in_world, stored);
     if (at.area->kind == AREA_MERGED)

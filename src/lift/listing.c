@@ -254,8 +254,10 @@ static void add_label(Reader *reader, char *label, const char *spelling, int len
 static bool read_member(const Reader *reader, const char *name, const char *text) {
     MergedVariable member = {0};
     g_autofree char *base = scan_symbol(&text);
+    const bool adds = *text == '+';
+    text += adds;
     if (!base || !g_str_has_prefix(base, ".L_MergedGlobals") ||
-        (*text && (*text++ != '+' || !scan_number(&text, &member.offset) || *text)))
+        (adds && !scan_number(&text, &member.offset)) || *text)
         return false;
     member.name = g_strdup(name);
     member.base = g_steal_pointer(&base);

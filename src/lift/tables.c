@@ -39,7 +39,7 @@ TermId load_from_table(Lifter *lifter, const Area *area, const MachineAccess *ac
         add_constant(lifter->graph, varying.id, depth.constant), access->is_reached};
     const Value offset = {lifter->graph, dispatch.offset};
     const Value is_entry =
-        bit_and(below(offset, like(offset, table->labels->len * table->entry_size)),
+        bit_and(below(offset, like(offset, (SignedBits)table->labels->len * table->entry_size)),
                 is_zero(bit_and(offset, like(offset, table->entry_size - 1))));
     forbid(lifter, path_and(&lifter->paths, access->is_reached,
                             path_not(&lifter->paths, restated_path(lifter, is_entry.id))));
@@ -82,7 +82,7 @@ GArray *jumps_through(Lifter *lifter, const JumpTable *table, const Jump *jump) 
     // What is left at the last entry is that one, as the load has seen to.
     lifter->path = jump->path;
     for (guint i = 0; i < table->labels->len; i++) {
-        const Value is_this = equal(offset, like(offset, i * table->entry_size));
+        const Value is_this = equal(offset, like(offset, (SignedBits)i * table->entry_size));
         const Path taken =
             i + 1 < table->labels->len ? restated_path(lifter, is_this.id) : paths->always;
         const Jump one = {path_and(paths, lifter->path, taken), table->labels->pdata[i], NO_TERM,

@@ -38,7 +38,7 @@ void survey_memory(CodeImport *import);
 TermId code_address_of(void *import, const char *symbol);
 TermId code_access(void *import, const MachineAccess *access, TermId stored);
 void code_move(void *import, const MachineMove *move);
-void code_place(void *import, uint32_t local, TermId address);
+void code_place(void *import, uint32_t index, TermId address);
 
 // ---- code_calls.c
 

@@ -329,7 +329,7 @@ static Type type_stored(const Schedule *schedule, const Piece *piece) {
     const Entry *entry = &piece->step->entry;
     const Type type = entry->has_value ? graph_type(schedule->code->graph, entry->value)
                                        : type_vector(entry->size, CHAR_BIT);
-    const uint32_t lane = entry->size / type_lane_count(type);
+    const uint32_t lane = MAX(entry->size / type_lane_count(type), 1);
     if (piece->offset % lane != 0 || piece->size % lane != 0)
         return type_vector(piece->size, CHAR_BIT);
     return (Type){type.kind == TYPE_FLOAT ? TYPE_FLOAT : TYPE_INT, (uint16_t)(lane * CHAR_BIT),
