@@ -72,7 +72,14 @@ static Site whole_site(const Work *work, uint32_t offset, Type t) {
 
 // ---- Aligned blocks
 
+// A ptrtoint captures its pointer, so no parameter that it may come from can say otherwise.
 static LLVMValueRef address_of(const Work *work, LLVMValueRef pointer) {
+    g_autoptr(GPtrArray) origins = pointer_origins(pointer);
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(work->builder));
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+        if (g_ptr_array_find(origins, LLVMGetParam(function, i), NULL))
+            LLVMRemoveEnumAttributeAtIndex(
+                function, i + 1, LLVMGetEnumAttributeKindForName("captures", strlen("captures")));
     return LLVMBuildPtrToInt(work->builder, pointer, work->word, "");
 }
 

@@ -2,6 +2,7 @@
 #include "llvm/import/layout.h"
 
 #include "ir/value.h"
+#include "llvm/import/aligned.h"
 #include "llvm/import/match.h"
 
 Request request_at(Importer *importer, LLVMValueRef instruction, unsigned position, uint32_t size) {
@@ -57,6 +58,8 @@ void store_value(Importer *importer, const Request *request, TermId value) {
     access_write(importer, access, bytes, value_provenances(importer, value));
     if (request->is_volatile)
         import_volatile(importer, request->address, value, NULL);
+    else
+        join_stores_as_in_source(importer);
 }
 
 TermId import_argument(Importer *importer, LLVMValueRef instruction, unsigned position) {
@@ -183,9 +186,10 @@ bool import_access(Importer *importer, LLVMValueRef instruction, Fields *result)
     const char *name = intrinsic_called(instruction);
     Access access;
     *result = (Fields){0};
-    if (access_decode(instruction, &access))
-        *result = import_load_or_store(importer, &access);
-    else if (g_strv_contains(MOVES, name))
+    if (access_decode(instruction, &access)) {
+        if (!import_aligned_access(importer, &access, result))
+            *result = import_load_or_store(importer, &access);
+    } else if (g_strv_contains(MOVES, name))
         import_block_move(importer, instruction, name);
     else if (g_str_has_prefix(name, "lifetime."))
         import_lifetime(importer, instruction, g_str_equal(name, "lifetime.end"));

@@ -2,6 +2,7 @@
 #include "llvm/import/importer.h"
 
 #include "target/intrinsic.h"
+#include "llvm/import/aligned.h"
 #include "llvm/import/assume.h"
 #include "llvm/import/x86.h"
 
@@ -124,7 +125,8 @@ static Fields compute(Importer *importer, LLVMValueRef call, const Intrinsic *in
                                      one_field(graph_extract(importer->graph, term.operands[0], 0)))
                    : one_field(add_operation(importer, call, term));
     case FORM_MACHINE:
-        return one_field(import_machine_call(importer, call, arguments));
+        return one_field(
+            without_rotation(importer, import_machine_call(importer, call, arguments)));
     case FORM_X86:
         return one_field(import_x86_call(importer->graph, call, term.type, arguments));
     case FORM_ASSUME:

@@ -4,10 +4,13 @@
 #include "ir/value.h"
 #include "llvm/import/linkage.h"
 #include "llvm/import/locals.h"
+#include "llvm/import/pairing.h"
 #include "llvm/import/reach.h"
 
 // A read through a copy of any size is two reads, one of where that came from.
 enum { MAX_STEPS = 1 << 23 };
+// Of bytes. The target may load a vector as another type, and a lemma then stops at its bytes.
+enum { LEAST_VECTOR_SIZE = 16 };
 
 static Type plane_type(const Importer *importer, Plane plane, uint32_t size) {
     return type_vector(size, plane == PLANE_DATA      ? 8
@@ -287,10 +290,11 @@ TermId read_before(Importer *importer, const Entry *read, Plane plane, guint end
     importer->step_count += end - start;
     if (importer->step_count > MAX_STEPS)
         refuse(importer, "so many accesses that may overlap");
-    for (guint i = start; i < end && !is_refused(importer); i++)
-        if (bears_on(importer, &g_array_index(importer->log, Entry, i), read))
-            bytes = bytes_after(importer, &g_array_index(importer->log, Entry, i), read, plane,
-                                known, bytes);
+    for (guint i = start; i < end && !is_refused(importer); i++) {
+        const Entry *entry = &g_array_index(importer->log, Entry, i);
+        if ((!entry->joined || entry->joined > end) && bears_on(importer, entry, read))
+            bytes = bytes_after(importer, entry, read, plane, known, bytes);
+    }
     return bytes;
 }
 
@@ -322,9 +326,12 @@ TermId part_of_bytes(Importer *importer, const Entry *part, const Entry *whole, 
 
 TermId access_read(Importer *importer, const Entry *access, Plane plane) {
     const Entry whole = as_in_source(importer, access);
-    TermId bytes =
-        part_of_bytes(importer, access, &whole,
-                      read_before(importer, &whole, plane, importer->log->len, access->path));
+    const TermId all = read_before(importer, &whole, plane, importer->log->len, access->path);
+    if (importer->interface->pairing && importer->side == SIDE_TARGET &&
+        whole.size >= LEAST_VECTOR_SIZE)
+        g_hash_table_add(importer->interface->pairing->lemmas.excerpts.loads,
+                         GUINT_TO_POINTER(all));
+    TermId bytes = part_of_bytes(importer, access, &whole, all);
     if (access->unreadable)
         bytes = where(importer, access->unreadable,
                       graph_leaf(importer->graph, OP_POISON, graph_type(importer->graph, bytes), 0),

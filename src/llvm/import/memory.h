@@ -71,6 +71,7 @@ typedef struct {
     guint stretch;       // one more than its place among those that are written, or 0
     bool has_value;
     TermId value; // that is stored whole
+    guint joined; // one more than the place in the log of a store that takes it in, or 0
 
     // A range has any length, and the rest of its entry is about its first byte.
     bool is_range;
@@ -180,6 +181,11 @@ void log_reset(Importer *importer, Location at, uint64_t size, LLVMValueRef allo
 // The trips so far may have changed what those `writes` may, and with events whatever a call can.
 // With no `writes`, they may have changed anything.
 void log_loop(Importer *importer, uint32_t number, const GArray *writes, bool has_events);
+
+// ---- joins.c
+
+// Called after each store.
+void join_stores_as_in_source(Importer *importer);
 
 // ---- shown.c
 
