@@ -2,6 +2,7 @@
 
 #include "ir/define.h"
 #include "ir/mirror.h"
+#include "ir/slices.h"
 
 #include <string.h>
 
@@ -15,6 +16,7 @@ struct Scalarizer {
     bool *may_vary;
     bool *ties_lanes; // whether what one lane is read as may bear on another
     Mirror *mirror;
+    Joins joins;
 
     uint32_t occasion;
     GHashTable *reads;     // (path, term, lane) to the scalar term
@@ -55,6 +57,7 @@ Scalarizer *scalarizer_new(const Graph *from, Graph *to, ScalarizeOptions option
                                .first_choices = g_hash_table_new_full(hash_key, NULL, NULL, g_free),
                                .target_steps = g_hash_table_new(hash_key, NULL),
                                .stand_ins = g_hash_table_new(hash_key, NULL),
+                               .joins = joins_new(),
                                .shifts = g_hash_table_new(hash_key, NULL),
                                .reads = g_hash_table_new(hash_key, NULL),
                                .paths = g_hash_table_new(hash_key, NULL)};
@@ -89,6 +92,7 @@ void scalarizer_free(Scalarizer *scalarizer) {
     g_hash_table_unref(scalarizer->stand_ins);
     g_free(scalarizer->may_vary);
     g_hash_table_unref(scalarizer->shifts);
+    joins_clear(&scalarizer->joins);
     g_hash_table_unref(scalarizer->reads);
     g_hash_table_unref(scalarizer->paths);
     g_free(scalarizer);
@@ -180,13 +184,13 @@ static TermId read_bitcast(Scalarizer *scalarizer, TermId id, uint32_t lane, Pat
     const uint32_t bits = term->type.bits;
     const uint32_t old_bits = graph_type(scalarizer->from, term->operands[0]).bits;
     const uint32_t start = lane * bits;
-    Value result = {0};
+    g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(Slice));
     for (uint32_t at = start; at < start + bits; at = (at / old_bits + 1) * old_bits) {
-        const Value old = read_value(scalarizer, id, 0, at / old_bits, path);
-        const Value piece = shift_left(field(old, at % old_bits, bits), at - start);
-        result = at == start ? piece : bit_or(result, piece);
+        const Slice slice = {read_operand(scalarizer, id, 0, at / old_bits, path), at % old_bits,
+                             MIN(old_bits - at % old_bits, start + bits - at)};
+        g_array_append_val(slices, slice);
     }
-    return result.id;
+    return slices_join(&scalarizer->joins, scalarizer->to, slices);
 }
 
 // One lane of one operation, and how many choices it has made.

@@ -6,6 +6,7 @@
 
 #include "ir/copy.h"
 #include "smt/repair.h"
+#include "smt/summands.h"
 #include "smt/theory.h"
 #include "smt/trial.h"
 
@@ -189,8 +190,23 @@ static Answer decide_exactly(const Version *exact, bool is_first) {
     return ask(exact, is_arithmetic ? &INTEGERS : &BIT_VECTORS, 1, 0);
 }
 
-static Answer decide_by_forms(Session *session, const Query *query, Deadline deadline,
+static bool holds_by_summands(Solver *solver, const Version *exact) {
+    g_autoptr(Graph) graph = graph_new();
+    g_autoptr(GArray) goals =
+        exact->query.choices->len == 0 && exact->census.sums > MAX_INTEGER_SUMS
+            ? summand_goals(exact->normal, graph)
+            : NULL;
+    g_autofree Lane *unused = g_new0(Lane, graph->count);
+    const Deadline deadline = deadline_share(exact->deadline, 0.5);
+    for (guint i = 0; goals && i < goals->len; i++)
+        if (solver_decide(solver, graph, id_at(goals, i), deadline, unused) != ANSWER_HOLDS)
+            return false;
+    return goals != NULL;
+}
+
+static Answer decide_by_forms(Solver *solver, const Query *query, Deadline deadline,
                               Lane *witness) {
+    Session *session = solver->session;
     const Census census = census_of(query);
     if (census.has_products || census.has_boxes) {
         g_auto(Version) expanded = version_new(session, query, NORMAL_EXPANDED, deadline);
@@ -203,6 +219,8 @@ static Answer decide_by_forms(Session *session, const Query *query, Deadline dea
             return ANSWER_HOLDS;
     }
     g_auto(Version) exact = version_new(session, query, NORMAL_EXACT, deadline);
+    if (holds_by_summands(solver, &exact))
+        return ANSWER_HOLDS;
     const Answer answer = decide_exactly(&exact, !census.has_boxes);
     for (guint i = 0; i < query->order->len; i++)
         witness[id_at(query->order, i)] = (Lane){0};
@@ -222,7 +240,7 @@ Answer solver_decide(Solver *solver, const Graph *graph, TermId condition, Deadl
                             witness))
         return ANSWER_FAILS;
     const Answer answer = solver && !deadline_passed(deadline)
-                              ? decide_by_forms(solver->session, &query, deadline, witness)
+                              ? decide_by_forms(solver, &query, deadline, witness)
                               : ANSWER_UNKNOWN;
     if (answer == ANSWER_HOLDS)
         solver_remember(solver, key);

@@ -1,4 +1,4 @@
-#include "llvm/import/pairing.h"
+#include "llvm/import/importer.h"
 
 enum { MAX_TERMS = 1 << 21, INSTANCE_BITS = 16 };
 
@@ -114,11 +114,10 @@ TermId require_settled(Importer *importer, TermId value) {
 TermId add_term(Importer *importer, Term term) {
     if (!term_chooses(&term) && term.op != OP_SETTLE)
         return graph_add(importer->graph, term);
-    const Pairing *pairing = importer->interface->pairing;
     term.imm = imm_with_instance(term.imm, importer->loop << INSTANCE_BITS);
     const TermId first = graph_add(importer->graph, term);
     importer->choice_count++;
-    if (pairing && pairing->joins_choices && importer->side == SIDE_SOURCE)
+    if (importer->joins_choices)
         return first;
     gpointer key = GUINT_TO_POINTER(first);
     const uint32_t instance = GPOINTER_TO_UINT(g_hash_table_lookup(importer->choosers, key));

@@ -115,6 +115,7 @@ typedef struct {
     bool has_licences; // whether an operation has reassoc or its kin
     uint32_t choice_count;
     bool repeats_choice; // whether two operations are equal but for what they choose
+    bool joins_choices;  // whether such operations choose alike, as if they were one
     uint32_t event_count;
     uint32_t tie_count;
     uint64_t used_ties;

@@ -23,7 +23,6 @@ static Pairing pairing_new(Interface *interface, const Pairing *lasting, LemmaPr
                        .effects = lasting->effects,
                        .lane_shares = lasting->lane_shares,
                        .ruled_out = lasting->ruled_out,
-                       .joins_choices = lasting->joins_choices,
                        .is_survey = lasting->is_survey};
     for (Use use = 0; use < USE_COUNT; use++)
         pairing.uses[use] = g_array_new(FALSE, FALSE, sizeof(Candidate));
@@ -79,6 +78,7 @@ static char *attempt(Function *source, Function *target, Pairing *lasting, Lemma
     interface.deadline = prover.deadline;
     g_auto(Importer) before = importer_new(&interface, SIDE_SOURCE, source);
     g_auto(Importer) after = importer_new(&interface, SIDE_TARGET, target);
+    before.joins_choices = lasting->joins_choices;
     import_source(&before, &after);
     pairing.lemmas.excerpts.first_of_target = pair->graph->count;
     const guint assumed = interface.assumed->len;

@@ -88,7 +88,7 @@ struct Pairing {
     GHashTable *ruled_out;   // relations, by relation_key
     bool is_survey;
     bool makes_undef;
-    bool joins_choices; // whether equal operations of the source choose alike, as if they were one
+    bool joins_choices; // for the source's importer
     bool may_try_again; // as a relation has been ruled out
 };
 
