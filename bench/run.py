@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any, Callable, TypeVar
 
 import real
+from disguises import LENGTH, disguised_functions
 from kernels import kernels
 from machines import HEXAGON
 from mining import mining
 from places import CASES, FOLDRY, ROOT
 
-LIMIT_SECONDS = 20
+LIMIT_SECONDS = 60
 REPEATS = 3
 
 Item = dict[str, Any]
@@ -66,6 +67,15 @@ def synthesis() -> None:
         ratio = f"{'' if theirs else '>'}{(theirs or LIMIT_SECONDS) / ours:.1f}" if found else "-"
         print(f"{match[1]:8} {length:>6}  {result['shortest']!s:>8} {ours:9.3f} {peer:>8} {ratio:>9}", flush=True)
     print(f"solved: foldry {solved}, cvc5 {peer_solved}")
+
+
+def disguises() -> None:
+    """100 random programs that identities have made longer, on one core, with 10 s for each."""
+    runs = [foldry("superopt", "-j1", "--timeout=10", "-", source=text)[0] for text in disguised_functions(100, 16)]
+    seconds = sorted(run["seconds"] for run in runs)
+    print(f"instructions: {sum(run['cost_before'] for run in runs)} -> {sum(run['cost_after'] for run in runs)}")
+    print(f"back to {LENGTH} or fewer: {sum(run['cost_after'] <= LENGTH for run in runs)} of {len(runs)}")
+    print(f"seconds: median {seconds[len(runs) // 2]:.2f}, most {seconds[-1]:.2f}")
 
 
 def exhaust(*options: str) -> tuple[float, int] | None:
@@ -231,7 +241,7 @@ def main() -> None:
     benchmarks: dict[str, tuple[Callable[..., None], list[Any]]] = {
         "kernels": (kernels, []),
         "real": (real.real, [options.corpus, options.only, options.rules]),
-        **{each.__name__: (each, []) for each in (code, mining, rewriting, memory, throughput, synthesis)},
+        **{each.__name__: (each, []) for each in (code, mining, rewriting, memory, throughput, synthesis, disguises)},
         "audit": (audit, [files]),
     }
     names = [word for word in options.words if not word.endswith(".ll")] or list(benchmarks)

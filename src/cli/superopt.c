@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "mine/in_place.h"
+#include "synth/superopt.h"
 
 static char *op_names;
 static gboolean is_fresh;
@@ -54,29 +54,23 @@ static ExitStatus run(const Options *options, GError **error) {
         fail(error, "--ops names IR operations, so it needs --target generic");
         return EXIT_BAD_INPUT;
     }
-    g_autoptr(Solver) solver = solver_new();
-    const SuperoptOptions superopt = {source.machine,
-                                      ops,
-                                      is_fresh,
-                                      options->no_undef_input ? UNDEF_NEVER : UNDEF_ANY_SET,
-                                      options->threads,
-                                      options->seconds,
-                                      options->memory,
-                                      options->simd,
-                                      solver};
     g_auto(ChosenTables) tables = {0};
-    g_autoptr(Cache) cache = cache_open(NULL, error);
-    if (!cache ||
-        (!op_names && !is_fresh && !tables_choose(&tables, options, source.machine.target, error)))
+    if (!op_names && !is_fresh && !tables_choose(&tables, options, source.machine.target, error))
         return EXIT_BAD_INPUT;
-    const InPlaceOptions in_place = {superopt, tables.words, cache};
+    g_autoptr(Solver) solver = solver_new();
+    const SuperoptOptions superopt = {
+        source.machine,   ops,
+        is_fresh,         options->no_undef_input ? UNDEF_NEVER : UNDEF_ANY_SET,
+        options->threads, options->seconds,
+        options->memory,  options->simd,
+        solver,           tables.words};
     ExitStatus status = EXIT_OK;
     g_autoptr(GPtrArray) functions = module_functions(source.module);
     for (guint i = 0; i < functions->len; i++) {
         progress_show("searching", i, functions->len);
         const double start = clock_now();
         g_auto(SuperoptResult) result =
-            improve_in_place(source.module, functions->pdata[i], &in_place);
+            superopt_function(source.module, functions->pdata[i], &superopt);
         progress_clear();
         if (options->json)
             print_as_json(options, functions->pdata[i], &result, clock_now() - start);

@@ -9,6 +9,7 @@
 enum {
     HUGE_PAGE = 2 << 20,
     MAX_SHELF = 1 << 30,
+    MIN_COLUMN_CHUNKS = 4,
     DEADLINE_PERIOD = 1 << 16,
 };
 
@@ -20,14 +21,21 @@ static size_t slot_count(const Shelf *shelf) {
     return (size_t)1 << (64 - shelf->slot_shift);
 }
 
+// A quick search is bounded by effort, and sweeps little.
+static uint32_t column_count(const Bank *bank) {
+    const size_t tests = bank->row_chunks * lanes_per_chunk(bank->space->kernels);
+    return bank->space->spec.is_quick ? 0 : (uint32_t)MIN(tests, MAX_COLUMNS);
+}
+
 // At most four slots for each entry, as their number is rounded up to a power of two.
 static size_t bytes_per_entry(const Bank *bank) {
-    return (bank->row_chunks + 2) * sizeof(Chunk) + 4 * sizeof(uint64_t);
+    return (bank->row_chunks + 2) * sizeof(Chunk) + 4 * sizeof(uint64_t) +
+           column_count(bank) * bank->space->kernels->lane_bits / CHAR_BIT;
 }
 
 // Page faults would otherwise take longer than filling a large shelf.
 static void *allocate(size_t size) {
-    if (size < HUGE_PAGE)
+    if (size < 8 * HUGE_PAGE)
         return g_aligned_alloc(1, size, CHUNK_BYTES);
     void *block = g_aligned_alloc(1, size, HUGE_PAGE);
     madvise(block, size, MADV_HUGEPAGE);
@@ -39,6 +47,7 @@ static void shelf_release(Bank *bank, Shelf *shelf) {
     g_aligned_free(shelf->entries);
     g_aligned_free(shelf->heads);
     g_aligned_free(shelf->slots);
+    g_aligned_free(shelf->columns);
     *shelf = (Shelf){0};
 }
 
@@ -62,7 +71,7 @@ static uint32_t take_from_budget(Bank *bank, uint64_t wanted) {
 
 // Empties the shelf and makes room for `wanted` entries, or for as many as the budget allows.
 static void shelf_prepare(Bank *bank, Shelf *shelf, uint64_t wanted) {
-    shelf->count = 0;
+    shelf->count = shelf->column_count = 0;
     if (wanted > shelf->capacity) {
         shelf_release(bank, shelf);
         shelf->capacity = take_from_budget(bank, wanted);
@@ -72,9 +81,24 @@ static void shelf_prepare(Bank *bank, Shelf *shelf, uint64_t wanted) {
         shelf->entries = allocate(shelf->capacity * (bank->row_chunks + 1) * sizeof(Chunk));
         shelf->heads = allocate(shelf->capacity * sizeof(Chunk));
         shelf->slots = allocate(slot_count(shelf) * sizeof(uint64_t));
+        shelf->columns = allocate(column_count(bank) * sizeof(Chunk) *
+                                  (shelf->capacity / lanes_per_chunk(bank->space->kernels) + 2));
     }
     if (shelf->capacity > 0)
         memset(shelf->slots, 0, slot_count(shelf) * sizeof(uint64_t));
+}
+
+// An odd length keeps the columns out of each other's way in the cache.
+static void fill_columns(const Bank *bank, Shelf *shelf) {
+    const Kernels *kernels = bank->space->kernels;
+    const uint32_t lanes = lanes_per_chunk(kernels);
+    if (shelf->count < MIN_COLUMN_CHUNKS * lanes)
+        return;
+    shelf->column_count = column_count(bank);
+    shelf->column_chunks = (shelf->count + lanes - 1) / lanes | 1;
+    if (shelf->column_count > 0)
+        kernels->transpose(shelf->columns, shelf->column_chunks, shelf->column_count,
+                           (Stream){shelf->entries + 1, bank->row_chunks + 1}, shelf->count);
 }
 
 static bool row_equals(const Chunk *stored, Stream row, size_t count) {
@@ -267,7 +291,6 @@ static void add_constants(Bank *bank, ClassId class, uint32_t cost) {
     }
 }
 
-// Conditions are class 0, and so are ready for the free instructions that extend them.
 static void grow_level(Bank *bank, uint32_t cost, Deadline deadline) {
     for (ClassId class = 0; class < bank->space->spec.class_count; class++) {
         uint64_t count = bank->parent ? 0 : MAX_CONSTANTS;
@@ -275,6 +298,7 @@ static void grow_level(Bank *bank, uint32_t cost, Deadline deadline) {
         shelf_prepare(bank, &bank->shelves[class][cost], count);
         add_constants(bank, class, cost);
         bank_each_combination(bank, class, cost, build_terms, &(Growth){bank, cost, deadline});
+        fill_columns(bank, &bank->shelves[class][cost]);
     }
 }
 
@@ -285,7 +309,7 @@ void bank_grow(Bank *bank, uint32_t depth, Deadline deadline) {
 }
 
 static void add_inputs(Bank *bank, ClassId class, const GArray *tests) {
-    for (uint32_t input = 0; input < bank->space->spec.input_count; input++) {
+    for (uint32_t input = 0; input < bank->space->spec.leaf_count; input++) {
         const Operator *op = &bank->space->operators[input];
         if (op->result != class)
             continue;
@@ -304,7 +328,7 @@ Bank *bank_new(const Space *space, const GArray *tests, MemoryBudget *budget) {
     g_assert(bank->row_chunks <= MAX_ROW_CHUNKS &&
              tests->len % lanes_per_chunk(space->kernels) == 0);
     for (ClassId class = 0; class < space->spec.class_count; class++) {
-        shelf_prepare(bank, &bank->shelves[class][0], 2 * MAX_INPUTS + MAX_CONSTANTS);
+        shelf_prepare(bank, &bank->shelves[class][0], 2 * MAX_LEAVES + MAX_CONSTANTS);
         add_inputs(bank, class, tests);
         add_constants(bank, class, 0);
         bank_each_combination(bank, class, 0, build_terms, &(Growth){bank, 0, NO_DEADLINE});
@@ -321,15 +345,28 @@ Bank *bank_new_overlay(const Bank *parent) {
     return overlay;
 }
 
-void bank_share(Bank *overlay, const Entry *shared, ClassId class) {
-    for (ClassId other = 0; other < overlay->space->spec.class_count; other++)
-        for (uint32_t cost = 0; cost <= overlay->depth; cost++)
-            overlay->shelves[other][cost].count = 0;
-    overlay->depth = 0;
-    overlay->is_partial = false;
-    shelf_prepare(overlay, &overlay->shelves[class][0], 1);
+static void add_shared(Bank *overlay, const Entry *shared, ClassId class, bool with_parts) {
+    const Operator *op = shared->op;
     shelf_add(overlay, &overlay->shelves[class][0], &(Entry){.operands = {shared}},
               entry_row(shared), hash_row(overlay, entry_row(shared)));
+    for (uint8_t i = 0; with_parts && op && i < op->arity; i++)
+        if (shared->operands[i]->op && shared->operands[i]->op->arity > 0)
+            add_shared(overlay, shared->operands[i], op->operands[i], true);
+}
+
+void bank_share(Bank *overlay, const Entry *shared, ClassId class, bool with_parts) {
+    const SpaceSpec *spec = &overlay->space->spec;
+    for (ClassId other = 0; other < spec->class_count; other++) {
+        for (uint32_t cost = 0; cost <= overlay->depth; cost++)
+            overlay->shelves[other][cost].count = 0;
+        shelf_prepare(overlay, &overlay->shelves[other][0], 2 * MAX_DEPTH);
+    }
+    overlay->depth = 0;
+    overlay->is_partial = false;
+    add_shared(overlay, shared, class, with_parts);
+    // A condition's extensions are as free as it is.
+    for (ClassId other = 0; other < spec->class_count && !spec->is_quick; other++)
+        bank_each_combination(overlay, other, 0, build_terms, &(Growth){overlay, 0, NO_DEADLINE});
 }
 
 void bank_free(Bank *bank) {
@@ -364,7 +401,7 @@ TermId entry_build(const Bank *bank, const Entry *entry, ClassId class, Graph *g
     if (!entry->op && entry->operands[0])
         return entry_build(bank, entry->operands[0], class, graph);
     if (!entry->op)
-        return graph_const(graph, type_int(space->spec.class_bits[class]),
+        return graph_const(graph, space->spec.classes[class],
                            row_get(space->kernels, entry_row(entry), 0));
     TermId operands[MAX_ARITY] = {0};
     for (uint8_t i = 0; i < entry->op->arity; i++)

@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-enum { MAX_DEPTH = 6 };
+enum { MAX_DEPTH = 6, MAX_COLUMNS = 32 };
 
 // The bytes that all the banks of a run may hold between them.
 typedef struct {
@@ -40,6 +40,9 @@ typedef struct {
     Chunk *entries;
     Chunk *heads;    // each row's first chunk again, side by side for scanning
     uint64_t *slots; // a hash table: the high half of a row's hash, and its index plus one
+    Chunk *columns;  // for each of the first tests, its value in each row
+    size_t column_chunks;
+    uint32_t column_count; // 0 if they are not filled in
     uint32_t slot_shift;
     uint32_t count;
     uint32_t capacity;
@@ -62,13 +65,17 @@ Bank *bank_new_overlay(const Bank *parent);
 void bank_free(Bank *bank);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bank, bank_free)
 
-// Empties an overlay and makes `shared` its one leaf.
-void bank_share(Bank *overlay, const Entry *shared, ClassId class);
+// Empties an overlay and makes `shared` its one leaf or, `with_parts`, that and each term in it.
+void bank_share(Bank *overlay, const Entry *shared, ClassId class, bool with_parts);
 // An overlay grows no deeper than its parent.
 void bank_grow(Bank *bank, uint32_t depth, Deadline deadline);
 
 static inline const Entry *shelf_entry(const Bank *bank, const Shelf *shelf, size_t index) {
     return (const Entry *)(shelf->entries + index * (bank->row_chunks + 1));
+}
+
+static inline const Chunk *shelf_column(const Shelf *shelf, uint32_t test) {
+    return shelf->columns + test * shelf->column_chunks;
 }
 
 // The entry whose row is `row`, which has that `hash`, or NULL.

@@ -1,193 +1,33 @@
 // The search meets the bank in the middle. It peels instructions off the top of the program: it
 // picks the last instruction and all its operands but the costliest, the hole, from the bank, and
-// inverts the instruction to get the hole's goal. Once the hole is cheap enough to be in the bank:
-//
-//   - a goal that fixes every bit, as after add or xor, is one hash look-up;
-//   - a goal with free bits, as after and, or or select, is a scan for a row that covers it;
-//   - after an instruction with no exact inverse, the peeled instructions run forwards on the
-//     first chunk of every row, and the results are scanned.
+// inverts the instruction to get the hole's goal. Once the hole is cheap enough to be in the bank,
+// the bank is swept for it.
 //
 // That finds every tree. In any other program the first value used twice is itself a tree, so
-// trying each term of the bank as a free leaf, and searching again, finds the rest. When just two
-// instructions are left to find, a sketch stands in for the overlay's first level.
+// trying each term of the bank as a free leaf, and searching again, finds the rest. Where only the
+// last two instructions use the value, it is quicker to pick those and sweep for the value.
 #include "enum/find.h"
 
 #include "base/parallel.h"
 #include "enum/constants.h"
-#include "enum/sketch.h"
+#include "enum/sweep.h"
 #include "ir/copy.h"
 
-#include <string.h>
-
 enum {
-    INVERSION_EFFORT = 16, // in scanned candidates, about what an inversion or a new term takes
-    CHECK_PERIOD = 1 << 18,
-    MIN_HASHED_SHELF = 24,
-    MAX_SHARED_VALUES = 8,
     MIN_THREADED_COST = 4,
     EFFORT_SHARES = 8, // one last instruction may take only one of them
+    REUSING_COST = 2,  // of two instructions that take one value
+    MOST_BESIDE_PART = 4,
 };
 
-typedef struct Goal {
-    const Cube *cube; // a term outside it cannot do
-    const struct Goal *parent;
-    const struct Goal *anchor; // the nearest goal upwards, or this, whose cube is exact
-    const Operator *op;        // with this goal's term in its hole, it has to meet the parent
-    const Entry *operands[MAX_ARITY];
-    uint8_t hole;
-    ClassId class;
-    uint8_t shared_uses; // how often the instructions so far may use the newest shared value
-    bool is_claimed;
-} Goal;
-
-// All threads walk the same top level and deal its items out by ticket. The lowest ticket with a
-// program wins, which is the program that one thread would have found first.
-typedef struct {
-    const FindQuery *query;
-    _Atomic uint64_t next_ticket;
-    _Atomic uint64_t winning_ticket;
-    GMutex lock;
-    Graph *graph;
-    GArray *found;
-    FindReport report;
-} Race;
-
-typedef struct {
-    Race *race;
-    const FindQuery *query;
-    const Kernels *kernels;
-    size_t chunks;
-    const Bank *bank; // the newest overlay, if any
-    Bank *overlays[MAX_SHARED_VALUES];
-    Sketch sketches[MAX_CLASSES]; // of the newest overlay
-    uint64_t items_seen;
-    uint64_t ticket;
-    uint64_t next_check;
-    uint64_t effort_limit;
-    FindReport report;
-    Graph *graph;
-    GArray *found;
-    bool stopped;
-} Finder;
+static const Cube ANYTHING[MAX_ROW_CHUNKS];
 
 static void find(Finder *finder, const Goal *goal, uint32_t cost);
+static void reuse_below(Finder *finder, const Goal *goal, uint32_t cost);
 
-static void spend(Finder *finder, uint64_t candidates, uint64_t effort) {
-    finder->report.candidates += candidates;
-    finder->report.effort += effort;
-    if (finder->report.effort < finder->next_check)
-        return;
-    finder->next_check = MIN(finder->report.effort + CHECK_PERIOD, finder->effort_limit);
-    finder->stopped |= finder->report.effort > finder->effort_limit ||
-                       finder->ticket > finder->race->winning_ticket ||
-                       deadline_passed(finder->query->deadline);
-}
-
-// Whether the next top-level item is this thread's.
-static bool claim(Finder *finder) {
-    const uint64_t item = ++finder->items_seen;
-    if (finder->ticket < item)
-        finder->ticket = finder->race->next_ticket++;
-    finder->stopped |= finder->ticket > finder->race->winning_ticket;
-    return finder->ticket == item && !finder->stopped;
-}
-
-// Streams of the goal's known operands, with `hole` in its hole and wherever there is no operand.
-static inline void fill_hole(const Goal *goal, Stream hole, size_t step, Stream *streams) {
-    for (uint8_t i = 0; i < MAX_ARITY; i++)
-        streams[i] = goal->operands[i] ? (Stream){entry_row(goal->operands[i]), step} : hole;
-}
-
-static TermId build_program(Finder *finder, const Goal *goal, const Entry *entry) {
-    TermId term = entry_build(finder->bank, entry, goal->class, finder->graph);
-    for (; goal->parent; goal = goal->parent) {
-        TermId operands[MAX_ARITY] = {0};
-        for (uint8_t i = 0; i < goal->op->arity; i++)
-            operands[i] = i == goal->hole ? term
-                                          : entry_build(finder->bank, goal->operands[i],
-                                                        goal->op->operands[i], finder->graph);
-        term = operator_build(finder->bank->space, goal->op, operands, finder->graph);
-    }
-    return term;
-}
-
-static void keep(Finder *finder, TermId program) {
-    for (guint i = 0; i < finder->found->len; i++)
-        if (id_at(finder->found, i) == program)
-            return;
-    g_array_append_val(finder->found, program);
-    finder->stopped |= finder->found->len >= finder->query->wanted;
-}
-
-// Runs the whole program on every test.
-static void try_entry(Finder *finder, const Goal *goal, const Entry *entry) {
-    Chunk scratch[MAX_ROW_CHUNKS];
-    const Chunk *row = entry_row(entry);
-    spend(finder, 0, INVERSION_EFFORT);
-    for (const Goal *at = goal;; at = at->parent) {
-        if (!finder->kernels->fits(row, at->cube, finder->chunks))
-            return;
-        if (!at->parent)
-            break;
-        Stream streams[MAX_ARITY];
-        fill_hole(at, (Stream){row, 1}, 1, streams);
-        if ((finder->bank->space->spec.is_quick && operator_is_degenerate(at->op, streams)) ||
-            !operator_run(at->op, scratch, streams, finder->chunks))
-            return;
-        row = scratch;
-    }
-    keep(finder, build_program(finder, goal, entry));
-}
-
-// Terms to scan: those of a shelf, or else of a sketch.
-typedef struct {
-    const Chunk *heads;
-    size_t count;
-    const Shelf *shelf;
-} Terms;
-
-static void try_term(Finder *finder, const Goal *goal, Terms terms, size_t index) {
-    LooseEntry loose;
-    if (terms.shelf)
-        try_entry(finder, goal, shelf_entry(finder->bank, terms.shelf, index));
-    else if (sketch_complete(&finder->sketches[goal->class], index, &loose))
-        try_entry(finder, goal, &loose.entry);
-}
-
-static void sweep(Finder *finder, const Goal *goal, Terms terms) {
-    Chunk results[MAX_RUN_CHUNKS];
-    for (size_t first = 0; first < terms.count && !finder->stopped; first += MAX_RUN_CHUNKS) {
-        const size_t count = MIN(terms.count - first, MAX_RUN_CHUNKS);
-        const Chunk *heads = terms.heads + first;
-        for (const Goal *at = goal; at != goal->anchor; at = at->parent) {
-            Stream streams[MAX_ARITY];
-            fill_hole(at, (Stream){heads, 1}, 0, streams);
-            operator_run(at->op, results, streams, count);
-            heads = results;
-        }
-        for (size_t at = 0; !finder->stopped; at++) {
-            at += finder->kernels->scan(heads + at, count - at, goal->anchor->cube);
-            if (at == count)
-                break;
-            try_term(finder, goal, terms, first + at);
-        }
-        spend(finder, count, count);
-    }
-}
-
-static void look_in_shelf(Finder *finder, const Goal *goal, const Shelf *shelf) {
-    const Kernels *kernels = finder->kernels;
-    const uint32_t bits = finder->bank->space->spec.class_bits[goal->class];
-    if (shelf->count >= MIN_HASHED_SHELF && kernels->is_point(goal->cube, finder->chunks, bits)) {
-        const Stream row = {&goal->cube->value, sizeof(Cube) / sizeof(Chunk)};
-        const Entry *entry =
-            shelf_find(finder->bank, shelf, row, kernels->hash(row, finder->chunks));
-        spend(finder, 1, 1);
-        if (entry)
-            try_entry(finder, goal, entry);
-    } else {
-        sweep(finder, goal, (Terms){shelf->heads, shelf->count, shelf});
-    }
+static bool is_condition(const Finder *finder, ClassId class) {
+    const SpaceSpec *spec = &finder->bank->space->spec;
+    return spec->classes[class].bits == 1 && class != spec->arm_class;
 }
 
 // A program that uses the newest shared value less than twice was tried without sharing it.
@@ -195,45 +35,54 @@ static bool can_share_twice(const Finder *finder, const Goal *goal, uint32_t hol
     return !finder->bank->parent || goal->shared_uses > 0 || hole_cost > 1;
 }
 
+static int extra_leaves(const Finder *finder, uint32_t cost) {
+    return (int)(cost * finder->extra_leaves / 2);
+}
+
 static void look_in_bank(Finder *finder, const Goal *goal, uint32_t cost) {
     for (const Bank *holder = finder->bank; holder && !finder->stopped; holder = holder->parent) {
-        look_in_shelf(finder, goal, &holder->shelves[goal->class][cost]);
+        if (holder->parent || goal->spare_leaves > (int)cost)
+            goal_look_in_shelf(finder, goal, &holder->shelves[goal->class][cost]);
         if (goal->shared_uses < 2)
             break;
     }
 }
 
-static void look_in_sketch(Finder *finder, const Goal *goal) {
-    Sketch *sketch = &finder->sketches[goal->class];
-    if (!sketch->overlay) {
-        sketch_draw(sketch, finder->bank, goal->class);
-        spend(finder, 0, sketch->head_count);
-    }
-    sweep(finder, goal, (Terms){sketch->heads, sketch->head_count, NULL});
-    if (goal->shared_uses == 2)
-        look_in_bank(finder, goal, 1);
+// Whether to go on with the goal as it is filled in: the finder has a claim to it, and it may be
+// met.
+static bool invert(Finder *finder, Goal *goal, Cube *cube) {
+    if (!goal->is_claimed && goal->op->arity > 1 && !(goal->is_claimed = finder_claim(finder)))
+        return false;
+    spend(finder, 1, INVERSION_EFFORT);
+    const Goal *parent = goal->parent;
+    goal->anchor = parent->anchor;
+    goal->cube = ANYTHING;
+    goal->is_open = true;
+    if (parent->is_open && !goal->op->is_partial)
+        return true;
+    Stream streams[MAX_ARITY];
+    fill_hole(goal, (Stream){0}, 1, streams);
+    const Fit fit =
+        operator_invert(goal->op, cube, parent->cube, streams, goal->hole, finder->chunks);
+    if (fit == FIT_NEVER)
+        return false;
+    goal->cube = cube;
+    goal->is_open = finder->kernels->is_open(cube, finder->chunks);
+    if (fit == FIT_EXACT && parent->anchor == parent && goal->reuse == NO_OPERAND)
+        goal->anchor = goal;
+    return true;
 }
 
-static void descend(Finder *finder, Goal goal, uint32_t cost) {
-    if (!can_share_twice(finder, &goal, cost))
+static void descend(Finder *finder, const Goal *filled, uint32_t cost) {
+    if (!can_share_twice(finder, filled, cost))
         return;
-    if (!goal.is_claimed && goal.op->arity > 1) {
-        if (!claim(finder))
-            return;
-        goal.is_claimed = true;
-    }
-    Stream streams[MAX_ARITY];
-    fill_hole(&goal, (Stream){0}, 1, streams);
+    Goal goal = *filled;
     Cube cube[MAX_ROW_CHUNKS];
-    const Fit fit =
-        operator_invert(goal.op, cube, goal.parent->cube, streams, goal.hole, finder->chunks);
-    spend(finder, 1, INVERSION_EFFORT);
-    if (fit == FIT_NEVER)
+    if (!invert(finder, &goal, cube))
         return;
-    goal.cube = cube;
-    goal.anchor =
-        fit == FIT_EXACT && goal.parent->anchor == goal.parent ? &goal : goal.parent->anchor;
-    if (goal.anchor != &goal && finder->query->skims && cost > MAX(finder->bank->depth, 1))
+    if (goal.term_cost > 0)
+        reuse_below(finder, &goal, cost);
+    else if (goal.anchor != &goal && finder->skims && cost > MAX(finder->bank->depth, 1))
         finder->report.is_complete = false;
     else
         find(finder, &goal, cost);
@@ -274,30 +123,41 @@ static bool is_idle(const Finder *finder, const Goal *goal, uint8_t position, co
 
 // Fills the operands from `position` on, but for the hole, with the terms that can still fit.
 static void choose_operands(Finder *finder, const Goal *goal, Split split, uint8_t position) {
-    if (position == goal->hole)
+    while (position < goal->op->arity && (position == goal->hole || position == goal->reuse))
         position++;
     if (position >= goal->op->arity) {
-        descend(finder, *goal, split.costs[goal->hole]);
+        descend(finder, goal, split.costs[goal->hole]);
         return;
     }
     Stream streams[MAX_ARITY];
     fill_hole(goal, (Stream){0}, 1, streams);
     Cube cube[MAX_ROW_CHUNKS];
-    if (operator_invert(goal->op, cube, goal->parent->cube, streams, position, finder->chunks) ==
-        FIT_NEVER)
+    const bool takes_any =
+        goal->op->needs_sibling || (goal->parent->is_open && !goal->op->is_partial);
+    if (!takes_any && operator_invert(goal->op, cube, goal->parent->cube, streams, position,
+                                      finder->chunks) == FIT_NEVER)
         return;
     const uint8_t cost = split.costs[position];
-    const bool is_last = position + 1 + (goal->hole > position) == goal->op->arity;
+    const bool is_last = position + 1 + (goal->hole > position) +
+                             (goal->reuse != NO_OPERAND && goal->reuse > position) ==
+                         goal->op->arity;
+    uint32_t cost_to_come = split.costs[goal->hole];
+    for (uint8_t i = position + 1; i < goal->op->arity; i++)
+        cost_to_come += i == goal->hole ? 0 : split.costs[i];
     Goal next = *goal;
     for (const Bank *holder = finder->bank; holder; holder = holder->parent) {
         const Shelf *shelf = &holder->shelves[goal->op->operands[position]][cost];
         const int uses = holder != finder->bank ? 0 : cost > 1 ? 2 : 1;
         next.shared_uses = (uint8_t)MIN(goal->shared_uses + uses, 2);
-        if (is_last && !can_share_twice(finder, &next, split.costs[goal->hole]))
+        next.spare_leaves = (int8_t)MIN(
+            goal->spare_leaves + (holder->parent ? extra_leaves(finder, cost) : -1 - cost),
+            INT8_MAX);
+        if ((is_last && !can_share_twice(finder, &next, split.costs[goal->hole])) ||
+            next.spare_leaves + extra_leaves(finder, cost_to_come) < 0)
             break;
         spend(finder, shelf->count, shelf->count + (uint64_t)INVERSION_EFFORT);
         for (size_t at = 0; at < shelf->count && !finder->stopped; at++) {
-            at += finder->kernels->scan(shelf->heads + at, shelf->count - at, cube);
+            at += takes_any ? 0 : finder->kernels->scan(shelf->heads + at, shelf->count - at, cube);
             if (at == shelf->count)
                 break;
             next.operands[position] = shelf_entry(holder, shelf, at);
@@ -313,7 +173,12 @@ static Goal goal_under(const Goal *parent, const Operator *op, uint8_t hole) {
                   .hole = hole,
                   .class = op->operands[hole],
                   .shared_uses = parent->shared_uses,
-                  .is_claimed = parent->is_claimed};
+                  .spare_leaves =
+                      (int8_t)MIN(parent->spare_leaves + op->arity - 1 - op->cost, INT8_MAX),
+                  .is_claimed = parent->is_claimed,
+                  .reuse = NO_OPERAND,
+                  .reused_class = parent->reused_class,
+                  .term_cost = parent->term_cost};
 }
 
 static void peel(Finder *finder, const Goal *parent, const Operator *op, Split split) {
@@ -330,17 +195,83 @@ static void peel(Finder *finder, const Goal *parent, const Operator *op, Split s
     // Constants are solved only for the last instruction, or under one that merely passes a
     // condition on.
     if (finder->query->pass == PASS_CONSTANTS &&
-        (parent->parent || op->operands[hole] != 0 ||
+        (parent->parent || !is_condition(finder, op->operands[hole]) ||
          split.costs[hole] + op->cost != finder->query->cost))
         return;
     const Goal goal = goal_under(parent, op, hole);
     choose_operands(finder, &goal, split, 0);
 }
 
+// ---- A value that the last two instructions take
+
+static void reuse_at(Finder *finder, Goal goal, Split split) {
+    const Space *space = finder->bank->space;
+    const ClassId class = goal.op->operands[goal.reuse];
+    goal.reused_class = class;
+    goal.spare_leaves--;
+    choose_operands(finder, &goal, split, 0);
+    for (goal.via = space->operators; goal.via < space->operators + space->operator_count;
+         goal.via++) {
+        goal.reused_class = goal.via->operands[0];
+        if (goal.via->cost == 0 && goal.via->arity == 1 && goal.via->result == class)
+            choose_operands(finder, &goal, split, 0);
+    }
+}
+
+// Whether a term of the one class is of the other, or a free instruction may make it so.
+static bool may_lead_to(const Finder *finder, ClassId from, ClassId to) {
+    return from == to ||
+           (is_condition(finder, from) && !target_is_generic(finder->bank->space->spec.target));
+}
+
+// `cost` includes that of the value. The upper instruction takes it beside its hole, and the lower
+// one in its hole. Their other operands are leaves.
+static void reuse_below(Finder *finder, const Goal *parent, uint32_t cost) {
+    const Space *space = finder->bank->space;
+    const uint32_t left = cost - parent->term_cost;
+    if (left == 0 && parent->class == parent->reused_class)
+        look_in_bank(finder, parent, cost);
+    if (left == 0 && target_is_generic(space->spec.target))
+        return;
+    const Operator *end = space->operators + space->operator_count;
+    for (const Operator *op = space->operators; op < end && !finder->stopped; op++) {
+        if (op->result != parent->class || op->cost > MIN(left, 1))
+            continue;
+        for (uint8_t hole = 0; hole < op->arity; hole++) {
+            Goal goal = goal_under(parent, op, hole);
+            Split split = {0};
+            split.costs[hole] = (uint8_t)(cost - op->cost);
+            if (hole == op->commutes_from + 1)
+                continue;
+            if (left < REUSING_COST || op->cost == 0) {
+                if (left > op->cost || may_lead_to(finder, parent->reused_class, goal.class))
+                    choose_operands(finder, &goal, split, 0);
+                continue;
+            }
+            for (goal.reuse = 0; goal.reuse < op->arity; goal.reuse++)
+                if (goal.reuse != hole)
+                    reuse_at(finder, goal, split);
+        }
+    }
+}
+
+static void find_reusing(Finder *finder, const Goal *plain, uint32_t cost) {
+    Goal goal = *plain;
+    goal.anchor = plain->anchor == plain ? &goal : plain->anchor;
+    if (cost <= REUSING_COST)
+        return;
+    goal.term_cost = (uint8_t)(cost - REUSING_COST);
+    if (goal.term_cost <= finder->bank->depth)
+        reuse_below(finder, &goal, cost);
+    else
+        finder->report.is_complete = false;
+}
+
+// ---- Constants
+
 static void solve_constant(Finder *finder, const Goal *parent, const Operator *op, uint8_t hole,
                            const Shelf *others) {
     LooseEntry constant = {0};
-    static const Cube ANYTHING[MAX_ROW_CHUNKS];
     Goal goal = goal_under(parent, op, hole);
     goal.cube = ANYTHING;
     for (size_t i = 0; i < others->count && !finder->stopped; i++) {
@@ -351,16 +282,16 @@ static void solve_constant(Finder *finder, const Goal *parent, const Operator *o
                             finder->chunks, &value))
             continue;
         row_fill(finder->kernels, constant.row, finder->chunks, value);
-        try_entry(finder, &goal, &constant.entry);
+        goal_try(finder, &goal, &constant.entry);
     }
 }
 
 static void solve_constants(Finder *finder, const Goal *goal, const Operator *op, uint32_t cost) {
     const uint32_t spent = op->cost + finder->bank->space->other_constant_cost;
-    if (op->arity != 2 || cost < spent || cost - spent > finder->bank->depth)
+    if (op->arity != 2 || op->wiring || cost < spent || cost - spent > finder->bank->depth)
         return;
     for (uint8_t hole = op->commutes_from == 0; hole < 2; hole++)
-        if (op->operands[hole] != 0)
+        if (!is_condition(finder, op->operands[hole]))
             solve_constant(finder, goal, op, hole,
                            &finder->bank->shelves[op->operands[1 - hole]][cost - spent]);
 }
@@ -370,8 +301,10 @@ static void try_constant(Finder *finder, const Goal *goal) {
     LooseEntry constant = {0};
     row_fill(finder->kernels, constant.row, finder->chunks,
              row_get(finder->kernels, &goal->cube->value, 0));
-    try_entry(finder, goal, &constant.entry);
+    goal_try(finder, goal, &constant.entry);
 }
+
+// ---- Trees
 
 static void peel_all_ways(Finder *finder, const Goal *goal, const Operator *op, uint32_t cost) {
     if (finder->query->pass == PASS_CONSTANTS)
@@ -399,58 +332,92 @@ static void find(Finder *finder, const Goal *goal, uint32_t cost) {
     const bool solves = finder->query->pass == PASS_CONSTANTS;
     if (solves && !goal->parent && cost == 0)
         try_constant(finder, goal);
+    if (finder->query->pass == PASS_REUSING && cost <= finder->bank->depth + REUSING_COST) {
+        find_reusing(finder, goal, cost);
+        return;
+    }
     if (!solves && cost <= finder->bank->depth) {
-        if (goal->is_claimed || claim(finder))
+        if (goal->is_claimed || finder_claim(finder))
             look_in_bank(finder, goal, cost);
         // The bank keeps one term for each row, but the caller may want a choice of programs.
         if (goal->parent || finder->query->wanted == 1)
             return;
     }
-    const bool is_sketched = finder->bank->parent && finder->bank->depth == 0 && cost == 1;
-    if (is_sketched)
-        look_in_sketch(finder, goal);
     const Operator *end = space->operators + space->operator_count;
     for (const Operator *op = space->operators; op < end && !finder->stopped; op++) {
-        if (op->result != goal->class || (is_sketched && op->cost > 0))
+        if (op->result != goal->class)
             continue;
-        if (!goal->parent && !finder->bank->parent && space->spec.is_quick)
+        if (!goal->parent && !finder->bank->parent && finder->query->effort != UINT64_MAX)
             peel_within_share(finder, goal, op, cost);
         else
             peel_all_ways(finder, goal, op, cost);
     }
 }
 
-// Shared values are taken in one order only: by the age of their bank, then cost, class and index.
+// ---- Shared values
+
+// They are taken in one order only: by the age of their bank, then cost, class and index.
 static uint64_t share_order(uint32_t age, uint32_t cost, ClassId class, uint32_t index) {
     return (uint64_t)age << 48 | (uint64_t)cost << 40 | (uint64_t)class << 32 | index;
 }
 
-static void share_each(Finder *finder, Goal goal, uint32_t cost, uint32_t level, uint64_t after);
-
-// Deep enough for the next shared value. A quick search leaves out terms that a sketch would keep.
-static uint32_t overlay_depth(const Finder *finder, uint32_t rest) {
-    const uint32_t depth = finder->query->skims ? MIN(rest - 2, rest / 2) : rest - 2;
-    return MAX(depth, finder->bank->space->spec.is_quick);
-}
-
-static void share_one(Finder *finder, const Goal *goal, const Entry *shared, ClassId class,
-                      uint32_t rest, uint32_t level, uint64_t order) {
-    const Bank *parent = finder->bank;
+// Makes it the finder's bank.
+static void open_overlay(Finder *finder, uint32_t level, const Entry *shared, ClassId class,
+                         uint32_t depth) {
     if (!finder->overlays[level])
-        finder->overlays[level] = bank_new_overlay(parent);
+        finder->overlays[level] = bank_new_overlay(finder->bank);
     Bank *overlay = finder->overlays[level];
     const uint64_t evaluated = overlay->evaluated;
-    bank_share(overlay, shared, class);
-    bank_grow(overlay, overlay_depth(finder, rest), finder->query->deadline);
+    bank_share(overlay, shared, class, finder->query->pass == PASS_PARTS);
+    bank_grow(overlay, MAX(depth, 1), finder->query->deadline);
     spend(finder, overlay->evaluated - evaluated,
           (overlay->evaluated - evaluated) * INVERSION_EFFORT);
     finder->report.is_complete &= !overlay->is_partial;
     finder->bank = overlay;
-    for (ClassId other = 0; other < MAX_CLASSES; other++)
-        finder->sketches[other].overlay = NULL;
-    find(finder, goal, rest);
-    share_each(finder, *goal, rest, level + 1, order);
+}
+
+static void share_each(Finder *finder, Goal goal, uint32_t cost, uint32_t level, uint64_t after);
+
+static int count_uses(const Entry *entry, const Entry *shared) {
+    if (!entry->op)
+        return entry->operands[0] == shared;
+    int uses = 0;
+    for (uint8_t i = 0; i < entry->op->arity; i++)
+        uses += count_uses(entry->operands[i], shared);
+    return uses;
+}
+
+// That the values shared so far still need, where those that came later do not use them.
+static int uses_needed(const Finder *finder, uint32_t count) {
+    int total = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        int needed = 2;
+        for (uint32_t later = i + 1; later < count; later++)
+            needed -= count_uses(finder->shared[later], finder->shared[i]);
+        total += MAX(needed, 0);
+    }
+    return total;
+}
+
+static void share_one(Finder *finder, Goal goal, const Entry *shared, ClassId class, uint32_t rest,
+                      uint32_t level, uint64_t order) {
+    const Bank *parent = finder->bank;
+    const uint8_t extra = finder->extra_leaves;
+    finder->shared[level] = shared;
+    if (is_condition(finder, class) && extra > 0)
+        finder->extra_leaves = 2;
+    goal.anchor = &goal;
+    if (!parent->space->spec.is_quick)
+        goal.spare_leaves = (int8_t)((int)rest + 1 - uses_needed(finder, level + 1));
+    if (goal.spare_leaves + extra_leaves(finder, rest) >= 0) {
+        // Deep enough for the next shared value.
+        open_overlay(finder, level, shared, class,
+                     finder->skims ? MIN(rest - 2, rest / 2) : rest - 2);
+        find(finder, &goal, rest);
+        share_each(finder, goal, rest, level + 1, order);
+    }
     finder->bank = parent;
+    finder->extra_leaves = extra;
 }
 
 // A quick search shares only what short programs mostly do: conditions and constants.
@@ -458,14 +425,17 @@ static bool is_worth_sharing(const Finder *finder, const Entry *entry, ClassId c
     return !finder->bank->space->spec.is_quick || class == 0 || !entry->op;
 }
 
-// The two users of a shared value cost at least 2 between them.
 static void share_each(Finder *finder, Goal goal, uint32_t cost, uint32_t level, uint64_t after) {
-    const uint32_t most =
-        MIN(MIN(finder->bank->depth, finder->query->share_limit), MAX(cost, 2) - 2);
-    finder->report.is_complete &= most + 2 >= cost && level < MAX_SHARED_VALUES;
-    if (level == MAX_SHARED_VALUES || (level > 0 && finder->query->skims))
+    const bool is_quick = finder->bank->space->spec.is_quick;
+    const uint32_t least_rest = REUSING_COST + !is_quick;
+    const uint32_t most = MIN(MIN(finder->bank->depth, finder->query->share_limit),
+                              MAX(cost, least_rest) - least_rest);
+    finder->report.is_complete &= most + least_rest >= cost && level < MAX_SHARED_VALUES;
+    if (level == MAX_SHARED_VALUES || (level > 0 && finder->skims))
         return;
     goal.anchor = &goal;
+    if (!is_quick)
+        find_reusing(finder, &goal, cost);
     goal.is_claimed = true;
     goal.shared_uses = 0;
     for (uint32_t age = 0; age <= level; age++) {
@@ -477,14 +447,54 @@ static void share_each(Finder *finder, Goal goal, uint32_t cost, uint32_t level,
                     const uint64_t order = share_order(age, own, class, i);
                     if (order > after &&
                         is_worth_sharing(finder, shelf_entry(holder, shelf, i), class) &&
-                        (level > 0 || claim(finder)))
-                        share_one(finder, &goal, shelf_entry(holder, shelf, i), class, cost - own,
+                        (level > 0 || finder_claim(finder)))
+                        share_one(finder, goal, shelf_entry(holder, shelf, i), class, cost - own,
                                   level, order);
                 }
             }
         }
     }
 }
+
+// An operand of an `and` or an `or` shows in the goal, so few terms can be one. The other operand
+// is often made of that term's own parts, which are then free.
+static void share_parts(Finder *finder, const Goal *parent, const Operator *op, uint32_t own) {
+    const Bank *bank = finder->bank;
+    const Shelf *shelf = &bank->shelves[parent->class][own];
+    const uint32_t rest = finder->query->cost - op->cost - own;
+    Cube cube[MAX_ROW_CHUNKS];
+    Goal goal = goal_under(parent, op, 1);
+    goal.is_claimed = true;
+    goal.shared_uses = 1;
+    operator_invert(op, cube, parent->cube, (Stream[MAX_ARITY]){0}, 0, finder->chunks);
+    for (size_t i = 0; i < shelf->count && !finder->stopped; i++) {
+        goal.operands[0] = shelf_entry(bank, shelf, i);
+        spend(finder, 1, 1);
+        if (!finder->kernels->fits(entry_row(goal.operands[0]), cube, finder->chunks) ||
+            !finder_claim(finder))
+            continue;
+        open_overlay(finder, 0, goal.operands[0], parent->class, rest - 2);
+        descend(finder, &goal, rest);
+        finder->bank = bank;
+    }
+}
+
+static void find_by_parts(Finder *finder, const Goal *goal) {
+    const Space *space = finder->bank->space;
+    finder->report.is_complete = false;
+    for (const Operator *op = space->operators; op < space->operators + space->operator_count;
+         op++) {
+        if (op->result != goal->class || !op->is_plain ||
+            (op->steps[0].op != OP_AND && op->steps[0].op != OP_OR))
+            continue;
+        for (uint32_t own = finder->bank->depth; own >= 2; own--)
+            if (finder->query->cost >= op->cost + own + 2 &&
+                finder->query->cost <= op->cost + own + MOST_BESIDE_PART)
+                share_parts(finder, goal, op, own);
+    }
+}
+
+// ---- Threads
 
 static void hand_in(Finder *finder) {
     Race *race = finder->race;
@@ -503,6 +513,19 @@ static void hand_in(Finder *finder) {
     }
 }
 
+// A select needs a condition, which takes an instruction unless it is a leaf.
+static uint8_t extra_leaves_in(const Space *space) {
+    uint8_t extra = 0;
+    bool has_condition = false;
+    for (const Operator *op = space->operators; op < space->operators + space->operator_count;
+         op++) {
+        has_condition |= op->arity == 0 && space->spec.classes[op->result].bits == 1;
+        if (op->arity == 3)
+            extra = MAX(extra, target_is_generic(space->spec.target) && !has_condition ? 1 : 2);
+    }
+    return extra;
+}
+
 static void run_finder(void *context, size_t item, uint32_t worker) {
     (void)item, (void)worker;
     Race *race = context;
@@ -517,16 +540,25 @@ static void run_finder(void *context, size_t item, uint32_t worker) {
                      .effort_limit = query->effort,
                      .report.is_complete = !query->bank->is_partial,
                      .graph = graph,
-                     .found = found};
-    const Goal goal = {.cube = query->goal, .anchor = &goal, .class = query->class};
+                     .found = found,
+                     .extra_leaves = extra_leaves_in(query->bank->space),
+                     .skims = query->skims};
+    for (uint32_t test = 0; test < MAX_COLUMNS; test++)
+        finder.test_order[test] = (uint8_t)test;
+    const Goal goal = {.cube = query->goal,
+                       .anchor = &goal,
+                       .class = query->class,
+                       .spare_leaves = INT8_MAX,
+                       .reuse = NO_OPERAND,
+                       .reused_class = MAX_CLASSES};
     if (query->pass == PASS_SHARING)
         share_each(&finder, goal, query->cost, 0, 0);
+    else if (query->pass == PASS_PARTS)
+        find_by_parts(&finder, &goal);
     else
         find(&finder, &goal, query->cost);
     for (size_t i = 0; i < MAX_SHARED_VALUES; i++)
         g_clear_pointer(&finder.overlays[i], bank_free);
-    for (ClassId class = 0; class < MAX_CLASSES; class++)
-        sketch_clear(&finder.sketches[class]);
     hand_in(&finder);
 }
 

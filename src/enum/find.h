@@ -7,6 +7,9 @@ typedef enum {
     PASS_TREES,     // programs that use each value once
     PASS_SHARING,   // programs that use some value twice
     PASS_CONSTANTS, // programs whose last instruction takes a constant outside the space
+    // These two find some of the programs that share, and find them far sooner:
+    PASS_REUSING, // those that end in instructions which can be inverted, above two that share
+    PASS_PARTS,   // those that end in an `and` or `or`, whose operands share
 } Pass;
 
 typedef struct {
@@ -14,6 +17,7 @@ typedef struct {
     const Cube *goal;
     ClassId class;
     uint32_t cost;
+    uint32_t most_kept; // of the instructions that the leaves keep
     Pass pass;
     bool skims; // whether to leave out instructions that cannot be inverted, where that is slow
     uint32_t share_limit; // the greatest cost of a shared value

@@ -3,10 +3,10 @@
 
 #include "enum/space.h"
 
-// A value for each input of a space.
+// A value for each leaf of a space. A test of several slots is as many of these in a row.
 typedef struct {
-    uint64_t values[MAX_INPUTS];
+    uint64_t values[MAX_LEAVES];
 } Test;
 
-// An array of Test. The same space always gets the same tests.
+// So many slots, with values for the inputs. The same space always gets the same tests.
 GArray *tests_generate(const SpaceSpec *spec, uint32_t count);

@@ -32,10 +32,21 @@ static TermId fold_any(Copier *copier, TermId original, Term term) {
             return NO_TERM;
         operands[i].bits = copier->to->terms[term.operands[i]].imm;
     }
+    if (term.op == OP_SPREAD)
+        return graph_const(copier->to, term.type, operands[0].bits);
     if (!op_is_lanewise(term.op) || op_is_defined(term.op))
         return NO_TERM;
     const Lane result = eval_term(&term, graph_type(copier->to, term.operands[0]).bits, operands);
     return result.poison ? NO_TERM : graph_const(copier->to, term.type, result.bits);
+}
+
+TermId instruction_folded(Graph *to, const Graph *from, TermId root, Type t,
+                          const TermId *arguments, size_t count) {
+    g_autoptr(Copier) copier = copier_new(from, to);
+    copier->t = t;
+    copier->hook = fold_any;
+    copier_bind_inputs(copier, arguments, count);
+    return copier_copy(copier, root);
 }
 
 static bool accepts(const Record *record, Type t, uint64_t scalar) {
@@ -56,12 +67,13 @@ static void add_instruction(const SpaceSpec *spec, const Record *record, const u
                                ? graph_const(forms, type, *scalar)
                                : graph_input(forms, type, inputs++, 0);
     }
-    g_autoptr(Copier) copier = copier_new(record->graph, forms);
-    copier->t = t;
-    copier->hook = fold_any;
-    copier_bind_inputs(copier, call.operands, call.arity);
-    const Instruction instruction = {copier_copy(copier, record->meaning), graph_add(forms, call),
-                                     record->cost};
+    const Instruction instruction = {
+        .meaning =
+            instruction_folded(forms, record->graph, record->meaning, t, call.operands, call.arity),
+        .form = graph_add(forms, call),
+        .cost = record->cost,
+        .name = record->signature.name,
+        .immediate = scalar ? graph_const(forms, t, *scalar) : NO_TERM};
     g_array_append_val(list, instruction);
 }
 
@@ -88,13 +100,13 @@ static void add_record(const SpaceSpec *spec, const Record *record, Graph *forms
         return;
     }
     for (uint32_t i = 0; i < spec->underived_count; i++)
-        if (spec->class_bits[spec->constant_classes[i]] == spec->t_bits && spec->constants[i])
+        if (spec->classes[spec->constant_classes[i]].bits == spec->t_bits && spec->constants[i])
             add_instruction(spec, record, &spec->constants[i], forms, list);
 }
 
 // Instructions on conditions invert well, so a search of limited effort does best to start there,
 // and with those that take nothing else. The plain ones come before those that do more.
-static uint32_t rank_of(const Record *record) {
+uint32_t instruction_rank(const Record *record) {
     const Signature *signature = &record->signature;
     if (signature->operands[0].bits == 1 || signature->operands[1].bits == 1)
         return signature->arity - scalar_count(record) > 1;
@@ -113,10 +125,10 @@ static bool is_at_hand(const SpaceSpec *spec, const Record *record) {
 GArray *instructions_list(const SpaceSpec *spec, Graph *forms) {
     const Target *target = spec->target;
     GArray *list = g_array_new(FALSE, FALSE, sizeof(Instruction));
-    for (uint32_t rank = 0; rank <= 3; rank++)
+    for (uint32_t rank = 0; rank < RANK_COUNT; rank++)
         for (const Record *record = target->records;
              record < target->records + target->callees.count; record++)
-            if (is_searched(record, spec->reach) && rank_of(record) == rank &&
+            if (is_searched(record, spec->reach) && instruction_rank(record) == rank &&
                 is_at_hand(spec, record))
                 add_record(spec, record, forms, list);
     return list;
@@ -139,18 +151,19 @@ static bool makes_from_byte(const Record *record, Type lane, Bits value) {
     return false;
 }
 
-uint32_t instructions_constant_cost(const SpaceSpec *spec, uint64_t value, uint32_t bits) {
+uint32_t instructions_constant_cost(const SpaceSpec *spec, uint64_t value, Type class) {
+    const Type type = spec_is_for_code(spec) ? class : spec->register_type;
     const Target *target = spec->target;
-    const RegisterClass *registers = target_class_of(target, spec->register_type);
+    const RegisterClass *registers = target_class_of(target, type);
     if (!registers || value == 0)
         return registers ? registers->zero_cost : 0;
-    const Type lane = type_lane(spec->register_type);
-    const Bits extended = (Bits)bits_signed(value, bits) & bits_mask(lane.bits);
+    const Type lane = type_lane(type);
+    const Bits extended = (Bits)bits_signed(value, class.bits) & bits_mask(lane.bits);
     uint32_t least = registers->constant_cost;
     for (const Record *record = target->records; record < target->records + target->callees.count;
          record++)
         if (record->cost < least && record->is_lanewise && record->signature.arity == 1 &&
-            record->signature.immediates && record_exists_at(record, spec->register_type) &&
+            record->signature.immediates && record_exists_at(record, type) &&
             makes_from_byte(record, lane, extended))
             least = record->cost;
     return least;

@@ -1,7 +1,5 @@
 #include "enum/kernels.h"
 
-#include <string.h>
-
 // CMake builds lanes.c once for each of these.
 #define DECLARE_LEVEL(level)                                                                       \
     extern const Kernels kernels_##level##_8, kernels_##level##_32, kernels_##level##_64;
@@ -38,19 +36,6 @@ SimdLevel simd_best(void) {
 
 const Kernels *kernels_for(SimdLevel level, uint32_t bits) {
     return LEVELS[level][(bits > 8) + (bits > 32)];
-}
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a lane's first bytes are its low ones");
-
-uint64_t row_get(const Kernels *kernels, const Chunk *row, size_t test) {
-    const size_t bit = test * kernels->lane_bits;
-    const uint64_t word = row[bit / 256].words[bit / 64 % 4];
-    return word >> bit % 64 & UINT64_MAX >> (64 - kernels->lane_bits);
-}
-
-void row_set(const Kernels *kernels, Chunk *row, size_t test, uint64_t value) {
-    const size_t size = kernels->lane_bits / 8;
-    memcpy((uint8_t *)row + test * size, &value, size);
 }
 
 void row_fill(const Kernels *kernels, Chunk *row, size_t count, uint64_t value) {

@@ -57,11 +57,11 @@ FORWARD(fabs, a & ~k.sign)
 FORWARD(add, a + b)
 FORWARD(sub, a - b)
 FORWARD(mul, a * b)
-FORWARD_PARTIAL(udiv, a / nonzero(b), is_zero(b))
-FORWARD_PARTIAL(urem, a % nonzero(b), is_zero(b))
-FORWARD_PARTIAL(sdiv, negate_if(is_negative(a ^ b, k), magnitude(a, k) / nonzero(magnitude(b, k))),
+FORWARD_PARTIAL(udiv, quotient(a, nonzero(b)), is_zero(b))
+FORWARD_PARTIAL(urem, remainder_of(a, nonzero(b)), is_zero(b))
+FORWARD_PARTIAL(sdiv, negate_if(is_negative(a ^ b, k), quotient(magnitude(a, k), nonzero(magnitude(b, k)))),
                 bad_signed_division(a, b, k))
-FORWARD_PARTIAL(srem, negate_if(is_negative(a, k), magnitude(a, k) % nonzero(magnitude(b, k))),
+FORWARD_PARTIAL(srem, negate_if(is_negative(a, k), remainder_of(magnitude(a, k), nonzero(magnitude(b, k)))),
                 bad_signed_division(a, b, k))
 FORWARD_PARTIAL(shl, shift_left(a, b), ~below(b, k.bits))
 FORWARD_PARTIAL(lshr, shift_right(a, b), ~below(b, k.bits))
@@ -212,6 +212,28 @@ INLINE Derived undo_order(Vec wants_strict, Vec s, bool is_smaller, Vec least, S
                        equal(s, least ^ (k.mask & splat(is_smaller ? 0 : UINT64_MAX))));
 }
 
+// Each test puts the operand in an interval, whose ends have their high bits in common. `least` is
+// the least value in the order, and `is_below` is set where the operand is to be below `s` or,
+// unless `is_strict` is, equal to it.
+INLINE Derived within_bounds(Vec care, Vec s, Vec is_below, Vec is_strict, Vec least, Sizes k) {
+    const Vec bound = (s ^ least) + blend(is_below, is_strict, -is_strict);
+    const Vec low = ~is_below & bound;
+    const Vec high = blend(is_below, bound, k.mask);
+    const Vec open = smear_right((low ^ high) & k.mask);
+    const Vec matters = -care;
+    const Vec is_empty = is_strict & equal(s ^ least, ~is_below & k.mask);
+    return (Derived){low ^ least, ~open & k.mask & matters, is_empty & matters,
+                     ((high - low) ^ open) & k.mask & matters};
+}
+
+// For `<` or `<=`.
+INLINE Derived undo_less(Vec value, Vec care, Vec s, uint32_t position, bool is_strict, Vec least,
+                         Sizes k) {
+    const Vec holds = -value;
+    return within_bounds(care, s, position == 0 ? holds : ~holds, is_strict ? holds : ~holds, least,
+                         k);
+}
+
 INLINE Derived at_most_width(Vec value, Sizes k) {
     return only_unless(below(k.bits, value));
 }
@@ -234,6 +256,14 @@ BACKWARD(ugt, undo_order(value, s, position == 1, splat(0), k), anything())
 BACKWARD(uge, undo_order(care & ~value, s, position == 0, splat(0), k), anything())
 BACKWARD(ult, undo_order(value, s, position == 0, splat(0), k), anything())
 BACKWARD(ule, undo_order(care & ~value, s, position == 1, splat(0), k), anything())
+BACKWARD(bound_ult, undo_less(value, care, s, position, true, splat(0), k), anything())
+BACKWARD(bound_ule, undo_less(value, care, s, position, false, splat(0), k), anything())
+BACKWARD(bound_slt, undo_less(value, care, s, position, true, k.sign, k), anything())
+BACKWARD(bound_sle, undo_less(value, care, s, position, false, k.sign, k), anything())
+BACKWARD(bound_ugt, undo_less(value, care, s, 1 - position, true, splat(0), k), anything())
+BACKWARD(bound_uge, undo_less(value, care, s, 1 - position, false, splat(0), k), anything())
+BACKWARD(bound_sgt, undo_less(value, care, s, 1 - position, true, k.sign, k), anything())
+BACKWARD(bound_sge, undo_less(value, care, s, 1 - position, false, k.sign, k), anything())
 BACKWARD(smin, undo_extreme(value, care, s, less(s, value, k), k), anything())
 BACKWARD(smax, undo_extreme(value, care, s, less(value, s, k), k), anything())
 BACKWARD(umin, undo_extreme(value, care, s, below(s, value), k), anything())
@@ -311,10 +341,18 @@ static bool fits(const Chunk *row, const Cube *goal, size_t count) {
 }
 
 static bool is_point(const Cube *goal, size_t count, uint32_t bits) {
-    Vec free_bits = {0};
+    const Vec mask = splat(UINT64_MAX >> (64 - bits));
     EACH_CHUNK
-    free_bits |= ~load(&goal[i].care);
-    return !any(free_bits & splat(UINT64_MAX >> (64 - bits)));
+    if (any(~load(&goal[i].care) & mask))
+        return false;
+    return true;
+}
+
+static bool is_open(const Cube *goal, size_t count) {
+    Vec care = {0};
+    EACH_CHUNK
+    care |= load(&goal[i].care);
+    return !any(care);
 }
 
 INLINE WordVec multiply_halves(WordVec a) {
@@ -336,6 +374,55 @@ static uint64_t hash(Stream row, size_t count) {
     }
     const uint64_t total = sum[0] + sum[1] + sum[2] + sum[3];
     return (total ^ total >> 32) * 0x9E3779B97F4A7C15U;
+}
+
+// ---- Columns
+
+enum { LANES = CHUNK_BYTES * 8 / LANE_BITS };
+typedef Unsigned Element __attribute__((may_alias));
+
+static void transpose(Chunk *columns, size_t length, uint32_t tests, Stream rows, size_t count) {
+    for (size_t i = 0; i < length * LANES; i++) {
+        const Element *row = (const Element *)(rows.at + (i < count ? i : 0) * rows.step);
+        for (uint32_t test = 0; test < tests; test++)
+            ((Element *)(columns + test * length))[i] = row[test];
+    }
+}
+
+static void repeat(Chunk *out, const Chunk *row, uint32_t test) {
+    store(out, splat(((const Element *)row)[test]));
+}
+
+INLINE uint32_t sum_lanes(Vec counts) {
+    uint32_t sum = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        sum += (uint32_t)counts[lane];
+    return sum;
+}
+
+static Survivors sift(Chunk *alive, const Chunk *column, size_t count, const Cube *goal,
+                      uint32_t test, bool is_first) {
+    const Vec value = splat(((const Element *)&goal[test / LANES].value)[test % LANES]);
+    const Vec care = splat(((const Element *)&goal[test / LANES].care)[test % LANES]);
+    Vec passed = {0};
+    Vec left = {0};
+    if (is_first) {
+        EACH_CHUNK {
+            const Vec meets = equal(load(&column[i]) & care, value);
+            store(&alive[i], meets);
+            passed -= meets;
+        }
+        const uint32_t total = any(passed) ? sum_lanes(passed) : 0;
+        return (Survivors){total, total};
+    }
+    EACH_CHUNK {
+        const Vec meets = equal(load(&column[i]) & care, value);
+        const Vec both = meets & load(&alive[i]);
+        store(&alive[i], both);
+        passed -= meets;
+        left -= both;
+    }
+    return (Survivors){sum_lanes(passed), sum_lanes(left)};
 }
 
 extern const Kernels KERNELS_NAME;
@@ -371,9 +458,18 @@ const Kernels KERNELS_NAME = {
         [OP_ABS] = backward_abs, [OP_CTPOP] = backward_count, [OP_CTLZ] = backward_count,
         [OP_CTTZ] = backward_count,
     },
+    .closer = {
+        [OP_ULT] = backward_bound_ult, [OP_ULE] = backward_bound_ule, [OP_SLT] = backward_bound_slt,
+        [OP_SLE] = backward_bound_sle, [OP_UGT] = backward_bound_ugt, [OP_UGE] = backward_bound_uge,
+        [OP_SGT] = backward_bound_sgt, [OP_SGE] = backward_bound_sge,
+    },
     // clang-format on
     .scan = scan,
     .fits = fits,
     .is_point = is_point,
+    .is_open = is_open,
     .hash = hash,
+    .transpose = transpose,
+    .repeat = repeat,
+    .sift = sift,
 };

@@ -113,6 +113,26 @@ INLINE Vec shift_right_signed(Vec a, Vec amount, Sizes k) {
     return shift_right(a ^ k.sign, amount) - shift_right(k.sign, amount);
 }
 
+// No x86 level divides integers in vectors. A quotient of doubles is exact up to 32 bits, and they
+// convert fastest from signed numbers. `b` is not zero.
+INLINE Vec quotient(Vec a, Vec b) {
+#if LANE_BITS == 32
+    typedef double Doubles __attribute__((vector_size(2 * CHUNK_BYTES)));
+    const Vec top = splat((uint64_t)1 << 31);
+    const Doubles x = __builtin_convertvector((SignedVec)(a ^ top), Doubles) + 0x1p31;
+    const Doubles y = __builtin_convertvector((SignedVec)(b ^ top), Doubles) + 0x1p31;
+    const Vec by_one = equal(b, splat(1));
+    const Doubles divisor = y - __builtin_convertvector((SignedVec)by_one, Doubles);
+    return blend(by_one, a, (Vec) __builtin_convertvector(x / divisor, SignedVec));
+#else
+    return a / b;
+#endif
+}
+
+INLINE Vec remainder_of(Vec a, Vec b) {
+    return a - quotient(a, b) * b;
+}
+
 // The bits below the lowest one.
 INLINE Vec trailing_zeros(Vec a) {
     return ~a & (a - 1);

@@ -8,18 +8,24 @@ enum {
     POOL_TESTS = 2048,
     STOCK_POOL_TESTS = 512,
     OWN_TESTS = 32,
+    OWN_LONG_TESTS = 12, // of several slots
+    LONG_POOL_TESTS = 256,
     STOCK_CHUNKS = 8,
     STOCK_DEPTH = 2,
     RETRY_WANTED = 64, // how many to judge when the first candidate cannot be settled
     MAX_QUICK_RETRIES = 6,
     FIRST_SLOW_COST = 5, // from here on an exhaustive pass may take seconds
+    COSTS_AHEAD = 2,
 };
+
+static const double SHARE_OF_SCOUT = 0.03;
+static const double LEAST_GROWTH = 25; // of the time, from one cost to the next
 
 typedef struct {
     const Search *search;
     Judge judge;
     GArray *tests;
-    uint32_t counterexample_count; // they stand first among the tests
+    uint32_t counterexample_slots; // they stand first among the tests
     const Bank *bank;
     Bank *own_bank;
     Cube goal[MAX_ROW_CHUNKS];
@@ -49,38 +55,63 @@ void stock_free(Stock *stock) {
     g_free(stock);
 }
 
+static const Test *test_at(const GArray *tests, size_t slot) {
+    return &g_array_index(tests, Test, slot);
+}
+
+// The slots by which rows grow.
+static uint32_t row_unit(const Space *space) {
+    return MAX(lanes_per_chunk(space->kernels), space->spec.slots);
+}
+
+static uint32_t row_capacity(const Space *space) {
+    return MAX_ROW_CHUNKS * lanes_per_chunk(space->kernels);
+}
+
+static uint32_t first_row_size(const Space *space) {
+    const uint32_t slots = space->spec.slots;
+    return slots == 1 ? MAX(OWN_TESTS, 2 * row_unit(space))
+                      : CLAMP(OWN_LONG_TESTS * slots, row_unit(space),
+                              MAX(row_capacity(space) / 2, row_unit(space)));
+}
+
 // Tests on which the source is defined, taking each of its results as seldom as can be.
-static GArray *choose_tests(const Judge *judge, uint32_t count) {
-    g_auto(Runner) source = runner_new(judge->space, judge->graph, judge->source);
+static GArray *choose_tests(Judge *judge, uint32_t size) {
+    const uint32_t slots = judge->space->spec.slots;
+    const Lane *expected = judge_expected(judge);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autofree uint32_t *repeats = g_new(uint32_t, judge->pool->len);
-    for (guint i = 0; i < judge->pool->len; i++) {
-        const Lane result = runner_run(&source, &g_array_index(judge->pool, Test, i));
-        gpointer key = GSIZE_TO_POINTER((size_t)result.bits);
-        repeats[i] = result.poison ? UINT32_MAX : GPOINTER_TO_UINT(g_hash_table_lookup(seen, key));
-        if (!result.poison)
+    for (guint i = 0; i < judge->pool->len; i += slots) {
+        bool is_defined = false;
+        for (uint32_t slot = 0; slot < slots; slot++)
+            is_defined |= !expected[i + slot].poison;
+        gpointer key = GSIZE_TO_POINTER((size_t)expected[i].bits);
+        repeats[i] = is_defined ? GPOINTER_TO_UINT(g_hash_table_lookup(seen, key)) : UINT32_MAX;
+        if (is_defined)
             g_hash_table_insert(seen, key, GUINT_TO_POINTER(repeats[i] + 1));
     }
-    GArray *tests = g_array_new(FALSE, FALSE, sizeof(Test));
-    for (uint32_t round = 0; round < count; round++)
-        for (guint i = 0; i < judge->pool->len && tests->len < count; i++)
+    GArray *tests = g_array_sized_new(FALSE, FALSE, sizeof(Test), size);
+    for (uint32_t round = 0; round < size; round++)
+        for (guint i = 0; i < judge->pool->len && tests->len < size; i += slots)
             if (repeats[i] == round)
-                g_array_append_vals(tests, &g_array_index(judge->pool, Test, i), 1);
-    for (guint i = 0; tests->len < count; i++) {
-        const Test again = g_array_index(tests->len ? tests : judge->pool, Test, i);
-        g_array_append_val(tests, again);
-    }
+                g_array_append_vals(tests, test_at(judge->pool, i), slots);
+    for (guint i = 0; tests->len < size; i += slots)
+        g_array_append_vals(tests, test_at(tests->len ? tests : judge->pool, i), slots);
     return tests;
 }
 
 static void set_goal(Searcher *searcher) {
     const Space *space = searcher->judge.space;
     const uint32_t lanes = lanes_per_chunk(space->kernels);
-    const uint64_t mask = (uint64_t)bits_mask(space->spec.class_bits[searcher->search->class]);
+    const uint64_t mask = (uint64_t)bits_mask(space->spec.classes[searcher->search->class].bits);
     g_auto(Runner) source = runner_new(space, searcher->judge.graph, searcher->judge.source);
+    Lane results[MAX_SLOTS];
     for (guint i = 0; i < searcher->tests->len; i++) {
-        const Lane result = runner_run(&source, &g_array_index(searcher->tests, Test, i));
-        row_set(space->kernels, &searcher->goal[i / lanes].value, i % lanes, (uint64_t)result.bits);
+        if (i % space->spec.slots == 0)
+            runner_run(&source, test_at(searcher->tests, i), results);
+        const Lane result = results[i % space->spec.slots];
+        row_set(space->kernels, &searcher->goal[i / lanes].value, i % lanes,
+                result.poison ? 0 : (uint64_t)result.bits);
         row_set(space->kernels, &searcher->goal[i / lanes].care, i % lanes,
                 result.poison ? 0 : mask);
         // The bank drops terms that are poison on a test, even on one that does not matter.
@@ -96,6 +127,7 @@ static void drop_bank(Searcher *searcher) {
 
 static void rebuild_bank(Searcher *searcher) {
     drop_bank(searcher);
+    judge_complete_tests(&searcher->judge, searcher->tests);
     searcher->bank = searcher->own_bank =
         bank_new(searcher->judge.space, searcher->tests, searcher->search->budget);
     set_goal(searcher);
@@ -104,16 +136,17 @@ static void rebuild_bank(Searcher *searcher) {
 // A counterexample takes the place of the last ordinary test, or else the rows grow.
 static bool add_counterexample(Searcher *searcher, const Test *test) {
     GArray *tests = searcher->tests;
-    const uint32_t lanes = lanes_per_chunk(searcher->judge.space->kernels);
-    const bool is_crowded = searcher->counterexample_count >= tests->len / 2;
-    if (searcher->counterexample_count == MAX_ROW_CHUNKS * lanes)
+    const Space *space = searcher->judge.space;
+    const uint32_t slots = space->spec.slots;
+    const bool is_crowded = searcher->counterexample_slots >= tests->len / 2;
+    if (searcher->counterexample_slots == row_capacity(space))
         return false;
-    if (is_crowded && tests->len < MAX_ROW_CHUNKS * lanes)
-        for (uint32_t i = 0; i < lanes; i++)
-            g_array_append_vals(tests, test, 1);
-    g_array_set_size(tests, tests->len - 1);
-    g_array_prepend_vals(tests, test, 1);
-    searcher->counterexample_count++;
+    if (is_crowded && tests->len < row_capacity(space))
+        for (uint32_t i = 0; i < row_unit(space); i += slots)
+            g_array_append_vals(tests, test, slots);
+    g_array_set_size(tests, tests->len - slots);
+    g_array_prepend_vals(tests, test, slots);
+    searcher->counterexample_slots += slots;
     return true;
 }
 
@@ -154,15 +187,15 @@ typedef struct {
 
 static Findings judge_all(Searcher *searcher, const GArray *candidates, uint32_t cost) {
     Findings findings = {0};
+    g_autofree Test *test = g_new(Test, searcher->search->spec->slots);
     for (guint i = 0; i < candidates->len && !has_enough(searcher, cost); i++) {
         TermId candidate = id_at(candidates, i);
         if (!g_hash_table_add(searcher->judged, GUINT_TO_POINTER(candidate))) {
             findings.has_doubts = true;
             continue;
         }
-        Test test;
-        const Ruling ruling = judge_candidate(&searcher->judge, &candidate, &test);
-        if (ruling == RULING_FAILS && add_counterexample(searcher, &test))
+        const Ruling ruling = judge_candidate(&searcher->judge, &candidate, test);
+        if (ruling == RULING_FAILS && add_counterexample(searcher, test))
             findings.has_new_tests = true;
         else if (ruling != RULING_PASSES || !keep(searcher, candidate, cost))
             findings.has_doubts = true;
@@ -175,23 +208,24 @@ typedef struct {
     uint32_t cost;
     uint32_t depth;
     bool skims;
+    bool scouts; // whether it gets only a little of the time
 } Plan;
 
 // Returns whether the pass ruled out all of its programs.
 static bool run_pass(Searcher *searcher, Plan plan) {
     const Search *search = searcher->search;
-    FindQuery query = {.goal = searcher->goal,
-                       .class = search->class,
-                       .cost = plan.cost,
-                       .pass = plan.pass,
-                       .skims = plan.skims,
-                       .share_limit = search->effort
-                                          ? 1 + searcher->judge.space->other_constant_cost / 2
-                                          : MAX_DEPTH,
-                       .wanted = search->wanted,
-                       .effort = search->effort ? search->effort : UINT64_MAX,
-                       .threads = search->threads,
-                       .deadline = search->deadline};
+    FindQuery query = {
+        .goal = searcher->goal,
+        .class = search->class,
+        .cost = plan.cost,
+        .most_kept = search->total_to_beat ? search->total_to_beat - 1 - plan.cost : UINT32_MAX,
+        .pass = plan.pass,
+        .skims = plan.skims,
+        .share_limit =
+            search->effort ? 1 + searcher->judge.space->other_constant_cost / 2 : MAX_DEPTH,
+        .wanted = search->wanted,
+        .effort = search->effort ? search->effort : UINT64_MAX,
+        .threads = search->threads};
     for (uint32_t round = 0; !search->effort || round < MAX_QUICK_RETRIES; round++) {
         if (plan.cost > searcher->max_cost || has_enough(searcher, plan.cost) ||
             deadline_passed(search->deadline))
@@ -200,6 +234,7 @@ static bool run_pass(Searcher *searcher, Plan plan) {
             bank_grow(searcher->own_bank, search->stock ? STOCK_DEPTH : plan.depth,
                       search->deadline);
         query.bank = searcher->bank;
+        query.deadline = deadline_share(search->deadline, plan.scouts ? SHARE_OF_SCOUT : 1);
         g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(TermId));
         const FindReport report = find_programs(&query, search->graph, candidates);
         searcher->result.candidates += report.candidates;
@@ -223,20 +258,36 @@ static uint32_t depth_for(uint32_t cost) {
     return cost > 2 ? cost - 2 : cost / 2;
 }
 
+// One more level lets constants be solved at this cost, if that level is small.
+static uint32_t constants_depth(const Searcher *searcher, uint32_t cost) {
+    const uint32_t spent = 1 + searcher->judge.space->other_constant_cost;
+    const bool is_large =
+        spec_is_for_code(searcher->search->spec) &&
+        (searcher->search->effort || spent > 1 || searcher->search->spec->slots > 1);
+    return MAX(depth_for(cost), MIN(MAX(cost, 1) - 1, is_large ? 1U : 2U));
+}
+
+// Before a long pass, skims this cost and the next ones, so that running out of time loses less.
+static void scout(Searcher *searcher, uint32_t cost) {
+    static const Pass PASSES[] = {PASS_PARTS, PASS_TREES, PASS_REUSING, PASS_SHARING};
+    for (uint32_t ahead = cost; ahead <= cost + COSTS_AHEAD; ahead++)
+        for (size_t i = 0; i < G_N_ELEMENTS(PASSES); i++)
+            run_pass(searcher,
+                     (Plan){PASSES[i], ahead, depth_for(cost), PASSES[i] != PASS_PARTS, true});
+}
+
 static bool search_cost(Searcher *searcher, uint32_t cost) {
     const Search *search = searcher->search;
     const uint32_t depth = depth_for(cost);
     const bool skims = search->effort && cost > STOCK_DEPTH + 1;
-    // Before a long pass, skim this cost and the next, so that running out of time loses less.
-    for (uint32_t ahead = 0; ahead < 2 && !search->effort && cost >= FIRST_SLOW_COST; ahead++) {
-        run_pass(searcher, (Plan){PASS_TREES, cost + ahead, depth, true});
-        run_pass(searcher, (Plan){PASS_SHARING, cost + ahead, depth, true});
-    }
-    bool is_empty = run_pass(searcher, (Plan){PASS_TREES, cost, depth, skims});
-    is_empty &= run_pass(searcher, (Plan){PASS_SHARING, cost, depth, search->effort != 0});
+    // So that instructions which cannot be inverted do not use up the effort.
+    if (search->effort && spec_is_for_code(search->spec) && !skims && cost > depth + 1)
+        run_pass(searcher, (Plan){PASS_TREES, cost, depth, .skims = true});
+    bool is_empty = run_pass(searcher, (Plan){PASS_TREES, cost, depth, .skims = skims});
+    is_empty &= run_pass(searcher, (Plan){PASS_SHARING, cost, depth, .skims = search->effort != 0});
     if (search->solves_constants)
         run_pass(searcher,
-                 (Plan){PASS_CONSTANTS, cost, MAX(depth, MIN(MAX(cost, 1) - 1, 2)), false});
+                 (Plan){PASS_CONSTANTS, cost, constants_depth(searcher, cost), .skims = false});
     return is_empty;
 }
 
@@ -254,8 +305,19 @@ static SearchEnd end_of(const Searcher *searcher) {
 
 static void search_all_costs(Searcher *searcher) {
     const Search *search = searcher->search;
-    for (uint32_t cost = 0; cost <= searcher->max_cost && !has_enough(searcher, cost); cost++) {
+    double seconds = 0;
+    for (uint32_t cost = search->min_cost;
+         cost <= searcher->max_cost && !has_enough(searcher, cost); cost++) {
+        const bool is_hopeless =
+            search->leaves_hopeless && deadline_in(LEAST_GROWTH * seconds).at > search->deadline.at;
+        if (!search->effort &&
+            (cost == FIRST_SLOW_COST || (cost > FIRST_SLOW_COST && !is_hopeless)))
+            scout(searcher, cost);
+        if (is_hopeless)
+            break;
+        const double start = clock_now();
         searcher->is_sure &= search_cost(searcher, cost);
+        seconds = clock_now() - start;
         if (searcher->is_sure)
             searcher->result.ruled_out = cost + 1;
         if (deadline_passed(search->deadline) || searcher->bank->is_partial ||
@@ -265,42 +327,51 @@ static void search_all_costs(Searcher *searcher) {
     searcher->result.end = end_of(searcher);
 }
 
+// The goal fixes one of the values that a freeze may pick. No input is poison on a test.
+static bool may_choose(const Graph *graph, TermId source) {
+    g_autoptr(GArray) order = graph_order(graph, &source, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        if (term->op == OP_FREEZE && graph->terms[term->operands[0]].op != OP_INPUT)
+            return true;
+    }
+    return false;
+}
+
 SearchResult search_run(const Search *search) {
     const Stock *stock = search->stock;
+    const uint32_t slots = search->spec->slots;
     g_autoptr(Space) own_space = stock ? NULL : space_new(search->spec);
     g_autoptr(GArray) pool =
-        stock ? g_array_ref(stock->pool) : tests_generate(search->spec, POOL_TESTS);
+        stock ? g_array_ref(stock->pool)
+              : tests_generate(search->spec, slots > 1 ? LONG_POOL_TESTS * slots : POOL_TESTS);
     g_autoptr(GHashTable) judged = g_hash_table_new(NULL, NULL);
-    const Judge judge = {stock ? stock->space : own_space,
-                         pool,
-                         search->graph,
-                         search->source,
-                         search->undef,
-                         search->solver,
-                         search->deadline};
-    const uint32_t lanes = lanes_per_chunk(judge.space->kernels);
-    g_autoptr(GArray) tests =
-        stock ? g_array_copy(stock->tests) : choose_tests(&judge, MAX(OWN_TESTS, 2 * lanes));
-    Searcher searcher = {.search = search,
-                         .judge = judge,
-                         .tests = tests,
-                         .bank = stock ? stock->bank : NULL,
-                         .max_cost = search->max_cost,
-                         .judged = judged,
-                         // The goal fixes one of the values that a freeze may pick.
-                         .is_sure = !search->spec->is_quick &&
-                                    !graph_has_op(search->graph, search->source.result, OP_FREEZE),
-                         .earlier_memory_failures = solver_memory_failures(search->solver),
-                         .result.found = g_array_new(FALSE, FALSE, sizeof(Found))};
+    Searcher searcher = {
+        .search = search,
+        .judge = {stock ? stock->space : own_space, pool, search->graph, search->source,
+                  search->leaves, search->undef, search->solver, search->deadline},
+        .bank = stock ? stock->bank : NULL,
+        .max_cost = search->max_cost,
+        .judged = judged,
+        .is_sure = !search->spec->is_quick && !search->effort && search->min_cost == 0 &&
+                   !may_choose(search->graph, search->source.result),
+        .earlier_memory_failures = solver_memory_failures(search->solver),
+        .result.found = g_array_new(FALSE, FALSE, sizeof(Found))};
+    const Space *space = searcher.judge.space;
+    g_autoptr(GArray) tests = searcher.tests =
+        stock ? g_array_copy(stock->tests) : choose_tests(&searcher.judge, first_row_size(space));
     if (stock)
         set_goal(&searcher);
     else
         rebuild_bank(&searcher);
     search_all_costs(&searcher);
     drop_bank(&searcher);
-    GString *words = g_string_new(NULL);
-    space_describe(judge.space, words);
-    searcher.result.space = g_string_free(words, FALSE);
+    judge_clear(&searcher.judge);
+    if (!search->effort) {
+        GString *words = g_string_new(NULL);
+        space_describe(space, words);
+        searcher.result.space = g_string_free(words, FALSE);
+    }
     return searcher.result;
 }
 

@@ -22,14 +22,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stock, stock_free)
 
 typedef struct {
     Graph *graph;
-    Program source; // on scalars, with no calls
+    Program source;       // with no calls
+    const GArray *leaves; // those that the space was given
     const SpaceSpec *spec;
     ClassId class;
     const Stock *stock; // or NULL, for tests chosen to suit this source
+    uint32_t min_cost;
     uint32_t max_cost;
+    uint32_t total_to_beat; // if not 0: by its cost plus the instructions that its leaves keep
     uint32_t wanted; // programs; the next cost is tried too if the least gives under half of them
     uint64_t effort; // if not 0, a limit for each pass: quick, but not exhaustive
     bool solves_constants;
+    bool leaves_hopeless; // whether to stop at a cost that it cannot search in the time left
     UndefInputs undef;
     uint32_t threads;
     Deadline deadline;
@@ -54,7 +58,7 @@ typedef struct {
     SearchEnd end;
     uint32_t ruled_out; // the space has no program that costs less than this
     uint64_t candidates;
-    char *space; // in words
+    char *space; // in words; NULL if the effort was limited
 } SearchResult;
 
 SearchResult search_run(const Search *search);

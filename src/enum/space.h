@@ -7,9 +7,10 @@ typedef struct {
     SpaceSpec spec;
     const Kernels *kernels;
     Graph *forms;
-    Operator *operators; // the inputs first, as operators with no operands
+    Operator *operators; // the leaves first, as operators with no operands
     uint32_t operator_count;
     uint32_t operator_capacity;
+    GPtrArray *wirings; // of the operators
     uint32_t constant_costs[MAX_CONSTANTS];
     uint32_t other_constant_cost; // of a small one that is not in the space
 } Space;

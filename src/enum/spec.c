@@ -5,6 +5,8 @@
 #define OP_BIT(op) ((OpSet)1 << (op))
 G_STATIC_ASSERT(OP_FTRUE < 64);
 
+enum { MAX_QUICK_CONSTANTS = 24 };
+
 static const OpSet COMPARES = OP_BIT(OP_SLE + 1) - OP_BIT(OP_EQ);
 static const OpSet FLOAT_COMPARES = OP_BIT(OP_FTRUE) - OP_BIT(OP_FOEQ);
 static const OpSet SEARCHABLE = OP_BIT(OP_FREEZE) - OP_BIT(OP_ADD);
@@ -46,21 +48,88 @@ bool op_set_parse(const char *text, OpSet *ops, GError **error) {
     return *ops != 0 || fail(error, "the list of operations is empty");
 }
 
-static ClassId class_of_width(SpaceSpec *spec, uint32_t bits) {
-    ClassId class = 0;
-    while (class < spec->class_count && spec->class_bits[class] != bits)
-        class++;
-    if (class == spec->class_count && class < MAX_CLASSES - 1)
-        spec->class_bits[spec->class_count++] = (uint8_t)bits;
-    return class < spec->class_count ? class : MAX_CLASSES;
+// ---- Classes
+
+ClassId spec_class_of(const SpaceSpec *spec, Type type) {
+    for (ClassId class = 0; class < spec->class_count; class++)
+        if (spec->classes[class].bits == type.bits && spec->classes[class].lanes == type.lanes)
+            return class;
+    return MAX_CLASSES;
 }
 
+static uint32_t count_widths(const SpaceSpec *spec, uint32_t one_more) {
+    uint64_t widths = (uint64_t)1 << (one_more - 1);
+    for (ClassId class = 0; class < spec->class_count; class++)
+        widths |= (uint64_t)1 << (spec->classes[class].bits - 1);
+    return (uint32_t)__builtin_popcountll(widths >> 1);
+}
+
+// Conditions come first, so they are ready for the free instructions that extend them.
+static bool add_class(SpaceSpec *spec, Type type) {
+    type.kind = TYPE_INT;
+    if (spec_class_of(spec, type) != MAX_CLASSES)
+        return true;
+    if (spec->class_count >= MAX_CLASSES - 1 || type.bits > MAX_SEARCH_BITS ||
+        type.lanes > MAX(spec->slots, spec->slots == 1 ? MAX_LANES : 0) ||
+        count_widths(spec, type.bits) > MAX_WIDTHS ||
+        (type.bits > 1 && !add_class(spec, type_with_bits(type, 1))) ||
+        spec->class_count >= MAX_CLASSES - 1)
+        return false;
+    ClassId place = spec->class_count++;
+    for (; type.bits == 1 && place > 0 && spec->classes[place - 1].bits > 1; place--)
+        spec->classes[place] = spec->classes[place - 1];
+    spec->classes[place] = type;
+    return true;
+}
+
+static const char *add_needed_class(SpaceSpec *spec, Type type) {
+    if (type.bits > MAX_SEARCH_BITS)
+        return "integers wider than 64 bits";
+    return add_class(spec, type) ? NULL : "more than four widths of integer";
+}
+
+// The inputs and the result need classes. Code can do without one for a value on the way.
+static const char *add_classes(SpaceSpec *spec, const Graph *graph, const GArray *order,
+                               TermId source, const SpaceOptions *options) {
+    const char *problem = NULL;
+    add_class(spec, type_vector(options->lanes, 1));
+    for (guint i = 0; i < order->len && !problem; i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        if (!spec->is_quick && term->op == OP_UNDEF)
+            return "undef constants";
+        if (!spec_is_for_code(spec) || term->op == OP_INPUT || id_at(order, i) == source)
+            problem = add_needed_class(spec, term->type);
+    }
+    for (guint i = 0; i < order->len && spec_is_for_code(spec); i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        const Type type = term->op == OP_CALL ? term_call(term).intrinsic_at : term->type;
+        if (term->arity > 0 && !term->is_compile_time &&
+            (spec->slots > 1 || type.lanes == options->lanes || type.lanes == 0))
+            add_class(spec, type);
+    }
+    // A sum or an extreme of the lanes may lead to a scalar result.
+    const bool reduces = spec->slots > 1 && graph_type(graph, source).lanes == 0;
+    for (guint i = 0; i < order->len && reduces; i++)
+        if (graph->terms[id_at(order, i)].op == OP_INPUT)
+            add_class(spec, type_lane(graph_type(graph, id_at(order, i))));
+    for (ClassId class = 1;
+         class < spec->class_count && !spec_is_for_code(spec) && !target_is_generic(spec->target);
+         class++) {
+        const uint32_t bits = spec->classes[class].bits;
+        if (bits != spec->t_bits && bits != 2U * spec->t_bits && 2 * bits != spec->t_bits)
+            return "machine code on widths that are not within a factor of two";
+    }
+    return problem;
+}
+
+// ---- Constants
+
 static void add_constant(SpaceSpec *spec, ClassId class, Bits bits) {
-    const uint64_t value = (uint64_t)(bits & bits_mask(spec->class_bits[class]));
+    const uint64_t value = (uint64_t)(bits & bits_mask(spec->classes[class].bits));
     for (uint32_t i = 0; i < spec->constant_count; i++)
         if (spec->constant_classes[i] == class && spec->constants[i] == value)
             return;
-    if (spec->constant_count == MAX_CONSTANTS)
+    if (spec->constant_count == (spec->is_quick ? MAX_QUICK_CONSTANTS : MAX_CONSTANTS))
         return;
     spec->constant_classes[spec->constant_count] = class;
     spec->constants[spec->constant_count++] = value;
@@ -69,13 +138,13 @@ static void add_constant(SpaceSpec *spec, ClassId class, Bits bits) {
 static void add_usual_constants(SpaceSpec *spec) {
     const bool is_generic = target_is_generic(spec->target);
     for (ClassId class = 0; class < spec->class_count; class++) {
-        if (spec->class_bits[class] == 1 && !is_generic)
+        if (spec->classes[class].bits == 1 && !is_generic)
             continue;
         add_constant(spec, class, 0);
         add_constant(spec, class, 1);
         add_constant(spec, class, ~(Bits)0);
         if (is_generic)
-            add_constant(spec, class, spec->class_bits[class] - 1U);
+            add_constant(spec, class, spec->classes[class].bits - 1U);
     }
 }
 
@@ -94,6 +163,36 @@ static void derive_constants(SpaceSpec *spec, uint32_t first) {
     }
 }
 
+// One of a type that has no class is for an intrinsic, which takes the lanes as words or a scalar.
+static void add_own_constant(SpaceSpec *spec, const Term *term) {
+    const ClassId own = spec_class_of(spec, term->type);
+    for (ClassId class = 0; class < spec->class_count; class++) {
+        const uint32_t bits = spec->classes[class].bits;
+        const bool repeats = bits <= term->type.bits &&
+                             term->imm >> bits == (term->imm & bits_mask(term->type.bits - bits));
+        if (class == own ||
+            (spec_is_for_code(spec) && bits > 1 &&
+             (bits == term->type.bits || (own == MAX_CLASSES && (repeats || term->imm < bits)))))
+            add_constant(spec, class, term->imm);
+    }
+}
+
+static void add_constants(SpaceSpec *spec, const Graph *graph, const GArray *order,
+                          const SpaceOptions *options) {
+    add_usual_constants(spec);
+    const uint32_t first_own = spec->constant_count;
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &graph->terms[id_at(order, i)];
+        if (term->op == OP_CONST && term->type.bits > 1)
+            add_own_constant(spec, term);
+    }
+    spec->underived_count = spec->constant_count;
+    if (options->derives_constants)
+        derive_constants(spec, first_own);
+}
+
+// ---- Leaves
+
 // Whether the source only chooses between two inputs, so that an answer can do no more with them.
 static bool only_selects(const Graph *graph, const GArray *order, const Term *root) {
     bool selects = root->op == OP_SELECT && root->type.bits > 1;
@@ -101,26 +200,6 @@ static bool only_selects(const Graph *graph, const GArray *order, const Term *ro
         selects = graph->terms[root->operands[i]].op == OP_INPUT &&
                   graph_count_uses(graph, order, root->operands[i]) == 1;
     return selects;
-}
-
-static const char *add_classes(SpaceSpec *spec, const Graph *graph, const GArray *order) {
-    class_of_width(spec, 1);
-    for (guint i = 0; i < order->len; i++) {
-        const Term *term = &graph->terms[id_at(order, i)];
-        if (term->type.bits > MAX_SEARCH_BITS)
-            return "integers wider than 64 bits";
-        if (!spec->is_quick && (term->op == OP_UNDEF || term->op == OP_POISON))
-            return "undef and poison constants";
-        if (class_of_width(spec, term->type.bits) == MAX_CLASSES)
-            return "more than four widths of integer";
-    }
-    for (ClassId class = 1; class < spec->class_count && !target_is_generic(spec->target);
-         class++) {
-        const uint32_t bits = spec->class_bits[class];
-        if (bits != spec->t_bits && bits != 2U * spec->t_bits && 2 * bits != spec->t_bits)
-            return "machine code on widths that are not within a factor of two";
-    }
-    return NULL;
 }
 
 static int by_position(gconstpointer a, gconstpointer b, gpointer graph) {
@@ -131,8 +210,7 @@ static int by_position(gconstpointer a, gconstpointer b, gpointer graph) {
 
 // In the order of their positions, so that sources with the same inputs get the same space.
 static const char *add_inputs(SpaceSpec *spec, const Graph *graph, const GArray *order,
-                              const Known *known) {
-    const Term *root = &graph->terms[id_at(order, order->len - 1)];
+                              const Term *root, const Known *known) {
     g_autoptr(GArray) sorted = g_array_copy((GArray *)order);
     g_array_sort_with_data(sorted, by_position, (gpointer)graph);
     for (guint i = 0; i < sorted->len; i++) {
@@ -146,12 +224,49 @@ static const char *add_inputs(SpaceSpec *spec, const Graph *graph, const GArray 
             spec->arm_class != MAX_CLASSES && (id == root->operands[1] || id == root->operands[2]);
         spec->input_known[spec->input_count] =
             known ? known[(size_t)term->imm] : known_nothing(term->type.bits);
-        spec->input_flags[spec->input_count] = term->flags;
-        spec->input_positions[spec->input_count] = (uint16_t)term->imm;
-        spec->input_classes[spec->input_count++] =
-            is_arm ? spec->arm_class : class_of_width(spec, term->type.bits);
+        spec->leaf_flags[spec->input_count] = term->flags;
+        spec->leaf_positions[spec->input_count] = (uint16_t)term->imm;
+        spec->leaf_classes[spec->input_count++] =
+            is_arm ? spec->arm_class : spec_class_of(spec, term->type);
     }
+    spec->leaf_count = spec->input_count;
     return NULL;
+}
+
+static void add_leaves(SpaceSpec *spec, const Graph *graph, const GArray *leaves) {
+    for (guint i = 0; leaves && i < leaves->len && spec->leaf_count < MAX_LEAVES; i++) {
+        const Leaf *leaf = &g_array_index(leaves, Leaf, i);
+        const ClassId class = spec_class_of(spec, graph_type(graph, leaf->term));
+        if (class == MAX_CLASSES)
+            continue;
+        spec->leaf_positions[spec->leaf_count] = leaf->position;
+        spec->leaf_keeps[spec->leaf_count] = leaf->keeps;
+        spec->leaf_classes[spec->leaf_count++] = class;
+    }
+}
+
+// ---- The whole
+
+static GArray *terms_of(const Graph *graph, TermId source, const GArray *leaves) {
+    g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(TermId));
+    for (guint i = 0; leaves && i < leaves->len; i++)
+        g_array_append_val(roots, g_array_index(leaves, Leaf, i).term);
+    g_array_append_val(roots, source);
+    return graph_order(graph, (const TermId *)(void *)roots->data, roots->len);
+}
+
+static void choose_ops(SpaceSpec *spec, const Graph *graph, const GArray *order,
+                       const SpaceOptions *options) {
+    for (guint i = 0; i < order->len; i++) {
+        const Op op = graph->terms[id_at(order, i)].op;
+        spec->own_ops |= op < OP_FREEZE ? OP_BIT(op) & SEARCHABLE : 0;
+    }
+    spec->ops = spec->own_ops | (options->has_own_ops ? 0 : usual_ops()) |
+                (spec->reach & REACH_FLOATS ? FLOAT_COMPARES | OP_BIT(OP_FABS) : 0);
+    if (options->ops)
+        spec->ops = options->ops;
+    if (!spec_is_for_code(spec))
+        spec->own_ops = 0;
 }
 
 const char *space_spec_for(SpaceSpec *spec, ClassId *result, const Graph *graph, TermId source,
@@ -161,45 +276,41 @@ const char *space_spec_for(SpaceSpec *spec, ClassId *result, const Graph *graph,
     spec->features = options->features;
     spec->register_type = options->register_type;
     spec->t_bits = (uint8_t)MIN(options->t_bits, UINT8_MAX);
-    spec->reach = reach_of(graph, source, type_int(options->t_bits));
+    spec->float_bits = spec->t_bits ? spec->t_bits : (uint8_t)options->float_bits;
+    spec->slots = (uint16_t)MAX(options->slots, 1);
+    spec->reach = reach_of(graph, source, type_int(options->t_bits)) |
+                  (options->float_bits ? REACH_FLOATS : 0);
     spec->scalars_vary = options->scalars_vary;
     spec->spans_class = options->spans_class;
     spec->is_quick = options->is_quick;
     spec->shifts_by_constants = options->shifts_by_constants || !options->is_quick;
     spec->simd = options->simd;
-    spec->ops = options->ops ? options->ops : usual_ops();
     spec->arm_class = MAX_CLASSES;
-    g_autoptr(GArray) order = graph_order(graph, &source, 1);
-    const char *problem = add_classes(spec, graph, order);
+    g_autoptr(GArray) order = terms_of(graph, source, options->leaves);
+    const char *problem = add_classes(spec, graph, order, source, options);
+    for (ClassId class = 0; class < spec->class_count && !problem; class++)
+        if (spec->slots * kernels_for(spec->simd, spec->classes[class].bits)->lane_bits >
+            MAX_ROW_CHUNKS * CHUNK_BYTES * CHAR_BIT)
+            problem = "lanes that move within so long a vector";
     if (problem)
         return problem;
-
-    add_usual_constants(spec);
-    const uint32_t first_own = spec->constant_count;
-    for (guint i = 0; i < order->len; i++) {
-        const Term *term = &graph->terms[id_at(order, i)];
-        if (term->op == OP_CONST && term->type.bits > 1)
-            add_constant(spec, class_of_width(spec, term->type.bits), term->imm);
-        if (!options->ops && term->op < OP_FREEZE)
-            spec->ops |= OP_BIT(term->op) & SEARCHABLE;
-    }
-    if (!options->ops && spec->reach & REACH_FLOATS)
-        spec->ops |= FLOAT_COMPARES | OP_BIT(OP_FABS);
-    spec->underived_count = spec->constant_count;
-    if (options->derives_constants)
-        derive_constants(spec, first_own);
+    add_constants(spec, graph, order, options);
+    choose_ops(spec, graph, order, options);
 
     const Term *root = &graph->terms[source];
-    *result = class_of_width(spec, root->type.bits);
+    *result = spec_class_of(spec, root->type);
     if (options->is_quick && only_selects(graph, order, root)) {
         *result = spec->arm_class = spec->class_count++;
-        spec->class_bits[spec->arm_class] = (uint8_t)root->type.bits;
+        spec->classes[spec->arm_class] = root->type;
     }
-    return add_inputs(spec, graph, order, options->known);
+    problem = add_inputs(spec, graph, order, root, options->known);
+    add_leaves(spec, graph, options->leaves);
+    return problem;
 }
 
 #define SAME_FIELD(field) (memcmp(&a->field, &b->field, sizeof a->field) == 0)
 
+// Only searches for rules share their spaces.
 bool space_spec_equal(const SpaceSpec *a, const SpaceSpec *b) {
     return a->target == b->target && a->ops == b->ops && a->simd == b->simd &&
            a->is_quick == b->is_quick && type_equal(a->register_type, b->register_type) &&
@@ -208,6 +319,6 @@ bool space_spec_equal(const SpaceSpec *a, const SpaceSpec *b) {
            a->underived_count == b->underived_count && a->arm_class == b->arm_class &&
            a->input_count == b->input_count && a->constant_count == b->constant_count &&
            a->shifts_by_constants == b->shifts_by_constants && SAME_FIELD(input_known) &&
-           SAME_FIELD(constants) && SAME_FIELD(constant_classes) && SAME_FIELD(class_bits) &&
-           SAME_FIELD(input_flags) && SAME_FIELD(input_positions) && SAME_FIELD(input_classes);
+           SAME_FIELD(constants) && SAME_FIELD(constant_classes) && SAME_FIELD(classes) &&
+           SAME_FIELD(leaf_flags) && SAME_FIELD(leaf_positions) && SAME_FIELD(leaf_classes);
 }

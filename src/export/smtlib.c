@@ -21,7 +21,7 @@ static void write_obligation(const Writer *writer, const char *title,
             writer->out,
             "; %s: no query says this exactly\n(set-logic QF_BV)\n(check-sat)\n(reset)\n\n", title);
     for (guint i = 0; i < goals->len && !lowered->overflowed; i++) {
-        const TermId holds = goal_in_full(lowered, &g_array_index(goals, Goal, i));
+        const TermId holds = goal_in_full(lowered, &g_array_index(goals, Conjunct, i));
         if (!g_hash_table_add(writer->written, graph_key(lowered->graph, &holds, 1)))
             continue;
         g_string_append_printf(writer->out, "; %s\n", title);

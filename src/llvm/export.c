@@ -3,7 +3,9 @@
 #include "ir/bytes.h"
 #include "ir/cell.h"
 #include "ir/set.h"
+#include "llvm/access.h"
 #include "llvm/machine.h"
+#include "llvm/values.h"
 
 #include <string.h>
 
@@ -13,15 +15,20 @@ static LLVMBuilderRef begin_body(Module *module, LLVMValueRef function) {
     return builder;
 }
 
-static LLVMValueRef build_spelled(Module *module, LLVMBuilderRef builder, LLVMValueRef function,
-                                  const Export *term) {
-    g_autofree LLVMValueRef *parameters = g_new0(LLVMValueRef, LLVMCountParams(function) + 1);
-    LLVMGetParams(function, parameters);
+static LLVMValueRef build_over(Module *module, LLVMBuilderRef builder, const LLVMValueRef *inputs,
+                               const Export *term) {
     g_autoptr(Graph) spelled = graph_new();
     TermId root = term->root;
     target_expand(term->target, EXPAND_SPELLING, term->graph, spelled, term->t, &root, 1);
     root = sets_expand(spelled, root);
-    return build_term(builder, module->module, term->target, spelled, root, parameters);
+    return build_term(builder, module->module, term->target, spelled, root, inputs);
+}
+
+static LLVMValueRef build_spelled(Module *module, LLVMBuilderRef builder, LLVMValueRef function,
+                                  const Export *term) {
+    g_autofree LLVMValueRef *parameters = g_new0(LLVMValueRef, LLVMCountParams(function) + 1);
+    LLVMGetParams(function, parameters);
+    return build_over(module, builder, parameters, term);
 }
 
 static void build_return(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef value) {
@@ -112,6 +119,68 @@ void export_body(Module *module, Function *function, const Export *term) {
     build_return(builder, function, build_spelled(module, builder, function, term));
     LLVMDisposeBuilder(builder);
     LLVMDeleteBasicBlock(old);
+}
+
+static bool is_input_at(const Graph *graph, TermId id, uint32_t position) {
+    return graph->terms[id].op == OP_INPUT && graph->terms[id].imm == position;
+}
+
+// The lanes in which the term is just the contents are left alone.
+static void build_store(Module *module, const Site *site, const LLVMValueRef *inputs,
+                        const Export *term, uint32_t contents) {
+    const Term root = graph_term(term->graph, term->root);
+    Export part = *term;
+    LLVMValueRef operands[] = {NULL, NULL, NULL};
+    if (is_input_at(term->graph, term->root, contents))
+        return;
+    for (uint8_t arm = 1; arm <= 2 && root.op == OP_SELECT && root.type.lanes > 0; arm++) {
+        if (operands[2] || !is_input_at(term->graph, root.operands[arm], contents))
+            continue;
+        part.root = root.operands[0];
+        operands[2] = build_over(module, site->builder, inputs, &part);
+        operands[2] = arm == 1 ? LLVMBuildNot(site->builder, operands[2], "") : operands[2];
+        part.root = root.operands[3 - arm];
+    }
+    operands[1] = build_over(module, site->builder, inputs, &part);
+    build_access(site, OP_STORE, operands[2] ? FLAG_MASKED : 0, operands);
+}
+
+void export_value(Module *module, Function *function, const Replacement *replacement,
+                  const Export *term) {
+    g_autoptr(GPtrArray) values = function_values(function);
+    LLVMValueRef old = values->pdata[replacement->value];
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(module->context);
+    LLVMPositionBuilderBefore(builder, old);
+    Access access = {0};
+    access_decode(old, &access);
+    const Site site = {builder, access.pointer, access.type, access.alignment, tag_of(old)};
+    LLVMValueRef loaded = NULL;
+    const GArray *numbers = replacement->inputs;
+    g_autoptr(GPtrArray) inputs = numbers ? g_ptr_array_new() : g_ptr_array_ref(values);
+    for (guint i = 0; numbers && i < numbers->len; i++) {
+        const uint32_t number = g_array_index(numbers, uint32_t, i);
+        if (number == NO_VALUE)
+            loaded = build_access(&site, OP_LOAD, 0,
+                                  (LLVMValueRef[]){NULL, NULL, LLVMGetPoison(access.type)});
+        g_ptr_array_add(inputs, number == NO_VALUE ? loaded : values->pdata[number]);
+    }
+    LLVMValueRef made = NULL;
+    if (access.writes) {
+        build_store(module, &site, (LLVMValueRef *)inputs->pdata, term, replacement->contents);
+    } else {
+        made = LLVMBuildBitCast(builder,
+                                build_over(module, builder, (LLVMValueRef *)inputs->pdata, term),
+                                LLVMTypeOf(old), "");
+        LLVMReplaceAllUsesWith(old, made);
+    }
+    LLVMDisposeBuilder(builder);
+    g_autofree char *name = g_strdup(function_name(old));
+    const bool is_new = made && LLVMIsAInstruction(made) && !g_ptr_array_find(values, made, NULL);
+    instruction_erase_with_operands(old);
+    if (is_new)
+        LLVMSetValueName2(made, name, strlen(name));
+    if (loaded && !LLVMGetFirstUse(loaded))
+        LLVMInstructionEraseFromParent(loaded);
 }
 
 void export_claim_side(Module *module, const char *name, const Export *term, TermId assumed) {

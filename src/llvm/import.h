@@ -15,14 +15,15 @@ bool function_has_loops(Function *function);
 // Whether it is one block, in which nothing takes a pointer.
 bool function_only_computes(Function *function);
 
-// A function of one block that computes a number from numbers, in the operations of rules. The
+// A function of one block that computes a number from numbers, with no arithmetic on floats. The
 // intrinsics of its target stay calls.
 typedef struct {
     Graph *graph;
     Program program;
-    TermId body;        // the result before the attributes of the return value apply
-    GArray *parameters; // each input, with its attributes applied
-    char *unsupported;  // if not NULL, the construct that kept the function out
+    TermId body;    // the result before the attributes of the return value apply
+    GArray *values; // of its parameters, with their attributes applied, and then its instructions
+    uint32_t parameter_count;
+    char *unsupported; // if not NULL, the construct that kept the function out
 } Imported;
 
 Imported import_function(Function *function, const Target *target);

@@ -90,6 +90,18 @@ static GArray *count_instructions(const GPtrArray *functions) {
     return costs;
 }
 
+GArray *module_costs(const Module *module, const Machine *machine, GError **error) {
+    g_autoptr(GPtrArray) functions = module_functions(module);
+    if (target_is_generic(machine->target))
+        return count_instructions(functions);
+    g_autoptr(GBytes) assembly = codegen_run(module, machine, OUTPUT_ASSEMBLY, error);
+    g_autoptr(GArray) costs =
+        assembly ? assembly_costs(machine->target, g_bytes_get_data(assembly, NULL)) : NULL;
+    return !costs || costs->len >= functions->len || fail(error, "llc left out a function")
+               ? g_steal_pointer(&costs)
+               : NULL;
+}
+
 bool module_measure(GBytes *bitcode, const GArray *places, const Machine *machine,
                     const uint32_t *tables, Measurement *measurement, GError **error) {
     g_autoptr(Module) module = module_from_bitcode(bitcode);
@@ -100,15 +112,8 @@ bool module_measure(GBytes *bitcode, const GArray *places, const Machine *machin
     measurement->fired = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     if (tables)
         rewrite_all(module, machine, tables, measurement->fired);
-    if (target_is_generic(machine->target)) {
-        measurement->costs = count_instructions(functions);
-        return true;
-    }
-    g_autoptr(GBytes) assembly = codegen_run(module, machine, OUTPUT_ASSEMBLY, error);
-    if (!assembly)
-        return false;
-    measurement->costs = assembly_costs(machine->target, g_bytes_get_data(assembly, NULL));
-    return measurement->costs->len >= places->len || fail(error, "llc left out a function");
+    measurement->costs = module_costs(module, machine, error);
+    return measurement->costs != NULL;
 }
 
 void measurement_clear(Measurement *measurement) {

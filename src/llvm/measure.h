@@ -11,6 +11,9 @@ GArray *module_find_firings(const Module *module, const Machine *machine, const 
 // Bitcode in which no other function has a body.
 GBytes *function_extract(const Module *module, Function *function);
 
+// A FunctionCost for each of its functions. NULL if the back end fails.
+GArray *module_costs(const Module *module, const Machine *machine, GError **error);
+
 typedef struct {
     GArray *costs; // a FunctionCost for each; for the generic target, its IR instructions
     GArray *fired; // the rules, as uint32_t

@@ -46,6 +46,12 @@ bool module_run_passes(Module *module, const char *pipeline, GError **error) {
     return has_run;
 }
 
+void function_run_passes(Function *function, const char *pipeline) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMCantFail(LLVMRunPassesOnFunction(function, pipeline, NULL, options));
+    LLVMDisposePassBuilderOptions(options);
+}
+
 // The C API has no list of them, but one pass gives attributes to just these.
 Function *library_declaration(Function *declaration) {
     LLVMModuleRef home = LLVMGetGlobalParent(declaration);

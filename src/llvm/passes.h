@@ -5,3 +5,5 @@
 
 // As `opt -passes=PIPELINE` does.
 bool module_run_passes(Module *module, const char *pipeline, GError **error);
+// For a pipeline that is known to be right, and with no machine.
+void function_run_passes(Function *function, const char *pipeline);

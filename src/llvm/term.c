@@ -10,6 +10,8 @@
 #include "llvm/constant.h"
 #include "llvm/shuffle.h"
 
+#include <string.h>
+
 typedef struct {
     LLVMBuilderRef builder;
     LLVMModuleRef module;
@@ -40,22 +42,25 @@ static LLVMValueRef build_known(const TermBuilder *work, TermId id) {
     return type.lanes ? LLVMConstVector(values, type.lanes) : values[0];
 }
 
+static LLVMValueRef build_one(const TermBuilder *work, TermId id);
+
 static LLVMValueRef value_of(const TermBuilder *work, TermId id) {
     if (!work->values[id])
-        work->values[id] = build_known(work, id);
+        work->values[id] = work->is_known[id] ? build_known(work, id) : build_one(work, id);
     return work->values[id];
 }
 
 static LLVMValueRef build_spread(const TermBuilder *work, LLVMValueRef value, Type from, Type to) {
     if (to.bits == 1 && !target_is_generic(work->target))
         return build_recast(work->builder, work->module, work->target, value, llvm_type(work, to));
-    LLVMTypeRef old = llvm_type(work, type_vector(type_lane_count(from), from.bits));
+    if (from.lanes == 0)
+        return build_splat(work->builder, value, to.lanes);
     LLVMValueRef mask[MAX_LANES];
     for (uint32_t lane = 0; lane < to.lanes; lane++)
         mask[lane] = LLVMConstInt(llvm_type(work, type_int(WORD_BITS)),
                                   lane * type_lane_count(from) / to.lanes, false);
-    return LLVMBuildShuffleVector(work->builder, LLVMBuildBitCast(work->builder, value, old, ""),
-                                  LLVMGetPoison(old), LLVMConstVector(mask, to.lanes), "");
+    return LLVMBuildShuffleVector(work->builder, value, LLVMGetPoison(LLVMTypeOf(value)),
+                                  LLVMConstVector(mask, to.lanes), "");
 }
 
 static LLVMValueRef build_move(const TermBuilder *work, Op op, const LLVMValueRef *operands) {
@@ -75,18 +80,27 @@ static LLVMValueRef build_move(const TermBuilder *work, Op op, const LLVMValueRe
     }
 }
 
-static LLVMValueRef build_lookup(LLVMBuilderRef builder, LLVMValueRef table, LLVMValueRef places) {
+// One shuffle takes both halves of a table, as back ends see less through two.
+static LLVMValueRef build_lookup(const TermBuilder *work, const Term *lookup) {
+    const Term *table = &work->graph->terms[lookup->operands[0]];
+    const bool has_halves = table->op == OP_CONCAT && !work->is_known[lookup->operands[0]];
+    LLVMValueRef first = value_of(work, has_halves ? table->operands[0] : lookup->operands[0]);
+    LLVMValueRef second = has_halves ? value_of(work, table->operands[1]) : NULL;
+    LLVMValueRef places = value_of(work, lookup->operands[1]);
     g_assert(LLVMIsConstant(places));
     const uint32_t count = LLVMGetVectorSize(LLVMTypeOf(places));
     int32_t lanes[MAX_LANES];
     for (uint32_t i = 0; i < count; i++) {
         uint64_t place = 0;
-        lanes[i] = constant_splat(LLVMGetAggregateElement(places, i), &place) &&
-                           place < LLVMGetVectorSize(LLVMTypeOf(table))
-                       ? (int32_t)place
-                       : POISON_LANE;
+        lanes[i] =
+            constant_splat(LLVMGetAggregateElement(places, i), &place) && place < table->type.lanes
+                ? (int32_t)place
+                : POISON_LANE;
     }
-    return build_shuffle(builder, table, NULL, lanes, count);
+    const bool are_alike = !second || LLVMTypeOf(first) == LLVMTypeOf(second);
+    return build_shuffle(work->builder, are_alike ? first : build_as_integers(work->builder, first),
+                         are_alike ? second : build_as_integers(work->builder, second), lanes,
+                         count);
 }
 
 // A state of memory is given as its address.
@@ -116,11 +130,35 @@ static void keep_state(const TermBuilder *work, const Term *state) {
     LLVMBuildStore(work->builder, load, sink);
 }
 
+// The term may see its bits as other lanes.
+static LLVMValueRef build_input(const TermBuilder *work, const Term *input) {
+    LLVMValueRef value = work->inputs[(size_t)input->imm];
+    Type type;
+    return type_from_llvm(LLVMTypeOf(value), &type) && type.lanes != input->type.lanes &&
+                   type.bits != input->type.bits
+               ? LLVMBuildBitCast(work->builder, value, llvm_type(work, input->type), "")
+               : value;
+}
+
+static LLVMValueRef build_reduction(const TermBuilder *work, Op op, LLVMValueRef vector) {
+    g_autofree char *name = g_strconcat("llvm.vector.reduce.", OPS[op].text, NULL);
+    LLVMTypeRef type = LLVMTypeOf(vector);
+    LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
+        work->module, LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
+    return LLVMBuildCall2(work->builder, LLVMGlobalGetValueType(callee), callee, &vector, 1, "");
+}
+
 static LLVMValueRef build_one(const TermBuilder *work, TermId id) {
     const Term *term = &work->graph->terms[id];
+    if (term->op == OP_LOOKUP)
+        return build_lookup(work, term);
     LLVMValueRef operands[MAX_OPERANDS] = {0};
-    for (uint8_t i = 0; i < term->arity; i++)
+    const bool reads_bits = !op_is_lanewise(term->op) && !op_has(term->op, TRAIT_ON_MEMORY) &&
+                            term->op != OP_CALL && term->op != OP_BITCAST && term->op != OP_KEEP;
+    for (uint8_t i = 0; i < term->arity; i++) {
         operands[i] = value_of(work, term->operands[i]);
+        operands[i] = reads_bits ? build_as_integers(work->builder, operands[i]) : operands[i];
+    }
     LLVMTypeRef type = llvm_type(work, term->type);
     if (op_has(term->op, TRAIT_ON_MEMORY) ||
         (term->op == OP_CALL && cell_is_state(work->graph, id)))
@@ -132,7 +170,9 @@ static LLVMValueRef build_one(const TermBuilder *work, TermId id) {
         keep_state(work, &work->graph->terms[term->operands[0]]);
         return operands[1];
     case OP_INPUT:
-        return work->inputs[(size_t)term->imm];
+        return build_input(work, term);
+    case OP_REDUCE:
+        return build_reduction(work, (Op)(uint32_t)term->imm, operands[0]);
     case OP_UNDEF:
         return LLVMGetUndef(type);
     case OP_CALL:
@@ -147,8 +187,6 @@ static LLVMValueRef build_one(const TermBuilder *work, TermId id) {
         return LLVMBuildExtractElement(
             work->builder, operands[0],
             LLVMConstInt(llvm_type(work, type_int(WORD_BITS)), (uint32_t)term->imm, false), "");
-    case OP_LOOKUP:
-        return build_lookup(work->builder, operands[0], operands[1]);
     case OP_BITCAST: {
         LLVMValueRef constant = constant_regrouped(work->module, operands[0], type);
         return constant ? constant : LLVMBuildBitCast(work->builder, operands[0], type, "");
@@ -175,8 +213,8 @@ Op unbuildable_op(const Graph *graph, TermId root) {
         const Term *term = &graph->terms[id];
         is_known[id] = term->flags & FLAG_SYMBOL || is_known_term(term, is_known);
         if (!is_known[id] &&
-            (term->op == OP_INSERT_AT || term->op == OP_REDUCE || term->op == OP_MEMBER ||
-             op_zips(term->op) || (term->op == OP_LOOKUP && !is_known[term->operands[1]])))
+            (term->op == OP_INSERT_AT || term->op == OP_MEMBER || op_zips(term->op) ||
+             (term->op == OP_LOOKUP && !is_known[term->operands[1]])))
             return term->op;
     }
     return OP_NONE;
@@ -191,7 +229,7 @@ LLVMValueRef build_term(LLVMBuilderRef builder, LLVMModuleRef module, const Targ
     for (guint i = 0; i < order->len; i++) {
         const TermId id = id_at(order, i);
         is_known[id] = is_known_term(&graph->terms[id], is_known);
-        if (!is_known[id])
+        if (!is_known[id] && graph->terms[id].op != OP_CONCAT)
             values[id] = build_one(&work, id);
     }
     return value_of(&work, root);

@@ -214,8 +214,8 @@ static uint32_t lanes_apart(const Lowered *lowered, const LanePair *bad) {
     return lanes;
 }
 
-static void explain(const Lowered *lowered, const Goal *goal, const LanePair *bad, Witness *witness,
-                    Counterexample *found) {
+static void explain(const Lowered *lowered, const Conjunct *goal, const LanePair *bad,
+                    Witness *witness, Counterexample *found) {
     TermId roots[] = {bad ? bad->values[SIDE_SOURCE] : NO_TERM,
                       bad ? bad->values[SIDE_TARGET] : goal->core};
     if (!bad)
@@ -245,7 +245,7 @@ static bool may_differ_in_object(const Lowered *lowered, const LanePair *bad,
     return type.lanes > 0 || choices->len > 0 || difference >> type.bits / 2;
 }
 
-bool witness_replay(const Lowered *lowered, const Goal *goal, TermId holds, Witness *witness,
+bool witness_replay(const Lowered *lowered, const Conjunct *goal, TermId holds, Witness *witness,
                     Counterexample *found) {
     witness_evaluate(witness, lowered->graph);
     if (lane_is_true(witness->values[holds]))

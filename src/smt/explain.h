@@ -8,5 +8,5 @@
 void witness_shrink(Solver *solver, const Lowered *lowered, TermId holds, Witness *witness);
 
 // False if the evaluator does not see the failure.
-bool witness_replay(const Lowered *lowered, const Goal *goal, TermId holds, Witness *witness,
+bool witness_replay(const Lowered *lowered, const Conjunct *goal, TermId holds, Witness *witness,
                     Counterexample *found);

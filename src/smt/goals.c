@@ -71,16 +71,16 @@ static TermId unless_undefined(const Lowered *lowered, TermId goal, const Groups
     return holds.id;
 }
 
-TermId goal_in_full(const Lowered *lowered, const Goal *goal) {
+TermId goal_in_full(const Lowered *lowered, const Conjunct *goal) {
     return unless_undefined(lowered, goal->core, NULL);
 }
 
 static void goal_clear(gpointer goal) {
-    g_array_unref(((Goal *)goal)->lanes);
+    g_array_unref(((Conjunct *)goal)->lanes);
 }
 
 static guint add_goal(GArray *goals, TermId core) {
-    const Goal goal = {.core = core, .lanes = g_array_new(FALSE, FALSE, sizeof(guint))};
+    const Conjunct goal = {.core = core, .lanes = g_array_new(FALSE, FALSE, sizeof(guint))};
     g_array_append_val(goals, goal);
     return goals->len - 1;
 }
@@ -101,7 +101,7 @@ static void add_lane_goals(const Lowered *lowered, GArray *goals) {
             group != NO_TERM &&
             g_hash_table_lookup_extended(goal_of_group, GUINT_TO_POINTER(group), NULL, &place);
         const guint index = joins ? GPOINTER_TO_UINT(place) : add_goal(goals, refines);
-        Goal *goal = &g_array_index(goals, Goal, index);
+        Conjunct *goal = &g_array_index(goals, Conjunct, index);
         if (joins)
             goal->core = graph_binary(graph, OP_AND, goal->core, refines);
         g_array_append_val(goal->lanes, i);
@@ -114,7 +114,7 @@ static Link *find_links(const Lowered *lowered, const GArray *goals) {
     const Graph *graph = lowered->graph;
     Link *links = g_new0(Link, graph->count);
     for (guint i = 0; i < goals->len; i++)
-        links[g_array_index(goals, Goal, i).core] = LINK_JOINS;
+        links[g_array_index(goals, Conjunct, i).core] = LINK_JOINS;
     for (guint i = 0; i < lowered->conditions[SIDE_SOURCE]->len; i++)
         links[id_at(lowered->conditions[SIDE_SOURCE], i)] = LINK_JOINS;
     for (TermId id = graph->count; id-- > 0;) {
@@ -140,14 +140,14 @@ static void add_condition_goals(const Lowered *lowered, GArray *goals) {
 }
 
 GArray *goals_list(const Lowered *lowered, Deadline deadline) {
-    GArray *goals = g_array_new(FALSE, FALSE, sizeof(Goal));
+    GArray *goals = g_array_new(FALSE, FALSE, sizeof(Conjunct));
     g_array_set_clear_func(goals, goal_clear);
     add_condition_goals(lowered, goals);
     add_lane_goals(lowered, goals);
     g_autofree Link *links = find_links(lowered, goals);
     g_auto(Groups) groups = groups_by(lowered->graph, is_any_variable, links);
     for (guint i = 0; i < goals->len; i++) {
-        Goal *goal = &g_array_index(goals, Goal, i);
+        Conjunct *goal = &g_array_index(goals, Conjunct, i);
         goal->holds =
             deadline_passed(deadline) ? goal->core : unless_undefined(lowered, goal->core, &groups);
     }

@@ -11,10 +11,10 @@ typedef struct {
     TermId holds;  // or else the source is undefined by a condition near it
     TermId core;   // without those conditions
     GArray *lanes; // indices of the lowered lanes that it compares; none for a condition
-} Goal;
+} Conjunct;
 
 // Once the deadline has passed, goals assume no condition.
 GArray *goals_list(const Lowered *lowered, Deadline deadline);
 // The goal under all of the source's conditions, as a counterexample has to meet them.
-TermId goal_in_full(const Lowered *lowered, const Goal *goal);
+TermId goal_in_full(const Lowered *lowered, const Conjunct *goal);
 TermId lane_refines(Graph *graph, const LanePair *pair);

@@ -15,7 +15,7 @@ static Proof undecided(const char *reason) {
 }
 
 // The solver's word is not enough: the evaluator has to see the failure too.
-static Proof refute(Solver *solver, const Lowered *lowered, const Goal *goal, TermId holds,
+static Proof refute(Solver *solver, const Lowered *lowered, const Conjunct *goal, TermId holds,
                     Witness *witness) {
     if (lowered->claim->explains)
         witness_shrink(solver, lowered, holds, witness);
@@ -32,7 +32,7 @@ typedef struct {
     Deadline deadline;
 } Attempt;
 
-static bool holds_when(Relaxation relax, const Attempt *attempt, const Goal *goal, TermId holds,
+static bool holds_when(Relaxation relax, const Attempt *attempt, const Conjunct *goal, TermId holds,
                        GArray *wishes) {
     g_autoptr(GArray) own_wishes = g_array_copy(wishes);
     const TermId relaxed = attempt->solver && !deadline_passed(attempt->deadline)
@@ -44,7 +44,7 @@ static bool holds_when(Relaxation relax, const Attempt *attempt, const Goal *goa
                          deadline_share(attempt->deadline, 0.1), &unused) == ANSWER_HOLDS;
 }
 
-static Proof prove_goal(const Attempt *attempt, const Goal *goal, TermId holds) {
+static Proof prove_goal(const Attempt *attempt, const Conjunct *goal, TermId holds) {
     const Lowered *lowered = attempt->lowered;
     g_autoptr(GArray) wishes = g_array_new(FALSE, FALSE, sizeof(Wish));
     for (guint i = 0; i < goal->lanes->len; i++) {
@@ -85,8 +85,8 @@ static Proof refute_by_tests(const Attempt *attempt, const GArray *goals, guint 
     for (guint i = first;
          i < goals->len && proof.verdict != VERDICT_REFUTED && !deadline_passed(tests.deadline);
          i++)
-        proof =
-            prove_goal(&tests, &g_array_index(goals, Goal, i), g_array_index(goals, Goal, i).holds);
+        proof = prove_goal(&tests, &g_array_index(goals, Conjunct, i),
+                           g_array_index(goals, Conjunct, i).holds);
     return proof;
 }
 
@@ -98,7 +98,7 @@ static Proof prove_lowered(const Attempt *attempt) {
     g_autoptr(GArray) goals = goals_list(attempt->lowered, attempt->deadline);
     Proof proof = PROVED;
     for (guint i = 0; i < goals->len; i++) {
-        const Goal *goal = &g_array_index(goals, Goal, i);
+        const Conjunct *goal = &g_array_index(goals, Conjunct, i);
         const Proof next = prove_goal(attempt, goal, goal->holds);
         if (next.verdict == VERDICT_PROVED && i + 1 < goals->len &&
             deadline_passed(attempt->deadline))

@@ -11,7 +11,7 @@ typedef struct {
     bool is_chosen;
 } Mark;
 
-static void mark_side(const Lowered *lowered, const Goal *goal, Side side, Mark *marks) {
+static void mark_side(const Lowered *lowered, const Conjunct *goal, Side side, Mark *marks) {
     g_autoptr(GArray) roots = g_array_copy(lowered->conditions[side]);
     if (side == SIDE_TARGET && goal->lanes->len > 0)
         g_array_set_size(roots, 0);
@@ -41,7 +41,7 @@ static void cut_at(Copier *copier, TermId id) {
                            imm_with_instance(id, CUT_INSTANCE)));
 }
 
-TermId goal_forget(const Lowered *lowered, const Goal *goal, TermId holds, GArray *wishes) {
+TermId goal_forget(const Lowered *lowered, const Conjunct *goal, TermId holds, GArray *wishes) {
     (void)goal;
     Graph *graph = lowered->graph;
     if (g_hash_table_size(lowered->facts) == 0)
@@ -60,7 +60,7 @@ TermId goal_forget(const Lowered *lowered, const Goal *goal, TermId holds, GArra
     return copy_with_wishes(copier, holds, wishes);
 }
 
-TermId goal_cut(const Lowered *lowered, const Goal *goal, TermId holds, GArray *wishes) {
+TermId goal_cut(const Lowered *lowered, const Conjunct *goal, TermId holds, GArray *wishes) {
     Graph *graph = lowered->graph;
     g_autoptr(GArray) order = graph_order(graph, &holds, 1);
     if (order->len < LARGE_SIZE)
@@ -107,7 +107,7 @@ static TermId slice_term(Graph *graph, TermId id, const TermId *slices, const bo
     return graph_add(graph, term);
 }
 
-TermId goal_slice(const Lowered *lowered, const Goal *goal, TermId holds, GArray *wishes) {
+TermId goal_slice(const Lowered *lowered, const Conjunct *goal, TermId holds, GArray *wishes) {
     Graph *graph = lowered->graph;
     if (goal->lanes->len != 1)
         return holds;

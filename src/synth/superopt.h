@@ -14,6 +14,7 @@ typedef struct {
     size_t memory;
     SimdLevel simd;
     Solver *solver;
+    const uint32_t *tables; // of the rules to start with; NULL to search only the whole
 } SuperoptOptions;
 
 typedef enum { STATUS_IMPROVED, STATUS_OPTIMAL, STATUS_TIMEOUT, STATUS_UNSUPPORTED } Status;
@@ -27,7 +28,7 @@ typedef struct {
     bool is_shortest;  // whether the space holds nothing cheaper than `cost_after`
     char *space;       // in words
     char *reason;      // why it is unsupported, or what cut the search short
-    char *diff;        // of its text, for whoever has that from before
+    char *diff;        // of its text
 } SuperoptResult;
 
 SuperoptResult superopt_function(Module *module, Function *function,

@@ -47,7 +47,8 @@ static void check_forward(Random *random, const Trial *trial) {
 }
 
 // The real operand is always inside the cube, and an exact cube holds only operands that work.
-static void check_position(Random *random, Trial trial, const Cube *goal, uint32_t position) {
+static void check_position(Random *random, Trial trial, const Cube *goal, uint32_t position,
+                           Backward backward) {
     const Kernels *kernels = trial.kernels;
     const char *name = OPS[trial.term.op].text;
     Stream in[MAX_ARITY] = {0};
@@ -55,7 +56,7 @@ static void check_position(Random *random, Trial trial, const Cube *goal, uint32
         if (i != position && random_below(random, 4))
             in[i] = (Stream){&trial.operands[i], 1};
     Cube cube;
-    const Fit fit = kernels->backward[trial.term.op](&cube, goal, in, position, 1, trial.widths);
+    const Fit fit = backward(&cube, goal, in, position, 1, trial.widths);
     cr_assert(fit != FIT_NEVER && kernels->fits(&trial.operands[position], &cube, 1),
               "%s i%u, operand %u", name, trial.widths.operand, position);
     const uint32_t bits = trial.term.op == OP_SELECT && position == 0 ? 1 : trial.widths.operand;
@@ -71,7 +72,9 @@ static void check_position(Random *random, Trial trial, const Cube *goal, uint32
 }
 
 static void check_backward(Random *random, const Trial *trial) {
-    if (!trial->is_defined || !trial->kernels->backward[trial->term.op])
+    const Backward backward = random_below(random, 2) ? trial->kernels->backward[trial->term.op]
+                                                      : trial->kernels->closer[trial->term.op];
+    if (!trial->is_defined || (!backward && !trial->kernels->backward[trial->term.op]))
         return;
     Cube goal;
     const bool is_point = random_below(random, 2);
@@ -83,7 +86,8 @@ static void check_backward(Random *random, const Trial *trial) {
                 care & row_get(trial->kernels, &trial->result, lane));
     }
     for (uint32_t position = 0; position < trial->term.arity; position++)
-        check_position(random, *trial, &goal, position);
+        check_position(random, *trial, &goal, position,
+                       backward ? backward : trial->kernels->backward[trial->term.op]);
 }
 
 static void check_level(SimdLevel level, void (*check)(Random *, const Trial *)) {

@@ -168,7 +168,7 @@ Test(features, a_triple_gives_its_layout) {
                                  "%r = extractelement <2 x i8> %v, i32 0\nret i8 %r\n}\n"
                                  "define i8 @tgt(i16 %x) {\n%r = trunc i16 %x to i8\nret i8 %r\n}",
                                  UNDEF_NEVER),
-                 VERDICT_UNSUPPORTED);
+                 VERDICT_REFUTED);
 }
 
 Test(features, compile_reasons_in_the_layout_that_llc_uses) {

@@ -96,7 +96,7 @@ static Output run_calls(const GPtrArray *calls) {
     run_successfully(
         ARGS("llc-22", "-O0", "-mtriple=x86_64-linux", "-mattr=+avx2", "-filetype=obj", "a.ll"));
     run_successfully(ARGS("ld.lld-22", "a.o", "-o", "a"));
-    return run_program(ARGS("qemu-x86_64", "-cpu", "max", "a"));
+    return run_program(ARGS("env", "-u", "QEMU_RESERVED_VA", "qemu-x86_64", "-cpu", "max", "a"));
 }
 
 static Verdict verdict_for(const char *call, const char *bytes, char error) {

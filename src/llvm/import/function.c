@@ -5,6 +5,7 @@
 #include "llvm/import/locals.h"
 #include "llvm/import/outline.h"
 #include "llvm/import/parameters.h"
+#include "llvm/values.h"
 
 #include <string.h>
 
@@ -248,7 +249,8 @@ static void refuse_all_but_rule_terms(Importer *importer) {
         refuse(importer, "a call of an unknown function");
     for (TermId id = 0; id < importer->graph->count; id++) {
         const Term term = graph_term(importer->graph, id);
-        if (term.op > OP_POISON && term.op != OP_CALL && !op_has(term.op, TRAIT_CROSSES_LANES))
+        if (term.op > OP_POISON && term.op != OP_CALL && !op_has(term.op, TRAIT_CROSSES_LANES) &&
+            (term.op < OP_FSHR || term.op > OP_SSHL_SAT))
             refuse(importer, "the operation %s", OPS[term.op].text);
         // Any such term brings compares of floats into the search.
         if (op_has(term.op, TRAIT_READS_FLOATS))
@@ -268,19 +270,20 @@ Imported import_function(Function *function, const Target *target) {
     Fields body;
     const TermId result = import_side(&importer, &body).at[0];
     refuse_all_but_rule_terms(&importer);
-    GArray *parameters = g_array_new(FALSE, FALSE, sizeof(TermId));
-    for (LLVMValueRef at = LLVMGetFirstParam(function); at; at = LLVMGetNextParam(at))
-        g_array_append_vals(parameters, import_fields(&importer, at).at, 1);
-    return (Imported){g_steal_pointer(&pair->graph),
-                      {result, importer.program.defined},
-                      body.at[0],
-                      parameters,
-                      g_steal_pointer(&pair->unsupported)};
+    GArray *values = g_array_new(FALSE, FALSE, sizeof(TermId));
+    g_autoptr(GPtrArray) all = function_values(function);
+    for (guint i = 0; i < all->len; i++) {
+        const Fields *value = g_hash_table_lookup(importer.values, all->pdata[i]);
+        g_array_append_vals(values, value && value->count ? value->at : &(TermId){NO_TERM}, 1);
+    }
+    return (Imported){
+        g_steal_pointer(&pair->graph), {result, importer.program.defined}, body.at[0], values,
+        LLVMCountParams(function),     g_steal_pointer(&pair->unsupported)};
 }
 
 void imported_clear(Imported *imported) {
     g_clear_pointer(&imported->graph, graph_free);
-    g_clear_pointer(&imported->parameters, g_array_unref);
+    g_clear_pointer(&imported->values, g_array_unref);
     g_clear_pointer(&imported->unsupported, g_free);
 }
 
