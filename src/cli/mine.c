@@ -175,8 +175,6 @@ ExitStatus mine_command(const Options *options, const MineRequest *request, GErr
         .threads = options->threads,
         .cache = cache,
         .only_merges = request->parts != NULL,
-        .search_deadline = NO_DEADLINE,
-        .trial_deadline = NO_DEADLINE,
         .report = progress_show,
         .findings = report};
     MineResult result = {0};

@@ -139,10 +139,10 @@ static void add_fitted(Listing *listing, const Fitting *fitting) {
 
 static bool is_likely_amount(const SpaceSpec *spec, uint64_t amount, uint32_t bits) {
     bool is_likely = amount == 1 || amount == bits - 1;
-    // A factor or a mask may be a power of two, or next to one.
+    // A rotation shifts by the rest too. A factor or a mask may be a power of two, or next to one.
     for (uint32_t i = 0; i < spec->underived_count; i++)
         is_likely |=
-            spec->constants[i] == amount ||
+            spec->constants[i] == amount || spec->constants[i] == bits - amount ||
             (amount > 1 && amount < 64 && spec->constants[i] + 1 - ((uint64_t)1 << amount) <= 2);
     return is_likely;
 }

@@ -1,7 +1,6 @@
 // What mining is asked for, and what it gives.
 #pragma once
 
-#include "base/clock.h"
 #include "mine/improve.h"
 #include "report/report.h"
 #include "synth/vet.h"
@@ -14,9 +13,7 @@ typedef struct {
     uint32_t least_saving; // of instructions in the modules, for a rule to be kept
     uint32_t threads;
     Cache *cache;
-    bool only_merges;         // whether every search has to be in the cache already
-    Deadline search_deadline; // after which no further one begins
-    Deadline trial_deadline;
+    bool only_merges; // whether every search has to be in the cache already
     ProgressReport report;
     Report *findings; // if not NULL, gets the rules, and each slice for which any was found
 } MineOptions;

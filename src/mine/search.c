@@ -24,7 +24,7 @@ static void search_lead(void *context, size_t item, uint32_t worker) {
     const Job *job = searches->job;
     const MineOptions *options = job->options;
     Lead *lead = searches->missing->pdata[item];
-    if (has_failed(searches) || deadline_passed(options->search_deadline))
+    if (has_failed(searches))
         return;
     if (options->report)
         options->report("searching", item, searches->missing->len);

@@ -55,7 +55,7 @@ static bool get_verdict(const Selection *selection, const GPtrArray *rules, cons
     const char *context = g_checksum_get_string(state);
     if (!cache_get(job->options->cache, context, subject, verdict, error))
         return false;
-    if (verdict->rules || deadline_passed(job->options->trial_deadline))
+    if (verdict->rules)
         return true;
     const bool is_repeatable = trial_run(&selection->trial, rules, verdict);
     job->result->failure_count += !is_repeatable;

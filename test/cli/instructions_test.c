@@ -89,7 +89,7 @@ Test(instructions, the_search_takes_only_the_immediates_that_a_record_allows) {
     expect_output(FOLDRY("superopt", "a.ll", "--fresh", "--instructions=far.target"), 0,
                   "my.clear #31");
     expect_output(FOLDRY("superopt", "a.ll", "--fresh", "--instructions=near.target"), 0,
-                  "my.clear #3 ");
+                  "my.clear #3,");
 }
 
 #define MINE(operation)                                                                            \
