@@ -332,7 +332,12 @@ static bool may_choose(const Graph *graph, TermId source) {
     g_autoptr(GArray) order = graph_order(graph, &source, 1);
     for (guint i = 0; i < order->len; i++) {
         const Term *term = &graph->terms[id_at(order, i)];
-        if (term->op == OP_FREEZE && graph->terms[term->operands[0]].op != OP_INPUT)
+        if (term->op != OP_FREEZE)
+            continue;
+        do
+            term = &graph->terms[term->operands[0]];
+        while (term->op == OP_BITCAST);
+        if (term->op != OP_INPUT)
             return true;
     }
     return false;
@@ -369,7 +374,7 @@ SearchResult search_run(const Search *search) {
     judge_clear(&searcher.judge);
     if (!search->effort) {
         GString *words = g_string_new(NULL);
-        space_describe(space, words);
+        space_describe(space, search->max_cost, words);
         searcher.result.space = g_string_free(words, FALSE);
     }
     return searcher.result;

@@ -137,6 +137,7 @@ static void add_core_op(Space *space, Op op, ClassId class) {
             graph_input(forms, type_with_bits(class_type(space, class), 1), 0, 0);
         add_core(space, graph_select(forms, condition, b, operand(space, class, 2)));
     } else if ((space->spec.classes[class].bits == 1 && !is_logic) ||
+               (op == OP_BSWAP && space->spec.classes[class].bits % (2 * CHAR_BIT) != 0) ||
                (op_has(op, TRAIT_READS_FLOATS) &&
                 space->spec.classes[class].bits != space->spec.float_bits)) {
         return;
@@ -257,10 +258,12 @@ void space_free(Space *space) {
 // ---- In words
 
 // As in "neon.add, neon.shl #3 #15". The operators of one name are neighbours.
-static void describe_operators(const Space *space, GString *out) {
+static void describe_operators(const Space *space, uint32_t max_cost, GString *out) {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (uint32_t i = space->spec.leaf_count; i < space->operator_count; i++) {
         const Operator *op = &space->operators[i];
+        if (op->cost > max_cost)
+            continue;
         const Term *form = &space->forms->terms[op->form];
         g_autofree char *name = form->op == OP_REDUCE && !op->name
                                     ? g_strconcat("reduce ", OPS[(size_t)form->imm].text, NULL)
@@ -276,6 +279,8 @@ static void describe_operators(const Space *space, GString *out) {
             g_string_append(out, text->str);
         g_string_free(text, TRUE);
     }
+    if (g_hash_table_size(seen) == 0)
+        g_string_append(out, "no instruction");
 }
 
 static void describe_constants(const SpaceSpec *spec, GString *out) {
@@ -294,9 +299,9 @@ static void describe_constants(const SpaceSpec *spec, GString *out) {
     }
 }
 
-void space_describe(const Space *space, GString *out) {
+void space_describe(const Space *space, uint32_t max_cost, GString *out) {
     const SpaceSpec *spec = &space->spec;
-    describe_operators(space, out);
+    describe_operators(space, max_cost, out);
     g_string_append(out, " on");
     for (ClassId class = 0; class < spec->class_count; class++)
         if (spec->classes[class].bits > 1) {

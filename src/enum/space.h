@@ -20,4 +20,4 @@ void space_free(Space *space);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Space, space_free)
 
 // Appends, in words, the instructions and constants.
-void space_describe(const Space *space, GString *out);
+void space_describe(const Space *space, uint32_t max_cost, GString *out);

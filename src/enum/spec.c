@@ -23,14 +23,18 @@ Reach reach_of(const Graph *graph, TermId root, Type t) {
     return reach;
 }
 
-static OpSet usual_ops(void) {
+static OpSet ops_of(Repertoire repertoire) {
     static const Op USUAL[] = {OP_ADD,   OP_SUB,  OP_MUL,  OP_SHL,    OP_LSHR, OP_ASHR,
                                OP_AND,   OP_OR,   OP_XOR,  OP_SELECT, OP_ZEXT, OP_SEXT,
                                OP_TRUNC, OP_SMIN, OP_SMAX, OP_UMIN,   OP_UMAX, OP_ABS};
+    static const Op RARE[] = {OP_CTPOP,    OP_CTLZ,     OP_CTTZ,     OP_BSWAP,   OP_BITREVERSE,
+                              OP_UADD_SAT, OP_USUB_SAT, OP_SADD_SAT, OP_SSUB_SAT};
     OpSet ops = COMPARES;
     for (size_t i = 0; i < G_N_ELEMENTS(USUAL); i++)
         ops |= OP_BIT(USUAL[i]);
-    return ops;
+    for (size_t i = 0; i < G_N_ELEMENTS(RARE) && repertoire == REPERTOIRE_WIDE; i++)
+        ops |= OP_BIT(RARE[i]);
+    return repertoire == REPERTOIRE_NONE ? 0 : ops;
 }
 
 bool op_set_parse(const char *text, OpSet *ops, GError **error) {
@@ -261,7 +265,7 @@ static void choose_ops(SpaceSpec *spec, const Graph *graph, const GArray *order,
         const Op op = graph->terms[id_at(order, i)].op;
         spec->own_ops |= op < OP_FREEZE ? OP_BIT(op) & SEARCHABLE : 0;
     }
-    spec->ops = spec->own_ops | (options->has_own_ops ? 0 : usual_ops()) |
+    spec->ops = spec->own_ops | ops_of(options->repertoire) |
                 (spec->reach & REACH_FLOATS ? FLOAT_COMPARES | OP_BIT(OP_FABS) : 0);
     if (options->ops)
         spec->ops = options->ops;

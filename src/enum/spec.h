@@ -64,12 +64,15 @@ typedef struct {
     SimdLevel simd;
 } SpaceSpec;
 
+// The operations that a space has besides those of the source.
+typedef enum { REPERTOIRE_USUAL, REPERTOIRE_NONE, REPERTOIRE_WIDE } Repertoire;
+
 typedef struct {
     const Target *target;
     const char *features;
-    OpSet ops;        // 0 for the usual ones and any that the source uses
-    bool has_own_ops; // whether to take only those of the source
-    bool is_quick;    // gives up exhaustiveness for speed
+    OpSet ops; // 0 for the repertoire and any that the source uses
+    Repertoire repertoire;
+    bool is_quick; // gives up exhaustiveness for speed
     bool derives_constants;
     SimdLevel simd;
 

@@ -120,10 +120,12 @@ static void add_fitted(Listing *listing, const Fitting *fitting) {
     if (fitting->registers > 1 && graph_has_op(graph, form, OP_CALL))
         return;
     target_expand(target, EXPAND_MEANING, graph, graph, fitting->t, &meaning, 1);
+    // A record's cost may include setting its scalar operand.
+    const bool has_scalar_at_hand = fitting->scalar.bits && record->cost > 1;
     Instruction instruction = {
         .meaning = NO_TERM,
         .circuit = moves_lanes(record) ? circuit_for(listing, fitting, graph, meaning) : NULL,
-        .cost = record->cost * fitting->registers,
+        .cost = (record->cost - has_scalar_at_hand) * fitting->registers,
         .name = record->signature.name,
         .immediate =
             fitting->immediate ? graph_const(listing->forms, type_int(64), value) : NO_TERM};
@@ -138,12 +140,15 @@ static void add_fitted(Listing *listing, const Fitting *fitting) {
 // ---- Immediates
 
 static bool is_likely_amount(const SpaceSpec *spec, uint64_t amount, uint32_t bits) {
-    bool is_likely = amount == 1 || amount == bits - 1;
-    // A rotation shifts by the rest too. A factor or a mask may be a power of two, or next to one.
-    for (uint32_t i = 0; i < spec->underived_count; i++)
-        is_likely |=
-            spec->constants[i] == amount || spec->constants[i] == bits - amount ||
-            (amount > 1 && amount < 64 && spec->constants[i] + 1 - ((uint64_t)1 << amount) <= 2);
+    bool is_likely = amount == 1 || amount == bits / 2 || amount == bits - 1;
+    // A rotation shifts by the rest too, and NEON shifts right by a negative amount. A factor or a
+    // mask may be a power of two, or next to one.
+    for (uint32_t i = 0; i < spec->underived_count; i++) {
+        const uint64_t constant = spec->constants[i];
+        is_likely |= constant == amount || constant == bits - amount ||
+                     constant == (-amount & bits_mask(bits)) ||
+                     (amount > 1 && amount < 64 && constant + 1 - ((uint64_t)1 << amount) <= 2);
+    }
     return is_likely;
 }
 

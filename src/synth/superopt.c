@@ -8,11 +8,17 @@
 #include "synth/scope.h"
 #include "llvm/host.h"
 
-enum { MOST_COST_FOR_VALUE = 3, EFFORT_FOR_VALUE = 1 << 21, LEAST_COST_FOR_OWN_OPS = 6 };
+enum {
+    MOST_COST_FOR_VALUE = 3,
+    EFFORT_FOR_VALUE = 1 << 21,
+    LEAST_LONG_COST = 6,
+    MOST_COST_FOR_RARE_OPS = 3
+};
 
 static const double SECONDS_FOR_VALUE = 4;
 static const double SHARE_FOR_VALUES = 0.75;
-static const double SHARE_FOR_OWN_OPS = 0.8;
+static const double SHARES[] = {
+    [REPERTOIRE_WIDE] = 0.1, [REPERTOIRE_NONE] = 0.8, [REPERTOIRE_USUAL] = 1};
 static const double LEAST_SHARE = 0.02; // for the whole, when the values have overrun
 
 typedef struct {
@@ -162,14 +168,15 @@ static void give_up(Job *job, const char *obstacle) {
         obstacle, has_searched_values ? "; so it was searched only in windows" : NULL, cut, NULL);
 }
 
-static void search_whole(Job *job, bool has_own_ops) {
+static void search_whole(Job *job, Repertoire repertoire) {
     const SuperoptOptions *options = job->options;
-    ScopeQuery query = query_until(
-        job, (Deadline){MAX(deadline_share(job->deadline, has_own_ops ? SHARE_FOR_OWN_OPS : 1).at,
-                            deadline_in(options->seconds * LEAST_SHARE).at)});
+    ScopeQuery query =
+        query_until(job, (Deadline){MAX(deadline_share(job->deadline, SHARES[repertoire]).at,
+                                        deadline_in(options->seconds * LEAST_SHARE).at)});
     query.cost_to_beat += options->is_fresh && job->draft.edits->len == 0;
-    query.space.has_own_ops = has_own_ops;
-    query.search.max_cost = MAX(query.cost_to_beat, 1) - 1;
+    query.space.repertoire = repertoire;
+    query.search.max_cost =
+        repertoire == REPERTOIRE_WIDE ? MOST_COST_FOR_RARE_OPS : MAX(query.cost_to_beat, 1) - 1;
     query.search.leaves_hopeless = job->result.is_shortest;
     g_auto(Scope) scope = {0};
     const char *problem = scope_open(&scope, &job->draft, NULL, false);
@@ -177,7 +184,7 @@ static void search_whole(Job *job, bool has_own_ops) {
     job->result.candidates += report.result.candidates;
     if (!report.problem)
         conclude(job, &report.result, report.is_adopted);
-    else if (!has_own_ops)
+    else if (repertoire == REPERTOIRE_USUAL)
         give_up(job, report.problem);
     search_result_clear(&report.result);
 }
@@ -211,10 +218,13 @@ static bool improve(Job *job) {
         take_step(job, (Edit){EDIT_RULES, .tables = options->tables}, deadline);
         improve_values(job, deadline);
     }
-    // Fewer operations let the search go deeper.
-    if (!is_for_machine(job) && !options->ops && cost_now(job) >= LEAST_COST_FOR_OWN_OPS)
-        search_whole(job, true);
-    search_whole(job, false);
+    // A long program may spell out a rare operation. Fewer operations let the search go deeper.
+    const bool may_vary_ops = !is_for_machine(job) && !options->ops;
+    if (may_vary_ops && cost_now(job) >= LEAST_LONG_COST)
+        search_whole(job, REPERTOIRE_WIDE);
+    if (may_vary_ops && cost_now(job) >= LEAST_LONG_COST)
+        search_whole(job, REPERTOIRE_NONE);
+    search_whole(job, REPERTOIRE_USUAL);
     job->result.cost_after = MIN(cost_now(job), before);
     if (cost_now(job) < before)
         job->result.status = STATUS_IMPROVED;

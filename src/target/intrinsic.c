@@ -131,6 +131,13 @@ static TermId repeated(Graph *graph, TermId value, uint32_t bits) {
     return bits < WORD_BITS ? graph_binary(graph, OP_MUL, word, ones) : word;
 }
 
+static TermId first_lane(Graph *graph, TermId value) {
+    const Term term = graph_term(graph, value);
+    if (term.op == OP_SPREAD && graph_type(graph, term.operands[0]).lanes == 0)
+        return term.operands[0];
+    return term.type.lanes ? graph_extract(graph, value, 0) : value;
+}
+
 static TermId pack(Graph *graph, Carrier carrier, TermId value, Type t) {
     const Type type = graph_type(graph, value);
     if (carrier == CARRIER_SAME)
@@ -138,8 +145,7 @@ static TermId pack(Graph *graph, Carrier carrier, TermId value, Type t) {
     if (carrier == CARRIER_WIDENED)
         return resized(graph, value, MAX(type.bits, WORD_BITS));
     if (carrier == CARRIER_NUMBER || carrier == CARRIER_LANE)
-        return resized(graph, type.lanes ? graph_extract(graph, value, 0) : value,
-                       carrying_type(carrier, type, t).bits);
+        return resized(graph, first_lane(graph, value), carrying_type(carrier, type, t).bits);
     if (type.bits == 1)
         return graph_cast(graph, OP_SPREAD, predicate_for(t), value);
     if (!is_words(carrier))

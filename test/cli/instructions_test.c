@@ -87,7 +87,7 @@ Test(instructions, the_search_takes_only_the_immediates_that_a_record_allows) {
     put_file("far.target", CLEARING("C1 u> 8"));
     put_file("near.target", CLEARING("C1 u> 2 && C1 u< 8"));
     expect_output(FOLDRY("superopt", "a.ll", "--fresh", "--instructions=far.target"), 0,
-                  "my.clear #31");
+                  "my.clear #16 #29 #31,");
     expect_output(FOLDRY("superopt", "a.ll", "--fresh", "--instructions=near.target"), 0,
                   "my.clear #3,");
 }

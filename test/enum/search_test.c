@@ -77,14 +77,38 @@ static TermId random_program(Random *random, Graph *graph, uint32_t cost) {
 
 Test(search, never_rules_out_a_cost_at_which_a_program_exists) {
     g_autoptr(Solver) solver = solver_new();
-    for (uint64_t seed = 0; seed < 240; seed++) {
+    for (uint64_t seed = 0; seed < 300; seed++) {
         g_autoptr(Graph) graph = graph_new();
-        const uint32_t cost = seed < 200 ? 3 : 4;
+        const uint32_t cost = seed < 200 ? 3 : seed < 280 ? 4 : 5;
         const TermId source = random_program(&(Random){seed}, graph, cost);
         g_auto(SearchResult) result =
             search_for(graph, source, (Limits){.max_cost = cost, .solver = solver});
         cr_assert_gt(result.found->len, 0, "seed %d", (int)seed);
         cr_assert_eq(result.end, END_SETTLED, "seed %d", (int)seed);
+    }
+}
+
+// With few operations the search can go to the end of programs whose shared values nest.
+Test(search, never_rules_out_a_program_that_shares_several_values) {
+    const Op ops[] = {OP_SUB, OP_XOR, OP_OR};
+    g_autoptr(Solver) solver = solver_new();
+    for (uint64_t seed = 0; seed < 300; seed++) {
+        g_autoptr(Graph) graph = graph_new();
+        Random random = {seed};
+        const uint32_t cost = seed < 200 ? 5 : 6;
+        TermId values[8] = {graph_input(graph, type_int(8), 0, FLAG_NOUNDEF),
+                            graph_input(graph, type_int(8), 1, FLAG_NOUNDEF)};
+        for (uint32_t i = 2; i < 2 + cost; i++) {
+            const TermId recent = values[i - 1 - (i > 2 && random_below(&random, 4) == 0)];
+            const TermId other = values[random_below(&random, i - 1)];
+            const bool swaps = random_below(&random, 2);
+            values[i] = graph_binary(graph, ops[random_below(&random, G_N_ELEMENTS(ops))],
+                                     swaps ? other : recent, swaps ? recent : other);
+        }
+        g_auto(SearchResult) result =
+            search_for(graph, values[1 + cost],
+                       (Limits){.ops = "sub,xor,or", .max_cost = cost, .solver = solver});
+        cr_assert_gt(result.found->len, 0, "seed %d", (int)seed);
     }
 }
 
