@@ -2,7 +2,7 @@
 // program, and what they ask of the term below them.
 #pragma once
 
-#include "enum/find.h"
+#include "enum/query.h"
 
 enum {
     INVERSION_EFFORT = 16, // in scanned candidates, about what an inversion or a new term takes

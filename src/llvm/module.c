@@ -1,7 +1,7 @@
 #include "llvm/module.h"
 
 #include "llvm/fatal.h"
-#include "llvm/internal.h"
+#include "llvm/owned.h"
 #include "llvm/subtarget.h"
 #include "llvm/upgrade.h"
 
@@ -277,20 +277,12 @@ void function_name_values(Function *function) {
     }
 }
 
-LLVMValueRef function_next_instruction(Function *function, LLVMValueRef instruction) {
-    if (instruction && LLVMGetNextInstruction(instruction))
-        return LLVMGetNextInstruction(instruction);
-    LLVMBasicBlockRef block = instruction
-                                  ? LLVMGetNextBasicBlock(LLVMGetInstructionParent(instruction))
-                                  : LLVMGetFirstBasicBlock(function);
-    return block ? LLVMGetFirstInstruction(block) : NULL;
-}
-
 uint32_t function_instruction_count(Function *function) {
     uint32_t count = 0;
-    for (LLVMValueRef at = function_next_instruction(function, NULL); at;
-         at = function_next_instruction(function, at))
-        count += LLVMGetInstructionOpcode(at) != LLVMRet;
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+            count += LLVMGetInstructionOpcode(at) != LLVMRet;
     return count;
 }
 

@@ -253,3 +253,12 @@ LLVMValueRef build_constant(LLVMContextRef context, Type type, Bits value) {
         lanes[i] = lane;
     return type.lanes ? LLVMConstVector(lanes, type.lanes) : lane;
 }
+
+LLVMValueRef function_next_instruction(Function *function, LLVMValueRef instruction) {
+    if (instruction && LLVMGetNextInstruction(instruction))
+        return LLVMGetNextInstruction(instruction);
+    LLVMBasicBlockRef block = instruction
+                                  ? LLVMGetNextBasicBlock(LLVMGetInstructionParent(instruction))
+                                  : LLVMGetFirstBasicBlock(function);
+    return block ? LLVMGetFirstInstruction(block) : NULL;
+}
