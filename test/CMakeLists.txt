@@ -6,7 +6,7 @@ target_include_directories(foldry-tests PRIVATE .)
 target_compile_definitions(foldry-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            FOLDRY_PROGRAM="$<TARGET_FILE:foldry>" LLVM_HEADERS="${LLVM_includedir}")
 target_link_libraries(foldry-tests PRIVATE foldry_audit foldry_mine PkgConfig::CRITERION
-                      PkgConfig::GIO PkgConfig::JANSSON PkgConfig::Z3 LLVM::C)
+                      PkgConfig::GIO PkgConfig::JANSSON PkgConfig::SQLITE PkgConfig::Z3 LLVM::C)
 add_dependencies(foldry-tests foldry)
 if(TARGET foldry-plugin)
     target_compile_definitions(foldry-tests PRIVATE FOLDRY_PLUGIN="$<TARGET_FILE:foldry-plugin>"

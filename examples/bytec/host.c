@@ -49,7 +49,7 @@ static void keep_flags(void *context, FoldryValue value, uint32_t flags) {
 // Users before their operands, so that the largest pattern wins.
 static Node *rewrite(const FoldryHost *host, Node *node) {
     FoldryRewrite made;
-    if (foldry_rewrite(((const Machine *)host->context)->tables, host, (FoldryValue)node, &made))
+    while (foldry_rewrite(((const Machine *)host->context)->tables, host, (FoldryValue)node, &made))
         node = node_of(made.value);
     Node copy = *node;
     for (uint32_t i = 0; i < copy.arity; i++)

@@ -212,8 +212,8 @@ typedef struct {
 int foldry_tables_are_readable(const uint32_t *tables);
 
 /* Tries the rules on `root`. If one fires, builds its replacement and returns 1; the host then
- * replaces the uses of `root`, and removes it and dead code. Otherwise returns 0 and changes
- * nothing. */
+ * replaces the uses of `root`, and removes it and dead code. Another fold may apply to the new
+ * value. Otherwise returns 0 and changes nothing. */
 int foldry_rewrite(const uint32_t *tables, const FoldryHost *host, FoldryValue root,
                    FoldryRewrite *rewrite);
 /* The same, with only the rules on loads and stores, which foldry_select leaves out. */

@@ -6,7 +6,7 @@ enum {
     MAX_LINE_BYTES = 4096,
     MAX_LINES = 4000000,
     MAX_STANZA_LINES = 4096,
-    MAX_LOOPS = 1024,
+    MAX_LOOPS = 8192,
     MAX_STANZA_LOOPS = 16,
     NAME_STEPS = 16, // what a `$NAME` costs, beside a plain byte
 // A fuzzer would spend all its time on inputs that are just within these.
@@ -99,23 +99,44 @@ static GStrv split_words(const char *text) {
     return g_regex_split_simple("\\s+", text, 0, 0);
 }
 
-static bool define_loop(Reader *reader, const Line *line, GError **error) {
+static GStrv split_at_bars(const char *text) {
+    GStrv parts = g_regex_split_simple("(?<!\\\\)\\|", text, 0, 0);
+    for (GStrv part = parts; *part; part++) {
+        GString *plain = g_string_new(g_strstrip(*part));
+        g_string_replace(plain, "\\|", "|", 0);
+        g_free(*part);
+        *part = g_string_free(plain, FALSE);
+    }
+    return parts;
+}
+
+// Takes `values`.
+static bool add_choice(Loop *loop, GStrv values, const char *text, const Line *line,
+                       GError **error) {
+    const guint width = g_strv_length(loop->names);
+    g_ptr_array_add(loop->choices, values);
+    return g_strv_length(values) == width ||
+           line_fail(line, error, "the choice '%s' needs %u value(s)", text, width);
+}
+
+// The choices are on the line itself, or else in the rows after it, up to `end`.
+static bool define_loop(Reader *reader, const Line *line, const Line *end, GError **error) {
     if (reader->loops->len == MAX_LOOPS)
         return line_fail(line, error, "more than %d 'For' lines", MAX_LOOPS);
     Loop *loop = g_new(Loop, 1);
     loop->names = split_words(line->key + strlen("For "));
     loop->choices = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_ptr_array_add(reader->loops, loop);
-    const guint width = g_strv_length(loop->names);
-    g_auto(GStrv) choices = g_regex_split_simple("(?<!\\\\)\\|", line->text, 0, 0);
-    for (GStrv choice = choices; *choice; choice++) {
-        g_autoptr(GString) text = g_string_new(g_strstrip(*choice));
-        g_string_replace(text, "\\|", "|", 0);
-        GStrv values = width == 1 ? g_strdupv((char *[]){text->str, NULL}) : split_words(text->str);
-        g_ptr_array_add(loop->choices, values);
-        if (g_strv_length(values) != width)
-            return line_fail(line, error, "the choice '%s' needs %u value(s)", *choice, width);
-    }
+    const bool has_one_name = g_strv_length(loop->names) == 1;
+    g_auto(GStrv) choices = split_at_bars(line->text);
+    for (GStrv choice = choices; *choice; choice++)
+        if (!add_choice(loop,
+                        has_one_name ? g_strdupv((char *[]){*choice, NULL}) : split_words(*choice),
+                        *choice, line, error))
+            return false;
+    for (const Line *row = line + 1; row < end; row++)
+        if (!add_choice(loop, split_at_bars(row->text), row->text, row, error))
+            return false;
     return loop->choices->len > 0 || line_fail(line, error, "'For' needs at least one choice");
 }
 
@@ -302,7 +323,9 @@ static bool read_stanzas(Reader *reader, const Line *line, const Line *end,
     while (line < end) {
         const Line *next = line + 1;
         if (is_loop(line)) {
-            if (!define_loop(reader, line, error))
+            while (next < end && !next->key && !*line->text)
+                next++;
+            if (!define_loop(reader, line, next, error))
                 return false;
         } else if (opens_stanza(line, format)) {
             while (next < end && !is_loop(next) && !opens_stanza(next, format))

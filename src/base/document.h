@@ -2,6 +2,8 @@
 //
 //     Format: foldry-family 1      ; the first line names the kind and its version
 //     For P: eq | ne               ; a stanza that mentions $P is repeated for each choice
+//     For OP A:                    ; or the choices follow, one to a row
+//       add | %a, 1
 //     Pattern: compare             ; `Key: value` lines; some keys open a stanza
 //       %r = icmp $P %a, %b        ; any other line is a body line
 #pragma once

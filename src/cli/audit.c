@@ -36,10 +36,18 @@ bool audited_family_open(AuditedFamily *audited, const AuditRequest *asked, cons
     ChosenTables *tables = &audited->tables;
     if (options->rules || embedded_find(FAMILY_FILES, asked->family))
         return tables_choose(tables, options, machine->target, error);
-    const SynthOptions synth = {*machine,         audited->family,  audited->types,
-                                options->threads, options->seconds, options->memory,
-                                options->simd,    progress_show,    NULL};
-    tables->rules = synth_run(&synth).rules;
+    const SynthOptions synth = {*machine,
+                                audited->family,
+                                audited->types,
+                                options->threads,
+                                options->seconds,
+                                options->memory,
+                                options->simd,
+                                progress_show,
+                                NULL,
+                                ""};
+    g_auto(SynthResult) result = synth_run(&synth);
+    tables->rules = g_ptr_array_ref(result.rules);
     tables->built = tables_build(machine->target, tables->rules, error);
     tables->words = tables->built ? tables_words(tables->built) : NULL;
     return tables->built;

@@ -65,6 +65,21 @@ bool tables_require_proofs(Tables *const *tables, size_t count, const Options *o
     return rules_require_proofs(rules, options, error);
 }
 
+void known_proofs_carry_over(const GPtrArray *proved, const GString *text, const Options *options) {
+    g_autoptr(GPtrArray) rules = rule_list_new();
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < proved->len; i++)
+        g_hash_table_insert(by_name, ((Rule *)proved->pdata[i])->name, proved->pdata[i]);
+    g_autoptr(ProvedRules) known = known_proofs_open(options);
+    rules_parse("", text->str, text->len, rules, NULL);
+    for (guint i = 0; i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        const Rule *original = g_hash_table_lookup(by_name, rule->name);
+        if (original && rule_follows_from(rule, original))
+            proved_rules_add(known, rule);
+    }
+}
+
 bool write_proved_rules(const GString *text, const Options *options, GError **error) {
     g_autoptr(GPtrArray) rules = rule_list_new();
     g_autoptr(GArray) outcomes = outcome_list_new();

@@ -14,6 +14,9 @@ bool tables_require_proofs(Tables *const *tables, size_t count, const Options *o
 // The same, of a list.
 bool rules_require_proofs(const GPtrArray *rules, const Options *options, GError **error);
 
+// Remembers as proved each rule of `text` that reads back as one of `proved`, term for term.
+void known_proofs_carry_over(const GPtrArray *proved, const GString *text, const Options *options);
+
 // Writes a rule file to the output. Its rules have been proved, but only a proof of what is read
 // back can be remembered. It fails if that refutes one.
 bool write_proved_rules(const GString *text, const Options *options, GError **error);

@@ -50,6 +50,7 @@ typedef struct {
     const Rule *form;
     GArray *order;
     uint8_t *node_of; // by term id
+    uint8_t sieve_kind;
 } Numbering;
 
 static void add_word(GArray *words, uint32_t word) {
@@ -232,8 +233,8 @@ static uint32_t add_form(Builder *builder, const Numbering *numbering, uint32_t 
     add_word(run, intern_types(builder, &form->types));
     add_bytes(run,
               (uint8_t[]){(uint8_t)numbering->order->len, (uint8_t)rule_slack(form),
-                          (uint8_t)kind_of(form)},
-              3);
+                          (uint8_t)kind_of(form), rule_merges(form)},
+              4);
     const uint8_t precondition =
         form->precondition == NO_TERM ? NO_NODE : numbering->node_of[form->precondition];
     add_bytes(
@@ -297,10 +298,10 @@ static void add_path(Builder *builder, const Numbering *numbering, const Swaps *
     add_word(branch->entries, intern(builder, places));
     const uint8_t teller = node_of_type_t(numbering);
     const uint8_t *place = memchr(nodes, teller, count);
-    add_bytes(branch->entries,
-              (uint8_t[]){(uint8_t)kind_of(numbering->form), (uint8_t)(place - nodes),
-                          classes_of(numbering, teller)},
-              3);
+    add_bytes(
+        branch->entries,
+        (uint8_t[]){numbering->sieve_kind, (uint8_t)(place - nodes), classes_of(numbering, teller)},
+        3);
 }
 
 // Frees the branch's descendants as it goes.
@@ -337,7 +338,9 @@ static void add_rule(Builder *builder, const Rule *rule) {
         g_autofree uint8_t *node_of = g_new(uint8_t, form->graph->count);
         for (guint node = 0; node < order->len; node++)
             node_of[id_at(order, node)] = (uint8_t)node;
-        const Numbering numbering = {form, order, node_of};
+        const Numbering numbering = {
+            form, order, node_of,
+            (uint8_t)(kind_of(form) | (rule_merges(form) ? SIEVE_MERGES : 0U))};
         const uint32_t start = add_form(builder, &numbering, builder->tables->rule_count);
         const Swaps swaps = swaps_under(form->graph, form->source);
         for (uint32_t arrangement = 0; arrangement < 1U << swaps.count; arrangement++)

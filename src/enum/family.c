@@ -14,7 +14,7 @@ enum { MAX_PATTERN_INSTRUCTIONS = 8, MAX_TILE_INPUTS = 8 };
 
 static const char *const GOALS[FAMILY_GOAL_COUNT] = {"cheaper", "narrower", "tiles"};
 
-static const DocumentFormat FORMAT = {"foldry-family", 2, (const char *const[]){"Pattern", NULL}};
+static const DocumentFormat FORMAT = {"foldry-family", 3, (const char *const[]){"Pattern", NULL}};
 
 static void pattern_free(Pattern *pattern) {
     graph_free(pattern->graph);
@@ -25,6 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pattern, pattern_free)
 
 void family_free(Family *family) {
     g_free(family->name);
+    g_free(family->left_out);
     g_ptr_array_unref(family->patterns);
     g_free(family);
 }
@@ -154,12 +155,17 @@ static bool is_types_line(const Line *line) {
     return line->key && g_str_has_prefix(line->key, "Types ");
 }
 
+static bool is_instructions_line(const Line *line) {
+    return line->key && g_str_has_prefix(line->key, "Instructions ");
+}
+
 // A misspelt target would silently leave its patterns out.
 static bool check_keys(Stanza stanza, GError **error) {
     for (const Line *line = stanza.lines; line < stanza.lines + stanza.count; line++) {
         if (line->key && stanza_find(stanza, line->key) != line)
             return line_fail(line, error, "'%s:' is given twice", line->key);
-        const char *name = is_types_line(line) ? line->key + strlen("Types ") : NULL;
+        const char *name =
+            is_types_line(line) || is_instructions_line(line) ? strchr(line->key, ' ') + 1 : NULL;
         if (name && !target_named(name, NULL))
             return line_fail(line, error, "unknown target '%s'", name);
     }
@@ -213,12 +219,50 @@ static Pattern *read_pattern(Stanza stanza, const Target *target, bool is_tile, 
                                                                          : NULL;
 }
 
+static bool take_instructions(Family *family, const Target *target, const Line *line,
+                              GError **error) {
+    g_auto(GStrv) wildcards = g_strsplit_set(line->text, ", \t", -1);
+    for (GStrv wildcard = wildcards; *wildcard; wildcard++) {
+        bool names_any = !**wildcard;
+        for (uint32_t i = 0; i < target->callees.count; i++) {
+            const bool is_named =
+                g_pattern_match_simple(*wildcard, target->records[i].signature.name);
+            family->left_out[i] &= !is_named;
+            names_any |= is_named;
+        }
+        if (!names_any)
+            return line_fail(line, error, "%s has no instruction '%s'", target->name, *wildcard);
+    }
+    return true;
+}
+
+// The list may go on over the lines after its key. A user's own records are never left out.
+static bool read_instructions(Family *family, Stanza header, const Target *target, GError **error) {
+    g_autofree char *key = g_strconcat("Instructions ", target->name, NULL);
+    const Line *first = stanza_find(header, key);
+    family->left_out = g_new0(bool, target->callees.count + 1);
+    if (!first)
+        return true;
+    if (family->goal != FAMILY_CHEAPER)
+        return line_fail(first, error, "only the search for folds takes a list of instructions");
+    for (uint32_t i = 0; i < (target->base ? target->base : target)->callees.count; i++)
+        family->left_out[i] = true;
+    for (size_t i = 0; i <= stanza_body_after(header, first).count; i++)
+        if (!take_instructions(family, target, first + i, error))
+            return false;
+    return true;
+}
+
 static bool read_header(Family *family, const Document *document, const char *key, GError **error) {
     for (size_t i = 0; i < document->header.count; i++) {
         const Line *line = &document->header.lines[i];
-        if (!line_has_key(line, "Family") && !line_has_key(line, "Goal") && !is_types_line(line))
+        if (is_instructions_line(line))
+            i += stanza_body_after(document->header, line).count;
+        else if (!line_has_key(line, "Family") && !line_has_key(line, "Goal") &&
+                 !is_types_line(line))
             return line_fail(line, error,
-                             "expected 'Family:', 'Goal:', 'Types TARGET:' or 'Pattern:'");
+                             "expected 'Family:', 'Goal:', 'Types TARGET:', 'Instructions TARGET:' "
+                             "or 'Pattern:'");
     }
     if (!check_keys(document->header, error))
         return false;
@@ -241,7 +285,8 @@ Family *family_parse(const char *path, const char *text, size_t size, const Targ
     g_autoptr(Family) family = g_new0(Family, 1);
     family->patterns = g_ptr_array_new_with_free_func((GDestroyNotify)pattern_free);
     g_autofree char *key = g_strconcat("Types ", target->name, NULL);
-    if (!document || !read_header(family, document, key, error))
+    if (!document || !read_header(family, document, key, error) ||
+        !read_instructions(family, document->header, target, error))
         return NULL;
     g_autoptr(GHashTable) seen = key_table_new(NULL);
     for (size_t i = 0; i < document->stanza_count; i++) {

@@ -31,6 +31,7 @@ typedef struct {
     TypeList types;
     bool is_in_intrinsics; // whether its patterns are of machine instructions
     FamilyGoal goal;
+    bool *left_out;      // by record: those that the search for folds is not to try
     GPtrArray *patterns; // no two the same but for the order of operands
 } Family;
 

@@ -49,6 +49,7 @@ typedef struct {
     uint8_t traits;
     uint8_t state;
     uint8_t is_beaten; /* by a fold, so that it is not computed as it stands */
+    uint8_t is_merged; /* that fold makes two compares into one, which is its second alternative */
     uint8_t is_imported;
     uint8_t is_foreign;    /* the back end would not come to it by itself */
     uint8_t feeds_one_sum; /* it was imported, and nothing else reads it */

@@ -344,6 +344,22 @@ static int can_be_built(const Dag *dag, NodeId id) {
     return dag->nodes[id].flow * dag->nodes[id].fanout < UNBUILDABLE / 2;
 }
 
+/* A user of two compares that have been merged goes on from the one, as foldry_rewrite does. */
+static int take_merged_condition(Dag *dag, NodeId id, Offers *offers) {
+    Shape shape = *shape_of(dag, id);
+    const Node *condition = &dag->nodes[shape.operands[0]];
+    if (!may_consume_condition(shape.opcode, shape.type) || !condition->is_merged ||
+        condition->alternative_count < 2)
+        return 0;
+    const Alternative *merged = alternative_at(dag, shape.operands[0], 1);
+    const NodeId first_new = dag->node_count;
+    shape.operands[0] = merged->via;
+    offers->folded = simplified(dag, &shape, dag->nodes[id].arity);
+    offers->fold_rule = merged->rule;
+    mark_foreign(dag, first_new, 0);
+    return 1;
+}
+
 static void gather_offers(Explorer *explorer, NodeId id, NodeId accumulator, uint32_t depth,
                           Offers *offers) {
     Dag *dag = explorer->dag;
@@ -352,7 +368,8 @@ static void gather_offers(Explorer *explorer, NodeId id, NodeId accumulator, uin
     found.first_fold = NULL;
     found.folded = NO_ID;
     explorer->offers = &found;
-    matcher_run(&explorer->matcher, id);
+    if (!take_merged_condition(dag, id, &found))
+        matcher_run(&explorer->matcher, id);
     if (dag->tables[HEADER_LAWS] && shape_of(dag, id)->type.lanes)
         offer_laws(explorer, id, accumulator);
     const NodeId set =
@@ -365,6 +382,8 @@ static void gather_offers(Explorer *explorer, NodeId id, NodeId accumulator, uin
     } else if (found.folded != NO_ID && explore(explorer, found.folded, NO_ID, depth + 1)) {
         offer(offers, found.folded, found.fold_rule);
         dag->nodes[id].is_beaten = 1;
+        dag->nodes[id].is_merged =
+            offers->count == 1 && found.first_fold && form_merges(found.first_fold);
     }
     for (uint32_t i = 0; i < found.count && !dag->nodes[id].is_beaten; i++)
         if (explore(explorer, found.nodes[i], NO_ID, depth + 1))

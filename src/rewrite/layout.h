@@ -71,7 +71,7 @@ typedef enum {
 enum {
     FORM_RULE,
     FORM_TYPES,
-    FORM_COUNTS,    /* bytes: the number of nodes, the slack, the FormKind */
+    FORM_COUNTS,    /* bytes: the number of nodes, the slack, the FormKind, whether it merges */
     FORM_LANDMARKS, /* bytes: a node that tells T, the precondition or NO_NODE, the replacement */
     FORM_DISTINCT,  /* a bit for each node: variables that must match different values */
     FORM_FACTS,
@@ -93,11 +93,13 @@ static inline uint32_t type_class_bit(uint32_t bits, uint32_t lanes) {
 }
 
 enum { FACT_VALUE, FACT_LEAST, FACT_MOST, FACT_CLEAR };
-enum { COUNT_NODES, COUNT_SLACK, COUNT_KIND };
+enum { COUNT_NODES, COUNT_SLACK, COUNT_KIND, COUNT_MERGES };
 
 /* A fold is known to pay wherever its source dies. A rule that is applied by cost may not, and the
  * back end applies a native one by itself. */
 typedef enum { KIND_FOLD = 1, KIND_ON_MEMORY = 2, KIND_BY_COST = 4, KIND_NATIVE = 8 } FormKind;
+/* In a sieve, beside the kind: a fold that makes two compares into one. */
+enum { SIEVE_MERGES = 16 };
 
 enum { LANDMARK_T, LANDMARK_PRECONDITION, LANDMARK_REPLACEMENT };
 

@@ -85,6 +85,15 @@ static inline FormKind form_kind(const uint32_t *form) {
     return (FormKind)byte_at(form + FORM_COUNTS, COUNT_KIND);
 }
 
+static inline int form_merges(const uint32_t *form) {
+    return byte_at(form + FORM_COUNTS, COUNT_MERGES) != 0;
+}
+
+static inline int may_consume_condition(uint32_t opcode, FoldryType type) {
+    return (opcode == FOLDRY_OP_SEXT || opcode == FOLDRY_OP_ZEXT || opcode == FOLDRY_OP_SELECT) &&
+           type.bits != 1;
+}
+
 static inline uint32_t form_landmark(const uint32_t *form, uint32_t which) {
     return byte_at(form + FORM_LANDMARKS, which);
 }

@@ -65,9 +65,37 @@ static int apply_first(const uint32_t *tables, uint32_t kinds, const FoldryHost 
     return 1;
 }
 
+/* The two compares of `sext (or (eq a, b), (sgt a, b))` are merged first. A rule for the root would
+ * take them for any two. */
+static int merge_condition(const uint32_t *tables, const FoldryHost *host, FoldryValue root,
+                           FoldryRewrite *rewrite) {
+    FoldryView user;
+    FoldryView condition;
+    view_inspect(host, root, &user);
+    if (!may_consume_condition(user.opcode, user.type))
+        return 0;
+    view_inspect(host, user.operands[0], &condition);
+    if (condition.type.bits != 1 || condition.use_count > 1 ||
+        (condition.opcode != FOLDRY_OP_SELECT &&
+         (condition.opcode < FOLDRY_OP_AND || condition.opcode > FOLDRY_OP_XOR)))
+        return 0;
+    FoldryInstruction again;
+    instruction_start(&again, user.opcode, user.type);
+    again.operand_count = user.opcode == FOLDRY_OP_SELECT ? 3 : 1;
+    for (uint32_t i = 1; i < again.operand_count; i++)
+        again.operands[i] = user.operands[i];
+    if (!host->can_build(host->context, &again) ||
+        !apply_first(tables, SIEVE_MERGES, host, user.operands[0], rewrite))
+        return 0;
+    again.operands[0] = rewrite->value;
+    rewrite->value = host->build(host->context, &again);
+    return 1;
+}
+
 int foldry_rewrite(const uint32_t *tables, const FoldryHost *host, FoldryValue root,
                    FoldryRewrite *rewrite) {
-    return apply_first(tables, KIND_FOLD | KIND_ON_MEMORY, host, root, rewrite);
+    return merge_condition(tables, host, root, rewrite) ||
+           apply_first(tables, KIND_FOLD | KIND_ON_MEMORY, host, root, rewrite);
 }
 
 int foldry_rewrite_memory(const uint32_t *tables, const FoldryHost *host, FoldryValue root,

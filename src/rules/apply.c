@@ -13,7 +13,7 @@ typedef struct {
     uint64_t ops; // that the source has; a quick way to rule it out
     Op root;
     uint32_t slack;
-    uint32_t specificity;
+    uint32_t priority;
 } Page;
 
 struct RuleBook {
@@ -72,9 +72,9 @@ void rule_book_add(RuleBook *book, Rule *rule) {
             g_array_remove_index(book->pages, i);
         }
     }
-    const uint32_t specificity = source_specificity(rule->graph, rule->source);
+    const uint32_t priority = rule_priority(rule);
     guint place = book->pages->len;
-    while (place > 0 && g_array_index(book->pages, Page, place - 1).specificity > specificity)
+    while (place > 0 && g_array_index(book->pages, Page, place - 1).priority > priority)
         place--;
     g_autoptr(GPtrArray) forms = rule_forms(rule);
     while (forms->len > 0) {
@@ -85,7 +85,7 @@ void rule_book_add(RuleBook *book, Rule *rule) {
                            ops_under(form->graph, form->source),
                            either_way(form->graph->terms[form->source].op),
                            rule_slack(form),
-                           specificity};
+                           priority};
         g_array_insert_val(book->pages, place++, page);
     }
 }
@@ -223,18 +223,32 @@ static TermId instantiate_replacement(const Match *match) {
     return copier_copy(copier, form->replacement);
 }
 
+// The term at which a rule fires on account of `subject`, or NO_TERM. Two compares that it consumes
+// are merged first.
+static TermId find_firing(const RuleBook *book, const Rule *without, const GArray *order,
+                          TermId subject, Match *match) {
+    const Graph *graph = match->graph;
+    const TermId condition = graph->terms[subject].operands[0];
+    if (consumes_condition(graph, subject) && joins_compares(graph, condition) &&
+        graph_count_uses(graph, order, condition) == 1 &&
+        find_match(book, without, order, condition, match) && rule_merges(match->page->form))
+        return condition;
+    return find_match(book, without, order, subject, match) ? subject : NO_TERM;
+}
+
 static bool rewrite_once(const RuleBook *book, const Rule *without, Graph *graph,
                          Rewritten *result) {
     g_autoptr(GArray) order = graph_order(graph, &result->root, 1);
     Match match = {.graph = graph};
     for (guint i = order->len; i-- > 0;) {
-        if (!find_match(book, without, order, id_at(order, i), &match))
+        const TermId place = find_firing(book, without, order, id_at(order, i), &match);
+        if (place == NO_TERM)
             continue;
         if (result->count < MAX_FIRINGS)
             result->firings[result->count++] = firing_of(&match);
         const TermId replacement = instantiate_replacement(&match);
         g_autoptr(Copier) copier = copier_new(graph, graph);
-        copier_bind(copier, id_at(order, i), replacement);
+        copier_bind(copier, place, replacement);
         result->root = copier_copy(copier, result->root);
         return true;
     }

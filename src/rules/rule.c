@@ -3,8 +3,6 @@
 #include "ir/cell.h"
 #include "ir/zip.h"
 
-#include <string.h>
-
 Rule *rule_new(const Target *target) {
     Rule *rule = g_new(Rule, 1);
     *rule = (Rule){.target = target, .graph = graph_new(), .precondition = NO_TERM};
@@ -74,6 +72,22 @@ TermId rule_condition(const Rule *rule) {
         all = all == NO_TERM ? next : graph_binary(rule->graph, OP_AND, all, next);
     }
     return all;
+}
+
+static GBytes *claim_key(const Rule *rule) {
+    g_autoptr(Rule) copy = rule_copy(rule, NULL, NULL);
+    const TermId roots[] = {copy->source, copy->replacement, rule_condition(copy)};
+    return graph_key(copy->graph, roots, roots[2] == NO_TERM ? 2 : 3);
+}
+
+bool rule_follows_from(const Rule *rule, const Rule *original) {
+    g_autoptr(GBytes) key = claim_key(rule);
+    g_autoptr(GBytes) original_key = claim_key(original);
+    bool follows = rule->target == original->target && rule->is_by_cost == original->is_by_cost &&
+                   rule->facts.count == original->facts.count && g_bytes_equal(key, original_key);
+    for (uint32_t i = 0; i < rule->types.count; i++)
+        follows &= type_list_has(&original->types, rule->types.types[i]);
+    return follows;
 }
 
 // The matcher sees a source as a tree, which ends at its variables and constants.
@@ -153,7 +167,23 @@ uint32_t source_specificity(const Graph *graph, TermId source) {
     return count_operations(graph, source) << 16 | (MAX_RULE_TERMS - variables) << 8 | literals;
 }
 
-static int by_specificity(gconstpointer a, gconstpointer b, gpointer table) {
+bool rule_merges(const Rule *rule) {
+    const Graph *graph = rule->graph;
+    const Term *result = &graph->terms[rule->replacement];
+    bool is_simple = result->op == OP_CONST || OPS[result->op].shape == SHAPE_COMPARE;
+    for (uint8_t i = 0; i < result->arity; i++) {
+        const Term *operand = &graph->terms[result->operands[i]];
+        is_simple &=
+            operand->op == OP_INPUT || operand->op == OP_FREEZE || operand->is_compile_time;
+    }
+    return is_simple && joins_compares(graph, rule->source) && rule_is_fold(rule);
+}
+
+uint32_t rule_priority(const Rule *rule) {
+    return (uint32_t)rule_merges(rule) << 30 | source_specificity(rule->graph, rule->source);
+}
+
+static int by_priority(gconstpointer a, gconstpointer b, gpointer table) {
     return GPOINTER_TO_INT(g_hash_table_lookup(table, *(const gpointer *)b)) -
            GPOINTER_TO_INT(g_hash_table_lookup(table, *(const gpointer *)a));
 }
@@ -162,10 +192,9 @@ void rules_sort(GPtrArray *rules) {
     g_autoptr(GHashTable) table = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < rules->len; i++) {
         Rule *rule = rules->pdata[i];
-        g_hash_table_insert(table, rule,
-                            GUINT_TO_POINTER(source_specificity(rule->graph, rule->source)));
+        g_hash_table_insert(table, rule, GUINT_TO_POINTER(rule_priority(rule)));
     }
-    g_ptr_array_sort_with_data(rules, by_specificity, table);
+    g_ptr_array_sort_with_data(rules, by_priority, table);
 }
 
 // ---- Weight
@@ -368,75 +397,4 @@ GPtrArray *rule_forms(const Rule *original) {
         }
     }
     return forms;
-}
-
-// ---- Names
-
-static void describe_leaf(const Graph *graph, TermId id, GString *out) {
-    const Term *term = &graph->terms[id];
-    const char *name = graph_name(graph, id);
-    g_string_append_c(out, '.');
-    if (term->op == OP_CONST && bits_signed(term->imm, term->type.bits) < 0) {
-        g_string_append_c(out, 'm');
-        bits_print(out, -term->imm, MAX_BITS);
-    } else if (term->op == OP_CONST) {
-        bits_print(out, term->imm, MAX_BITS);
-    } else {
-        g_string_append(out, term->op == OP_UNDEF           ? "undef"
-                             : term->op == OP_INPUT && name ? name + (*name == '%')
-                                                            : "K");
-    }
-}
-
-// Without the name of the class that a record's begins with.
-static const char *operation_name(const Rule *rule, const Term *term) {
-    if (term->op != OP_CALL)
-        return OPS[term->op].text;
-    const char *name = target_callee(rule->target, term)->signature.name;
-    return strchr(name, '.') ? strchr(name, '.') + 1 : name;
-}
-
-static void describe_term(const Rule *rule, TermId id, GString *out) {
-    const Graph *graph = rule->graph;
-    const Term *term = &graph->terms[id];
-    if (OPS[term->op].shape == SHAPE_LEAF || term->is_compile_time) {
-        describe_leaf(graph, id, out);
-        return;
-    }
-    const bool is_choice = term->op == OP_SELECT && term->type.bits == 1;
-    const bool is_or = is_choice && graph_is_const(graph, term->operands[1], 1);
-    const bool is_and = is_choice && !is_or && graph_is_const(graph, term->operands[2], 0);
-    g_string_append_printf(out, "%s%s", out->len ? "-" : "",
-                           is_or    ? "orelse"
-                           : is_and ? "andthen"
-                                    : operation_name(rule, term));
-    for (uint32_t i = 0; i < POISON_FLAG_COUNT; i++)
-        if (term_stated_flags(graph, term) >> i & 1)
-            g_string_append_printf(out, ".%s", flag_name(term->op, i));
-    for (uint8_t i = 0; i < term->arity; i++) {
-        const Term *operand = &graph->terms[term->operands[i]];
-        const bool is_plain_arm = term->op == OP_SELECT && i > 0 && operand->op == OP_INPUT;
-        const bool is_memory = operand->op == OP_INPUT && operand->flags & FLAG_MEMORY;
-        if (!is_plain_arm && !is_memory && !(is_or && i == 1) && !(is_and && i == 2))
-            describe_term(rule, term->operands[i], out);
-    }
-}
-
-char *rule_describe(const Rule *rule) {
-    GString *name = g_string_new(NULL);
-    describe_term(rule, rule->source, name);
-    return g_string_free(name, FALSE);
-}
-
-void rules_name(const GPtrArray *rules) {
-    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < rules->len; i++) {
-        Rule *rule = rules->pdata[i];
-        g_autofree char *source = rule_describe(rule);
-        char *name = g_strconcat(rule_narrows(rule) ? "narrow-" : "", source, NULL);
-        const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name)) + 1;
-        g_free(rule->name);
-        rule->name = count == 1 ? g_strdup(name) : g_strdup_printf("%s_%u", name, count);
-        g_hash_table_replace(counts, name, GUINT_TO_POINTER(count));
-    }
 }

@@ -1,6 +1,7 @@
 // A peephole rule: a source, the replacement that refines it, and where that holds.
 #pragma once
 
+#include "ir/compares.h"
 #include "ir/copy.h"
 #include "target/target.h"
 
@@ -39,6 +40,8 @@ GPtrArray *rule_list_new(void);
 GArray *rule_order(const Rule *rule);
 // The precondition and the facts together, or NO_TERM. It adds terms to the rule's graph.
 TermId rule_condition(const Rule *rule);
+// Whether it has the terms of `original`, at no other types, so that one proof serves both.
+bool rule_follows_from(const Rule *rule, const Rule *original);
 bool rule_fits_matcher(const Rule *rule);
 // Why the matcher cannot take the rule at its types, or NULL.
 const char *rule_problem(const Rule *rule);
@@ -51,7 +54,12 @@ bool rule_reuses(const Rule *rule, TermId id);
 
 // Greater for a source than for any of which it is a part or a special case.
 uint32_t source_specificity(const Graph *graph, TermId source);
-// Puts the more specific first, and otherwise keeps the order. The first that matches wins.
+// Whether it makes two joined compares into one in plain IR, or into a constant. Such a rule goes
+// before any that would take the two apart.
+bool rule_merges(const Rule *rule);
+// That of its source, but greatest for a rule that merges.
+uint32_t rule_priority(const Rule *rule);
+// Puts the greater priority first, and otherwise keeps the order. The first that matches wins.
 void rules_sort(GPtrArray *rules);
 
 // The spellings of a rule that the matcher takes: the rule itself, and the rule with an `and` or
@@ -77,8 +85,3 @@ bool rule_is_fold(const Rule *rule);
 bool rule_is_selectable(const Rule *rule);
 // The weight of consumed instructions that may live on, for other users, and the rule still pay.
 uint32_t rule_slack(const Rule *rule);
-
-// A name that spells out the source, such as "sext-or-ne.a.b-sgt.a.0".
-char *rule_describe(const Rule *rule);
-// Names each so, with a number after any name that an earlier rule has.
-void rules_name(const GPtrArray *rules);

@@ -8,7 +8,7 @@
 enum { SHORTLIST = 6, MAX_PROOFS = 80 };
 
 typedef struct {
-    const Instance *instance;
+    Instance *instance;
     uint32_t type;
     GPtrArray *rules;
     Price prices[SHORTLIST];
@@ -69,6 +69,9 @@ static void adopt_winner(Run *run, const Contest *contest) {
             winner = i;
         }
     }
+    instance_meet(contest->instance, winner < SHORTLIST        ? CAUSE_HARMS
+                                     : contest->rules->len > 0 ? CAUSE_NO_GAIN
+                                                               : CAUSE_NOT_FOUND);
     if (winner < SHORTLIST)
         run_adopt(run, g_ptr_array_steal_index(contest->rules, winner));
 }
@@ -77,7 +80,7 @@ void run_discover_accesses(Run *run, const GPtrArray *instances) {
     g_autoptr(GArray) contests = g_array_new(FALSE, FALSE, sizeof(Contest));
     g_array_set_clear_func(contests, contest_clear);
     for (guint i = 0; i < instances->len; i++) {
-        const Instance *instance = instances->pdata[i];
+        Instance *instance = instances->pdata[i];
         for (uint32_t type = 0; type < run->options->types.count; type++)
             if (instance->cases[type].original.count > 0 &&
                 cell_memory_of(instance->pattern->graph, instance->pattern->root) != NO_TERM)

@@ -1,17 +1,10 @@
-// What a run made of each pattern, and its rules, as items of a report.
+// What a run made of each pattern: as counts, as a list of misses, and as items of a report.
 #include "synth/describe.h"
 
+#include "ir/commute.h"
 #include "ir/syntax.h"
 #include "rules/format.h"
 #include "synth/run.h"
-
-static bool is_priced(const Case *one) {
-    return one->original.count > 0 && price_is_known(one->original);
-}
-
-static bool is_improved(const Case *one) {
-    return is_priced(one) && price_beats(one->current, one->original);
-}
 
 // The printer would name the inputs of each side in the order in which that side reads them.
 static void name_inputs(Graph *graph, const Pattern *pattern) {
@@ -38,40 +31,66 @@ static void append_types(GString *note, const char *words, const TypeList *types
     g_string_append(note, ". ");
 }
 
-static GString *note_on_types(const Run *run, const Instance *instance, uint32_t shown) {
-    TypeList improved = {0};
-    TypeList others = {0};
-    for (uint32_t type = 0; type < run->options->types.count; type++) {
-        TypeList *list = is_improved(&instance->cases[type]) ? &improved : &others;
-        if (is_priced(&instance->cases[type]))
-            list->types[list->count++] = run->options->types.types[type];
+// What the rules make of an instance.
+typedef struct {
+    TypeList improved;
+    TypeList others;
+    uint32_t shown; // the first type that is improved, or else the first at which it exists
+    Cause cause;
+} Outcome;
+
+static Outcome outcome_of(const Run *run, const Instance *instance) {
+    const TypeList *types = &run->options->types;
+    Outcome outcome = {.cause = instance->cause};
+    bool has_price = false;
+    for (uint32_t type = types->count; type-- > 0;)
+        if (pattern_exists_at(instance->pattern, run->target, types->types[type]))
+            outcome.shown = type;
+    for (uint32_t type = 0; type < types->count; type++) {
+        if (!pattern_exists_at(instance->pattern, run->target, types->types[type]))
+            continue;
+        const bool is_improved = instance->is_merged || case_is_improved(&instance->cases[type]);
+        outcome.shown = is_improved && outcome.improved.count == 0 ? type : outcome.shown;
+        type_list_add(is_improved ? &outcome.improved : &outcome.others, types->types[type]);
+        has_price |= case_is_priced(&instance->cases[type]);
     }
+    if (outcome.others.count > 0 && !has_price)
+        outcome.cause = CAUSE_BACK_END_FAILS;
+    return outcome;
+}
+
+static GString *note_on(const Run *run, const Outcome *outcome) {
     GString *note = g_string_new(NULL);
-    append_types(note, "Cheaper at ", &improved);
-    append_types(note, "No cheaper at ", &others);
-    if (improved.count + others.count > 1) {
+    append_types(note, "Cheaper at ", &outcome->improved);
+    append_types(note, "No cheaper at ", &outcome->others);
+    if (outcome->improved.count == 0)
+        g_string_append_printf(note, "The cause: %s. ", cause_text(outcome->cause));
+    if (outcome->improved.count + outcome->others.count > 1) {
         g_string_append(note, "Shown at ");
-        type_print(note, run->options->types.types[shown]);
+        type_print(note, run->options->types.types[outcome->shown]);
         g_string_append_c(note, '.');
     }
     return note;
 }
 
-static void add_instance(const Run *run, const Instance *instance, uint32_t type) {
-    Report *report = run->options->findings;
-    const Case *one = &instance->cases[type];
-    g_autoptr(Graph) graph = graph_new();
-    const TermId source = pattern_instantiate(instance->pattern, instance->sample,
-                                              run->options->types.types[type], graph);
-    name_inputs(graph, instance->pattern);
+static const char *name_of(const Run *run, Graph *graph, TermId source) {
     g_autofree char *name =
         rule_describe(&(Rule){.target = run->target, .graph = graph, .source = source});
-    g_autoptr(GString) note = note_on_types(run, instance, type);
+    return g_intern_string(name);
+}
+
+static void add_item(const Run *run, const Instance *instance, const Outcome *outcome, Graph *graph,
+                     TermId source) {
+    Report *report = run->options->findings;
+    const Case *one = &instance->cases[outcome->shown];
+    g_autoptr(GString) note = note_on(run, outcome);
     ReportItem *item =
-        report_add_item(report, name, is_improved(one) ? ITEM_FOLDED : ITEM_MISSED, note->str);
-    item->cost = (ItemCost){.is_known = true,
-                            .before = one->original.costs[0]->instructions,
-                            .after = one->current.costs[0]->instructions};
+        report_add_item(report, name_of(run, graph, source),
+                        outcome->improved.count ? ITEM_FOLDED : ITEM_MISSED, note->str);
+    if (case_is_priced(one))
+        item->cost = (ItemCost){.is_known = true,
+                                .before = one->original.costs[0]->instructions,
+                                .after = one->current.costs[0]->instructions};
     item->compares = compares_under(graph, source);
     add_code(run, item, "Before", graph, source);
 
@@ -82,17 +101,52 @@ static void add_instance(const Run *run, const Instance *instance, uint32_t type
         add_code(run, item, "After", graph, rewritten.root);
 }
 
-// The first type that is improved, or else the first that is priced. Past the last if none is.
-static uint32_t type_to_show(const Run *run, const Instance *instance) {
-    const uint32_t count = run->options->types.count;
-    uint32_t priced = count;
-    for (uint32_t type = 0; type < count; type++) {
-        if (is_improved(&instance->cases[type]))
-            return type;
-        if (is_priced(&instance->cases[type]))
-            priced = MIN(priced, type);
+static void add_instance(const Run *run, const Instance *instance, SynthResult *result) {
+    const Pattern *pattern = instance->pattern;
+    const Outcome outcome = outcome_of(run, instance);
+    result->case_count += outcome.improved.count + outcome.others.count;
+    result->improved_count += outcome.improved.count;
+    for (uint32_t type = 0; type < run->options->types.count; type++) {
+        const Case *one = &instance->cases[type];
+        if (!case_is_priced(one))
+            continue;
+        result->before = cost_add(result->before, *one->original.costs[0]);
+        result->after = cost_add(result->after, *one->current.costs[0]);
     }
-    return priced;
+    if (outcome.improved.count + outcome.others.count == 0) {
+        const Miss miss = {name_of(run, pattern->graph, pattern->root), pattern->title,
+                           .cause = CAUSE_NO_TYPE};
+        g_array_append_val(result->misses, miss);
+        return;
+    }
+    g_autoptr(Graph) graph = graph_new();
+    const TermId source = pattern_instantiate(pattern, instance->sample,
+                                              run->options->types.types[outcome.shown], graph);
+    name_inputs(graph, pattern);
+    if (outcome.improved.count == 0) {
+        const Miss miss = {name_of(run, graph, source), pattern->title, outcome.others,
+                           outcome.cause};
+        g_array_append_val(result->misses, miss);
+    }
+    if (run->options->findings)
+        add_item(run, instance, &outcome, graph, source);
+}
+
+// A pattern with a set, a span or zips has no instances. Its rules have it as their source.
+static void add_unsampled(const Run *run, const Pattern *pattern, SynthResult *result) {
+    g_autoptr(GBytes) key = graph_canonical_key(pattern->graph, pattern->root);
+    for (guint i = 0; i < result->rules->len; i++) {
+        const Rule *rule = result->rules->pdata[i];
+        g_autoptr(GBytes) source = graph_canonical_key(rule->graph, rule->source);
+        if (g_bytes_equal(key, source))
+            return;
+    }
+    Miss miss = {.name = name_of(run, pattern->graph, pattern->root), .title = pattern->title};
+    for (uint32_t i = 0; i < run->options->types.count; i++)
+        if (pattern_exists_at(pattern, run->target, run->options->types.types[i]))
+            type_list_add(&miss.types, run->options->types.types[i]);
+    miss.cause = miss.types.count > 0 ? CAUSE_NOT_FOUND : CAUSE_NO_TYPE;
+    g_array_append_val(result->misses, miss);
 }
 
 // From the text of its file: the name, the other keys, the source, an arrow and the replacement.
@@ -106,13 +160,13 @@ void report_describe_rule(Report *report, const Rule *rule) {
     report_add_listing(report, item, "After", parts[3]);
 }
 
-void run_describe(const Run *run, const GPtrArray *rules) {
-    for (guint i = 0; i < run->instances->len; i++) {
-        const Instance *instance = &g_array_index(run->instances, Instance, i);
-        const uint32_t type = type_to_show(run, instance);
-        if (type < run->options->types.count)
-            add_instance(run, instance, type);
-    }
-    for (guint i = 0; i < rules->len; i++)
-        report_describe_rule(run->options->findings, rules->pdata[i]);
+void run_describe(const Run *run, SynthResult *result) {
+    const Family *family = run->options->family;
+    for (guint i = 0; i < run->instances->len; i++)
+        add_instance(run, &g_array_index(run->instances, Instance, i), result);
+    for (guint i = 0; i < family->patterns->len && family->goal == FAMILY_CHEAPER; i++)
+        if (((const Pattern *)family->patterns->pdata[i])->samples->len == 0)
+            add_unsampled(run, family->patterns->pdata[i], result);
+    for (guint i = 0; i < result->rules->len && run->options->findings; i++)
+        report_describe_rule(run->options->findings, result->rules->pdata[i]);
 }

@@ -28,12 +28,21 @@ typedef struct {
     Run *run;
     GArray *tasks;
     GPtrArray *orders;
+    GPtrArray *classes; // arrays of the tasks that have one fingerprint
     bool spans_class;
 } Tier;
+
+// The first search for a value at some types.
+typedef struct {
+    const Instance *instance;
+    uint32_t least_cost;
+    Cause cause;
+} Goal;
 
 static void task_clear(gpointer data) {
     Task *task = data;
     g_bytes_unref(task->key);
+    g_bytes_unref(task->fingerprint.key);
     graph_free(task->graph);
     g_array_unref(task->candidates);
     g_ptr_array_unref(task->rules);
@@ -77,21 +86,10 @@ static Stock **order_stock(Tier *tier, const SpaceSpec *spec) {
     return &order->stock;
 }
 
-static TermId make_bitwise(Copier *copier, TermId original, Term term) {
-    (void)original;
-    if (term.op != OP_SELECT || term.type.bits != 1)
-        return NO_TERM;
-    if (graph_is_const(copier->to, term.operands[1], 1))
-        return graph_binary(copier->to, OP_OR, term.operands[0], term.operands[2]);
-    return graph_is_const(copier->to, term.operands[2], 0)
-               ? graph_binary(copier->to, OP_AND, term.operands[0], term.operands[1])
-               : NO_TERM;
-}
-
 // The same for a pattern's `select` spellings as for the pattern, as the search sees only values.
 static GBytes *goal_key(const Task *task, bool spans_class) {
     g_autoptr(Copier) copier = copier_new(task->graph, task->graph);
-    copier->hook = make_bitwise;
+    copier->hook = spell_bitwise;
     GByteArray *key =
         g_bytes_unref_to_array(graph_canonical_key(task->graph, copier_copy(copier, task->source)));
     const uint32_t context[] = {task->types, spans_class};
@@ -109,14 +107,30 @@ static bool has_variable_scalar(const Target *target, const Graph *graph) {
     return false;
 }
 
-static void add_task(Tier *tier, const Instance *instance, uint32_t types) {
+// Another search would give the same programs. They help only where the instance is dearer than
+// they have left the first.
+static uint32_t types_behind(const Run *run, const Task *task, const Goal *goal) {
+    uint32_t behind = 0;
+    for (uint32_t type = 0; type < run->options->types.count; type++) {
+        const Case *one = &task->instance->cases[type];
+        const Case *first = &goal->instance->cases[type];
+        if (task->types >> type & 1 &&
+            (one == first || case_is_harmed(one) || !price_within(one->current, first->current)))
+            behind |= 1U << type;
+    }
+    return behind;
+}
+
+static void add_task(Tier *tier, Instance *instance, uint32_t types) {
     const Run *run = tier->run;
     for (uint32_t type = 0; type < run->options->types.count; type++)
         if (instance->cases[type].original.count == 0)
             types &= ~(1U << type);
     const uint32_t to_beat = cost_to_beat(run, instance, types);
-    if (types == 0 || to_beat == 0 ||
-        cell_memory_of(instance->pattern->graph, instance->pattern->root) != NO_TERM)
+    if (types == 0 || cell_memory_of(instance->pattern->graph, instance->pattern->root) != NO_TERM)
+        return;
+    instance_meet(instance, CAUSE_FREE);
+    if (to_beat == 0)
         return;
     Task task = {.instance = instance,
                  .types = types,
@@ -129,12 +143,17 @@ static void add_task(Tier *tier, const Instance *instance, uint32_t types) {
     task.key = goal_key(&task, tier->spans_class);
     task.candidates = g_array_new(FALSE, TRUE, sizeof(Candidate));
     task.rules = rule_list_new();
-    if (task.max_cost < GPOINTER_TO_UINT(g_hash_table_lookup(run->least_costs, task.key))) {
+    const Goal *goal = g_hash_table_lookup(run->goals, task.key);
+    if (goal)
+        task.types = types_behind(run, &task, goal);
+    if (goal && (task.max_cost < goal->least_cost || task.types == 0)) {
+        instance_meet(instance, task.max_cost < goal->least_cost ? CAUSE_NOT_FOUND
+                                                                 : MIN(goal->cause, CAUSE_NO_GAIN));
         task_clear(&task);
         return;
     }
     const SpaceOptions options = {
-        .target = run->target,
+        .target = run->searched,
         .features = run->options->machine.enabled,
         .register_type = run->options->types.types[g_bit_nth_lsf(types, -1)],
         .t_bits = SAMPLE_BITS,
@@ -173,7 +192,7 @@ static void add_own_tasks(Tier *tier, const Task *task, uint32_t left) {
         const gint first = g_bit_nth_lsf(left, -1);
         uint32_t group = 0;
         for (gint type = first; type >= 0; type = g_bit_nth_lsf(left, type))
-            group |= (uint32_t)instructions_agree(run->target, task->spec.features,
+            group |= (uint32_t)instructions_agree(run->searched, task->spec.features,
                                                   task->spec.reach, types[first], types[type])
                      << type;
         add_task(tier, task->instance, group);
@@ -189,15 +208,11 @@ static void make_stock(void *context, size_t item, uint32_t worker) {
 }
 
 // With no solver: only the winners need a proof, and a solver's models depend on its history.
-static void search_task(void *context, size_t item, uint32_t worker) {
-    (void)worker;
-    const Tier *tier = context;
-    Run *run = tier->run;
-    Task *task = &g_array_index(tier->tasks, Task, item);
+static Search search_for(Run *run, const Task *task) {
     const uint64_t effort = (uint64_t)1
                             << CLAMP(FAMILY_EFFORT_BITS - (int)g_bit_storage(run->instances->len),
                                      LEAST_EFFORT_BITS, MOST_EFFORT_BITS);
-    const Search search = {
+    return (Search){
         .graph = task->graph,
         .source = program_total(task->graph, task->source),
         .spec = &task->spec,
@@ -212,13 +227,65 @@ static void search_task(void *context, size_t item, uint32_t worker) {
         .threads = 1,
         .deadline = deadline_in(run->options->seconds),
         .budget = &run->budget};
-    g_auto(SearchResult) result = search_run(&search);
+}
+
+static void take_fingerprint(void *context, size_t item, uint32_t worker) {
+    (void)worker;
+    const Tier *tier = context;
+    Task *task = &g_array_index(tier->tasks, Task, item);
+    const Search search = search_for(tier->run, task);
+    task->fingerprint = fingerprint_of(&search);
+}
+
+static int by_falling_bound(gconstpointer a, gconstpointer b) {
+    return (int)(*(const Task *const *)b)->max_cost - (int)(*(const Task *const *)a)->max_cost;
+}
+
+// In each class the search that may go furthest comes first, and answers the others.
+static void sort_into_classes(Tier *tier) {
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    for (guint i = 0; i < tier->tasks->len; i++) {
+        Task *task = &g_array_index(tier->tasks, Task, i);
+        GBytes *key = task->fingerprint.key;
+        if (!g_hash_table_contains(tier->run->answers, key))
+            g_hash_table_insert(tier->run->answers, g_bytes_ref(key), answers_new());
+        if (!g_hash_table_contains(by_key, key)) {
+            g_ptr_array_add(tier->classes, g_ptr_array_new());
+            g_hash_table_insert(by_key, key, tier->classes->pdata[tier->classes->len - 1]);
+        }
+        g_ptr_array_add(g_hash_table_lookup(by_key, key), task);
+    }
+    for (guint i = 0; i < tier->classes->len; i++)
+        g_ptr_array_sort(tier->classes->pdata[i], by_falling_bound);
+}
+
+static GArray *search_task(Run *run, Task *task, GPtrArray *answers, Solver *solver) {
+    const Search search = search_for(run, task);
+    g_auto(SearchResult) result = answers_search(answers, &task->fingerprint, &search, solver);
     run->candidates += result.candidates;
-    task->least_cost =
-        result.found->len ? g_array_index(result.found, Found, 0).cost : task->max_cost + 1;
+    task->is_cut_short = result.end == END_TIME || result.end == END_MEMORY;
     run->timeout_count += deadline_passed(search.deadline);
-    for (guint i = 0; i < MIN(result.found->len, search.wanted); i++)
-        task_add_candidate(run, task, g_array_index(result.found, Found, i).root);
+    return g_array_ref(g_array_set_size(result.found, MIN(result.found->len, search.wanted)));
+}
+
+static void search_class(void *context, size_t item, uint32_t worker) {
+    const Tier *tier = context;
+    Run *run = tier->run;
+    const GPtrArray *tasks = tier->classes->pdata[item];
+    GPtrArray *answers =
+        g_hash_table_lookup(run->answers, ((const Task *)tasks->pdata[0])->fingerprint.key);
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (guint i = 0; i < tasks->len; i++)
+        g_ptr_array_add(lists, search_task(run, tasks->pdata[i], answers, run->solvers[worker]));
+    for (guint i = 0; i < tasks->len; i++) {
+        Task *task = tasks->pdata[i];
+        GArray *found = lists->pdata[i];
+        const Search search = search_for(run, task);
+        answers_add_cheaper(answers, &task->fingerprint, &search, run->solvers[worker], found);
+        task->least_cost = found->len ? g_array_index(found, Found, 0).cost : task->max_cost + 1;
+        for (guint k = 0; k < found->len; k++)
+            task_add_candidate(run, task, g_array_index(found, Found, k).root);
+    }
 }
 
 static void shortlist(void *context, size_t item, uint32_t worker) {
@@ -235,12 +302,14 @@ static void make_rules(void *context, size_t item, uint32_t worker) {
 static Tier tier_new(Run *run, bool spans_class) {
     GArray *tasks = g_array_new(FALSE, FALSE, sizeof(Task));
     g_array_set_clear_func(tasks, task_clear);
-    return (Tier){run, tasks, g_ptr_array_new_with_free_func(stock_order_free), spans_class};
+    return (Tier){run, tasks, g_ptr_array_new_with_free_func(stock_order_free),
+                  g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref), spans_class};
 }
 
 static void tier_clear(Tier *tier) {
     g_array_unref(tier->tasks);
     g_ptr_array_unref(tier->orders);
+    g_ptr_array_unref(tier->classes);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tier, tier_clear)
 
@@ -248,16 +317,19 @@ static void tier_run(Tier *tier) {
     Run *run = tier->run;
     const uint32_t threads = run->options->threads;
     parallel_for(threads, tier->orders->len, make_stock, tier);
-    parallel_for(threads, tier->tasks->len, search_task, tier);
+    parallel_for(threads, tier->tasks->len, take_fingerprint, tier);
+    sort_into_classes(tier);
+    parallel_for(threads, tier->classes->len, search_class, tier);
     meter_settle(run->meter, NULL);
     parallel_for(threads, tier->tasks->len, shortlist, tier);
     meter_settle(run->meter, NULL);
     parallel_for(threads, tier->tasks->len, make_rules, tier);
     for (guint i = 0; i < tier->tasks->len; i++) {
         const Task *task = &g_array_index(tier->tasks, Task, i);
-        if (!g_hash_table_contains(run->least_costs, task->key))
-            g_hash_table_insert(run->least_costs, g_bytes_ref(task->key),
-                                GUINT_TO_POINTER(task->least_cost));
+        const Goal goal = {task->instance, task->least_cost, task_cause(task)};
+        instance_meet(task->instance, goal.cause);
+        if (!g_hash_table_contains(run->goals, task->key))
+            g_hash_table_insert(run->goals, g_bytes_ref(task->key), g_memdup2(&goal, sizeof goal));
         while (task->rules->len > 0)
             run_adopt(run, g_ptr_array_steal_index(task->rules, 0));
     }

@@ -107,7 +107,7 @@ static GArray *list_duties(const Run *run, const GPtrArray *instances, uint32_t 
     g_array_set_clear_func(duties, duty_clear);
     for (guint i = run->rules->len; i-- > 0;) {
         Rule *rule = run->rules->pdata[i];
-        if (!type_list_has(&rule->types, run->options->types.types[type]))
+        if (!type_list_has(&rule->types, run->options->types.types[type]) || rule_merges(rule))
             continue;
         const Duty duty = {rule, g_ptr_array_new(), false};
         for (guint k = 0; k < instances->len; k++)

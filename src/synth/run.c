@@ -2,6 +2,15 @@
 
 #include "ir/copy.h"
 
+enum { LEAST_SHOWN = 1000 }; // instances whose pricing is worth a line of progress
+
+static Price original_price(const Run *run, const Instance *instance, uint32_t type) {
+    const Type t = run->options->types.types[type];
+    g_autoptr(Graph) graph = graph_new();
+    const TermId root = pattern_instantiate(instance->pattern, instance->sample, t, graph);
+    return meter_request(run->meter, graph, root, t, pattern_input_count(instance->pattern));
+}
+
 Price case_rewrite(const Run *run, const Instance *instance, uint32_t type, const Rule *without,
                    Rewritten *rewritten) {
     const Type t = run->options->types.types[type];
@@ -9,11 +18,9 @@ Price case_rewrite(const Run *run, const Instance *instance, uint32_t type, cons
     *rewritten =
         rule_book_apply(run->book, without, graph,
                         pattern_instantiate(instance->pattern, instance->sample, t, graph));
-    const Price original = instance->cases[type].original;
-    return rewritten->count == 0 && original.count > 0
-               ? original
-               : meter_request(run->meter, graph, rewritten->root, t,
-                               pattern_input_count(instance->pattern));
+    return rewritten->count == 0 ? instance->cases[type].original
+                                 : meter_request(run->meter, graph, rewritten->root, t,
+                                                 pattern_input_count(instance->pattern));
 }
 
 typedef struct {
@@ -31,14 +38,14 @@ static void reprice_instance(void *context, size_t item, uint32_t worker) {
             !pattern_exists_at(instance->pattern, repricing->run->target,
                                repricing->run->options->types.types[type]))
             continue;
-        one->current = case_rewrite(repricing->run, instance, type, NULL, &one->rewritten);
         if (one->original.count == 0)
-            one->original = one->current;
+            one->original = original_price(repricing->run, instance, type);
+        one->current = case_rewrite(repricing->run, instance, type, NULL, &one->rewritten);
     }
 }
 
 void run_reprice(Run *run, const GPtrArray *instances) {
     parallel_for(run->options->threads, instances->len, reprice_instance,
                  &(Repricing){run, instances});
-    meter_settle(run->meter, run->rules->len == 0 ? run->options->report : NULL);
+    meter_settle(run->meter, instances->len > LEAST_SHOWN ? run->options->report : NULL);
 }

@@ -16,17 +16,32 @@ static inline bool case_is_harmed(const Case *one) {
     return !price_within(one->current, one->original);
 }
 
+static inline bool case_is_priced(const Case *one) {
+    return one->original.count > 0 && price_is_known(one->original);
+}
+
+static inline bool case_is_improved(const Case *one) {
+    return case_is_priced(one) && price_beats(one->current, one->original);
+}
+
 // A pattern with one sample for its symbols.
 typedef struct {
     const Pattern *pattern;
     Sample sample;
-    uint64_t tier; // an instance comes after those of which it is a part or a special case
-    Case *cases;   // one for each of the run's types
+    uint64_t tier;  // an instance comes after those of which it is a part or a special case
+    Case *cases;    // one for each of the run's types
+    bool is_merged; // so that it has no prices
+    Cause cause;    // if it is not improved in the end
 } Instance;
+
+static inline void instance_meet(Instance *instance, Cause cause) {
+    instance->cause = MAX(instance->cause, cause);
+}
 
 typedef struct {
     const SynthOptions *options;
     const Target *target;
+    const Target *searched; // the same, but the records that the family leaves out have no types
     Meter *meter;
     Solver **solvers; // one for each thread
     MemoryBudget budget;
@@ -34,7 +49,8 @@ typedef struct {
     GPtrArray *rules; // in the order found; the last has priority
     GHashTable *rule_by_text;
     RuleBook *book;
-    GHashTable *least_costs; // by goal: the cost below which a search found nothing
+    GHashTable *goals;   // those that have been searched, as discover.c keeps them
+    GHashTable *answers; // by fingerprint
     _Atomic uint64_t candidates;
     atomic_size_t timeout_count;
 } Run;
@@ -55,6 +71,8 @@ void run_extend_to_modes(Run *run, const GPtrArray *rules);
 
 // All the work for a family whose rules are applied by cost. It counts its cases in `result`.
 void run_tile(Run *run, SynthResult *result);
+// Adds the rules that merge two compares, and takes out the instances on which they fire.
+void run_merge_compares(Run *run, GPtrArray *instances);
 void run_add_set_rules(Run *run);
 void run_add_span_rules(Run *run);
 void run_add_zip_rules(Run *run);
@@ -66,5 +84,6 @@ void run_discover(Run *run, const GPtrArray *instances);
 void run_remove_harm(Run *run, const GPtrArray *instances);
 // Removes each rule from the types at which the others do as well.
 void run_remove_covered(Run *run, const GPtrArray *instances);
-// Fills in the options' `findings`, once `rules` have their names.
-void run_describe(const Run *run, const GPtrArray *rules);
+// Counts the cases, and lists the patterns that are not improved. If the options have `findings`,
+// it fills those in too, for which `result` needs its rules and these their names.
+void run_describe(const Run *run, SynthResult *result);

@@ -3,6 +3,7 @@
 #include "synth/synth.h"
 
 #include "base/memory.h"
+#include "rules/schema.h"
 #include "synth/run.h"
 
 static uint64_t tier_of(const Pattern *pattern, uint32_t sample) {
@@ -31,8 +32,12 @@ static GArray *list_instances(const SynthOptions *options) {
          i++) {
         const Pattern *pattern = options->family->patterns->pdata[i];
         for (guint k = 0; k < pattern->samples->len; k++) {
-            const Instance instance = {pattern, g_array_index(pattern->samples, Sample, k),
-                                       tier_of(pattern, k), g_new0(Case, options->types.count)};
+            const Instance instance = {pattern,
+                                       g_array_index(pattern->samples, Sample, k),
+                                       tier_of(pattern, k),
+                                       g_new0(Case, options->types.count),
+                                       false,
+                                       CAUSE_NO_TYPE};
             g_array_append_val(instances, instance);
         }
     }
@@ -83,7 +88,8 @@ static void remove_harm_and_recover(Run *run, const GPtrArray *instances) {
     run_remove_harm(run, instances);
 }
 
-static void make_cheaper(Run *run, const GPtrArray *instances) {
+static void make_cheaper(Run *run, GPtrArray *instances) {
+    run_merge_compares(run, instances);
     run_reprice(run, instances);
     discover_by_tiers(run, instances);
     remove_harm_and_recover(run, instances);
@@ -103,41 +109,65 @@ static void sort_types(Rule *rule, const TypeList *order) {
     rule->types = sorted;
 }
 
-static GPtrArray *take_rules(Run *run, Vetting *vetting) {
-    const SynthOptions *options = run->options;
-    GPtrArray *rules = rule_list_new();
-    // Those that are left with no type stay in the run, as the book still points to them.
+// The latest first. They stay the run's, as the book points to them.
+static GPtrArray *list_rules(const Run *run) {
+    GPtrArray *rules = g_ptr_array_new();
     for (guint i = run->rules->len; i-- > 0;)
         if (((const Rule *)run->rules->pdata[i])->types.count > 0)
-            g_ptr_array_add(rules, g_ptr_array_steal_index(run->rules, i));
-    *vetting = rules_vet(rules, &options->machine, options->threads, options->report);
-    rules_sort(rules);
-    rules_name(rules);
-    for (guint i = 0; i < rules->len; i++)
-        sort_types(rules->pdata[i], &options->types);
-    run_extend_to_modes(run, rules);
+            g_ptr_array_add(rules, run->rules->pdata[i]);
     return rules;
 }
 
-static SynthResult sum_up(Run *run, SynthResult result) {
-    result.candidates = run->candidates;
-    result.timeout_count = run->timeout_count;
-    result.ran_out_of_memory = run->budget.ran_out;
-    for (guint i = 0; i < run->instances->len; i++) {
-        for (uint32_t type = 0; type < run->options->types.count; type++) {
-            const Case *one = &g_array_index(run->instances, Instance, i).cases[type];
-            if (one->original.count == 0 || !price_is_known(one->original))
-                continue;
-            result.case_count++;
-            result.improved_count += price_beats(one->current, one->original);
-            result.before = cost_add(result.before, *one->original.costs[0]);
-            result.after = cost_add(result.after, *one->current.costs[0]);
-        }
+static Vetting vet(Run *run, GPtrArray *rules, const GPtrArray *instances) {
+    const SynthOptions *options = run->options;
+    const Vetting vetting = rules_vet(rules, &options->machine, options->threads, options->report);
+    if (vetting.refuted == 0)
+        return vetting;
+    for (guint i = 0; i < instances->len; i++) {
+        Instance *instance = instances->pdata[i];
+        for (uint32_t type = 0; type < options->types.count; type++)
+            if (case_is_improved(&instance->cases[type]))
+                instance_meet(instance, CAUSE_MISCOMPILED);
     }
-    result.rules = take_rules(run, &result.vetting);
-    for (uint32_t i = 0; i < run->options->threads; i++)
-        result.ran_out_of_memory |= solver_memory_failures(run->solvers[i]) > 0;
-    return result;
+    run_reprice(run, instances);
+    return vetting;
+}
+
+static void finish(Run *run, const GPtrArray *instances, SynthResult *result) {
+    const SynthOptions *options = run->options;
+    result->rules = list_rules(run);
+    result->vetting = vet(run, result->rules, instances);
+    rules_sort(result->rules);
+    for (guint i = 0; i < result->rules->len; i++)
+        sort_types(result->rules->pdata[i], &options->types);
+    run_extend_to_modes(run, result->rules);
+    result->text =
+        rules_print_schemas(run->target, result->rules, options->comment, &result->stanza_count);
+    run_describe(run, result);
+    for (guint i = run->rules->len; i-- > 0;)
+        if (((const Rule *)run->rules->pdata[i])->types.count > 0)
+            g_ptr_array_steal_index(run->rules, i);
+    g_ptr_array_set_free_func(result->rules, (GDestroyNotify)rule_free);
+
+    result->candidates = run->candidates;
+    result->timeout_count = run->timeout_count;
+    result->ran_out_of_memory = run->budget.ran_out;
+    for (uint32_t i = 0; i < options->threads; i++)
+        result->ran_out_of_memory |= solver_memory_failures(run->solvers[i]) > 0;
+}
+
+void synth_result_clear(SynthResult *result) {
+    g_ptr_array_unref(result->rules);
+    g_string_free(result->text, TRUE);
+    g_array_unref(result->misses);
+}
+
+static Record *searched_records(const Target *target, const Family *family) {
+    Record *records = g_memdup2(target->records, target->callees.count * sizeof(Record));
+    for (uint32_t i = 0; i < target->callees.count; i++)
+        if (family->left_out[i])
+            records[i].types.count = 0;
+    return records;
 }
 
 SynthResult synth_run(const SynthOptions *options) {
@@ -150,9 +180,13 @@ SynthResult synth_run(const SynthOptions *options) {
     g_autoptr(GHashTable) rule_by_text =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(RuleBook) book = rule_book_new();
-    g_autoptr(GHashTable) least_costs = key_table_new(NULL);
+    g_autoptr(GHashTable) goals = key_table_new(g_free);
+    g_autoptr(GHashTable) answers = key_table_new((GDestroyNotify)g_ptr_array_unref);
+    Target searched = *options->machine.target;
+    g_autofree Record *records = searched.records = searched_records(&searched, options->family);
     Run run = {.options = options,
                .target = options->machine.target,
+               .searched = &searched,
                .meter = meter,
                .solvers = (Solver **)solvers->pdata,
                .budget.available = memory_for_terms(options->memory),
@@ -160,18 +194,17 @@ SynthResult synth_run(const SynthOptions *options) {
                .rules = rules,
                .rule_by_text = rule_by_text,
                .book = book,
-               .least_costs = least_costs};
+               .goals = goals,
+               .answers = answers};
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     for (guint i = 0; i < instances->len; i++)
         g_ptr_array_add(all, &g_array_index(instances, Instance, i));
 
-    SynthResult result = {0};
+    SynthResult result = {.misses = g_array_new(FALSE, FALSE, sizeof(Miss))};
     if (options->family->goal == FAMILY_CHEAPER)
         make_cheaper(&run, all);
     else
         run_tile(&run, &result);
-    result = sum_up(&run, result);
-    if (options->findings)
-        run_describe(&run, result.rules);
+    finish(&run, all, &result);
     return result;
 }

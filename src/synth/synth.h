@@ -5,3 +5,5 @@
 #include "synth/options.h"
 
 SynthResult synth_run(const SynthOptions *options);
+void synth_result_clear(SynthResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SynthResult, synth_result_clear)

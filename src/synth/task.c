@@ -133,6 +133,17 @@ void task_make_rules(Run *run, Task *task, Solver *solver) {
     }
 }
 
+Cause task_cause(const Task *task) {
+    uint32_t won = 0;
+    for (guint i = 0; i < task->candidates->len; i++)
+        won |= types_won(task, i);
+    if (won)
+        return task->rules->len > 0 ? CAUSE_HARMS : CAUSE_UNPROVED;
+    return task->is_cut_short          ? CAUSE_LIMIT
+           : task->candidates->len > 0 ? CAUSE_NO_GAIN
+                                       : CAUSE_NOT_FOUND;
+}
+
 uint32_t task_types_left_out(const Task *task) {
     uint32_t lacking = 0;
     uint32_t won = 0;

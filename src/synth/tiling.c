@@ -10,7 +10,9 @@
 
 typedef struct {
     Rule *pattern;
+    const char *title;
     GPtrArray *rules;
+    bool has_timed_out;
 } Attempt;
 
 typedef struct {
@@ -79,6 +81,7 @@ static void make_attempt(void *context, size_t item, uint32_t worker) {
     TileSearch search = {attempt->pattern, &prover, 0, run->options->machine.enabled};
     attempt->rules = run->options->family->goal == FAMILY_NARROWER ? narrowing_find_rules(&search)
                                                                    : tiles_find(&search);
+    attempt->has_timed_out = prover.timeout_count > 0;
     run->timeout_count += prover.timeout_count;
     run->candidates += search.candidate_count;
 }
@@ -97,15 +100,28 @@ static void describe_attempt(const Run *run, const Attempt *attempt) {
     report_add_listing(run->options->findings, item, "Before", text->str);
 }
 
+static void add_miss(const Rule *pattern, const char *title, Cause cause, SynthResult *result) {
+    g_autofree char *name = rule_describe(pattern);
+    const Miss miss = {g_intern_string(name), title, pattern->types, cause};
+    g_array_append_val(result->misses, miss);
+}
+
 void run_tile(Run *run, SynthResult *result) {
     const GPtrArray *patterns = run->options->family->patterns;
     g_autoptr(GArray) attempts = g_array_new(FALSE, FALSE, sizeof(Attempt));
     for (guint i = 0; i < patterns->len; i++) {
+        const Pattern *pattern = patterns->pdata[i];
+        const guint first = attempts->len;
         for (uint32_t type = 0; type < run->options->types.count; type++) {
-            const Attempt attempt = {.pattern = pattern_at_width(run, patterns->pdata[i], type)};
+            const Attempt attempt = {.pattern = pattern_at_width(run, pattern, type),
+                                     .title = pattern->title};
             if (attempt.pattern)
                 g_array_append_val(attempts, attempt);
         }
+        if (attempts->len == first)
+            add_miss(
+                &(Rule){.target = run->target, .graph = pattern->graph, .source = pattern->root},
+                pattern->title, CAUSE_NO_TYPE, result);
     }
     parallel_for(run->options->threads, attempts->len, make_attempt, &(Attempts){run, attempts});
     for (guint i = 0; i < attempts->len; i++) {
@@ -115,6 +131,9 @@ void run_tile(Run *run, SynthResult *result) {
         result->improved_count += attempt->rules->len > 0;
         result->before.instructions += graph_instruction_count(best->graph, best->source);
         result->after.instructions += graph_instruction_count(best->graph, best->replacement);
+        if (attempt->rules->len == 0)
+            add_miss(attempt->pattern, attempt->title,
+                     attempt->has_timed_out ? CAUSE_LIMIT : CAUSE_NOT_FOUND, result);
         if (run->options->findings)
             describe_attempt(run, attempt);
         while (attempt->rules->len > 0)

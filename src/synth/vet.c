@@ -17,20 +17,54 @@ typedef struct {
     Straying stores;
 } Result;
 
+// A rule at a type, under one consumer. Those with the same code share a probe.
+typedef struct {
+    uint32_t number; // that add_rule was given
+    guint probe;
+} Use;
+
 // One side of some rules, and the result of each probe.
 typedef struct {
     Sweep sweep;
     Side side;
     const GPtrArray *solvers;
     ProgressReport report;
+    GHashTable *probes; // by key: the index, from 1
+    GArray *uses;
     Result *results;
 } Checks;
 
+static Checks checks_new(const Machine *machine, Side side, const GPtrArray *solvers,
+                         ProgressReport report) {
+    return (Checks){
+        sweep_new(machine, NULL, NULL),         side, solvers, report, key_table_new(NULL),
+        g_array_new(FALSE, FALSE, sizeof(Use)), NULL};
+}
+
 static void checks_clear(Checks *checks) {
     sweep_clear(&checks->sweep);
+    g_hash_table_unref(checks->probes);
+    g_array_unref(checks->uses);
     g_free(checks->results);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Checks, checks_clear)
+
+// Takes the graph, unless an earlier probe has the same.
+static guint probe_for(Checks *checks, Consumed *consumed, Type t) {
+    GByteArray *bytes = g_bytes_unref_to_array(graph_key(consumed->graph, &consumed->root, 1));
+    g_autoptr(GBytes) key =
+        g_byte_array_free_to_bytes(g_byte_array_append(bytes, (const guint8 *)&t, sizeof t));
+    const guint known = GPOINTER_TO_UINT(g_hash_table_lookup(checks->probes, key));
+    if (known)
+        return known - 1;
+    const guint index = checks->sweep.probes->len;
+    g_autofree char *name = g_strdup_printf("probe%u", index);
+    Consumers alone = {{*consumed}, 1};
+    consumed->graph = NULL;
+    sweep_add(&checks->sweep, name, index, t, &alone);
+    g_hash_table_insert(checks->probes, g_steal_pointer(&key), GUINT_TO_POINTER(index + 1));
+    return index;
+}
 
 // A zip is no code of its own.
 static void add_rule(Checks *checks, const Rule *rule, uint32_t number, Type t) {
@@ -46,8 +80,9 @@ static void add_rule(Checks *checks, const Rule *rule, uint32_t number, Type t) 
     g_auto(Consumers) consumers = consumers_of(
         rule->target, rule_is_for_intrinsics(rule) ? WRITE_INTRINSICS : WRITE_SPELLINGS, graph,
         roots[checks->side], t, (uint32_t)input_count);
-    g_autofree char *name = g_strdup_printf("probe%u", checks->sweep.probes->len);
-    sweep_add(&checks->sweep, name, number, t, &consumers);
+    for (Consumed *one = consumers.at; one < consumers.at + consumers.count; one++)
+        if (!one->branches)
+            g_array_append_vals(checks->uses, &(Use){number, probe_for(checks, one, t)}, 1);
 }
 
 // Code on which the back end fails is no better than wrong.
@@ -75,17 +110,16 @@ static bool is_flawed(Result result) {
     return result.verdict == VERDICT_REFUTED || result.stores == STRAY_BESIDE_ANY;
 }
 
-static bool source_shares_flaw(const Checks *replacements, const Rule *rule, Type t,
-                               Result flawed) {
-    g_auto(Checks) source = {sweep_new(&replacements->sweep.machine, NULL, NULL), SIDE_SOURCE,
-                             replacements->solvers, NULL, NULL};
-    add_rule(&source, rule, 0, t);
-    run_checks(&source);
+// The sources' uses are numbered by the use of a replacement that they belong to.
+static bool source_shares_flaw(const Checks *sources, uint32_t use, Result flawed) {
     bool is_shared = true;
-    for (guint i = 0; i < source.sweep.probes->len; i++)
-        is_shared &= flawed.verdict == VERDICT_REFUTED
-                         ? source.results[i].verdict == VERDICT_REFUTED
-                         : is_flawed(source.results[i]);
+    for (guint i = 0; i < sources->uses->len; i++) {
+        const Use own = g_array_index(sources->uses, Use, i);
+        const Result result = sources->results[own.probe];
+        is_shared &= own.number != use ||
+                     (flawed.verdict == VERDICT_REFUTED ? result.verdict == VERDICT_REFUTED
+                                                        : is_flawed(result));
+    }
     return is_shared;
 }
 
@@ -128,18 +162,27 @@ Vetting rules_vet(GPtrArray *rules, const Machine *machine, uint32_t threads,
         return vetting;
     g_autoptr(GPtrArray) solvers = solver_pool_new(threads);
     const Machine able = machine_with_needs(machine, rules);
-    g_auto(Checks) checks = {sweep_new(&able, NULL, NULL), SIDE_TARGET, solvers, report, NULL};
+    g_auto(Checks) checks = checks_new(&able, SIDE_TARGET, solvers, report);
     for (guint i = 0; i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
         for (uint32_t k = 0; k < rule->types.count; k++)
             add_rule(&checks, rule, i, rule->types.types[k]);
     }
     run_checks(&checks);
-    for (guint i = 0; i < checks.sweep.probes->len; i++) {
-        const Probe *probe = sweep_probe(&checks.sweep, i);
-        Rule *rule = rules->pdata[probe->number];
-        const Result result = checks.results[i];
-        if (is_flawed(result) && !source_shares_flaw(&checks, rule, probe->t, result)) {
+    g_auto(Checks) sources = checks_new(&able, SIDE_SOURCE, solvers, report);
+    for (guint i = 0; i < checks.uses->len; i++) {
+        const Use use = g_array_index(checks.uses, Use, i);
+        if (is_flawed(checks.results[use.probe]))
+            add_rule(&sources, rules->pdata[use.number], i,
+                     sweep_probe(&checks.sweep, use.probe)->t);
+    }
+    run_checks(&sources);
+    for (guint i = 0; i < checks.uses->len; i++) {
+        const Use use = g_array_index(checks.uses, Use, i);
+        const Probe *probe = sweep_probe(&checks.sweep, use.probe);
+        Rule *rule = rules->pdata[use.number];
+        const Result result = checks.results[use.probe];
+        if (is_flawed(result) && !source_shares_flaw(&sources, i, result)) {
             vetting.refuted++;
             remove_type(&rule->types, probe->t);
         } else {

@@ -155,7 +155,7 @@ Test(input, a_family_past_a_limit_is_refused) {
         {FAMILY_HEADER "For A: |\n", "For A: $A$A$A$A$A$A$A$A\n", 12, "Pattern: $A\n",
          "the 'For' lines expand to too much text"},
         {FAMILY_HEADER "For A: a\n", "For A: $A\n", 16, "Pattern: $A\n", "uses more than 16 'For'"},
-        {FAMILY_HEADER, "For A: a\n", 1025, "", "f:1028: more than 1024 'For' lines"},
+        {FAMILY_HEADER, "For A: a\n", 8193, "", "f:8196: more than 8192 'For' lines"},
         {FAMILY_HEADER "Pattern: p\n", "Types t#: i8\n", 4096, "", "has more than 4096 lines"},
         {FAMILY_HEADER "Pattern: p\n%v0 = C1\n", "%v^ = add %v#, %v#\n", 30, "",
          "f:13: written out, this constant has more than 256 terms"},

@@ -7,6 +7,7 @@ TestSuite(bytec, .init = enter_scratch, .fini = leave_scratch);
 static const char *const EXPRESSIONS[] = {"flag(a != 0)",
                                           "mask(a >= b)",
                                           "mask((a > b) | (a > c))",
+                                          "mask((a > b) | (a == b))",
                                           "(a > b) & (c > b) ? a : c - 5",
                                           "mask((a != b) & (a <= c))",
                                           "(a < 3) ^ (b == c) ? flag(a <= b) : a + b"};
@@ -63,6 +64,10 @@ Test(bytec, its_code_runs_right_and_the_rules_save_operations) {
         }
         cr_expect_lt(optimized, plain, "%s", *name);
     }
+    // The compares are merged, and the mask of the one has a rule of its own.
+    g_auto(Output) two = run_program(ARGS("./bytec", "hexagon", "mask((a > b) | (a == b))"));
+    g_auto(Output) one = run_program(ARGS("./bytec", "hexagon", "mask(a >= b)"));
+    cr_expect_str_eq(two.out, one.out);
     g_auto(Output) output = run_program(ARGS("./bytec", "aarch64", "a > b"));
     assert_contains(output.err, "expected a number, not a condition");
 }

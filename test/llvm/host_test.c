@@ -34,6 +34,19 @@ Test(host, matches_commuted_and_select_spellings_inside_loops) {
     assert_lacks(text, "icmp eq");
 }
 
+Test(host, merges_two_compares_before_a_rule_for_their_user_takes_them_apart) {
+    g_autofree char *rules = g_strconcat(
+        MERGE,
+        "\nName: apart\nTypes: i8\n%p = icmp eq %a, %b\n%q = icmp ult %c, %d\n%t = or %p, %q\n"
+        "%r = zext %t\n=>\n%r = 42\n"
+        "Name: one\nTypes: i8\n%t = icmp ule %a, C1\n%r = zext %t\n=>\n%r = 43\n",
+        NULL);
+    g_autofree char *text =
+        rewritten(rules, "define i8 @f(i8 %a) {\n%p = icmp eq i8 %a, 9\n%q = icmp ult i8 %a, 9\n"
+                         "%t = or i1 %p, %q\n%r = zext i1 %t to i8\nret i8 %r\n}");
+    assert_contains(text, "ret i8 43");
+}
+
 Test(host, leaves_alone_what_no_rule_was_proved_for) {
     const char *const bodies[] = {
         "define i1 @f(i16 %a) {\n%p = icmp eq i16 %a, 9\n%q = icmp ult i16 %a, 9\n%r = or i1 %p, "
@@ -192,6 +205,7 @@ static void compare_with_naive(const char *target_name) {
     g_autofree char *path = g_strdup_printf(SOURCE_DIR "/rules/icmp-or.%s.rules", target_name);
     g_autoptr(GPtrArray) rules = rule_list_new();
     cr_assert(rules_load(path, rules, NULL));
+    rules_sort(rules);
     g_autoptr(Tables) tables = tables_build(machine.target, rules, NULL);
     g_autoptr(Rewriter) rewriter = rewriter_new(&machine, tables_words(tables));
     g_autoptr(RuleBook) book = rule_book_new();

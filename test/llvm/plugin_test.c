@@ -67,6 +67,7 @@ Test(plugin, can_be_limited_and_can_leave_rules_out) {
                  {"FOLDRY_LIMIT=3", 3, ""},
                  {"FOLDRY_LIMIT=few", 0, "'few' is not a number"},
                  {"FOLDRY_DISABLE=vmux*", 0, ""},
+                 {"FOLDRY_DISABLE=vmux-vcmp.gt??a.b.?.?", 0, ""},
                  {"FOLDRY_DISABLE=frob", 10, "no rule for this target is named 'frob'"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(Output) output = sort_under(cases[i].setting, "-mattr=+hvxv66,+hvx-length128b");

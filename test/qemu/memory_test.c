@@ -172,7 +172,7 @@ static void add_case(Batch *batch, Rule *rule, const Rule *form, Type t, const c
         batch->machine.target->has_packets ? 128 : 1);
     g_ptr_array_add(batch->rules, rule);
     // The back end joins two plain loads by itself.
-    const bool is_left = g_str_equal(rule->name, "load-after-load.m-1.x.m-1.y");
+    const bool is_left = g_str_has_prefix(rule->name, "load-after-load.true.x.true.y-to-");
     g_array_append_vals(batch->must_fire, &(bool){!*intrusion && !is_left}, 1);
 }
 

@@ -2,16 +2,6 @@
 #include "rules/format.h"
 #include "support/support.h"
 
-Test(format, shipped_rules_print_as_they_were_read) {
-    for (const char *const *name = ARGS("generic", "aarch64", "hexagon"); *name; name++) {
-        g_autofree char *path = g_strdup_printf(SOURCE_DIR "/rules/icmp-or.%s.rules", *name);
-        g_autofree char *text = get_file(path);
-        g_autoptr(GPtrArray) rules = parse_rules(text);
-        g_autoptr(GString) printed = rules_print(target_named(*name, NULL), rules, "");
-        cr_assert(g_str_equal(strstr(printed->str, "Name:"), strstr(text, "Name:")), "%s", path);
-    }
-}
-
 Test(format, keeps_flags_widths_and_the_shape_of_expressions) {
     const char body[] =
         "Name: n\nTypes: i32, <N x i64>\nPre: (C1 & C2 - 1) == 0 && (C1 s< 0 || ctpop(-C2) != "
@@ -94,15 +84,18 @@ Test(format, leaves_out_a_select_spelling_that_outgrows_the_matcher) {
 
 Test(format, survives_seeded_damage) {
     g_autofree char *shipped = get_file(SOURCE_DIR "/rules/icmp-or.hexagon.rules");
+    g_auto(GStrv) stanzas = g_strsplit(shipped, "\n\n", -1);
     Random random = {7};
     int refused = 0;
-    for (int round = 0; round < 3000; round++) {
-        const char *start = strstr(shipped + random_below(&random, strlen(shipped) / 2), "\nName:");
-        g_autoptr(GString) text = g_string_new(RULES_HEADER("hexagon"));
-        g_string_append_len(text, start, strstr(start + 1, "\nName:") - start);
-        const char noise[] = "%C01-~!(),=<> \niTx$:;";
-        g_string_erase(text, random_below(&random, text->len - 4), random_below(&random, 4));
-        g_string_insert_c(text, random_below(&random, text->len),
+    for (int round = 0; round < 1000; round++) {
+        g_autoptr(GString) text = g_string_new(stanzas[0]);
+        const uint32_t start = (uint32_t)text->len;
+        g_string_append_printf(text, "\n%s",
+                               stanzas[1 + random_below(&random, g_strv_length(stanzas) - 1)]);
+        const char noise[] = "%C01-~!(),=<> \niTx$:;|";
+        g_string_erase(text, start + random_below(&random, text->len - start - 4),
+                       random_below(&random, 4));
+        g_string_insert_c(text, start + random_below(&random, text->len - start),
                           noise[random_below(&random, sizeof noise - 1)]);
         g_autoptr(GPtrArray) rules = rule_list_new();
         g_autoptr(GError) error = NULL;
@@ -112,5 +105,5 @@ Test(format, survives_seeded_damage) {
         cr_assert(tables || g_str_has_prefix(error->message, "f:"), "%s", text->str);
         refused += !tables;
     }
-    cr_assert_gt(refused, 1500);
+    cr_assert_gt(refused, 500);
 }

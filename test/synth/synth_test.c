@@ -1,3 +1,4 @@
+#include "rules/format.h"
 #include "support/support.h"
 
 TestSuite(synth, .init = enter_scratch, .fini = leave_scratch);
@@ -36,12 +37,91 @@ Test(synth, writes_the_same_proved_hexagon_rules_with_any_number_of_threads) {
     check_target("hexagon", "hvx.vand.scalar.unless");
 }
 
+// The rules of a file, each on its own.
+static char *expanded(const char *text) {
+    g_autoptr(GPtrArray) rules = parse_rules(text);
+    return g_string_free(rules_print(((const Rule *)rules->pdata[0])->target, rules, ""), FALSE);
+}
+
 Test(synth, infers_preconditions_and_drops_what_is_covered) {
-    check_target("generic", "Pre: C1 u< C2\n  %1 = icmp ugt %a, C1\n  %2 = icmp ult %a, C2\n  %r = "
-                            "or %1, %2\n=>\n  %r = true\n");
-    g_autofree char *rules = get_file("out.rules");
-    assert_contains(rules, "Name: or-sle.a.b-slt.a.b\n");
-    assert_lacks(rules, "Name: sext-or-sle.a.b-slt.a.b\n");
+    check_target("generic", "Schema: ");
+    g_autofree char *text = get_file("out.rules");
+    g_autofree char *rules = expanded(text);
+    assert_contains(rules, "Name: or-ugt.a.C1-ult.a.C2-to-true-if-ult.C1.C2\n");
+    assert_contains(rules, "Name: or-sle.a.b-slt.a.b-to-sle\n");
+    assert_lacks(rules, "Name: sext-or-sle.a.b-slt.a.b");
+}
+
+Test(synth, states_the_law_of_two_compares_once_for_all_consumers) {
+    put_file(
+        "a.family",
+        "Format: foldry-family 2\nFamily: f\nTypes generic: i32\n"
+        "For P: oeq | ogt | oge | olt | ole | one | ord | ueq | ugt | uge | ult | ule | une | uno\n"
+        "For R: oeq | ogt | oge | olt | ole | one | ord | ueq | ugt | uge | ult | ule | une | uno\n"
+        "For JOIN: and | or | xor\nFor USE: %t | sext %t\n"
+        "Pattern:\n%p = fcmp $P %a, %b\n%q = fcmp $R %a, %b\n%t = $JOIN %p, %q\n%r = $USE\n");
+    g_auto(Output) output = FOLDRY("synth", "--family", "a.family", "-o", "-");
+    assert_contains(output.out, "=>\n  %r = fcmp ($P $JOIN $Q) %a, %b\n");
+    assert_contains(output.err, "written as 1,");
+    assert_lacks(output.err, "not improved");
+}
+
+Test(synth, searches_only_the_instructions_that_the_family_lists) {
+    const char *const cases[][2] = {{"neon.umin", "neon.umin"},
+                                    {"neon.cm*,\n  neon.m?sk neon.neg", "neon.neg"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = g_strconcat(
+            "Format: foldry-family 3\nFamily: f\nTypes aarch64: <4 x i32>\nInstructions aarch64: ",
+            cases[i][0], "\nPattern:\n%p = icmp ne %a, 0\n%r = zext %p\n", NULL);
+        put_file("a.family", text);
+        g_auto(Output) output =
+            FOLDRY("synth", "--target", "aarch64", "--family", "a.family", "-o", "-");
+        assert_contains(output.out, cases[i][1]);
+        assert_lacks(output.out, cases[1 - i][1]);
+    }
+    put_file("a.family", "Format: foldry-family 3\nFamily: f\nTypes aarch64: i32\n"
+                         "Instructions aarch64: a64.*\n  neon.frob\nPattern:\n%r = add %a, %b\n");
+    g_auto(Output) output =
+        FOLDRY("synth", "--target", "aarch64", "--family", "a.family", "-o", "-");
+    assert_contains(output.err, "a.family:5: aarch64 has no instruction 'neon.frob'");
+}
+
+Test(synth, patterns_of_one_function_share_a_search) {
+    json_int_t candidates[2];
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+        g_autofree char *text = g_strconcat(
+            "Format: foldry-family 3\nFamily: f\nTypes generic: i8\n"
+            "Pattern:\n%p = icmp slt %a, 0\n%e = sext %p\n%r = add %x, %e\n",
+            i ? "Pattern:\n%p = icmp slt %x, 0\n%e = zext %p\n%r = sub %a, %e\n" : "", NULL);
+        put_file("a.family", text);
+        g_auto(Output) output = FOLDRY("synth", "--family", "a.family", "-o", "a.rules", "--json");
+        g_autoptr(json_t) lines = json_lines(output.out);
+        const json_t *summary = json_array_get(lines, 0);
+        cr_assert_eq(json_integer_value(json_object_get(summary, "improved")), (json_int_t)i + 1);
+        candidates[i] = json_integer_value(json_object_get(summary, "candidates"));
+    }
+    cr_assert(candidates[0] > 0 && candidates[1] == candidates[0]);
+}
+
+Test(synth, lists_what_it_could_not_improve_with_the_cause) {
+    put_file("a.family", "Format: foldry-family 2\nFamily: f\nTypes aarch64: <4 x i32>\n"
+                         "Pattern: a sum\n%r = add %a, %b\n"
+                         "Pattern: for bytes\nTypes aarch64: <8 x i8>\n%r = sub %a, %b\n"
+                         "Pattern: done by llc\n%s = add %a, %b\n%r = sub %s, %b\n"
+                         "Pattern: a flag\n%p = icmp ne %a, 0\n%r = zext %p\n");
+    g_auto(Output) text = FOLDRY("synth", "--target", "aarch64", "--family", "a.family", "-o", "a");
+    cr_assert_str_eq(text.out,
+                     "add.a.b at <4 x i32>: not improved: the search found no cheaper program\n"
+                     "sub.a.b: not improved: it exists at none of the types\n"
+                     "sub-add.a.b.b at <4 x i32>: not improved: it costs nothing as it is\n");
+    g_auto(Output) json =
+        FOLDRY("synth", "--target", "aarch64", "--family", "a.family", "-o", "a", "--json");
+    g_autoptr(json_t) lines = json_lines(json.out);
+    const json_t *misses = json_object_get(json_array_get(lines, 0), "not_improved");
+    cr_assert_eq(json_array_size(misses), 3);
+    cr_assert_str_eq(json_field(misses, 0, "pattern"), "a sum");
+    cr_assert_str_eq(json_field(misses, 0, "cause"), "not-found");
+    cr_assert_str_eq(json_field(misses, 1, "cause"), "no-type");
 }
 
 Test(synth, finds_rules_for_intrinsics_and_extends_them_to_the_other_mode) {
@@ -50,7 +130,8 @@ Test(synth, finds_rules_for_intrinsics_and_extends_them_to_the_other_mode) {
              "%p = hvx.vcmp.gt %a, %b\n%r = hvx.vmux %p, %b, %a\n");
     g_auto(Output) output =
         FOLDRY("synth", "--target", "hexagon", "--family", "min.family", "-o", "-");
-    assert_contains(output.out, "Types: <64 x i16>, <32 x i16>\n");
+    g_autofree char *rules = expanded(output.out);
+    assert_contains(rules, "Types: <64 x i16>, <32 x i16>\n");
     assert_contains(output.out, "=>\n  %r = hvx.vmin %");
 }
 
@@ -63,8 +144,9 @@ Test(synth, finds_rules_on_memory_the_same_with_any_number_of_threads) {
     g_auto(Output) three =
         FOLDRY("synth", "--target", "aarch64", "--family", "a.family", "-j3", "-o", "-");
     cr_assert_str_eq(one.out, three.out);
-    assert_contains(one.out, "  %3 = or %m, %k\n  %r = store %mem, %2, %3\n");
-    assert_contains(one.out, "load.run %mem, %y, C1, 2");
+    g_autofree char *rules = expanded(one.out);
+    assert_contains(rules, "  %3 = or %m, %k\n  %r = store %mem, %2, %3\n");
+    assert_contains(rules, "load.run %mem, %y, C1, 2");
 }
 
 Test(synth, names_what_is_wrong_with_a_family) {

@@ -35,13 +35,14 @@ static void G_GNUC_PRINTF(2, 3) warn(const Pass *pass, const char *format, ...) 
     pass->voice->warn(pass->module, message);
 }
 
+// The part of a name that spells out the source stands for all rules with that source.
 static void disable(Pass *pass, const char *wildcard) {
-    g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(wildcard);
+    g_autofree char *longer = g_strconcat(wildcard, "-to-*", NULL);
     bool names_any = false;
     for (uint32_t rule = 0; rule < foldry_name_count(pass->tables, FOLDRY_NAMES_RULES); rule++) {
         char name[MAX_NAME];
         foldry_name(pass->tables, FOLDRY_NAMES_RULES, rule, name, sizeof name);
-        if (g_pattern_spec_match_string(pattern, name))
+        if (g_pattern_match_simple(wildcard, name) || g_pattern_match_simple(longer, name))
             pass->is_disabled[rule] = names_any = true;
     }
     if (!names_any)
