@@ -185,13 +185,15 @@ static void add_constants(SpaceSpec *spec, const Graph *graph, const GArray *ord
                           const SpaceOptions *options) {
     add_usual_constants(spec);
     const uint32_t first_own = spec->constant_count;
+    uint32_t count = 0;
     for (guint i = 0; i < order->len; i++) {
         const Term *term = &graph->terms[id_at(order, i)];
+        count += term->op == OP_CONST;
         if (term->op == OP_CONST && term->type.bits > 1)
             add_own_constant(spec, term);
     }
     spec->underived_count = spec->constant_count;
-    if (options->derives_constants)
+    if (count <= options->derives_from)
         derive_constants(spec, first_own);
 }
 

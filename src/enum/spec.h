@@ -12,6 +12,7 @@ enum {
     MAX_INPUTS = 12,
     MAX_LEAVES = 28, // the inputs, and the values of the source that a program may use
     MAX_CONSTANTS = 48,
+    FEW_CONSTANTS = 2,
     MAX_WIDTHS = 4, // besides that of conditions
     MAX_CLASSES = 12,
     MAX_SEARCH_BITS = 64,
@@ -72,8 +73,8 @@ typedef struct {
     const char *features;
     OpSet ops; // 0 for the repertoire and any that the source uses
     Repertoire repertoire;
-    bool is_quick; // gives up exhaustiveness for speed
-    bool derives_constants;
+    bool is_quick;         // gives up exhaustiveness for speed
+    uint32_t derives_from; // a source with at most so many constants also gets their neighbours
     SimdLevel simd;
 
     // For a rule:

@@ -3,8 +3,10 @@
 #include "mine/improve.h"
 
 #include "enum/search.h"
-#include "mine/widen.h"
 #include "rules/format.h"
+#include "rules/generalize.h"
+#include "rules/weaken.h"
+#include "synth/contest.h"
 #include "synth/narrowing.h"
 
 enum {
@@ -13,13 +15,7 @@ enum {
     MAX_SEARCH_COST = 4,
     WANTED = 8, // the back end undoes some
     MAX_PROOFS = 4,
-    MOST_CONSTANTS_TO_DERIVE_FROM = 2,
 };
-
-typedef struct {
-    Rule *rule;
-    Price price;
-} Candidate;
 
 typedef struct {
     const Slice *slice;
@@ -28,7 +24,10 @@ typedef struct {
     Meter *meter;
     Graph *lane; // the slice on one lane, and what is found
     Program source;
-    GArray *candidates;
+    GArray *found; // of TermId, as entered
+    Contest *contest;
+    Prover *prover;
+    GPtrArray *rules;
     Improvement result;
 } Work;
 
@@ -45,31 +44,26 @@ static Program source_on_one_lane(const Slice *slice, Graph *lane) {
     return source;
 }
 
-static TermId copy_over_t(Copier *copier, TermId original, Term term) {
-    (void)original;
-    term = term_over_t(term, *(const Type *)copier->context);
-    return term.op == OP_FREEZE ? NO_TERM : graph_add(copier->to, term);
+static Example example_of(const Work *work, const Rule *pattern, TermId found) {
+    Example example = {.pattern = *pattern,
+                       .bits = slice_type(work->slice).bits,
+                       .found = work->lane,
+                       .replacement = found};
+    example.pattern.replacement = pattern->source;
+    return example;
 }
 
-static void add_candidate(Work *work, TermId found) {
-    Type t = slice_type(work->slice);
-    g_autoptr(Rule) rule = rule_copy(work->slice->rule, NULL, NULL);
-    g_autoptr(Copier) copier = copier_new(work->lane, rule->graph);
-    copier->hook = copy_over_t;
-    copier->context = &t;
-    rule->replacement = copier_copy(copier, found);
+static Rule *rule_of(const Work *work, TermId found) {
+    const Example example = example_of(work, work->slice->rule, found);
+    return generalize_roughly(&example);
+}
+
+static void enter(Work *work, TermId found) {
+    g_autoptr(Rule) rule = rule_of(work, found);
     if (rule->replacement == rule->source || rule_problem(rule) || !rule_is_fold(rule))
         return;
-    const Price price = meter_request_rule(work->meter, rule, rule->replacement, t);
-    g_array_append_vals(work->candidates, &(Candidate){g_steal_pointer(&rule), price}, 1);
-}
-
-static uint32_t count_constants(const Graph *graph, TermId root) {
-    g_autoptr(GArray) order = graph_order(graph, &root, 1);
-    uint32_t count = 0;
-    for (guint i = 0; i < order->len; i++)
-        count += graph->terms[id_at(order, i)].op == OP_CONST;
-    return count;
+    g_array_append_val(work->found, found);
+    contest_enter(work->contest, work, 1);
 }
 
 static void search_in(Work *work, const Target *target, uint32_t cost_to_beat) {
@@ -80,9 +74,7 @@ static void search_in(Work *work, const Target *target, uint32_t cost_to_beat) {
                                   .register_type = t,
                                   .t_bits = t.bits,
                                   .is_quick = true,
-                                  .derives_constants =
-                                      count_constants(work->lane, work->source.result) <=
-                                      MOST_CONSTANTS_TO_DERIVE_FROM,
+                                  .derives_from = FEW_CONSTANTS,
                                   .shifts_by_constants = true,
                                   .known = work->slice->inputs,
                                   .simd = limits->simd};
@@ -110,7 +102,7 @@ static void search_in(Work *work, const Target *target, uint32_t cost_to_beat) {
     work->result.ran_out_of_memory |=
         result.end == END_MEMORY && (limits->memory < SEARCH_MEMORY || budget.was_crowded);
     for (guint i = 0; i < MIN(result.found->len, WANTED); i++)
-        add_candidate(work, g_array_index(result.found, Found, i).root);
+        enter(work, g_array_index(result.found, Found, i).root);
 }
 
 static void search_spaces(Work *work) {
@@ -130,48 +122,91 @@ static void search_spaces(Work *work) {
         search_in(work, machine->target, cost - MIN(cost, consumer));
 }
 
-static int by_price(gconstpointer a, gconstpointer b) {
-    const Cost first = price_total(((const Candidate *)a)->price);
-    const Cost second = price_total(((const Candidate *)b)->price);
-    return cost_less(second, first) - cost_less(first, second);
-}
-
-static void candidate_clear(gpointer candidate) {
-    rule_free(((Candidate *)candidate)->rule);
-}
-
-// Where one proof times out, so would those of the others.
-static GPtrArray *rules_of_cheapest(Work *work, Prover *prover) {
-    g_array_sort(work->candidates, by_price);
-    uint32_t proofs = 0;
-    for (guint i = 0;
-         i < work->candidates->len && proofs < MAX_PROOFS && prover->timeout_count == 0; i++) {
-        const Candidate *candidate = &g_array_index(work->candidates, Candidate, i);
-        if (!price_beats(candidate->price, work->original))
-            continue;
-        proofs++;
-        if (!prover_proves(prover, candidate->rule, slice_type(work->slice)))
-            continue;
-        work->result.outcome.saving = (int64_t)work->original.costs[0]->instructions -
-                                      candidate->price.costs[0]->instructions;
-        return rule_widen(candidate->rule, prover, work->meter, work->limits->machine.enabled);
+static TypeList list_siblings(const Rule *rule, const char *features) {
+    const Type t = rule->types.types[0];
+    const RegisterClass *registers = target_class_of(rule->target, t);
+    if (!target_is_generic(rule->target))
+        return registers && class_is_enabled(registers, features) ? registers->types
+                                                                  : (TypeList){0};
+    TypeList all = {0};
+    for (uint32_t bits = 8; bits <= 64; bits *= 2) {
+        type_list_add(&all, type_int(bits));
+        type_list_add(&all, type_vector(ANY_LANES, bits));
     }
-    return rule_list_new();
+    return all;
 }
 
-static GPtrArray *find_cheaper(Work *work, Prover *prover) {
+// Other types of the same registers, where the rule is proved and pays too.
+static void add_types(Prover *prover, Rule *rule, Meter *meter, const char *features) {
+    const TypeList own = rule->types;
+    const TypeList siblings = list_siblings(rule, features);
+    Price prices[MAX_LISTED_TYPES][2] = {0};
+    for (uint32_t i = 0; i < siblings.count; i++) {
+        const Type t = siblings.types[i];
+        rule->types = (TypeList){{t}, 1};
+        if (type_equal(t, own.types[0]) || !rule_is_enabled_at(rule, t, features) ||
+            prover->timeout_count > 0 || !prover_proves(prover, rule, t))
+            continue;
+        prices[i][0] = meter_request_rule(meter, rule, rule->source, t);
+        prices[i][1] = meter_request_rule(meter, rule, rule->replacement, t);
+    }
+    meter_settle(meter, NULL);
+    rule->types.count = 0;
+    for (uint32_t i = 0; i < siblings.count; i++)
+        if (type_equal(siblings.types[i], own.types[0]) ||
+            (prices[i][0].count > 0 && price_is_known(prices[i][0]) &&
+             price_beats(prices[i][1], prices[i][0])))
+            type_list_add(&rule->types, siblings.types[i]);
+    type_list_add(&rule->types, own.types[0]);
+}
+
+static void price(void *subject, guint candidate, uint32_t types, Price *prices) {
+    (void)types;
+    const Work *work = subject;
+    g_autoptr(Rule) rule = rule_of(work, id_at(work->found, candidate));
+    prices[0] = meter_request_rule(work->meter, rule, rule->replacement, slice_type(work->slice));
+}
+
+// Gives a rule with symbols, if there is any, and then one with the literals. Where one proof times
+// out, so would those of the other candidates.
+static uint32_t adopt(void *subject, guint candidate, uint32_t types) {
+    Work *work = subject;
+    const TermId found = id_at(work->found, candidate);
+    g_autoptr(Rule) rule = rule_of(work, found);
+    if (work->prover->timeout_count > 0 || !prover_proves_all(work->prover, rule))
+        return types;
+    Price settled = {0};
+    price(work, candidate, types, &settled);
+    work->result.outcome.saving =
+        (int64_t)work->original.costs[0]->instructions - settled.costs[0]->instructions;
+    // The back end has tricks with constants that the rule was not measured against.
+    if (!target_is_generic(rule->target))
+        rule->nonconstant = (1U << rule_input_count(rule)) - 1;
+    Rule *literal = rule_weaken(rule, work->prover);
+    add_types(work->prover, literal, work->meter, work->limits->machine.enabled);
+    const Example example = example_of(work, literal, found);
+    Rule *symbolic = generalize_literals(&example, work->prover);
+    if (symbolic)
+        g_ptr_array_add(work->rules, symbolic);
+    g_ptr_array_add(work->rules, literal);
+    return 0;
+}
+
+static GPtrArray *find_cheaper(Work *work) {
+    static const Referee REFEREE = {price, adopt, MAX_PROOFS};
     g_autoptr(Meter) meter = work->meter =
         meter_new(&work->limits->machine, slice_writing(work->slice), 1);
     g_autoptr(Graph) lane = work->lane = graph_new();
-    g_autoptr(GArray) candidates = work->candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
-    g_array_set_clear_func(candidates, candidate_clear);
+    g_autoptr(GArray) found = work->found = g_array_new(FALSE, FALSE, sizeof(TermId));
+    g_autoptr(Contest) contest = work->contest = contest_new(&REFEREE, &work->slice->rule->types);
+    work->rules = rule_list_new();
     work->source = source_on_one_lane(work->slice, lane);
     if (price_is_known(work->original))
         search_spaces(work);
     meter_settle(meter, NULL);
-    GPtrArray *rules = rules_of_cheapest(work, prover);
+    contest_decide(contest, work, &(Bar){.to_beat = work->original});
     work->result.is_repeatable &= price_is_known(work->original) && !meter_has_failed(meter);
-    return rules;
+    return work->rules;
 }
 
 static GPtrArray *find_narrower(const Slice *slice, Prover *prover) {
@@ -184,9 +219,9 @@ static GPtrArray *find_narrower(const Slice *slice, Prover *prover) {
 Improvement slice_improve(const Slice *slice, Price original, const SliceLimits *limits) {
     g_autoptr(Solver) solver = solver_new();
     Prover prover = {solver, limits->seconds, 0};
-    Work work = {slice, limits, original, .result.is_repeatable = true};
+    Work work = {slice, limits, original, .prover = &prover, .result.is_repeatable = true};
     g_autoptr(GPtrArray) rules =
-        slice->goal == GOAL_NARROWER ? find_narrower(slice, &prover) : find_cheaper(&work, &prover);
+        slice->goal == GOAL_NARROWER ? find_narrower(slice, &prover) : find_cheaper(&work);
     rules_name(rules);
     work.result.ran_out_of_memory |= solver_memory_failures(solver) > 0;
     work.result.is_repeatable &= !work.result.ran_out_of_memory;

@@ -5,7 +5,7 @@
 #include "llvm/codegen.h"
 
 // Raised whenever the search may find something else for the same slice, records and limits.
-enum { SEARCH_EDITION = 2 };
+enum { SEARCH_EDITION = 3 };
 
 static void digest_records(const Target *target, GString *text) {
     g_autofree char *meanings = target_digest(target);

@@ -34,18 +34,6 @@ void harvest_free(Harvest *harvest) {
     g_free(harvest);
 }
 
-Term term_over_t(Term term, Type t) {
-    const uint32_t bits = term.type.bits;
-    if (term.op == OP_CONST && bits > 1)
-        term.imm = (Bits)bits_signed(term.imm, bits);
-    term.type = type_with_bits(TYPE_T, bits == 1             ? 1
-                                       : bits == t.bits      ? BITS_OF_T
-                                       : bits == 2U * t.bits ? BITS_OF_W
-                                       : 2 * bits == t.bits  ? BITS_OF_H
-                                                             : bits);
-    return term;
-}
-
 // The widest type that the machine has registers for, or else the widest.
 static Type choose_t(const Machine *machine, const Window *window) {
     Type t = window->intrinsics_at;
@@ -106,7 +94,7 @@ static TermId add_input(Slice *slice, Type type) {
 static TermId write_term(const Writer *writer, TermId id, TermId *written) {
     const Window *window = writer->window;
     const Term original = swaps_arrange(&writer->swaps, writer->arrangement, window->graph, id);
-    Term term = term_over_t(original, writer->t);
+    Term term = term_over_t(original, writer->t.bits);
     if (written[id] != NO_TERM)
         return written[id];
     if (term.op == OP_INPUT) {
@@ -177,8 +165,8 @@ static Slice *cut_narrower(const Machine *machine, const Window *window) {
     term.op = MIN(term.op, OPS[term.op].swapped);
     for (uint8_t i = 0; i < term.arity; i++, slice->input_count++)
         term.operands[i] =
-            add_input(slice, term_over_t(graph_term(window->graph, term.operands[i]), t).type);
-    slice_finish(slice, graph_add(slice->rule->graph, term_over_t(term, t)));
+            add_input(slice, term_over_t(graph_term(window->graph, term.operands[i]), t.bits).type);
+    slice_finish(slice, graph_add(slice->rule->graph, term_over_t(term, t.bits)));
     return can_be_narrowed(slice->rule->graph, slice->rule->source) ? g_steal_pointer(&slice)
                                                                     : NULL;
 }

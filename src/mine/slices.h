@@ -28,6 +28,3 @@ GPtrArray *harvest_rank(const Harvest *harvest);
 static inline Type slice_type(const Slice *slice) {
     return slice->rule->types.types[0];
 }
-
-// A term over lanes of real widths, as one over T.
-Term term_over_t(Term term, Type t);

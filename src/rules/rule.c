@@ -49,6 +49,25 @@ Rule *rule_copy(const Rule *rule, CopyHook hook, void *context) {
     return copy_with(rule, hook, hook, context);
 }
 
+Term term_over_t(Term term, uint32_t t_bits) {
+    const uint32_t bits = term.type.bits;
+    if (term.op == OP_CONST && bits > 1)
+        term.imm = (Bits)bits_signed(term.imm, bits);
+    term.type = type_with_bits(TYPE_T, bits == 1             ? 1
+                                       : bits == t_bits      ? BITS_OF_T
+                                       : bits == 2U * t_bits ? BITS_OF_W
+                                       : 2 * bits == t_bits  ? BITS_OF_H
+                                                             : bits);
+    return term;
+}
+
+uint32_t rule_input_count(const Rule *rule) {
+    uint32_t count = 0;
+    for (TermId id = 0; id < rule->graph->count; id++)
+        count += rule->graph->terms[id].op == OP_INPUT;
+    return count;
+}
+
 GArray *rule_order(const Rule *rule) {
     TermId roots[3 + 2 * MAX_FACTS] = {rule->source};
     size_t count = 1;
@@ -103,6 +122,15 @@ bool rule_fits_matcher(const Rule *rule) {
     g_autoptr(GArray) order = rule_order(rule);
     return order->len <= MAX_RULE_TERMS &&
            count_places(rule->graph, rule->source, 0) <= MAX_RULE_TERMS;
+}
+
+bool rule_is_enabled_at(const Rule *rule, Type t, const char *features) {
+    const Graph *graph = rule->graph;
+    for (const Term *term = graph->terms; term < graph->terms + graph->count; term++)
+        if (term->op == OP_CALL &&
+            !record_is_enabled(rule->target, target_callee(rule->target, term), t, features))
+            return false;
+    return true;
 }
 
 // ---- Memory

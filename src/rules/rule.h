@@ -36,12 +36,17 @@ Rule *rule_copy(const Rule *rule, CopyHook hook, void *context);
 // An array of rules that frees them.
 GPtrArray *rule_list_new(void);
 
+// A term over lanes of real widths, as one over T.
+Term term_over_t(Term term, uint32_t t_bits);
+uint32_t rule_input_count(const Rule *rule);
 // The terms of the source, the precondition, the facts and the replacement, in that order.
 GArray *rule_order(const Rule *rule);
 // The precondition and the facts together, or NO_TERM. It adds terms to the rule's graph.
 TermId rule_condition(const Rule *rule);
 // Whether it has the terms of `original`, at no other types, so that one proof serves both.
 bool rule_follows_from(const Rule *rule, const Rule *original);
+// Whether a CPU with these features has its instructions at `t`.
+bool rule_is_enabled_at(const Rule *rule, Type t, const char *features);
 bool rule_fits_matcher(const Rule *rule);
 // Why the matcher cannot take the rule at its types, or NULL.
 const char *rule_problem(const Rule *rule);

@@ -5,91 +5,93 @@
 #include "ir/cell.h"
 #include "synth/sequences.h"
 
-enum { SHORTLIST = 6, MAX_PROOFS = 80 };
+enum { MOST_CANDIDATES = 6, MAX_PROOFS = 80 };
 
+// An instance at one type.
 typedef struct {
+    Run *run;
     Instance *instance;
     uint32_t type;
     GPtrArray *rules;
-    Price prices[SHORTLIST];
-} Contest;
+    Contest *contest;
+} Access;
 
-typedef struct {
-    Run *run;
-    GArray *contests;
-} Tier;
-
-static void contest_clear(gpointer contest) {
-    g_ptr_array_unref(((Contest *)contest)->rules);
+static void access_clear(gpointer data) {
+    const Access *access = data;
+    g_ptr_array_unref(access->rules);
+    contest_free(access->contest);
 }
 
-static Price price_under(const Run *run, const Contest *contest, Rule *rule) {
-    const Pattern *pattern = contest->instance->pattern;
-    const Type t = run->options->types.types[contest->type];
+// With the rules so far applied to what the candidate leaves.
+static void price(void *subject, guint candidate, uint32_t types, Price *prices) {
+    (void)types;
+    const Access *access = subject;
+    const Run *run = access->run;
+    const Pattern *pattern = access->instance->pattern;
+    const Type t = run->options->types.types[access->type];
     g_autoptr(RuleBook) alone = rule_book_new();
-    rule_book_add(alone, rule);
+    rule_book_add(alone, access->rules->pdata[candidate]);
     g_autoptr(Graph) graph = graph_new();
-    const TermId once =
-        rule_book_apply(alone, NULL, graph,
-                        pattern_instantiate(pattern, contest->instance->sample, t, graph))
-            .root;
-    return meter_request(run->meter, graph, rule_book_apply(run->book, NULL, graph, once).root, t,
-                         pattern_input_count(pattern));
+    const TermId source = pattern_instantiate(pattern, access->instance->sample, t, graph);
+    const TermId once = rule_book_apply(alone, NULL, graph, source).root;
+    prices[access->type] =
+        meter_request(run->meter, graph, rule_book_apply(run->book, NULL, graph, once).root, t,
+                      pattern_input_count(pattern));
 }
 
-static void enter_rules(void *context, size_t item, uint32_t worker) {
-    Run *run = ((const Tier *)context)->run;
-    Contest *contest = &g_array_index(((const Tier *)context)->contests, Contest, item);
+static uint32_t adopt(void *subject, guint candidate, uint32_t types) {
+    (void)types;
+    const Access *access = subject;
+    run_adopt(access->run, g_ptr_array_steal_index(access->rules, candidate));
+    return 0;
+}
+
+static void enter_rules(void *accesses, size_t item, uint32_t worker) {
+    Access *access = &g_array_index((GArray *)accesses, Access, item);
+    Run *run = access->run;
     uint64_t tried = 0;
     g_autoptr(GPtrArray) found =
-        sequences_for(contest->instance->pattern, run->target, run->options->machine.enabled,
-                      run->options->types.types[contest->type], &tried);
+        sequences_for(access->instance->pattern, run->target, run->options->machine.enabled,
+                      run->options->types.types[access->type], &tried);
     run->candidates += tried;
     for (uint32_t proofs = 0;
-         found->len > 0 && proofs < MAX_PROOFS && contest->rules->len < SHORTLIST; proofs++) {
+         found->len > 0 && proofs < MAX_PROOFS && access->rules->len < MOST_CANDIDATES; proofs++) {
         g_autoptr(Rule) rule = g_ptr_array_steal_index(found, 0);
-        if (run_prove(run, rule, 1U << contest->type, run->solvers[worker]) != 0)
+        if (run_prove(run, rule, 1U << access->type, run->solvers[worker]) != 0)
             continue;
-        contest->prices[contest->rules->len] = price_under(run, contest, rule);
-        g_ptr_array_add(contest->rules, g_steal_pointer(&rule));
+        g_ptr_array_add(access->rules, g_steal_pointer(&rule));
+        contest_enter(access->contest, access, 1U << access->type);
     }
 }
 
-static void adopt_winner(Run *run, const Contest *contest) {
-    const Case *one = &contest->instance->cases[contest->type];
-    Price best = case_is_harmed(one) ? one->original : one->current;
-    guint winner = SHORTLIST;
-    for (guint i = 0; i < contest->rules->len; i++) {
-        const bool is_cheaper = cost_less(*contest->prices[i].costs[0], *best.costs[0]) &&
-                                winner < SHORTLIST &&
-                                price_within(contest->prices[i], one->current) &&
-                                price_within(contest->prices[i], one->original);
-        if (is_cheaper || price_beats(contest->prices[i], best)) {
-            best = contest->prices[i];
-            winner = i;
-        }
-    }
-    instance_meet(contest->instance, winner < SHORTLIST        ? CAUSE_HARMS
-                                     : contest->rules->len > 0 ? CAUSE_NO_GAIN
-                                                               : CAUSE_NOT_FOUND);
-    if (winner < SHORTLIST)
-        run_adopt(run, g_ptr_array_steal_index(contest->rules, winner));
+static void decide(Access *access) {
+    const Case *one = &access->instance->cases[access->type];
+    Bar bars[MAX_LISTED_TYPES] = {0};
+    bars[access->type] = (Bar){one->original, case_is_harmed(one) ? one->original : one->current};
+    const bool has_candidates = access->rules->len > 0;
+    instance_meet(access->instance, contest_decide(access->contest, access, bars).adopted
+                                        ? CAUSE_HARMS
+                                    : has_candidates ? CAUSE_NO_GAIN
+                                                     : CAUSE_NOT_FOUND);
 }
 
 void run_discover_accesses(Run *run, const GPtrArray *instances) {
-    g_autoptr(GArray) contests = g_array_new(FALSE, FALSE, sizeof(Contest));
-    g_array_set_clear_func(contests, contest_clear);
+    static const Referee REFEREE = {price, adopt, 1};
+    const TypeList *types = &run->options->types;
+    g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(Access));
+    g_array_set_clear_func(accesses, access_clear);
     for (guint i = 0; i < instances->len; i++) {
         Instance *instance = instances->pdata[i];
-        for (uint32_t type = 0; type < run->options->types.count; type++)
+        for (uint32_t type = 0; type < types->count; type++)
             if (instance->cases[type].original.count > 0 &&
                 cell_memory_of(instance->pattern->graph, instance->pattern->root) != NO_TERM)
                 g_array_append_vals(
-                    contests,
-                    &(Contest){.instance = instance, .type = type, .rules = rule_list_new()}, 1);
+                    accesses,
+                    &(Access){run, instance, type, rule_list_new(), contest_new(&REFEREE, types)},
+                    1);
     }
-    parallel_for(run->options->threads, contests->len, enter_rules, &(Tier){run, contests});
+    parallel_for(run->options->threads, accesses->len, enter_rules, accesses);
     meter_settle(run->meter, NULL);
-    for (guint i = 0; i < contests->len; i++)
-        adopt_winner(run, &g_array_index(contests, Contest, i));
+    for (guint i = 0; i < accesses->len; i++)
+        decide(&g_array_index(accesses, Access, i));
 }

@@ -104,7 +104,7 @@ static GBytes *key_of(const Search *search, const Outputs *outputs) {
                               spec->scalars_vary,
                               spec->reach,
                               spec->arm_class,
-                              spec->class_bits[search->class],
+                              spec->classes[search->class].bits,
                               search->solves_constants};
     GByteArray *key = g_byte_array_new();
     g_byte_array_append(key, (const guint8 *)outputs, sizeof *outputs);

@@ -44,7 +44,8 @@ static void task_clear(gpointer data) {
     g_bytes_unref(task->key);
     g_bytes_unref(task->fingerprint.key);
     graph_free(task->graph);
-    g_array_unref(task->candidates);
+    g_clear_pointer(&task->found, g_array_unref);
+    g_clear_pointer(&task->contest, contest_free);
     g_ptr_array_unref(task->rules);
 }
 
@@ -54,8 +55,8 @@ static void stock_order_free(gpointer data) {
     g_free(order);
 }
 
-// Where the rules so far do harm, it is enough to match the original. Narrow and wide scalars pay
-// for extensions that the search knows nothing of, so the least of their costs counts.
+// Narrow and wide scalars pay for extensions that the search knows nothing of, so the least of
+// their costs counts.
 static uint32_t cost_to_beat(const Run *run, const Instance *instance, uint32_t types) {
     const Pattern *pattern = instance->pattern;
     const bool has_consumer =
@@ -132,7 +133,8 @@ static void add_task(Tier *tier, Instance *instance, uint32_t types) {
     instance_meet(instance, CAUSE_FREE);
     if (to_beat == 0)
         return;
-    Task task = {.instance = instance,
+    Task task = {.run = tier->run,
+                 .instance = instance,
                  .types = types,
                  .max_cost = MIN(to_beat - 1, MAX_SEARCH_COST),
                  .graph = graph_new()};
@@ -141,7 +143,6 @@ static void add_task(Tier *tier, Instance *instance, uint32_t types) {
     target_expand(run->target, EXPAND_MEANING, task.graph, task.graph, type_int(SAMPLE_BITS),
                   &task.source, 1);
     task.key = goal_key(&task, tier->spans_class);
-    task.candidates = g_array_new(FALSE, TRUE, sizeof(Candidate));
     task.rules = rule_list_new();
     const Goal *goal = g_hash_table_lookup(run->goals, task.key);
     if (goal)
@@ -160,7 +161,7 @@ static void add_task(Tier *tier, Instance *instance, uint32_t types) {
         .spans_class = tier->spans_class,
         .scalars_vary = has_variable_scalar(run->target, instance->pattern->graph),
         .is_quick = true,
-        .derives_constants = instance->pattern->symbol_count > 0,
+        .derives_from = instance->pattern->symbol_count > 0 ? MAX_CONSTANTS : 0,
         .simd = run->options->simd};
     const char *problem =
         space_spec_for(&task.spec, &task.class, task.graph, task.source, &options);
@@ -282,21 +283,20 @@ static void search_class(void *context, size_t item, uint32_t worker) {
         GArray *found = lists->pdata[i];
         const Search search = search_for(run, task);
         answers_add_cheaper(answers, &task->fingerprint, &search, run->solvers[worker], found);
-        task->least_cost = found->len ? g_array_index(found, Found, 0).cost : task->max_cost + 1;
-        for (guint k = 0; k < found->len; k++)
-            task_add_candidate(run, task, g_array_index(found, Found, k).root);
+        task_enter(task, found);
     }
 }
 
 static void shortlist(void *context, size_t item, uint32_t worker) {
     (void)worker;
     const Tier *tier = context;
-    task_shortlist(tier->run, &g_array_index(tier->tasks, Task, item));
+    Task *task = &g_array_index(tier->tasks, Task, item);
+    contest_shortlist(task->contest, task);
 }
 
-static void make_rules(void *context, size_t item, uint32_t worker) {
+static void decide(void *context, size_t item, uint32_t worker) {
     const Tier *tier = context;
-    task_make_rules(tier->run, &g_array_index(tier->tasks, Task, item), tier->run->solvers[worker]);
+    task_decide(&g_array_index(tier->tasks, Task, item), tier->run->solvers[worker]);
 }
 
 static Tier tier_new(Run *run, bool spans_class) {
@@ -323,7 +323,7 @@ static void tier_run(Tier *tier) {
     meter_settle(run->meter, NULL);
     parallel_for(threads, tier->tasks->len, shortlist, tier);
     meter_settle(run->meter, NULL);
-    parallel_for(threads, tier->tasks->len, make_rules, tier);
+    parallel_for(threads, tier->tasks->len, decide, tier);
     for (guint i = 0; i < tier->tasks->len; i++) {
         const Task *task = &g_array_index(tier->tasks, Task, i);
         const Goal goal = {task->instance, task->least_cost, task_cause(task)};
@@ -342,7 +342,8 @@ void run_discover(Run *run, const GPtrArray *instances) {
     tier_run(&classes);
     for (guint i = 0; i < classes.tasks->len; i++) {
         const Task *task = &g_array_index(classes.tasks, Task, i);
-        add_own_tasks(&leftovers, task, task_types_left_out(task));
+        add_own_tasks(&leftovers, task,
+                      task->types & task->standings.lacking & ~task->standings.paying);
     }
     tier_run(&leftovers);
 }

@@ -114,11 +114,11 @@ static void propose(void *context, size_t item, uint32_t worker) {
     add_once(values, bits_sign(SAMPLE_BITS));
     add_once(values, bits_sign(SAMPLE_BITS) - 1);
     add_once(values, bits_sign(SAMPLE_BITS) + 1);
-    for (guint i = 0; i < candidates->len && !condition->proposals; i++)
-        if (agree(graph, source, id_at(candidates, i), values))
-            condition->proposals = generalize(
-                &(Example){run->target, pattern->graph, pattern->root, pattern->symbols,
-                           sample->values, pattern->symbol_count, graph, id_at(candidates, i)});
+    for (guint i = 0; i < candidates->len && !condition->proposals; i++) {
+        const Example example = pattern_example(run, pattern, *sample, graph, id_at(candidates, i));
+        if (agree(graph, source, example.replacement, values))
+            condition->proposals = generalize(&example);
+    }
 }
 
 // ---- The conditions of the family

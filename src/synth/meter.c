@@ -127,11 +127,8 @@ Price meter_request(Meter *meter, Graph *graph, TermId root, Type t, uint32_t in
 
 Price meter_request_rule(Meter *meter, const Rule *rule, TermId root, Type t) {
     g_autoptr(Graph) graph = graph_new();
-    uint32_t input_count = 0;
-    for (TermId id = 0; id < rule->graph->count; id++)
-        input_count += rule->graph->terms[id].op == OP_INPUT;
     return meter_request(meter, graph, graph_inline(graph, rule->graph, root, t, NULL, 0), t,
-                         input_count);
+                         rule_input_count(rule));
 }
 
 // A batch on which the back end fails is halved until the functions at fault stand alone.

@@ -4,6 +4,27 @@
 
 enum { LEAST_SHOWN = 1000 }; // instances whose pricing is worth a line of progress
 
+G_STATIC_ASSERT((int)MAX_SYMBOLS == (int)MAX_EXAMPLE_SYMBOLS);
+
+Example pattern_example(const Run *run, const Pattern *pattern, Sample sample, const Graph *found,
+                        TermId replacement) {
+    Example example = {.pattern = {.target = run->target,
+                                   .graph = pattern->graph,
+                                   .source = pattern->root,
+                                   .replacement = pattern->root,
+                                   .precondition = NO_TERM},
+                       .symbol_count = pattern->symbol_count,
+                       .bits = SAMPLE_BITS,
+                       .is_of_any_width = true,
+                       .found = found,
+                       .replacement = replacement};
+    for (uint32_t i = 0; i < pattern->symbol_count; i++) {
+        example.symbols[i] = pattern->symbols[i];
+        example.values[i] = (uint8_t)sample.values[i];
+    }
+    return example;
+}
+
 static Price original_price(const Run *run, const Instance *instance, uint32_t type) {
     const Type t = run->options->types.types[type];
     g_autoptr(Graph) graph = graph_new();

@@ -3,6 +3,8 @@
 
 #include "enum/search.h"
 #include "rules/apply.h"
+#include "rules/generalize.h"
+#include "synth/contest.h"
 #include "synth/options.h"
 
 // An instance at one type. Its prices are empty if the pattern does not exist there.
@@ -22,6 +24,11 @@ static inline bool case_is_priced(const Case *one) {
 
 static inline bool case_is_improved(const Case *one) {
     return case_is_priced(one) && price_beats(one->current, one->original);
+}
+
+// Where the rules so far do harm, it is enough to match the original.
+static inline Bar case_bar(const Case *one) {
+    return (Bar){one->original, case_is_harmed(one) ? (Price){.count = 0} : one->current};
 }
 
 // A pattern with one sample for its symbols.
@@ -55,6 +62,9 @@ typedef struct {
     atomic_size_t timeout_count;
 } Run;
 
+// `replacement` was found for the pattern at that sample, with lanes of SAMPLE_BITS.
+Example pattern_example(const Run *run, const Pattern *pattern, Sample sample, const Graph *found,
+                        TermId replacement);
 // Rewrites a case with the rules so far, but for `without`, and asks for its price.
 Price case_rewrite(const Run *run, const Instance *instance, uint32_t type, const Rule *without,
                    Rewritten *rewritten);

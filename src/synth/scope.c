@@ -2,13 +2,13 @@
 
 #include "base/memory.h"
 #include "ir/copy.h"
+#include "synth/contest.h"
 
 enum {
     // The search does not count the casts between floats and integers, nor what the back end does.
     WANTED_FOR_MACHINE = 16,
     WANTED_ON_FLOATS = 64,
     WANTED_FOR_VALUE = 2,
-    MOST_CONSTANTS_TO_DERIVE_FROM = 2,
 };
 
 static const double LEAST_SECONDS_FOR_PROOF = 2;
@@ -117,48 +117,57 @@ static bool is_proved_or_frozen(const Scope *scope, Edit *edit, const Method *me
     return is_proved(scope, *edit, method);
 }
 
-static guint cheapest(const GArray *prices) {
-    guint best = 0;
-    for (guint i = 1; i < prices->len; i++)
-        if (g_array_index(prices, FunctionCost, i).whole.instructions <
-            g_array_index(prices, FunctionCost, best).whole.instructions)
-            best = i;
-    return best;
+typedef struct {
+    const Scope *scope;
+    const ScopeQuery *query;
+    Edit *edits;
+    GArray *costs; // of the function after each
+    Deadline deadline;
+} Entries;
+
+static void price(void *subject, guint candidate, uint32_t types, Price *prices) {
+    (void)types;
+    const Entries *entries = subject;
+    const FunctionCost *cost = &g_array_index(entries->costs, FunctionCost, candidate);
+    if (cost->whole.instructions < entries->query->cost_to_beat &&
+        !function_got_worse(&entries->scope->draft->cost, cost))
+        prices[0] = (Price){{&cost->whole}, 1};
 }
 
-static bool adopt(const Scope *scope, const View *view, const GArray *found,
-                  const ScopeQuery *query) {
+static uint32_t adopt(void *subject, guint candidate, uint32_t types) {
+    const Entries *entries = subject;
+    const Search *search = &entries->query->search;
+    const Method method = {search->solver, search->undef, 1, entries->deadline.at - clock_now()};
+    Edit *edit = &entries->edits[candidate];
+    if (deadline_passed(entries->deadline) || !is_proved_or_frozen(entries->scope, edit, &method))
+        return types;
+    draft_commit(entries->scope->draft, edit,
+                 &g_array_index(entries->costs, FunctionCost, candidate));
+    return 0;
+}
+
+// A function has one type, and `price` has set its bar.
+static bool adopt_cheapest(const Scope *scope, const View *view, const GArray *found,
+                           const ScopeQuery *query) {
+    static const TypeList OWN = {.count = 1};
+    static const Bar NONE = {0};
     g_autofree Edit *edits = g_new(Edit, found->len + 1);
     for (guint i = 0; i < found->len; i++)
         edits[i] = edit_for(scope, view, g_array_index(found, Found, i).root);
-    g_autoptr(GArray) prices = draft_price(scope->draft, edits, found->len);
-    const Search *search = &query->search;
-    const Deadline deadline = {MAX(search->deadline.at, deadline_in(LEAST_SECONDS_FOR_PROOF).at)};
-    for (guint tried = 0; tried < found->len && !deadline_passed(deadline); tried++) {
-        const guint best = cheapest(prices);
-        FunctionCost *price = &g_array_index(prices, FunctionCost, best);
-        const Method method = {search->solver, search->undef, 1, deadline.at - clock_now()};
-        if (price->whole.instructions >= query->cost_to_beat)
-            break;
-        if (!function_got_worse(&scope->draft->cost, price) &&
-            is_proved_or_frozen(scope, &edits[best], &method)) {
-            draft_commit(scope->draft, &edits[best], price);
-            return true;
-        }
-        price->whole.instructions = UINT32_MAX;
-    }
-    return false;
+    g_autoptr(GArray) costs = draft_price(scope->draft, edits, found->len);
+    Entries entries = {scope,
+                       query,
+                       edits,
+                       costs,
+                       {MAX(query->search.deadline.at, deadline_in(LEAST_SECONDS_FOR_PROOF).at)}};
+    const Referee referee = {price, adopt, found->len};
+    g_autoptr(Contest) contest = contest_new(&referee, &OWN);
+    for (guint i = 0; i < found->len; i++)
+        contest_enter(contest, &entries, 1);
+    return contest_decide(contest, &entries, &NONE).adopted;
 }
 
 // ---- Searching
-
-static uint32_t count_constants(const Graph *graph, TermId root) {
-    g_autoptr(GArray) order = graph_order(graph, &root, 1);
-    uint32_t count = 0;
-    for (guint i = 0; i < order->len; i++)
-        count += graph->terms[id_at(order, i)].op == OP_CONST;
-    return count;
-}
 
 static const char *spec_for(const Scope *scope, const View *view, SpaceOptions space,
                             SpaceSpec *spec, ClassId *class) {
@@ -166,8 +175,7 @@ static const char *spec_for(const Scope *scope, const View *view, SpaceOptions s
     space.slots = view->slots;
     space.float_bits = view->float_bits;
     space.leaves = view->leaves;
-    space.derives_constants =
-        scope->cone && count_constants(view->graph, view->body) <= MOST_CONSTANTS_TO_DERIVE_FROM;
+    space.derives_from = scope->cone ? FEW_CONSTANTS : 0;
     return space_spec_for(spec, class, view->graph, view->body, &space);
 }
 
@@ -205,7 +213,7 @@ static void search_view(const Scope *scope, const View *view, const ScopeQuery *
         g_auto(SearchResult) result = search_run(&search);
         report->result.candidates += result.candidates;
         const uint32_t failures = solver_memory_failures(search.solver);
-        report->is_adopted = adopt(scope, view, result.found, query);
+        report->is_adopted = adopt_cheapest(scope, view, result.found, query);
         if (solver_memory_failures(search.solver) > failures)
             result.end = END_MEMORY;
         if (search.min_cost == 0)
