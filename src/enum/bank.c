@@ -35,7 +35,7 @@ static size_t bytes_per_entry(const Bank *bank) {
 
 // Page faults would otherwise take longer than filling a large shelf.
 static void *allocate(size_t size) {
-    if (size < 8 * HUGE_PAGE)
+    if (size < (size_t)8 * HUGE_PAGE)
         return g_aligned_alloc(1, size, CHUNK_BYTES);
     void *block = g_aligned_alloc(1, size, HUGE_PAGE);
     madvise(block, size, MADV_HUGEPAGE);
@@ -359,7 +359,7 @@ void bank_share(Bank *overlay, const Entry *shared, ClassId class, bool with_par
     for (ClassId other = 0; other < spec->class_count; other++) {
         for (uint32_t cost = 0; cost <= overlay->depth; cost++)
             overlay->shelves[other][cost].count = 0;
-        shelf_prepare(overlay, &overlay->shelves[other][0], 2 * MAX_DEPTH);
+        shelf_prepare(overlay, &overlay->shelves[other][0], (uint64_t)2 * MAX_DEPTH);
     }
     overlay->depth = 0;
     overlay->is_partial = false;

@@ -23,7 +23,7 @@ enum {
 static const Cube ANYTHING[MAX_ROW_CHUNKS];
 
 static void find(Finder *finder, const Goal *goal, uint32_t cost);
-static void reuse_below(Finder *finder, const Goal *goal, uint32_t cost);
+static void reuse_below(Finder *finder, const Goal *parent, uint32_t cost);
 
 static bool is_condition(const Finder *finder, ClassId class) {
     const SpaceSpec *spec = &finder->bank->space->spec;
@@ -51,8 +51,11 @@ static void look_in_bank(Finder *finder, const Goal *goal, uint32_t cost) {
 // Whether to go on with the goal as it is filled in: the finder has a claim to it, and it may be
 // met.
 static bool invert(Finder *finder, Goal *goal, Cube *cube) {
-    if (!goal->is_claimed && goal->op->arity > 1 && !(goal->is_claimed = finder_claim(finder)))
-        return false;
+    if (!goal->is_claimed && goal->op->arity > 1) {
+        if (!finder_claim(finder))
+            return false;
+        goal->is_claimed = true;
+    }
     spend(finder, 1, INVERSION_EFFORT);
     const Goal *parent = goal->parent;
     goal->anchor = parent->anchor;

@@ -354,7 +354,7 @@ SearchResult search_run(const Search *search) {
     Searcher searcher = {
         .search = search,
         .judge = {stock ? stock->space : own_space, pool, search->graph, search->source,
-                  search->leaves, search->undef, search->solver, search->deadline},
+                  search->leaves, search->undef, search->solver, search->deadline, NULL},
         .bank = stock ? stock->bank : NULL,
         .max_cost = search->max_cost,
         .judged = judged,

@@ -103,8 +103,8 @@ static void add_core(Space *space, TermId id) {
 }
 
 static bool has_op(const Space *space, Op op) {
-    return (target_is_generic(space->spec.target) ? space->spec.ops : space->spec.own_ops) >> op &
-           1;
+    const OpSet ops = target_is_generic(space->spec.target) ? space->spec.ops : space->spec.own_ops;
+    return op < sizeof ops * CHAR_BIT && ops >> op & 1;
 }
 
 // With these as instructions of their own, a shared value always has two different users.

@@ -62,9 +62,11 @@ static TermId call_for(const Listing *listing, const Fitting *fitting, Graph *gr
     if (!is_class(listing, result) || size_of(result) != size_of(call.type))
         return NO_TERM;
     uint32_t input_count = 0;
-    for (uint8_t i = 0; i < call.arity; i++)
-        if ((call.operands[i] = operand_for(listing, fitting, i, &input_count, graph)) == NO_TERM)
+    for (uint8_t i = 0; i < call.arity; i++) {
+        call.operands[i] = operand_for(listing, fitting, i, &input_count, graph);
+        if (call.operands[i] == NO_TERM)
             return NO_TERM;
+    }
     return input_count == 0 || input_count > MAX_ARITY
                ? NO_TERM
                : graph_cast(graph, OP_BITCAST, result, graph_add(graph, call));
@@ -146,7 +148,7 @@ static bool is_likely_amount(const SpaceSpec *spec, uint64_t amount, uint32_t bi
     for (uint32_t i = 0; i < spec->underived_count; i++) {
         const uint64_t constant = spec->constants[i];
         is_likely |= constant == amount || constant == bits - amount ||
-                     constant == (-amount & bits_mask(bits)) ||
+                     constant == (-(Bits)amount & bits_mask(bits)) ||
                      (amount > 1 && amount < 64 && constant + 1 - ((uint64_t)1 << amount) <= 2);
     }
     return is_likely;
@@ -169,11 +171,12 @@ static void add_with_immediates(Listing *listing, Fitting fitting) {
             if (is_likely_amount(spec, (uint64_t)value, fitting.t.bits))
                 add_fitted(listing, &fitting);
     } else {
-        for (uint32_t i = 0; i < spec->underived_count; i++)
-            if (spec->classes[spec->constant_classes[i]].bits == fitting.t.bits &&
-                spec->classes[spec->constant_classes[i]].lanes == fitting.t.lanes &&
-                (value = spec->constants[i]) != 0)
+        for (uint32_t i = 0; i < spec->underived_count; i++) {
+            const Type type = spec->classes[spec->constant_classes[i]];
+            value = spec->constants[i];
+            if (value != 0 && type.bits == fitting.t.bits && type.lanes == fitting.t.lanes)
                 add_fitted(listing, &fitting);
+        }
     }
 }
 

@@ -77,7 +77,7 @@ uint32_t wiring_arity(const Wiring *wiring) {
 
 static inline uint64_t stream_get(const Kernels *kernels, Stream stream, size_t place) {
     const size_t bit = place * kernels->lane_bits;
-    const Chunk *chunk = stream.at + bit / (CHUNK_BYTES * CHAR_BIT) * stream.step;
+    const Chunk *chunk = stream.at + bit / CHAR_BIT / CHUNK_BYTES * stream.step;
     return chunk->words[bit / 64 % CHUNK_WORDS] >> bit % 64 &
            UINT64_MAX >> (64 - kernels->lane_bits);
 }

@@ -205,28 +205,52 @@ bool graph_is_const(const Graph *graph, TermId id, Bits value) {
     return term->op == OP_CONST && term->imm == (value & bits_mask(term->type.bits));
 }
 
-bool graph_reaches(const Graph *graph, TermId ancestor, TermId id) {
-    g_autoptr(GArray) order = graph_order(graph, &ancestor, 1);
-    for (guint i = 0; i < order->len; i++)
-        if (id_at(order, i) == id)
+typedef bool (*TermTest)(const Graph *graph, TermId id, uint32_t wanted);
+
+// Operands come before their users, so one pass downwards does. Rules ask this very often, and their
+// graphs fit a word.
+static inline bool any_under(const Graph *graph, TermId root, TermTest test, uint32_t wanted) {
+    if (root >= 64) {
+        g_autoptr(GArray) order = graph_order(graph, &root, 1);
+        for (guint i = 0; i < order->len; i++)
+            if (test(graph, id_at(order, i), wanted))
+                return true;
+        return false;
+    }
+    for (uint64_t open = (uint64_t)1 << root; open;) {
+        const TermId id = (TermId)(63 - __builtin_clzll(open));
+        if (test(graph, id, wanted))
             return true;
+        open ^= (uint64_t)1 << id;
+        for (uint8_t i = 0; i < graph->terms[id].arity; i++)
+            open |= (uint64_t)1 << graph->terms[id].operands[i];
+    }
     return false;
+}
+
+static bool is_term(const Graph *graph, TermId id, uint32_t wanted) {
+    (void)graph;
+    return id == wanted;
+}
+
+static bool is_op(const Graph *graph, TermId id, uint32_t op) {
+    return graph->terms[id].op == op;
+}
+
+static bool has_trait(const Graph *graph, TermId id, uint32_t trait) {
+    return op_has(graph->terms[id].op, (Trait)trait);
+}
+
+bool graph_reaches(const Graph *graph, TermId ancestor, TermId id) {
+    return any_under(graph, ancestor, is_term, id);
 }
 
 bool graph_has_op(const Graph *graph, TermId root, Op op) {
-    g_autoptr(GArray) order = graph_order(graph, &root, 1);
-    for (guint i = 0; i < order->len; i++)
-        if (graph->terms[id_at(order, i)].op == op)
-            return true;
-    return false;
+    return any_under(graph, root, is_op, op);
 }
 
 bool graph_has_trait(const Graph *graph, TermId root, Trait trait) {
-    g_autoptr(GArray) order = graph_order(graph, &root, 1);
-    for (guint i = 0; i < order->len; i++)
-        if (op_has(graph->terms[id_at(order, i)].op, trait))
-            return true;
-    return false;
+    return any_under(graph, root, has_trait, trait);
 }
 
 uint32_t graph_count_uses(const Graph *graph, const GArray *users, TermId id) {
@@ -249,7 +273,7 @@ const char *graph_name(const Graph *graph, TermId id) {
 }
 
 GArray *graph_order(const Graph *graph, const TermId *roots, size_t count) {
-    GArray *order = g_array_new(FALSE, FALSE, sizeof(TermId));
+    GArray *order = g_array_sized_new(FALSE, FALSE, sizeof(TermId), MIN(graph->count, 256));
     g_autofree uint8_t *visits = g_new0(uint8_t, graph->count); // operands seen, plus one
     g_autofree TermId *stack = g_new(TermId, graph->count);
     for (size_t i = 0; i < count; i++) {

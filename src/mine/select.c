@@ -12,10 +12,9 @@
 
 typedef struct {
     const Job *job;
-    Trial trial;
-    GPtrArray *applied; // the base rules, then those kept
+    Trial *trial; // with the base rules, then those kept
     GPtrArray *kept;
-    GChecksum *state;  // of the search's context, the modules and `applied`
+    GChecksum *state;  // of the search's context, the modules and the trial's rules
     GHashTable *tried; // the text of each trial, and whether it passed
 } Selection;
 
@@ -24,7 +23,7 @@ static void digest_text(GChecksum *digest, const char *text) {
 }
 
 static char *text_of(const Selection *selection, const GPtrArray *rules) {
-    return g_string_free(rules_print(selection->trial.machine.target, rules, ""), FALSE);
+    return g_string_free(rules_print(selection->trial->machine.target, rules, ""), FALSE);
 }
 
 static bool fail_on_rule(const Job *job, const Rule *rule, GError **error) {
@@ -57,7 +56,7 @@ static bool get_verdict(const Selection *selection, const GPtrArray *rules, cons
         return false;
     if (verdict->rules)
         return true;
-    const bool is_repeatable = trial_run(&selection->trial, rules, verdict);
+    const bool is_repeatable = trial_run(selection->trial, rules, verdict);
     job->result->failure_count += !is_repeatable;
     return !is_repeatable || cache_put(job->options->cache, context, subject, verdict, error);
 }
@@ -78,9 +77,8 @@ static bool try_rules(const Selection *selection, const GPtrArray *rules, bool *
          !parse_outcome(selection->job, &verdict, selection->kept, error)))
         return false;
     *passed = selection->kept->len > old_count;
-    for (guint i = old_count; i < selection->kept->len; i++)
-        g_ptr_array_add(selection->applied, selection->kept->pdata[i]);
     if (*passed) {
+        trial_keep(selection->trial, selection->kept, old_count);
         digest_text(selection->state, verdict.rules);
         selection->job->result->saving += verdict.saving;
     }
@@ -216,20 +214,17 @@ bool job_select(const Job *job, GError **error) {
     const MineOptions *options = job->options;
     g_autoptr(GChecksum) state = g_checksum_new(G_CHECKSUM_SHA256);
     g_autoptr(GArray) specimens = list_specimens(options->modules, state);
-    g_autoptr(GPtrArray) applied = g_ptr_array_new();
-    if (options->base_rules)
-        g_ptr_array_extend(applied, (GPtrArray *)options->base_rules, NULL, NULL);
     g_autoptr(GPtrArray) kept = rule_list_new();
+    g_auto(Trial) trial = {options->limits.machine, specimens, options->threads, g_ptr_array_new(), NULL};
+    trial_keep(&trial, options->base_rules ? options->base_rules : kept, 0);
     g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const Selection selection = {
-        job,  {options->limits.machine, specimens, applied, options->threads}, applied, kept, state,
-        tried};
-    g_autofree char *base = text_of(&selection, applied);
+    const Selection selection = {job, &trial, kept, state, tried};
+    g_autofree char *base = text_of(&selection, trial.kept);
     digest_text(state, job->context);
     digest_text(state, base);
     if (!try_leads(&selection, error))
         return false;
-    trial_drop_idle(&selection.trial, kept);
+    trial_drop_idle(&trial, kept);
     if (!keep_proved(job, kept, error))
         return false;
     job->result->vetting =

@@ -1,7 +1,6 @@
 #include "mine/trial.h"
 
 #include "base/parallel.h"
-#include "emit/tables.h"
 #include "rules/format.h"
 #include "llvm/measure.h"
 
@@ -18,8 +17,20 @@ typedef struct {
 typedef struct {
     const Machine *machine;
     GArray *sites;
-    Tables *tables[WAY_COUNT];
+    const Tables *tables[WAY_COUNT];
 } Comparison;
+
+void trial_keep(Trial *trial, const GPtrArray *rules, guint first) {
+    for (guint i = first; i < rules->len; i++)
+        g_ptr_array_add(trial->kept, rules->pdata[i]);
+    g_clear_pointer(&trial->tables, tables_free);
+    trial->tables = tables_build(trial->machine.target, trial->kept, NULL);
+}
+
+void trial_clear(Trial *trial) {
+    g_ptr_array_unref(trial->kept);
+    g_clear_pointer(&trial->tables, tables_free);
+}
 
 static void site_clear(gpointer data) {
     Site *site = data;
@@ -94,11 +105,10 @@ bool trial_run(const Trial *trial, const GPtrArray *rules, Outcome *outcome) {
     const Target *target = trial->machine.target;
     g_autoptr(GArray) sites = find_sites(trial, rules);
     g_autoptr(GPtrArray) all = g_ptr_array_new();
-    g_ptr_array_extend(all, (GPtrArray *)trial->kept, NULL, NULL);
-    g_autoptr(Tables) without = tables_build(target, all, NULL);
+    g_ptr_array_extend(all, trial->kept, NULL, NULL);
     g_ptr_array_extend(all, (GPtrArray *)rules, NULL, NULL);
     g_autoptr(Tables) with = tables_build(target, all, NULL);
-    Comparison comparison = {&trial->machine, sites, {without, with}};
+    Comparison comparison = {&trial->machine, sites, {trial->tables, with}};
     parallel_for(trial->threads, (size_t)sites->len * WAY_COUNT, measure_site, &comparison);
     bool is_measured = true;
     for (guint i = 0; i < sites->len; i++)
@@ -117,7 +127,7 @@ bool trial_run(const Trial *trial, const GPtrArray *rules, Outcome *outcome) {
 void trial_drop_idle(const Trial *trial, GPtrArray *rules) {
     if (rules->len < 2)
         return;
-    g_autoptr(Tables) tables = tables_build(trial->machine.target, trial->kept, NULL);
+    const Tables *tables = trial->tables;
     g_autoptr(GArray) fired = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (guint i = 0; i < trial->specimens->len; i++)
         module_list_firings(g_array_index(trial->specimens, Specimen, i).bitcode, &trial->machine,

@@ -2,8 +2,8 @@
 // the back end makes of the code around it.
 #pragma once
 
+#include "emit/tables.h"
 #include "mine/cache.h"
-#include "rules/rule.h"
 #include "llvm/module.h"
 
 typedef struct {
@@ -14,9 +14,15 @@ typedef struct {
 typedef struct {
     Machine machine;
     const GArray *specimens;
-    const GPtrArray *kept; // the rules that are applied either way
     uint32_t threads;
+    GPtrArray *kept; // the rules that are applied either way
+    Tables *tables;  // of those
 } Trial;
+
+// Adds rules to those that are applied either way. They stay the caller's.
+void trial_keep(Trial *trial, const GPtrArray *rules, guint first);
+void trial_clear(Trial *trial);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
 
 // The rules pass if they make some function better, and none worse as a whole or in any loop. The
 // outcome then has those of them that fired. False if the back end failed.

@@ -21,10 +21,6 @@ static bool is_of_access(const Scope *scope) {
     return scope->cone && scope->cone->contents != NO_VALUE;
 }
 
-static Function *function_of(const Scope *scope) {
-    return scope->cone ? scope->cone->function : scope->draft->function;
-}
-
 // ---- Opening
 
 static int by_keeps(gconstpointer a, gconstpointer b) {
@@ -47,8 +43,8 @@ static GArray *leaves_of(const Scope *scope, bool may_keep) {
 }
 
 const char *scope_open(Scope *scope, Draft *draft, const Cone *cone, bool may_keep) {
-    *scope = (Scope){.draft = draft, .cone = cone};
-    scope->imported = import_function(function_of(scope), draft->machine.target);
+    Function *function = cone ? cone->function : draft->function;
+    *scope = (Scope){draft, cone, .imported = import_function(function, draft->machine.target)};
     const Imported *imported = &scope->imported;
     if (imported->unsupported)
         return imported->unsupported;

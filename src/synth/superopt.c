@@ -165,7 +165,7 @@ static void give_up(Job *job, const char *obstacle) {
         job->limit ? g_strdup_printf(", and the %s limit cut that short", job->limit) : NULL;
     job->result.status = job->limit ? STATUS_TIMEOUT : STATUS_UNSUPPORTED;
     job->result.reason = g_strconcat(
-        obstacle, has_searched_values ? "; so it was searched only in windows" : NULL, cut, NULL);
+        obstacle, has_searched_values ? "; so it was searched only value by value" : NULL, cut, NULL);
 }
 
 static void search_whole(Job *job, Repertoire repertoire) {
