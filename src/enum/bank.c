@@ -11,6 +11,7 @@ enum {
     MAX_SHELF = 1 << 30,
     MIN_COLUMN_CHUNKS = 4,
     DEADLINE_PERIOD = 1 << 16,
+    QUEUE_LENGTH = 8,
 };
 
 G_STATIC_ASSERT(sizeof(Entry) == sizeof(Chunk));
@@ -161,11 +162,15 @@ static uint64_t hash_row(const Bank *bank, const Chunk *row) {
     return bank->space->kernels->hash((Stream){row, 1}, bank->row_chunks);
 }
 
-static void bank_add(Bank *bank, ClassId class, uint32_t cost, const Entry *recipe,
-                     const Chunk *row) {
-    const uint64_t hash = hash_row(bank, row);
+static void add_hashed(Bank *bank, ClassId class, uint32_t cost, const Entry *recipe,
+                       const Chunk *row, uint64_t hash) {
     if (!is_known(bank, class, cost, (Stream){row, 1}, hash))
         shelf_add(bank, &bank->shelves[class][cost], recipe, row, hash);
+}
+
+static void bank_add(Bank *bank, ClassId class, uint32_t cost, const Entry *recipe,
+                     const Chunk *row) {
+    add_hashed(bank, class, cost, recipe, row, hash_row(bank, row));
 }
 
 // ---- Growth
@@ -244,27 +249,55 @@ typedef struct {
     Deadline deadline;
 } Growth;
 
-static void build_term(Growth *growth, const Combination *combination, const size_t *indices) {
+// A term waits here while the memory of its slot is fetched.
+typedef struct {
+    struct {
+        Chunk row[MAX_ROW_CHUNKS];
+        Entry recipe;
+        uint64_t hash;
+    } terms[QUEUE_LENGTH];
+    size_t entered;
+    size_t added;
+} Queue;
+
+static void add_oldest(const Growth *growth, Queue *queue) {
+    const size_t at = queue->added++ % QUEUE_LENGTH;
+    const Entry *recipe = &queue->terms[at].recipe;
+    add_hashed(growth->bank, recipe->op->result, growth->cost, recipe, queue->terms[at].row,
+               queue->terms[at].hash);
+}
+
+static void build_term(const Growth *growth, const Combination *combination, const size_t *indices,
+                       Queue *queue) {
     Bank *bank = growth->bank;
     const Operator *op = combination->op;
-    Entry recipe = {.op = op};
+    if (queue->entered - queue->added == QUEUE_LENGTH)
+        add_oldest(growth, queue);
+    const size_t at = queue->entered % QUEUE_LENGTH;
+    Entry *recipe = &queue->terms[at].recipe;
+    Chunk *row = queue->terms[at].row;
+    *recipe = (Entry){.op = op};
     Stream rows[MAX_ARITY];
     for (uint8_t i = 0; i < MAX_ARITY; i++) {
         const uint8_t from = i < op->arity ? i : 0;
-        recipe.operands[i] = shelf_entry(bank, combination->shelves[from], indices[from]);
-        rows[i] = (Stream){entry_row(recipe.operands[i]), 1};
+        recipe->operands[i] = shelf_entry(bank, combination->shelves[from], indices[from]);
+        rows[i] = (Stream){entry_row(recipe->operands[i]), 1};
     }
-    Chunk row[MAX_ROW_CHUNKS];
     if (operator_run(op, row, rows, bank->row_chunks) &&
         !(bank->space->spec.is_quick &&
-          (operator_is_degenerate(op, rows) || is_constant(bank, row))))
-        bank_add(bank, op->result, growth->cost, &recipe, row);
+          (operator_is_degenerate(op, rows) || is_constant(bank, row)))) {
+        const Shelf *shelf = &bank->shelves[op->result][growth->cost];
+        queue->terms[at].hash = hash_row(bank, row);
+        queue->entered++;
+        if (shelf->capacity > 0)
+            __builtin_prefetch(&shelf->slots[queue->terms[at].hash >> shelf->slot_shift]);
+    }
     if (++bank->evaluated % DEADLINE_PERIOD == 0 && deadline_passed(growth->deadline))
         bank->is_partial = true;
 }
 
 static void build_terms(void *context, const Combination *combination) {
-    Growth *growth = context;
+    const Growth *growth = context;
     const Operator *op = combination->op;
     size_t sizes[MAX_ARITY] = {1, 1, 1};
     for (uint8_t i = 0; i < op->arity; i++)
@@ -272,12 +305,16 @@ static void build_terms(void *context, const Combination *combination) {
     const uint8_t pair = op->commutes_from;
     const bool is_symmetric =
         pair < op->arity && combination->shelves[pair] == combination->shelves[pair + 1];
+    Queue queue;
+    queue.entered = queue.added = 0;
     size_t at[MAX_ARITY];
     for (at[0] = 0; at[0] < sizes[0]; at[0]++)
         for (at[1] = 0; at[1] < sizes[1] && !growth->bank->is_partial; at[1]++)
             for (at[2] = 0; at[2] < sizes[2]; at[2]++)
                 if (!is_symmetric || at[pair] <= at[pair + 1])
-                    build_term(growth, combination, at);
+                    build_term(growth, combination, at, &queue);
+    while (queue.added < queue.entered)
+        add_oldest(growth, &queue);
 }
 
 static void add_constants(Bank *bank, ClassId class, uint32_t cost) {

@@ -143,12 +143,10 @@ static uint32_t broken_flags(const Term *term, const Operands *x, Bits result) {
     }
 }
 
-static Lane eval_strict(const Term *term, uint32_t width, const Lane *operands) {
-    const Lane a = operands[0];
-    const Lane b = term->arity > 1 ? operands[1] : a;
-    const Operands x = {a.bits, b.bits, bits_signed(a.bits, width), bits_signed(b.bits, width),
+static Lane eval_strict(const Term *term, uint32_t width, const Lane *a, const Lane *b) {
+    const Operands x = {a->bits, b->bits, bits_signed(a->bits, width), bits_signed(b->bits, width),
                         width};
-    if (a.poison || b.poison || is_out_of_domain(term->op, &x))
+    if (a->poison || b->poison || is_out_of_domain(term->op, &x))
         return POISON;
     const Bits result = compute(term->op, &x) & bits_mask(term->type.bits);
     if (term->flags && (term->flags & broken_flags(term, &x, result)))
@@ -156,38 +154,41 @@ static Lane eval_strict(const Term *term, uint32_t width, const Lane *operands) 
     return (Lane){result, false};
 }
 
-Lane eval_term(const Term *term, uint32_t width, const Lane *operands) {
+// The operands are read where they lie: copying a lane that was just written stalls the processor.
+static Lane eval_in_place(const Term *term, uint32_t width, const Lane *values, const TermId *at) {
     switch (term->op) {
     case OP_CONST:
         return (Lane){term->imm, false};
     case OP_POISON:
         return POISON;
     case OP_SELECT:
-        return operands[0].poison ? POISON : operands[operands[0].bits ? 1 : 2];
+        return values[at[0]].poison ? POISON : values[at[values[at[0]].bits ? 1 : 2]];
     case OP_FREEZE:
-        return (Lane){operands[0].bits, false};
+        return (Lane){values[at[0]].bits, false};
     case OP_BOX:
-        return operands[0];
+        return values[at[0]];
     case OP_THAW:
-        return operands[operands[0].poison ? 1 : 0];
+        return values[at[values[at[0]].poison ? 1 : 0]];
     default:
-        return eval_strict(term, width, operands);
+        return eval_strict(term, width, &values[at[0]], &values[at[term->arity > 1]]);
     }
 }
 
-void eval_terms(const Graph *graph, const GArray *order, Lane *values) {
+Lane eval_term(const Term *term, uint32_t width, const Lane *operands) {
+    static const TermId IN_ORDER[MAX_OPERANDS] = {0, 1, 2, 3};
+    return eval_in_place(term, width, operands, IN_ORDER);
+}
+
+__attribute__((flatten)) void eval_terms(const Graph *graph, const GArray *order, Lane *values) {
     g_autoptr(WideValues) wide = NULL;
     for (guint i = 0; i < order->len; i++) {
         const TermId id = id_at(order, i);
         const Term *term = &graph->terms[id];
         if (term->op == OP_INPUT || term->op == OP_CHOICE)
             continue;
-        Lane operands[MAX_OPERANDS] = {0};
-        for (uint8_t k = 0; k < term->arity; k++)
-            operands[k] = values[term->operands[k]];
         const uint32_t width = term->arity ? graph_type(graph, term->operands[0]).bits : 0;
         if (width <= MAX_BITS && term->type.bits <= MAX_BITS) {
-            values[id] = eval_term(term, width, operands);
+            values[id] = eval_in_place(term, width, values, term->operands);
             continue;
         }
         wide = wide ? wide : wide_values_new();

@@ -207,8 +207,8 @@ bool graph_is_const(const Graph *graph, TermId id, Bits value) {
 
 typedef bool (*TermTest)(const Graph *graph, TermId id, uint32_t wanted);
 
-// Operands come before their users, so one pass downwards does. Rules ask this very often, and their
-// graphs fit a word.
+// Operands come before their users, so one pass downwards does. Rules ask this very often, and
+// their graphs fit a word.
 static inline bool any_under(const Graph *graph, TermId root, TermTest test, uint32_t wanted) {
     if (root >= 64) {
         g_autoptr(GArray) order = graph_order(graph, &root, 1);

@@ -64,20 +64,19 @@ GBytes *function_extract(const Module *module, Function *function) {
     return bitcode;
 }
 
-static void rewrite_all(const Module *module, const Machine *machine, const uint32_t *tables,
-                        GArray *all_fired) {
+GArray *module_list_firings(GBytes *bitcode, const GArray *places, const Machine *machine,
+                            const uint32_t *tables) {
+    g_autoptr(Module) module = module_from_bitcode(bitcode);
     g_autoptr(Rewriter) rewriter = rewriter_new(machine, tables);
     g_autoptr(GPtrArray) functions = module_functions(module);
-    for (guint i = 0; i < functions->len; i++) {
-        g_autoptr(GArray) fired = rewriter_run(rewriter, functions->pdata[i]);
-        g_array_append_vals(all_fired, fired->data, fired->len);
+    GArray *firings = g_array_new(FALSE, FALSE, sizeof(Firing));
+    for (uint32_t i = 0; i < (places ? places->len : functions->len); i++) {
+        const uint32_t place = places ? g_array_index(places, uint32_t, i) : i;
+        g_autoptr(GArray) fired = rewriter_run(rewriter, functions->pdata[place]);
+        for (guint k = 0; k < fired->len; k++)
+            g_array_append_vals(firings, &(Firing){place, g_array_index(fired, uint32_t, k)}, 1);
     }
-}
-
-void module_list_firings(GBytes *bitcode, const Machine *machine, const uint32_t *tables,
-                         GArray *fired) {
-    g_autoptr(Module) module = module_from_bitcode(bitcode);
-    rewrite_all(module, machine, tables, fired);
+    return firings;
 }
 
 static GArray *count_instructions(const GPtrArray *functions) {
@@ -102,21 +101,15 @@ GArray *module_costs(const Module *module, const Machine *machine, GError **erro
                : NULL;
 }
 
-bool module_measure(GBytes *bitcode, const GArray *places, const Machine *machine,
-                    const uint32_t *tables, Measurement *measurement, GError **error) {
+GArray *module_measure(GBytes *bitcode, const GArray *places, const Machine *machine,
+                       const uint32_t *tables) {
     g_autoptr(Module) module = module_from_bitcode(bitcode);
     module_keep_bodies(module, places);
+    g_autoptr(Rewriter) rewriter = rewriter_new(machine, tables);
     g_autoptr(GPtrArray) functions = module_functions(module);
-    for (guint i = 0; i < functions->len; i++)
+    for (guint i = 0; i < functions->len; i++) {
         function_name_values(functions->pdata[i]);
-    measurement->fired = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    if (tables)
-        rewrite_all(module, machine, tables, measurement->fired);
-    measurement->costs = module_costs(module, machine, error);
-    return measurement->costs != NULL;
-}
-
-void measurement_clear(Measurement *measurement) {
-    g_clear_pointer(&measurement->costs, g_array_unref);
-    g_clear_pointer(&measurement->fired, g_array_unref);
+        g_array_unref(rewriter_run(rewriter, functions->pdata[i]));
+    }
+    return module_costs(module, machine, NULL);
 }

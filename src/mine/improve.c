@@ -209,10 +209,15 @@ static GPtrArray *find_cheaper(Work *work) {
     return work->rules;
 }
 
+// The search also gives the machine's own instruction, where it has one at that type.
 static GPtrArray *find_narrower(const Slice *slice, Prover *prover) {
     Rule pattern = *slice->rule;
     pattern.replacement = pattern.source;
-    return narrowing_find_rules(&(TileSearch){&pattern, prover, 0, NULL});
+    GPtrArray *rules = narrowing_find_rules(&(TileSearch){&pattern, prover, 0, NULL});
+    for (guint i = rules->len; i-- > 0;)
+        if (!rule_narrows(rules->pdata[i]))
+            g_ptr_array_remove_index(rules, i);
+    return rules;
 }
 
 // A solver of its own, since one that has worked before may be quicker or slower for that.

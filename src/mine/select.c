@@ -48,22 +48,24 @@ static bool parse_outcome(const Job *job, const Outcome *outcome, GPtrArray *rul
 }
 
 static bool get_verdict(const Selection *selection, const GPtrArray *rules, const char *subject,
-                        Outcome *verdict, GError **error) {
+                        uint32_t least_firings, Outcome *verdict, GError **error) {
     const Job *job = selection->job;
     g_autoptr(GChecksum) state = g_checksum_copy(selection->state);
+    g_checksum_update(state, (const guchar *)&least_firings, sizeof least_firings);
     const char *context = g_checksum_get_string(state);
     if (!cache_get(job->options->cache, context, subject, verdict, error))
         return false;
     if (verdict->rules)
         return true;
-    const bool is_repeatable = trial_run(selection->trial, rules, verdict);
+    const bool is_repeatable = trial_run(selection->trial, rules, least_firings, verdict);
     job->result->failure_count += !is_repeatable;
     return !is_repeatable || cache_put(job->options->cache, context, subject, verdict, error);
 }
 
-// Rules that only work together are tried together.
-static bool try_rules(const Selection *selection, const GPtrArray *rules, bool *passed,
-                      GError **error) {
+// Rules that only work together are tried together. `saving` is what one firing saves by itself:
+// more than that would be the luck of a schedule.
+static bool try_rules(const Selection *selection, const GPtrArray *rules, int64_t saving,
+                      bool *passed, GError **error) {
     g_autofree char *subject = text_of(selection, rules);
     gpointer earlier = NULL;
     if (g_hash_table_lookup_extended(selection->tried, subject, NULL, &earlier)) {
@@ -72,8 +74,10 @@ static bool try_rules(const Selection *selection, const GPtrArray *rules, bool *
     }
     g_auto(Outcome) verdict = {0};
     const guint old_count = selection->kept->len;
-    if (!get_verdict(selection, rules, subject, &verdict, error) ||
-        (verdict.saving >= selection->job->options->least_saving &&
+    const uint32_t least_saving = selection->job->options->least_saving;
+    const uint32_t least_firings = (uint32_t)((least_saving - 1) / MAX(saving, 1) + 1);
+    if (!get_verdict(selection, rules, subject, least_firings, &verdict, error) ||
+        (verdict.saving >= least_saving &&
          !parse_outcome(selection->job, &verdict, selection->kept, error)))
         return false;
     *passed = selection->kept->len > old_count;
@@ -97,7 +101,7 @@ static bool try_narrowing(const Selection *selection, Type t, GError **error) {
             return false;
     }
     rules_name(rules);
-    return try_rules(selection, rules, &(bool){false}, error);
+    return try_rules(selection, rules, 1, &(bool){false}, error);
 }
 
 static void describe_lead(const Selection *selection, const Lead *lead, const Rule *rule,
@@ -126,7 +130,7 @@ static bool try_lead(const Selection *selection, const Lead *lead, GError **erro
     for (guint i = 0; i < alternatives->len && !passed; i++) {
         g_ptr_array_set_size(one, 0);
         g_ptr_array_add(one, alternatives->pdata[i]);
-        if (!try_rules(selection, one, &passed, error))
+        if (!try_rules(selection, one, lead->outcome.saving, &passed, error))
             return false;
     }
     if (selection->job->options->findings && one->len > 0)
@@ -215,7 +219,8 @@ bool job_select(const Job *job, GError **error) {
     g_autoptr(GChecksum) state = g_checksum_new(G_CHECKSUM_SHA256);
     g_autoptr(GArray) specimens = list_specimens(options->modules, state);
     g_autoptr(GPtrArray) kept = rule_list_new();
-    g_auto(Trial) trial = {options->limits.machine, specimens, options->threads, g_ptr_array_new(), NULL};
+    g_auto(Trial) trial = {options->limits.machine, specimens, options->threads, g_ptr_array_new(),
+                           NULL};
     trial_keep(&trial, options->base_rules ? options->base_rules : kept, 0);
     g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const Selection selection = {job, &trial, kept, state, tried};

@@ -165,7 +165,8 @@ static void give_up(Job *job, const char *obstacle) {
         job->limit ? g_strdup_printf(", and the %s limit cut that short", job->limit) : NULL;
     job->result.status = job->limit ? STATUS_TIMEOUT : STATUS_UNSUPPORTED;
     job->result.reason = g_strconcat(
-        obstacle, has_searched_values ? "; so it was searched only value by value" : NULL, cut, NULL);
+        obstacle, has_searched_values ? "; so it was searched only value by value" : NULL, cut,
+        NULL);
 }
 
 static void search_whole(Job *job, Repertoire repertoire) {
@@ -234,9 +235,9 @@ static bool improve(Job *job) {
 SuperoptResult superopt_function(Module *module, Function *function,
                                  const SuperoptOptions *options) {
     g_autoptr(GHashTable) searched = key_table_new(NULL);
-    Job job = {options, function_machine(function, &options->machine),
-               .deadline = deadline_in(options->seconds), .searched = searched};
-    const bool has_cost = draft_open(&job.draft, module, function, &job.machine);
+    const Machine machine = function_machine(function, &options->machine);
+    Job job = {options, machine, .deadline = deadline_in(options->seconds), .searched = searched};
+    const bool has_cost = draft_open(&job.draft, module, function, &machine);
     g_autofree char *cautious = g_strconcat(job.machine.enabled, ",+" FEATURE_KEEPS_FLAGS, NULL);
     if (function_sees_saturation(function))
         job.machine.enabled = cautious;

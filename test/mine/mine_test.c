@@ -28,6 +28,17 @@ static void assert_refused(Output output, const char *cause) {
     output_clear(&output);
 }
 
+Test(mine, narrows_an_operation_that_another_vector_length_has) {
+    put_file("a.ll", "target triple = \"hexagon\"\n"
+                     "define <16 x i32> @f(<16 x i8> %a) {\n"
+                     "  %wide = sext <16 x i8> %a to <16 x i32>\n"
+                     "  %r = call <16 x i32> @llvm.abs(<16 x i32> %wide, i1 false)\n"
+                     "  ret <16 x i32> %r\n}\n");
+    g_auto(Output) mined = FOLDRY("synth", "--from", "a.ll", "-o", "a.rules", "--json");
+    cr_assert_eq(mined.status, 0, "%s", mined.err);
+    cr_assert_gt(number_in(&mined, "improved"), 0);
+}
+
 Test(mine, finds_proved_rules_that_make_the_code_better) {
     g_auto(Output) mined =
         FOLDRY("synth", "--from", PIXELS, "-o", "a.rules", "--json", "--report", "a.html");
