@@ -22,11 +22,12 @@ define i8 @one_compare_with_zero(i8 %0, i8 %1) {
 }
 
 ; icmp-or: two compares with zero
-define i64 @two_compares_with_zero(i64 %0) {
-  %2 = icmp ne i64 %0, 0
-  %3 = and i1 %2, %2
-  %4 = zext i1 %3 to i64
-  ret i64 %4
+define i32 @two_compares_with_zero(i32 %0, i32 %1) {
+  %3 = icmp sgt i32 %0, -1
+  %4 = icmp ne i32 %1, 0
+  %5 = or i1 %3, %4
+  %6 = zext i1 %5 to i32
+  ret i32 %6
 }
 
 ; icmp-or: one compare with a constant

@@ -372,8 +372,11 @@ static void gather_offers(Explorer *explorer, NodeId id, NodeId accumulator, uin
         matcher_run(&explorer->matcher, id);
     if (dag->tables[HEADER_LAWS] && shape_of(dag, id)->type.lanes)
         offer_laws(explorer, id, accumulator);
-    const NodeId set =
-        dag->tables[HEADER_HAS_SETS] && dag->nodes[id].origin ? set_tested_by(dag, id) : NO_ID;
+    /* One compare is cheaper than any test of a set. */
+    const int merges = found.first_fold && form_merges(found.first_fold);
+    const NodeId set = dag->tables[HEADER_HAS_SETS] && dag->nodes[id].origin && !merges
+                           ? set_tested_by(dag, id)
+                           : NO_ID;
     const int has_set = set != NO_ID && explore(explorer, set, NO_ID, depth + 1);
     if (has_set)
         offer(offers, set, NO_RULE);
@@ -382,8 +385,7 @@ static void gather_offers(Explorer *explorer, NodeId id, NodeId accumulator, uin
     } else if (found.folded != NO_ID && explore(explorer, found.folded, NO_ID, depth + 1)) {
         offer(offers, found.folded, found.fold_rule);
         dag->nodes[id].is_beaten = 1;
-        dag->nodes[id].is_merged =
-            offers->count == 1 && found.first_fold && form_merges(found.first_fold);
+        dag->nodes[id].is_merged = offers->count == 1 && merges;
     }
     for (uint32_t i = 0; i < found.count && !dag->nodes[id].is_beaten; i++)
         if (explore(explorer, found.nodes[i], NO_ID, depth + 1))

@@ -108,7 +108,7 @@ static void add_instance(const Run *run, const Instance *instance, SynthResult *
     result->improved_count += outcome.improved.count;
     for (uint32_t type = 0; type < run->options->types.count; type++) {
         const Case *one = &instance->cases[type];
-        if (!case_is_priced(one))
+        if (instance->is_merged || !case_is_priced(one))
             continue;
         result->before = cost_add(result->before, *one->original.costs[0]);
         result->after = cost_add(result->after, *one->current.costs[0]);

@@ -48,9 +48,14 @@ static void assume_all_fits(Rule *rule, bool is_signed) {
         add_range(rule, rule->source, limit, is_signed);
 }
 
-// A fact that takes long to do without stays, which loses little.
+// The last fact is first tried alone, as a product is harder to prove with more. One that takes
+// long to do without stays, which loses little.
 static void drop_needless_facts(const Prover *patient, Rule *rule) {
     Prover prover = {patient->solver, patient->seconds / (double)IMPATIENCE, 0};
+    const Facts given = rule->facts;
+    rule->facts = (Facts){.facts = {given.facts[given.count - 1]}, .count = 1};
+    if (given.count == 1 || !prover_proves_all(&prover, rule))
+        rule->facts = given;
     for (uint32_t i = 0; i < rule->facts.count;) {
         const Facts all = rule->facts;
         rule->facts.count--;

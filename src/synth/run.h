@@ -37,7 +37,7 @@ typedef struct {
     Sample sample;
     uint64_t tier;  // an instance comes after those of which it is a part or a special case
     Case *cases;    // one for each of the run's types
-    bool is_merged; // so that it has no prices
+    bool is_merged; // so that it is not searched
     Cause cause;    // if it is not improved in the end
 } Instance;
 

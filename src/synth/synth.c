@@ -133,6 +133,15 @@ static Vetting vet(Run *run, GPtrArray *rules, const GPtrArray *instances) {
     return vetting;
 }
 
+// The search has no use for their prices, but a report shows them.
+static void price_merged(Run *run) {
+    g_autoptr(GPtrArray) merged = g_ptr_array_new();
+    for (guint i = 0; i < run->instances->len; i++)
+        if (g_array_index(run->instances, Instance, i).is_merged)
+            g_ptr_array_add(merged, &g_array_index(run->instances, Instance, i));
+    run_reprice(run, merged);
+}
+
 static void finish(Run *run, const GPtrArray *instances, SynthResult *result) {
     const SynthOptions *options = run->options;
     result->rules = list_rules(run);
@@ -143,6 +152,8 @@ static void finish(Run *run, const GPtrArray *instances, SynthResult *result) {
     run_extend_to_modes(run, result->rules);
     result->text =
         rules_print_schemas(run->target, result->rules, options->comment, &result->stanza_count);
+    if (options->findings)
+        price_merged(run);
     run_describe(run, result);
     for (guint i = run->rules->len; i-- > 0;)
         if (((const Rule *)run->rules->pdata[i])->types.count > 0)
@@ -162,10 +173,12 @@ void synth_result_clear(SynthResult *result) {
     g_array_unref(result->misses);
 }
 
+// An instruction that makes a constant stays, as it sets that constant's price.
 static Record *searched_records(const Target *target, const Family *family) {
     Record *records = g_memdup2(target->records, target->callees.count * sizeof(Record));
     for (uint32_t i = 0; i < target->callees.count; i++)
-        if (family->left_out[i])
+        if (family->left_out[i] &&
+            __builtin_popcount(records[i].signature.immediates) < records[i].signature.arity)
             records[i].types.count = 0;
     return records;
 }

@@ -5,12 +5,12 @@ TestSuite(findings, .init = enter_scratch, .fini = leave_scratch);
 
 #define FINDINGS SOURCE_DIR "/examples/findings/"
 
-static json_int_t count_of(const json_t *line, const char *when, const char *unit) {
+static json_int_t cost_in(const json_t *line, const char *when, const char *unit) {
     return json_integer_value(json_object_get(json_object_get(line, when), unit));
 }
 
 static bool has_fewer(const json_t *line, const char *unit) {
-    return count_of(line, "after", unit) < count_of(line, "before", unit);
+    return cost_in(line, "after", unit) < cost_in(line, "before", unit);
 }
 
 static void expect_all_shortened_and_proved(const char *file) {

@@ -95,18 +95,19 @@ Test(cli, superopt_finds_machine_instructions) {
 }
 
 Test(cli, superopt_lists_the_instructions_that_it_has_tried) {
-    put_file("a.ll", "define <8 x i16> @f(<8 x i16> %a) {\n"
+    put_file("a.ll", "define <8 x i16> @f(<8 x i16> %a, <8 x i16> %b) {\n"
                      "%p = call <8 x i16> @llvm.abs(<8 x i16> %a, i1 false)\n"
-                     "%r = call <8 x i16> @llvm.umin(<8 x i16> %p, <8 x i16> splat (i16 32767))\n"
+                     "%q = call <8 x i16> @llvm.umin(<8 x i16> %p, <8 x i16> splat (i16 32767))\n"
+                     "%r = xor <8 x i16> %q, %b\n"
                      "ret <8 x i16> %r\n}\n");
     g_auto(Output) output =
         FOLDRY("superopt", "--json", "--target", "aarch64", "--timeout", "300", "a.ll");
     g_autoptr(json_t) lines = json_lines(output.out);
     const char *space = json_field(lines, 0, "space");
-    assert_contains(space, "programs of cost below 1, made of neon.");
+    assert_contains(space, "programs of cost below 2, made of neon.");
     assert_contains(space, " on <8 x i16>, ");
     assert_contains(space, "neon.abs, ");
-    assert_contains(space, "neon.shl #1 #15, ");
+    assert_contains(space, "neon.shl #1 #8 #15, ");
     assert_lacks(space, "neon.addp");
     assert_contains(json_field(lines, 0, "program"), "@llvm.aarch64.neon.sqabs");
 }

@@ -234,9 +234,11 @@ static void compare_with_naive(const char *target_name) {
         const Rewritten naive = rule_book_apply(book, NULL, graph, root);
         cr_assert_eq(fired->len > 0, naive.count > 0, "%s", before);
         // Where one rule leads to another, selection may name only the last.
-        cr_assert(naive.count != 1 ||
-                      rules->pdata[g_array_index(fired, uint32_t, 0)] == naive.firings[0].rule,
-                  "%s", before);
+        if (naive.count == 1) {
+            const Rule *picked = rules->pdata[g_array_index(fired, uint32_t, 0)];
+            cr_assert_eq(picked, naive.firings[0].rule, "%s: %s, not %s, in %s", target_name,
+                         picked->name, naive.firings[0].rule->name, before);
+        }
         fired_count += fired->len > 0;
     }
     cr_assert_gt(fired_count, 300);

@@ -14,11 +14,6 @@ static const char SORT[] = SOURCE_DIR "/examples/sort.ll";
 #define FOR_AARCH64 "clang-22", "--target=aarch64-linux-gnu", "-O2"
 #define FOR_HEXAGON "clang-22", "--target=hexagon", "-mv66", "-mhvx", "-mhvx-length=128b", "-O2"
 
-static guint count_of(const char *text, const char *part) {
-    g_auto(GStrv) pieces = g_strsplit(text, part, -1);
-    return *pieces ? g_strv_length(pieces) - 1 : 0;
-}
-
 Test(plugin, gives_an_hvx_loop_vmin_and_says_so_at_its_line) {
     g_auto(Output) without = run_program(ARGS(FOR_HEXAGON, "-S", LEAST, "-o", "-"));
     g_auto(Output) with =
@@ -67,7 +62,7 @@ Test(plugin, can_be_limited_and_can_leave_rules_out) {
                  {"FOLDRY_LIMIT=3", 3, ""},
                  {"FOLDRY_LIMIT=few", 0, "'few' is not a number"},
                  {"FOLDRY_DISABLE=vmux*", 0, ""},
-                 {"FOLDRY_DISABLE=vmux-vcmp.gt??a.b.?.?", 0, ""},
+                 {"FOLDRY_DISABLE=vmux-vcmp.gt.a.b.?.?", 0, ""},
                  {"FOLDRY_DISABLE=frob", 10, "no rule for this target is named 'frob'"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(Output) output = sort_under(cases[i].setting, "-mattr=+hvxv66,+hvx-length128b");

@@ -32,11 +32,6 @@ static char *rewritten(const char *body) {
     return get_file("rewritten.ll");
 }
 
-static guint count_of(const char *text, const char *part) {
-    g_auto(GStrv) pieces = g_strsplit(text, part, -1);
-    return g_strv_length(pieces) - 1;
-}
-
 #define LOAD(name, offset)                                                                         \
     "%p." name " = getelementptr i8, ptr %in, i32 " #offset "\n"                                   \
     "%" name " = load " V ", ptr %p." name ", align 1\n"

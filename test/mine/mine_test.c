@@ -90,7 +90,7 @@ Test(mine, finds_the_edits_of_hot_loops) {
         "br i1 %c, label %l, label %o;o:;ret V %r;};");
     put_file("phi.ll", phi->str);
     g_auto(Output) output = FOLDRY("synth", "--target", "hexagon", "--from", "phi.ll", "-o", "-");
-    assert_contains(output.out, "%r = hvx.vand.test %1, -1\n=>\n  %r = %a");
+    assert_contains(output.out, "%r = hvx.vand.test %1, C1\n=>\n  %r = %a");
 }
 
 static GSubprocess *start_mining(const char *output) {

@@ -152,6 +152,7 @@ Test(report, of_synth_has_each_pattern_and_rule_with_any_number_of_threads) {
     assert_contains(html, "<a href=\"#r0\">");
     g_autofree char *text = text_of(html);
     assert_contains(text, "3 → 1Cheaper at i8.");
+    assert_contains(text, "3 → 3No cheaper at i8.");
     assert_contains(text, "Types: i8Before  %1 = icmp ult %a, %b\n");
     assert_contains(text, "%r = or %1, %2\nAfter  %r = icmp u");
 }

@@ -68,6 +68,17 @@ char *get_file(const char *path) {
     return text;
 }
 
+guint count_of(const char *text, const char *part) {
+    guint count = 0;
+    for (const char *at = strstr(text, part); at; at = strstr(at + strlen(part), part))
+        count++;
+    return count;
+}
+
+guint shipped_stride(guint usual) {
+    return g_getenv("FOLDRY_ALL_QUERIES") ? 1 : usual;
+}
+
 json_t *json_lines(const char *text) {
     json_t *objects = json_array();
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);

@@ -37,6 +37,10 @@ void leave_scratch(void);
 void put_file(const char *path, const char *text);
 char *get_file(const char *path);
 
+guint count_of(const char *text, const char *part);
+// For a test on one in `usual` of the shipped rules: 1 if FOLDRY_ALL_QUERIES is set.
+guint shipped_stride(guint usual);
+
 // The objects that `--json` printed, as an array.
 json_t *json_lines(const char *text);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)

@@ -109,16 +109,15 @@ Test(shipped, superopt_counts_the_casts_that_floats_need) {
     assert_lacks(text, "bitcast");
 }
 
-// FOLDRY_ALL_QUERIES asks for every rule.
 static void vet_shipped(const char *name) {
     const Machine machine = machine_for(target_named(name, NULL), NULL, NULL);
     g_autoptr(GPtrArray) rules = rule_list_new();
     cr_assert(rules_load(SOURCE_DIR "/rules", rules, NULL));
-    const bool takes_all = g_getenv("FOLDRY_ALL_QUERIES");
+    const guint stride = shipped_stride(37);
     for (guint i = rules->len; i-- > 0;)
-        if (((Rule *)rules->pdata[i])->target != machine.target || (!takes_all && i % 37))
+        if (((Rule *)rules->pdata[i])->target != machine.target || i % stride)
             g_ptr_array_remove_index(rules, i);
-    const Vetting vetting = rules_vet(rules, &machine, takes_all ? 2 : 1, NULL);
+    const Vetting vetting = rules_vet(rules, &machine, stride == 1 ? 2 : 1, NULL);
     cr_log_info("%s: %zu proved, %zu refuted, %zu inherited, %zu undecided", name, vetting.proved,
                 vetting.refuted, vetting.inherited, vetting.undecided);
     cr_expect_eq(vetting.refuted, 0);

@@ -30,7 +30,7 @@ static void check_target(const char *target, const char *instruction) {
 }
 
 Test(synth, writes_the_same_proved_aarch64_rules_with_any_number_of_threads) {
-    check_target("aarch64", "neon.cmlt.zero");
+    check_target("aarch64", "neon.cmtst.self");
 }
 
 Test(synth, writes_the_same_proved_hexagon_rules_with_any_number_of_threads) {
