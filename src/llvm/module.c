@@ -1,7 +1,7 @@
 #include "llvm/module.h"
 
 #include "llvm/fatal.h"
-#include "llvm/internal.h"
+#include "llvm/owned.h"
 #include "llvm/subtarget.h"
 #include "llvm/upgrade.h"
 
