@@ -28,7 +28,7 @@ typedef struct {
     Contest *contest;
     Prover *prover;
     GPtrArray *rules;
-    Improvement result;
+    Improvement *result;
 } Work;
 
 static Program source_on_one_lane(const Slice *slice, Graph *lane) {
@@ -97,9 +97,9 @@ static void search_in(Work *work, const Target *target, uint32_t cost_to_beat) {
                            .deadline = deadline_in(limits->seconds),
                            .budget = &budget};
     g_auto(SearchResult) result = search_run(&search);
-    work->result.candidates += result.candidates;
-    work->result.outcome.timed_out |= deadline_passed(search.deadline);
-    work->result.ran_out_of_memory |=
+    work->result->candidates += result.candidates;
+    work->result->outcome.timed_out |= deadline_passed(search.deadline);
+    work->result->ran_out_of_memory |=
         result.end == END_MEMORY && (limits->memory < SEARCH_MEMORY || budget.was_crowded);
     for (guint i = 0; i < MIN(result.found->len, WANTED); i++)
         enter(work, g_array_index(result.found, Found, i).root);
@@ -177,7 +177,7 @@ static uint32_t adopt(void *subject, guint candidate, uint32_t types) {
         return types;
     Price settled = {0};
     price(work, candidate, types, &settled);
-    work->result.outcome.saving =
+    work->result->outcome.saving =
         (int64_t)work->original.costs[0]->instructions - settled.costs[0]->instructions;
     // The back end has tricks with constants that the rule was not measured against.
     if (!target_is_generic(rule->target))
@@ -205,7 +205,7 @@ static GPtrArray *find_cheaper(Work *work) {
         search_spaces(work);
     meter_settle(meter, NULL);
     contest_decide(contest, work, &(Bar){.to_beat = work->original});
-    work->result.is_repeatable &= price_is_known(work->original) && !meter_has_failed(meter);
+    work->result->is_repeatable &= price_is_known(work->original) && !meter_has_failed(meter);
     return work->rules;
 }
 
@@ -224,15 +224,16 @@ static GPtrArray *find_narrower(const Slice *slice, Prover *prover) {
 Improvement slice_improve(const Slice *slice, Price original, const SliceLimits *limits) {
     g_autoptr(Solver) solver = solver_new();
     Prover prover = {solver, limits->seconds, 0};
-    Work work = {slice, limits, original, .prover = &prover, .result.is_repeatable = true};
+    Improvement result = {.is_repeatable = true};
+    Work work = {slice, limits, original, .prover = &prover, .result = &result};
     g_autoptr(GPtrArray) rules =
         slice->goal == GOAL_NARROWER ? find_narrower(slice, &prover) : find_cheaper(&work);
     rules_name(rules);
-    work.result.ran_out_of_memory |= solver_memory_failures(solver) > 0;
-    work.result.is_repeatable &= !work.result.ran_out_of_memory;
-    work.result.outcome.timed_out |= prover.timeout_count > solver_memory_failures(solver);
-    work.result.outcome.rules =
-        rules->len ? g_string_free(rules_print(slice->rule->target, rules, ""), FALSE)
-                   : g_strdup("");
-    return work.result;
+    result.ran_out_of_memory |= solver_memory_failures(solver) > 0;
+    result.is_repeatable &= !result.ran_out_of_memory;
+    result.outcome.timed_out |= prover.timeout_count > solver_memory_failures(solver);
+    result.outcome.rules = rules->len
+                               ? g_string_free(rules_print(slice->rule->target, rules, ""), FALSE)
+                               : g_strdup("");
+    return result;
 }

@@ -372,6 +372,7 @@ static void gather_offers(Explorer *explorer, NodeId id, NodeId accumulator, uin
         matcher_run(&explorer->matcher, id);
     if (dag->tables[HEADER_LAWS] && shape_of(dag, id)->type.lanes)
         offer_laws(explorer, id, accumulator);
+    explorer->offers = NULL;
     /* One compare is cheaper than any test of a set. */
     const int merges = found.first_fold && form_merges(found.first_fold);
     const NodeId set = dag->tables[HEADER_HAS_SETS] && dag->nodes[id].origin && !merges
