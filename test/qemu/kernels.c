@@ -12,12 +12,14 @@ enum { OUTPUT, INPUTS, BUFFERS = INPUTS + 4 };
 static _Alignas(PAGE) u8 pages[2 * BUFFERS + 1][PAGE];
 static u32 current;
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): compiled code calls it
 void *memset(void *to, int value, __SIZE_TYPE__ size) {
     for (volatile u8 *at = to; size > 0; size--)
         *at++ = (u8)value;
     return to;
 }
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): compiled code calls it
 void *memcpy(void *to, const void *from, __SIZE_TYPE__ size) {
     for (__SIZE_TYPE__ i = 0; i < size; i++)
         ((volatile u8 *)to)[i] = ((const u8 *)from)[i];
@@ -93,6 +95,7 @@ static void on_fault(void) {
     run_the_rest();
 }
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): the entry point
 void run(void) {
     static const struct {
         void (*handler)(void);
