@@ -27,8 +27,8 @@ static OpSet ops_of(Repertoire repertoire) {
     static const Op USUAL[] = {OP_ADD,   OP_SUB,  OP_MUL,  OP_SHL,    OP_LSHR, OP_ASHR,
                                OP_AND,   OP_OR,   OP_XOR,  OP_SELECT, OP_ZEXT, OP_SEXT,
                                OP_TRUNC, OP_SMIN, OP_SMAX, OP_UMIN,   OP_UMAX, OP_ABS};
-    static const Op RARE[] = {OP_CTPOP,    OP_CTLZ,     OP_CTTZ,     OP_BSWAP,   OP_BITREVERSE,
-                              OP_UADD_SAT, OP_USUB_SAT, OP_SADD_SAT, OP_SSUB_SAT};
+    static const Op RARE[] = {OP_CTPOP,    OP_CTLZ,     OP_CTTZ,    OP_UADD_SAT,
+                              OP_USUB_SAT, OP_SADD_SAT, OP_SSUB_SAT};
     OpSet ops = COMPARES;
     for (size_t i = 0; i < G_N_ELEMENTS(USUAL); i++)
         ops |= OP_BIT(USUAL[i]);
