@@ -137,7 +137,6 @@ static void add_core_op(Space *space, Op op, ClassId class) {
             graph_input(forms, type_with_bits(class_type(space, class), 1), 0, 0);
         add_core(space, graph_select(forms, condition, b, operand(space, class, 2)));
     } else if ((space->spec.classes[class].bits == 1 && !is_logic) ||
-               (op == OP_BSWAP && space->spec.classes[class].bits % (2 * CHAR_BIT) != 0) ||
                (op_has(op, TRAIT_READS_FLOATS) &&
                 space->spec.classes[class].bits != space->spec.float_bits)) {
         return;
