@@ -1,11 +1,12 @@
 // A proof in lockstep comes first. It holds for any number of trips, and costs as much as what was
 // changed, but it cannot refute. Then the two are compared whole, with their loops unrolled further
-// and further.
+// and further. All that is done once for each length of their scalable vectors.
 #include "audit/compare.h"
 
 #include "audit/code.h"
 #include "ir/copy.h"
 #include "llvm/import.h"
+#include "llvm/vscale.h"
 
 // Of instructions: a shorter block is best taken whole, and a longer function gets no note.
 enum { LEAST_FOR_LOCKSTEP = 24, MOST_FOR_NOTE = 40 };
@@ -16,8 +17,7 @@ static const double SHARE_OF_LOCKSTEP = 0.7;
 
 typedef struct {
     const Method *method;
-    Function *source;
-    Function *target;
+    FunctionPair functions;
     Deadline deadline;
     Deadline for_lemmas;
     GMutexLocker *lock; // on the modules, but for while the solver runs
@@ -67,8 +67,8 @@ void with_prover(const Method *method, Deadline deadline, void (*attempt)(void *
 
 static Pair *pair_at(const Comparison *comparison, uint32_t bound) {
     g_autoptr(GMutexLocker) locker = code_lock_modules();
-    Pair *pair = import_pair(comparison->source, comparison->target, bound, comparison->deadline);
-    if (function_was_skipped(comparison->source, comparison->target))
+    Pair *pair = import_pair(comparison->functions, bound, comparison->deadline);
+    if (function_was_skipped(comparison->functions.source, comparison->functions.target))
         pair->vacuity = "but the function is optnone, so the passes skipped it";
     return pair;
 }
@@ -104,11 +104,13 @@ static Proof note_on_proof(const Comparison *comparison, double seconds) {
                                                    comparison->deadline);
 }
 
-Proof functions_compare(const Method *method, Function *source, Function *target) {
+static Proof compare_at_vscale(const Method *method, FunctionPair functions, Deadline deadline) {
+    Function *source = functions.source;
+    Function *target = functions.target;
     g_autoptr(GHashTable) failed = key_table_new(NULL);
-    Comparison comparison = {method, source, target, .lock = code_lock_modules(), .failed = failed};
+    Comparison comparison = {method, functions, deadline, .lock = code_lock_modules(),
+                             .failed = failed};
     const double start = clock_now();
-    comparison.deadline = deadline_in(method->seconds);
     comparison.for_lemmas = deadline_share(comparison.deadline, SHARE_OF_LOCKSTEP);
     const uint32_t size = function_instruction_count(source);
     const bool has_loops = function_has_loops(source) || function_has_loops(target);
@@ -116,7 +118,7 @@ Proof functions_compare(const Method *method, Function *source, Function *target
         has_loops || size >= LEAST_FOR_LOCKSTEP || !function_only_computes(source);
     const bool needs_note = size <= MOST_FOR_NOTE || function_was_skipped(source, target);
     g_autofree char *obstacle =
-        is_tried ? prove_in_lockstep(source, target,
+        is_tried ? prove_in_lockstep(functions,
                                      (LemmaProver){decide, &comparison, comparison.for_lemmas},
                                      method->undef != UNDEF_NEVER)
                  : NULL;
@@ -131,4 +133,70 @@ Proof functions_compare(const Method *method, Function *source, Function *target
             g_strdup_printf("%s; for any number of trips, %s", reason, obstacle);
     }
     return proof;
+}
+
+// ---- Scalable vectors
+
+static void set_reason(Proof *proof, char *reason) {
+    g_free(proof->own_reason);
+    proof->reason = proof->own_reason = reason;
+}
+
+static void name_vscale(Proof *proof, uint32_t vscale) {
+    if (proof->verdict == VERDICT_REFUTED)
+        g_array_prepend_vals(proof->counterexample.shown_inputs,
+                             &(ShownValue){g_strdup("vscale"), g_strdup_printf("%u", vscale), NULL},
+                             1);
+    else if (proof->verdict != VERDICT_PROVED)
+        set_reason(proof, g_strdup_printf("%s, with vscale %u", proof->reason, vscale));
+}
+
+// Of the results for two vscales, the one with more weight stands. A proof is vacuous only if all
+// are.
+static uint32_t weight_of(const Proof *proof) {
+    static const uint32_t WEIGHTS[] = {
+        [VERDICT_UNKNOWN] = 4, [VERDICT_UNSUPPORTED] = 5, [VERDICT_REFUTED] = 6};
+    return proof->verdict != VERDICT_PROVED ? WEIGHTS[proof->verdict]
+           : proof->is_vacuous              ? 0
+                                            : 1U + (proof->reason != NULL) + proof->has_caveat;
+}
+
+static void note_cover(Proof *proof, const Vscales *vscales) {
+    if (proof->verdict != VERDICT_PROVED || vscales->cover == VSCALES_ALL)
+        return;
+    set_reason(proof,
+               g_strdup_printf("%s%s%s for a vscale of up to %u",
+                               proof->reason ? proof->reason : "", proof->reason ? "; and " : "",
+                               vscales->cover == VSCALES_SOME ? "it holds" : "only",
+                               vscales->values[vscales->count - 1]));
+    proof->has_caveat = true;
+    if (vscales->cover == VSCALES_SOME)
+        proof->verdict = VERDICT_UNKNOWN;
+}
+
+static Vscales vscales_of(Function *source, Function *target) {
+    g_autoptr(GMutexLocker) locker = code_lock_modules();
+    return function_is_scalable(source) || function_is_scalable(target) ? function_vscales(source)
+                                                                        : (Vscales){0};
+}
+
+Proof functions_compare(const Method *method, Function *source, Function *target) {
+    const Deadline deadline = deadline_in(method->seconds);
+    const Vscales vscales = vscales_of(source, target);
+    if (vscales.count == 0)
+        return compare_at_vscale(method, (FunctionPair){source, target, 0}, deadline);
+    Proof kept = {.verdict = VERDICT_PROVED};
+    for (uint32_t i = 0; i < vscales.count; i++) {
+        Proof proof =
+            compare_at_vscale(method, (FunctionPair){source, target, vscales.values[i]}, deadline);
+        name_vscale(&proof, vscales.values[i]);
+        const bool stands = i == 0 || weight_of(&proof) > weight_of(&kept);
+        proof_clear(stands ? &kept : &proof);
+        kept = stands ? proof : kept;
+        if (kept.verdict != VERDICT_PROVED &&
+            (kept.verdict != VERDICT_UNKNOWN || deadline_passed(deadline)))
+            break;
+    }
+    note_cover(&kept, &vscales);
+    return kept;
 }

@@ -57,7 +57,7 @@ bool access_is_ordinary(const Access *access) {
 
 bool mask_is_defined(LLVMValueRef mask) {
     for (unsigned lane = 0; lane < LLVMGetVectorSize(LLVMTypeOf(mask)); lane++)
-        if (!LLVMIsConstant(mask) || !LLVMIsAConstantInt(LLVMGetAggregateElement(mask, lane)))
+        if (!LLVMIsConstant(mask) || !LLVMIsAConstantInt(constant_lane(mask, lane)))
             return false;
     return true;
 }
@@ -230,8 +230,11 @@ bool type_size_in(LLVMTargetDataRef layout, LLVMTypeRef type, uint64_t *size) {
     return is_fixed;
 }
 
-GArray *gep_lane_steps(LLVMValueRef gep, LLVMTargetDataRef layout) {
+GArray *gep_lane_steps(LLVMValueRef gep, LLVMTargetDataRef layout, uint32_t vscale) {
     LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+    const bool is_scaled = vscale > 0 && LLVMGetTypeKind(type) == LLVMScalableVectorTypeKind;
+    if (is_scaled)
+        type = LLVMVectorType(LLVMGetElementType(type), LLVMGetVectorSize(type));
     uint64_t size = 0;
     if (!type_size_in(layout, type, &size))
         return NULL;
@@ -248,7 +251,7 @@ GArray *gep_lane_steps(LLVMValueRef gep, LLVMTargetDataRef layout) {
         } else {
             const bool is_lane = i > 1 && LLVMGetTypeKind(type) == LLVMVectorTypeKind;
             type = i > 1 ? LLVMGetElementType(type) : type;
-            step.scale = LLVMABISizeOfType(layout, type);
+            step.scale = LLVMABISizeOfType(layout, type) * (is_scaled && i == 1 ? vscale : 1);
             if (is_lane && LLVMSizeOfTypeInBits(layout, type) != CHAR_BIT * step.scale)
                 return NULL;
         }
@@ -258,7 +261,7 @@ GArray *gep_lane_steps(LLVMValueRef gep, LLVMTargetDataRef layout) {
 }
 
 GArray *gep_steps(LLVMValueRef gep, LLVMTargetDataRef layout) {
-    return LLVMGetTypeKind(LLVMTypeOf(gep)) == LLVMPointerTypeKind ? gep_lane_steps(gep, layout)
+    return LLVMGetTypeKind(LLVMTypeOf(gep)) == LLVMPointerTypeKind ? gep_lane_steps(gep, layout, 0)
                                                                    : NULL;
 }
 

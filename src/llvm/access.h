@@ -82,8 +82,9 @@ typedef struct {
 
 // An array of GepStep. NULL where sizes are not fixed, or the pointer is a vector.
 GArray *gep_steps(LLVMValueRef gep, LLVMTargetDataRef layout);
-// The same, but an index or the pointer may be a vector.
-GArray *gep_lane_steps(LLVMValueRef gep, LLVMTargetDataRef layout);
+// The same, but an index or the pointer may be a vector. Unless `vscale` is 0, it may step over
+// scalable vectors.
+GArray *gep_lane_steps(LLVMValueRef gep, LLVMTargetDataRef layout, uint32_t vscale);
 // The values that a pointer may come from through getelementptr, select and phi.
 GPtrArray *pointer_origins(LLVMValueRef pointer);
 // Whether anything is done with it, or with what comes from it, but to access memory there.

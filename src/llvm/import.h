@@ -5,12 +5,18 @@
 #include "ir/lemma.h"
 #include "llvm/module.h"
 
-// The two may be of different modules. A loop may go round `bound` times.
-Pair *import_pair(Function *source, Function *target, uint32_t bound, Deadline deadline);
+// The two may be of different modules.
+typedef struct {
+    Function *source;
+    Function *target;
+    uint32_t vscale; // if 0, scalable vectors are refused
+} FunctionPair;
+
+// A loop may go round `bound` times.
+Pair *import_pair(FunctionPair functions, uint32_t bound, Deadline deadline);
 // For any number of trips, and by small lemmas, which `prover` decides. It refutes nothing. The
 // result is NULL for a proof, and else says what stood in the way.
-char *prove_in_lockstep(Function *source, Function *target, LemmaProver prover,
-                        bool inputs_may_be_undef);
+char *prove_in_lockstep(FunctionPair functions, LemmaProver prover, bool inputs_may_be_undef);
 bool function_has_loops(Function *function);
 // Whether it is one block, in which nothing takes a pointer.
 bool function_only_computes(Function *function);

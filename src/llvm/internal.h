@@ -11,6 +11,8 @@
 // A float is given as its bits.
 bool type_from_llvm(LLVMTypeRef llvm, Type *type);
 LLVMTypeRef type_to_llvm(LLVMContextRef context, Type type);
+// A type that is no vector is its own.
+LLVMTypeRef type_of_lane(LLVMTypeRef llvm);
 bool type_holds_floats(LLVMTypeRef llvm);
 
 static inline Type type_as_float(Type type) {
@@ -38,6 +40,8 @@ LLVMValueRef build_operation(LLVMBuilderRef builder, LLVMModuleRef module, Op op
 LLVMValueRef build_as_integers(LLVMBuilderRef builder, LLVMValueRef value);
 LLVMValueRef build_constant(LLVMContextRef context, Type type, Bits value);
 
+// NULL if the constant is an expression that does not show it.
+LLVMValueRef constant_lane(LLVMValueRef constant, unsigned lane);
 // The bits of a constant that is the same in every lane, with no undef or poison.
 bool constant_splat(LLVMValueRef value, uint64_t *bits);
 

@@ -29,8 +29,11 @@ static const struct {
 G_STATIC_ASSERT(LLVMRealPredicateTrue == OP_FTRUE - OP_FFALSE &&
                 LLVMRealUNO == OP_FUNO - OP_FFALSE);
 
-static LLVMTypeRef lane_of(LLVMTypeRef llvm) {
-    return LLVMGetTypeKind(llvm) == LLVMVectorTypeKind ? LLVMGetElementType(llvm) : llvm;
+LLVMTypeRef type_of_lane(LLVMTypeRef llvm) {
+    const LLVMTypeKind kind = LLVMGetTypeKind(llvm);
+    return kind == LLVMVectorTypeKind || kind == LLVMScalableVectorTypeKind
+               ? LLVMGetElementType(llvm)
+               : llvm;
 }
 
 static uint32_t float_bits(LLVMTypeRef lane) {
@@ -42,15 +45,16 @@ static uint32_t float_bits(LLVMTypeRef lane) {
 }
 
 bool type_holds_floats(LLVMTypeRef llvm) {
-    return float_bits(lane_of(llvm)) != 0;
+    return float_bits(type_of_lane(llvm)) != 0;
 }
 
 bool type_from_llvm(LLVMTypeRef llvm, Type *type) {
-    LLVMTypeRef lane = lane_of(llvm);
+    LLVMTypeRef lane = type_of_lane(llvm);
     const unsigned lanes = lane != llvm ? LLVMGetVectorSize(llvm) : 0;
     const uint32_t bits =
         LLVMGetTypeKind(lane) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(lane) : float_bits(lane);
-    if (bits == 0 || bits > MAX_BITS || lanes > MAX_LANES)
+    if (bits == 0 || bits > MAX_BITS || lanes > MAX_LANES ||
+        LLVMGetTypeKind(llvm) == LLVMScalableVectorTypeKind)
         return false;
     *type = type_vector(lanes, bits);
     return true;
@@ -220,6 +224,19 @@ LLVMValueRef build_operation(LLVMBuilderRef builder, LLVMModuleRef module, Op op
     if (flags && LLVMIsAInstruction(value) && !LLVMGetFirstUse(value))
         set_flags(value, op, flags);
     return value;
+}
+
+// A scalable vector of equal lanes is a shuffle of an insertelement.
+LLVMValueRef constant_lane(LLVMValueRef constant, unsigned lane) {
+    if (!LLVMIsAConstantExpr(constant))
+        return LLVMGetAggregateElement(constant, lane);
+    LLVMValueRef first = LLVMGetOperand(constant, 0);
+    return LLVMGetTypeKind(LLVMTypeOf(constant)) == LLVMScalableVectorTypeKind &&
+                   LLVMGetConstOpcode(constant) == LLVMShuffleVector &&
+                   LLVMIsAConstantExpr(first) && LLVMGetConstOpcode(first) == LLVMInsertElement &&
+                   LLVMIsNull(LLVMGetOperand(first, 2))
+               ? LLVMGetOperand(first, 1)
+               : NULL;
 }
 
 bool constant_splat(LLVMValueRef value, uint64_t *bits) {

@@ -36,8 +36,9 @@ typedef struct {
 static void attempt_lockstep(void *context, LemmaProver prover) {
     Attempt *attempt = context;
     g_autofree char *obstacle =
-        prove_in_lockstep(module_function_named(attempt->module, "src"),
-                          module_function_named(attempt->module, "tgt"), prover, true);
+        prove_in_lockstep((FunctionPair){module_function_named(attempt->module, "src"),
+                                         module_function_named(attempt->module, "tgt"), 0},
+                          prover, true);
     attempt->is_proved = !obstacle;
 }
 

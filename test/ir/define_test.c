@@ -89,15 +89,15 @@ static void check(Question question, const char *type, uint32_t bits, uint32_t s
     for (guint i = 0; i < samples; i++) {
         if (function_instruction_count(targets->pdata[i]) > 0)
             continue;
-        g_autoptr(Pair) pair =
-            import_pair(sources->pdata[i], targets->pdata[i], DEFAULT_UNROLL, NO_DEADLINE);
+        g_autoptr(Pair) pair = import_pair((FunctionPair){sources->pdata[i], targets->pdata[i], 0},
+                                           DEFAULT_UNROLL, NO_DEADLINE);
         g_auto(Proof) proof = refine_prove_pair(solver, pair, UNDEF_NEVER, deadline_in(120));
         g_autofree char *source = function_text(sources->pdata[i]);
         g_autofree char *target = function_text(targets->pdata[i]);
         cr_expect_eq(proof.verdict, VERDICT_PROVED, "%s%s", source, target);
         // Being refined says little of a source that is poison without cause.
-        g_autoptr(Pair) back =
-            import_pair(targets->pdata[i], sources->pdata[i], DEFAULT_UNROLL, NO_DEADLINE);
+        g_autoptr(Pair) back = import_pair((FunctionPair){targets->pdata[i], sources->pdata[i], 0},
+                                           DEFAULT_UNROLL, NO_DEADLINE);
         g_auto(Proof) converse =
             is_pinned ? (Proof){0} : refine_prove_pair(solver, back, UNDEF_NEVER, deadline_in(120));
         const bool may_differ =

@@ -12,9 +12,9 @@ static Verdict verdict_between(const char *before, const char *after) {
     g_autoptr(GString) second = spelled_out(after);
     g_autoptr(Module) source = parse_module(first->str, NULL);
     g_autoptr(Module) target = parse_module(second->str, NULL);
-    g_autoptr(Pair) pair =
-        import_pair(module_function_named(source, "f"), module_function_named(target, "f"),
-                    DEFAULT_UNROLL, NO_DEADLINE);
+    g_autoptr(Pair) pair = import_pair(
+        (FunctionPair){module_function_named(source, "f"), module_function_named(target, "f"), 0},
+        DEFAULT_UNROLL, NO_DEADLINE);
     g_autoptr(Solver) solver = solver_new();
     g_auto(Proof) proof = refine_prove_pair(solver, pair, UNDEF_WHOLE, deadline_in(120));
     return proof.verdict;

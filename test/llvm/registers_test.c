@@ -11,8 +11,9 @@ typedef struct {
 static void try_lockstep(void *context, LemmaProver prover) {
     Attempt *attempt = context;
     attempt->obstacle =
-        prove_in_lockstep(module_function_named(attempt->module, "src"),
-                          module_function_named(attempt->module, "tgt"), prover, true);
+        prove_in_lockstep((FunctionPair){module_function_named(attempt->module, "src"),
+                                         module_function_named(attempt->module, "tgt"), 0},
+                          prover, true);
 }
 
 // `#a:n` stands for the n constants from a on, as lanes of a shuffle's mask, and `$a` for 128

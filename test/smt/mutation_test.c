@@ -20,9 +20,9 @@ static Verdict judge(Tally *tally, Solver *solver, const Toy *sides, bool with_u
     toy_print(&sides[SIDE_SOURCE], "src", text);
     toy_print(&sides[SIDE_TARGET], "tgt", text);
     g_autoptr(Module) module = parse_module(text->str, NULL);
-    g_autoptr(Pair) pair =
-        import_pair(module_function_named(module, "src"), module_function_named(module, "tgt"),
-                    DEFAULT_UNROLL, NO_DEADLINE);
+    g_autoptr(Pair) pair = import_pair((FunctionPair){module_function_named(module, "src"),
+                                                      module_function_named(module, "tgt"), 0},
+                                       DEFAULT_UNROLL, NO_DEADLINE);
     g_auto(Proof) proof =
         refine_prove_pair(solver, pair, with_undef ? UNDEF_WHOLE : UNDEF_NEVER, deadline_in(20));
     const bool refines = toy_refines(&sides[SIDE_SOURCE], &sides[SIDE_TARGET], with_undef);

@@ -122,7 +122,7 @@ static Fields import_aggregate_access(Importer *importer, const Access *access) 
     LLVMTargetDataRef layout = layout_around(access->instruction);
     const Fields fields = access->writes ? import_fields(importer, access->value)
                                          : fields_filled(importer, access->type, OP_POISON);
-    if (LLVMGetVolatile(access->instruction))
+    if (LLVMGetVolatile(access->instruction) || !type_size_in(layout, access->type, &(uint64_t){0}))
         refuse_instruction(importer, access->instruction);
     if (is_refused(importer))
         return (Fields){0};
@@ -160,6 +160,10 @@ static Fields import_load_or_store(Importer *importer, const Access *access) {
     if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind)
         return import_aggregate_access(importer, access);
     const Type type = import_type(importer, access->type);
+    // Such a vector takes vscale times a whole number of bytes, which its lanes do not fill.
+    if (kind == LLVMScalableVectorTypeKind &&
+        LLVMGetVectorSize(access->type) * type.bits % CHAR_BIT)
+        refuse_instruction(importer, instruction);
     Request request = request_for(importer, instruction, access->writes, type);
     const TermId value =
         access->value ? import_argument(importer, instruction, access->writes ? 0 : 2) : NO_TERM;

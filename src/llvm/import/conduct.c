@@ -152,9 +152,7 @@ static Deeds deeds_of(const Importer *importer, const Holders *holders, LLVMValu
 }
 
 static bool is_pointer_type(LLVMTypeRef type) {
-    return LLVMGetTypeKind(LLVMGetTypeKind(type) == LLVMVectorTypeKind
-                               ? LLVMGetElementType(type)
-                               : type) == LLVMPointerTypeKind;
+    return LLVMGetTypeKind(type_of_lane(type)) == LLVMPointerTypeKind;
 }
 
 static Uses uses_of(const Holders *holders, LLVMValueRef call, Deeds deeds, unsigned index) {

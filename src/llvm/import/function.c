@@ -196,13 +196,14 @@ void import_target(Importer *target) {
         import_whole(target);
 }
 
-Pair *import_pair(Function *source, Function *target, uint32_t bound, Deadline deadline) {
+Pair *import_pair(FunctionPair functions, uint32_t bound, Deadline deadline) {
     Pair *pair = pair_new();
     pair->bound = bound;
     g_auto(Interface) interface = interface_new(pair);
     interface.deadline = deadline;
-    g_auto(Importer) before = importer_new(&interface, SIDE_SOURCE, source);
-    g_auto(Importer) after = importer_new(&interface, SIDE_TARGET, target);
+    interface.vscale = functions.vscale;
+    g_auto(Importer) before = importer_new(&interface, SIDE_SOURCE, functions.source);
+    g_auto(Importer) after = importer_new(&interface, SIDE_TARGET, functions.target);
     import_source(&before, &after);
     import_target(&after);
     if (pair->unsupported)

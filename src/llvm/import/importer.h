@@ -62,6 +62,7 @@ typedef struct {
 typedef struct {
     Pair *pair;
     Deadline deadline;
+    uint32_t vscale; // if 0, scalable vectors are refused
     Paths paths;
     Pairing *pairing;                 // NULL unless the proof is in lockstep
     GHashTable *inputs;               // by key

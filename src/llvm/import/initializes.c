@@ -92,10 +92,12 @@ static GArray *touches_of(LLVMValueRef parameter) {
         for (LLVMUseRef use = LLVMGetFirstUse(at.pointer); use; use = LLVMGetNextUse(use)) {
             LLVMValueRef user = LLVMGetUser(use);
             Access access;
+            uint64_t size = 0;
             if (is_gep(user))
                 g_array_append_vals(pointers, (Derived[]){moved_by(user, at)}, 1);
             else if (access_decode(user, &access) && !access.mask && access_is_simple(&access) &&
-                     access.value != at.pointer)
+                     access.value != at.pointer &&
+                     type_size_in(layout_around(user), access.type, &size))
                 add_touch(
                     touches, user, at,
                     (ByteRange){0, (int64_t)LLVMStoreSizeOfType(layout_around(user), access.type)},

@@ -4,6 +4,7 @@
 #include "target/intrinsic.h"
 #include "llvm/import/aligned.h"
 #include "llvm/import/assume.h"
+#include "llvm/import/lanes.h"
 #include "llvm/import/x86.h"
 
 #include <string.h>
@@ -16,6 +17,7 @@ typedef enum {
     FORM_FIRST,
     FORM_NOTHING,
     FORM_OPAQUE,
+    FORM_LANES,
     FORM_MACHINE,
     FORM_X86
 } Form;
@@ -79,8 +81,12 @@ static bool find_intrinsic(LLVMValueRef call, unsigned id, Intrinsic *found) {
     for (*found = (Intrinsic){.form = FORM_PLAIN}; found->op < OP_COUNT; found->op++)
         if (op_has(found->op, TRAIT_INTRINSIC) && g_str_equal(name, OPS[found->op].text))
             return true;
-    *found = (Intrinsic){.form = is_x86_call(call) ? FORM_X86 : FORM_MACHINE};
-    return found->form == FORM_X86 || is_machine_call(call);
+    *found = (Intrinsic){name,
+                         is_lane_intrinsic(name) ? FORM_LANES
+                         : is_x86_call(call)     ? FORM_X86
+                                                 : FORM_MACHINE,
+                         OP_NONE, 0};
+    return found->form != FORM_MACHINE || is_machine_call(call);
 }
 
 static Fields compute(Importer *importer, LLVMValueRef call, const Intrinsic *intrinsic,
@@ -124,6 +130,9 @@ static Fields compute(Importer *importer, LLVMValueRef call, const Intrinsic *in
                    ? apply_fast_math(importer, call,
                                      one_field(graph_extract(importer->graph, term.operands[0], 0)))
                    : one_field(add_operation(importer, call, term));
+    case FORM_LANES:
+        return apply_fast_math(importer, call,
+                               import_lane_intrinsic(importer, call, intrinsic->name, arguments));
     case FORM_MACHINE:
         return one_field(
             without_rotation(importer, import_machine_call(importer, call, arguments)));

@@ -69,15 +69,16 @@ static void prove_rest(Importer *target) {
 }
 
 // The result says why there is no proof, or is NULL.
-static char *attempt(Function *source, Function *target, Pairing *lasting, LemmaProver prover,
+static char *attempt(FunctionPair functions, Pairing *lasting, LemmaProver prover,
                      bool inputs_may_be_undef) {
     g_autoptr(Pair) pair = pair_new();
     g_auto(Interface) interface = interface_new(pair);
     g_auto(Pairing) pairing = pairing_new(&interface, lasting, prover, inputs_may_be_undef);
     interface.pairing = &pairing;
     interface.deadline = prover.deadline;
-    g_auto(Importer) before = importer_new(&interface, SIDE_SOURCE, source);
-    g_auto(Importer) after = importer_new(&interface, SIDE_TARGET, target);
+    interface.vscale = functions.vscale;
+    g_auto(Importer) before = importer_new(&interface, SIDE_SOURCE, functions.source);
+    g_auto(Importer) after = importer_new(&interface, SIDE_TARGET, functions.target);
     before.joins_choices = lasting->joins_choices;
     import_source(&before, &after);
     pairing.lemmas.excerpts.first_of_target = pair->graph->count;
@@ -107,8 +108,7 @@ static char *attempt(Function *source, Function *target, Pairing *lasting, Lemma
                : g_steal_pointer(&pair->unsupported);
 }
 
-char *prove_in_lockstep(Function *source, Function *target, LemmaProver prover,
-                        bool inputs_may_be_undef) {
+char *prove_in_lockstep(FunctionPair functions, LemmaProver prover, bool inputs_may_be_undef) {
     g_autoptr(GHashTable) effects =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)effects_free);
     g_autoptr(GHashTable) ruled_out = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -116,8 +116,8 @@ char *prove_in_lockstep(Function *source, Function *target, LemmaProver prover,
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     Pairing lasting = {
         .effects = effects, .lane_shares = lane_shares, .ruled_out = ruled_out, .is_survey = true};
-    char *obstacle = function_has_loops(source) || function_has_loops(target)
-                         ? attempt(source, target, &lasting, prover, inputs_may_be_undef)
+    char *obstacle = function_has_loops(functions.source) || function_has_loops(functions.target)
+                         ? attempt(functions, &lasting, prover, inputs_may_be_undef)
                          : NULL;
     // A phi is an input too, and may be whatever either function makes.
     inputs_may_be_undef |= lasting.makes_undef;
@@ -125,7 +125,7 @@ char *prove_in_lockstep(Function *source, Function *target, LemmaProver prover,
     lasting.may_try_again = !obstacle;
     for (uint32_t i = 0; i < MAX_ATTEMPTS && lasting.may_try_again; i++) {
         g_free(obstacle);
-        obstacle = attempt(source, target, &lasting, prover, inputs_may_be_undef);
+        obstacle = attempt(functions, &lasting, prover, inputs_may_be_undef);
     }
     return obstacle;
 }

@@ -26,7 +26,8 @@ static TermId import_shuffle(Graph *graph, LLVMValueRef shuffle, const Term *ter
     uint16_t copies[2 * MAX_LANES] = {0};
     TermId vector = graph_leaf(graph, OP_POISON, term->type, 0);
     for (uint32_t lane = 0; lane < term->type.lanes; lane++) {
-        const int from = LLVMGetMaskValue(shuffle, lane);
+        // The mask of a scalable vector has one value throughout.
+        const int from = LLVMGetMaskValue(shuffle, lane % LLVMGetNumMaskElements(shuffle));
         if (from == LLVMGetUndefMaskElem())
             continue;
         const uint32_t side = (uint32_t)from / input_lanes;

@@ -303,7 +303,8 @@ static void require_in_range(Importer *importer, LLVMValueRef gep, Location at) 
 TermId import_gep(Importer *importer, LLVMValueRef gep) {
     Graph *graph = importer->graph;
     g_autoptr(GArray) steps =
-        gep_lane_steps(gep, LLVMGetModuleDataLayout(LLVMGetGlobalParent(importer->function)));
+        gep_lane_steps(gep, LLVMGetModuleDataLayout(LLVMGetGlobalParent(importer->function)),
+                       importer->interface->vscale);
     const TermId pointer = import_operand(importer, gep, 0);
     for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(gep); i++)
         if (type_is_wide(graph_type(graph, import_operand(importer, gep, i))))

@@ -184,7 +184,7 @@ TermId relate(Importer *importer, const Cut *source, const Cut *target, Carried 
 // Only a trip shows how the lanes of a vector are made, so the guess is for the next try.
 static bool learns_lanes(Importer *importer, const Cut *source, const Carried *own) {
     GHashTable *known = importer->interface->pairing->lane_shares;
-    if (LLVMGetTypeKind(LLVMTypeOf(own->phi)) != LLVMVectorTypeKind ||
+    if (type_of_lane(LLVMTypeOf(own->phi)) == LLVMTypeOf(own->phi) ||
         g_hash_table_contains(known, own->phi))
         return false;
     GArray *shares = guess_lane_shares(importer, source, own);

@@ -49,10 +49,12 @@ static void refuse_type(Importer *importer, LLVMTypeRef type) {
 }
 
 Type import_type(Importer *importer, LLVMTypeRef llvm) {
-    const bool is_vector = LLVMGetTypeKind(llvm) == LLVMVectorTypeKind;
-    const unsigned lanes = is_vector ? LLVMGetVectorSize(llvm) : 0;
+    const bool is_scalable = LLVMGetTypeKind(llvm) == LLVMScalableVectorTypeKind;
+    const bool is_vector = is_scalable || LLVMGetTypeKind(llvm) == LLVMVectorTypeKind;
+    const uint64_t scale = is_scalable ? importer->interface->vscale : 1;
+    const uint64_t lanes = is_vector ? LLVMGetVectorSize(llvm) * scale : 0;
     Type type;
-    if (lanes > MAX_LANES ||
+    if (scale == 0 || lanes > MAX_LANES ||
         !read_lane_type(importer, is_vector ? LLVMGetElementType(llvm) : llvm, &type)) {
         refuse_type(importer, llvm);
         return TYPE_BOOL;
@@ -99,6 +101,10 @@ static TermId import_splat(Importer *importer, LLVMValueRef lane, Type type) {
 }
 
 static TermId import_constant(Importer *importer, LLVMValueRef value, Type type) {
+    if (LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMScalableVectorTypeKind) {
+        LLVMValueRef lane = constant_lane(value, 0);
+        return import_splat(importer, lane ? lane : value, type);
+    }
     if (type.lanes == 0 || !LLVMGetAggregateElement(value, 0))
         return import_splat(importer, value, type);
     bool is_splat = true;
