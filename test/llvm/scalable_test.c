@@ -51,6 +51,10 @@ Test(scalable, a_fold_has_to_hold_at_every_vscale) {
         {VERDICT_PROVED, B " (i32 noundef %n)" RANGE,
          STEPS SPLAT("s", "%n") "%r = icmp ult " S " %i, %s",
          "%r = call " B " @llvm.get.active.lane.mask(i32 0, i32 %n)"},
+        {VERDICT_PROVED, "i32 ()" RANGE,
+         "%r = call i32 @llvm.vector.reduce.add(" S " insertelement (" S
+         " zeroinitializer, i32 7, i32 0))",
+         "%r = add i32 7, 0"},
         // The attribute allows only powers of two.
         {VERDICT_PROVED, "i64 ()" RANGE, VSCALE "%r = call i64 @llvm.ctpop(i64 %v)",
          "%r = add i64 1, 0"},

@@ -117,14 +117,15 @@ TermId import_expression(Importer *importer, LLVMValueRef constant) {
     const LLVMOpcode opcode = LLVMGetConstOpcode(constant);
     const Op op = opcode < G_N_ELEMENTS(OPS_OF_CONSTANTS) ? OPS_OF_CONSTANTS[opcode] : OP_INPUT;
     g_autofree char *text = take_message(LLVMPrintValueToString(constant));
-    if ((op == OP_INPUT && !reinterprets(opcode)) ||
+    if ((op == OP_INPUT && !reinterprets(opcode) && opcode != LLVMInsertElement) ||
         (op != OP_INPUT && (strstr(text, " nuw (") || strstr(text, " nsw ("))))
         return refuse(importer, "the constant '%s'", text);
     Term term = term_of(importer, constant);
     term.op = op;
-    return is_refused(importer)   ? truth(importer, false)
-           : reinterprets(opcode) ? import_cast(importer, constant, opcode, &term)
-                                  : graph_add(importer->graph, term);
+    return is_refused(importer)          ? truth(importer, false)
+           : opcode == LLVMInsertElement ? import_lane_access(importer->graph, term)
+           : reinterprets(opcode)        ? import_cast(importer, constant, opcode, &term)
+                                         : graph_add(importer->graph, term);
 }
 
 static TermId import_core(Importer *importer, const Decoded *decoded, Term term) {
