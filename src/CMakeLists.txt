@@ -26,6 +26,7 @@ target_compile_definitions(foldry_lift PRIVATE FOLDRY_ASSEMBLER="${LLVM_bindir}/
 
 foldry_module(enum USES target smt EXCLUDE enum/lanes.c)
 foldry_embed(foldry_enum FAMILY_FILES ${PROJECT_SOURCE_DIR}/rules/*.family)
+target_compile_options(foldry_enum PRIVATE $<$<CONFIG:Release>:-O3>)
 
 set(simd_levels portable)
 set(avx2_options -mavx2)
@@ -39,7 +40,7 @@ foreach(level IN LISTS simd_levels)
         add_library(${kernels} OBJECT enum/lanes.c)
         target_include_directories(${kernels} PRIVATE .)
         target_compile_definitions(${kernels} PRIVATE LANE_BITS=${bits} KERNELS_NAME=${kernels})
-        target_compile_options(${kernels} PRIVATE ${FOLDRY_WARNINGS} -Wno-psabi ${${level}_options})
+        target_compile_options(${kernels} PRIVATE ${FOLDRY_WARNINGS} -Wno-psabi ${${level}_options} $<$<CONFIG:Release>:-O3>)
         target_sources(foldry_enum PRIVATE $<TARGET_OBJECTS:${kernels}>)
     endforeach()
 endforeach()
