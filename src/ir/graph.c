@@ -33,22 +33,34 @@ static bool term_equal(const Term *a, const Term *b) {
            memcmp(a->operands, b->operands, a->arity * sizeof(TermId)) == 0;
 }
 
-static TermId *find_slot(const Graph *graph, const Term *term) {
+// With the hash at hand, neither a collision nor growth has to fetch a term.
+struct TermSlot {
+    uint32_t hash;
+    TermId id;
+};
+
+// With no `term`, the first free one.
+static TermSlot *find_slot(const Graph *graph, uint32_t hash, const Term *term) {
     const uint32_t mask = 2 * graph->capacity - 1;
-    uint32_t at = term_hash(term) & mask;
-    while (graph->slots[at] != NO_TERM && !term_equal(&graph->terms[graph->slots[at]], term))
-        at = (at + 1) & mask;
-    return &graph->slots[at];
+    for (uint32_t at = hash & mask;; at = (at + 1) & mask) {
+        TermSlot *slot = &graph->slots[at];
+        if (slot->id == NO_TERM ||
+            (term && slot->hash == hash && term_equal(&graph->terms[slot->id], term)))
+            return slot;
+    }
 }
 
 static void grow(Graph *graph) {
+    const size_t old_count = 2 * (size_t)graph->capacity;
+    g_autofree TermSlot *old = graph->slots;
     graph->capacity = MAX(FIRST_CAPACITY, 2 * graph->capacity);
     const size_t slot_count = 2 * (size_t)graph->capacity;
     graph->terms = g_renew(Term, graph->terms, graph->capacity);
-    graph->slots = g_renew(TermId, graph->slots, slot_count);
-    memset(graph->slots, 0xFF, slot_count * sizeof(TermId));
-    for (TermId id = 0; id < graph->count; id++)
-        *find_slot(graph, &graph->terms[id]) = id;
+    graph->slots = g_new(TermSlot, slot_count);
+    memset(graph->slots, 0xFF, slot_count * sizeof(TermSlot));
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i].id != NO_TERM)
+            *find_slot(graph, old[i].hash, NULL) = old[i];
 }
 
 // A constant of type T is kept sign-extended, and is cut to size once T is known.
@@ -79,12 +91,13 @@ TermId graph_add(Graph *graph, Term term) {
     term.is_compile_time = is_compile_time(graph, &term);
     if (graph->count == graph->capacity)
         grow(graph);
-    TermId *slot = find_slot(graph, &term);
-    if (*slot == NO_TERM) {
-        *slot = graph->count++;
-        graph->terms[*slot] = term;
+    const uint32_t hash = term_hash(&term);
+    TermSlot *slot = find_slot(graph, hash, &term);
+    if (slot->id == NO_TERM) {
+        *slot = (TermSlot){hash, graph->count++};
+        graph->terms[slot->id] = term;
     }
-    return *slot;
+    return slot->id;
 }
 
 TermId graph_leaf(Graph *graph, Op op, Type type, Bits imm) {

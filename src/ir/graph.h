@@ -22,11 +22,13 @@ typedef struct {
     TermId operands[MAX_OPERANDS];
 } Term;
 
+typedef struct TermSlot TermSlot;
+
 typedef struct {
     Term *terms;
     uint32_t count;
     uint32_t capacity;
-    TermId *slots; // the interning table, twice `capacity` long
+    TermSlot *slots; // the interning table, twice `capacity` long
     GHashTable *names;
 } Graph;
 
