@@ -49,6 +49,13 @@ Test(schema, is_refuted_by_its_one_wrong_instance, .init = enter_scratch, .fini 
     assert_contains(output.out, "2 proved, 1 refuted");
 }
 
+Test(schema, keeps_instances_that_differ_only_in_their_replacement) {
+    g_autoptr(GPtrArray) rules =
+        parse_rules("Format: foldry-rules 3\nTarget: generic\nFor R: sge | slt\nSchema: x\n"
+                    "Types: i8\n%r = icmp (sgt or eq) %a, %b\n=>\n%r = icmp $R %a, %b\n");
+    cr_assert_eq(rules->len, 2);
+}
+
 Test(schema, is_refused_with_its_line) {
     const char *const cases[][2] = {
         {"For A B:\n  x | y\n  z\n", "f:5: the choice 'z' needs 2 value(s)"},
