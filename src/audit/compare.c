@@ -1,12 +1,12 @@
 // A proof in lockstep comes first. It holds for any number of trips, and costs as much as what was
 // changed, but it cannot refute. Then the two are compared whole, with their loops unrolled further
-// and further. All that is done once for each length of their scalable vectors.
+// and further.
 #include "audit/compare.h"
 
 #include "audit/code.h"
+#include "audit/vscales.h"
 #include "ir/copy.h"
 #include "llvm/import.h"
-#include "llvm/vscale.h"
 
 // Of instructions: a shorter block is best taken whole, and a longer function gets no note.
 enum { LEAST_FOR_LOCKSTEP = 24, MOST_FOR_NOTE = 40 };
@@ -127,76 +127,25 @@ static Proof compare_at_vscale(const Method *method, FunctionPair functions, Dea
         return needs_note ? note_on_proof(&comparison, clock_now() - start)
                           : (Proof){.verdict = VERDICT_PROVED};
     Proof proof = compare_whole(&comparison);
-    if (has_loops && proof.verdict == VERDICT_UNKNOWN) {
-        g_autofree char *reason = proof.own_reason;
-        proof.reason = proof.own_reason =
-            g_strdup_printf("%s; for any number of trips, %s", reason, obstacle);
-    }
+    if (has_loops && proof.verdict == VERDICT_UNKNOWN)
+        proof_set_reason(
+            &proof, g_strdup_printf("%s; for any number of trips, %s", proof.reason, obstacle));
     return proof;
 }
 
-// ---- Scalable vectors
-
-static void set_reason(Proof *proof, char *reason) {
-    g_free(proof->own_reason);
-    proof->reason = proof->own_reason = reason;
-}
-
-static void name_vscale(Proof *proof, uint32_t vscale) {
-    if (proof->verdict == VERDICT_REFUTED)
-        g_array_prepend_vals(proof->counterexample.shown_inputs,
-                             &(ShownValue){g_strdup("vscale"), g_strdup_printf("%u", vscale), NULL},
-                             1);
-    else if (proof->verdict != VERDICT_PROVED)
-        set_reason(proof, g_strdup_printf("%s, with vscale %u", proof->reason, vscale));
-}
-
-// Of the results for two vscales, the one with more weight stands. A proof is vacuous only if all
-// are.
-static uint32_t weight_of(const Proof *proof) {
-    static const uint32_t WEIGHTS[] = {
-        [VERDICT_UNKNOWN] = 4, [VERDICT_UNSUPPORTED] = 5, [VERDICT_REFUTED] = 6};
-    return proof->verdict != VERDICT_PROVED ? WEIGHTS[proof->verdict]
-           : proof->is_vacuous              ? 0
-                                            : 1U + (proof->reason != NULL) + proof->has_caveat;
-}
-
-static void note_cover(Proof *proof, const Vscales *vscales) {
-    if (proof->verdict != VERDICT_PROVED || vscales->cover == VSCALES_ALL)
-        return;
-    set_reason(proof,
-               g_strdup_printf("%s%s%s for a vscale of up to %u",
-                               proof->reason ? proof->reason : "", proof->reason ? "; and " : "",
-                               vscales->cover == VSCALES_SOME ? "it holds" : "only",
-                               vscales->values[vscales->count - 1]));
-    proof->has_caveat = true;
-    if (vscales->cover == VSCALES_SOME)
-        proof->verdict = VERDICT_UNKNOWN;
-}
-
-static Vscales vscales_of(Function *source, Function *target) {
-    g_autoptr(GMutexLocker) locker = code_lock_modules();
-    return function_is_scalable(source) || function_is_scalable(target) ? function_vscales(source)
-                                                                        : (Vscales){0};
+static Proof compare_vscale(void *context, uint32_t vscale) {
+    Comparison *comparison = context;
+    comparison->functions.vscale = vscale;
+    return compare_at_vscale(comparison->method, comparison->functions, comparison->deadline);
 }
 
 Proof functions_compare(const Method *method, Function *source, Function *target) {
-    const Deadline deadline = deadline_in(method->seconds);
-    const Vscales vscales = vscales_of(source, target);
-    if (vscales.count == 0)
-        return compare_at_vscale(method, (FunctionPair){source, target, 0}, deadline);
-    Proof kept = {.verdict = VERDICT_PROVED};
-    for (uint32_t i = 0; i < vscales.count; i++) {
-        Proof proof =
-            compare_at_vscale(method, (FunctionPair){source, target, vscales.values[i]}, deadline);
-        name_vscale(&proof, vscales.values[i]);
-        const bool stands = i == 0 || weight_of(&proof) > weight_of(&kept);
-        proof_clear(stands ? &kept : &proof);
-        kept = stands ? proof : kept;
-        if (kept.verdict != VERDICT_PROVED &&
-            (kept.verdict != VERDICT_UNKNOWN || deadline_passed(deadline)))
-            break;
-    }
-    note_cover(&kept, &vscales);
-    return kept;
+    Comparison comparison = {method, {source, target, 0}, .deadline = deadline_in(method->seconds)};
+    GMutexLocker *lock = code_lock_modules();
+    const Vscales vscales = function_is_scalable(source) || function_is_scalable(target)
+                                ? function_vscales(source)
+                                : (Vscales){0};
+    g_mutex_locker_free(lock);
+    return prove_at_each_vscale(&vscales, comparison.deadline,
+                                (VscaleProver){compare_vscale, NULL, &comparison});
 }

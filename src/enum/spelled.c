@@ -29,11 +29,6 @@ static bool is_class(const Listing *listing, Type type) {
     return spec_class_of(listing->spec, type) != MAX_CLASSES;
 }
 
-static TermId resized(Graph *graph, TermId value, uint32_t bits) {
-    return graph_cast(graph, bits < graph_type(graph, value).bits ? OP_TRUNC : OP_ZEXT,
-                      type_int(bits), value);
-}
-
 // NO_TERM if it has no class.
 static TermId operand_for(const Listing *listing, const Fitting *fitting, uint8_t position,
                           uint32_t *input_count, Graph *graph) {
@@ -49,8 +44,9 @@ static TermId operand_for(const Listing *listing, const Fitting *fitting, uint8_
         (!is_resized && size_of(given) != size_of(type)))
         return NO_TERM;
     const TermId input = graph_input(graph, given, (*input_count)++, FLAG_NOUNDEF);
-    return is_resized ? graph_cast(graph, OP_SPREAD, type, resized(graph, input, type.bits))
-                      : graph_cast(graph, OP_BITCAST, type, input);
+    return is_resized
+               ? graph_cast(graph, OP_SPREAD, type, graph_resize(graph, OP_ZEXT, input, type.bits))
+               : graph_cast(graph, OP_BITCAST, type, input);
 }
 
 // NO_TERM if it does not fit.

@@ -189,6 +189,12 @@ TermId graph_cast(Graph *graph, Op op, Type type, TermId operand) {
                                                         : graph_unary(graph, op, type, operand);
 }
 
+TermId graph_resize(Graph *graph, Op extension, TermId value, uint32_t bits) {
+    const Type type = graph_type(graph, value);
+    return graph_cast(graph, bits < type.bits ? OP_TRUNC : extension, type_with_bits(type, bits),
+                      value);
+}
+
 TermId graph_extract(Graph *graph, TermId vector, uint32_t lane) {
     const Type type = type_lane(graph_type(graph, vector));
     return graph_add(

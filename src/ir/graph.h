@@ -89,6 +89,8 @@ TermId graph_lookup(Graph *graph, TermId table, TermId indices);
 TermId graph_transpose(Graph *graph, TermId vector, uint32_t rows);
 // `operand` itself if it has that type already.
 TermId graph_cast(Graph *graph, Op op, Type type, TermId operand);
+// Truncates each lane, or extends it with `extension`.
+TermId graph_resize(Graph *graph, Op extension, TermId value, uint32_t bits);
 TermId graph_extract(Graph *graph, TermId vector, uint32_t lane);
 TermId graph_insert(Graph *graph, TermId vector, TermId element, uint32_t lane);
 

@@ -1,6 +1,5 @@
 #include "rules/format.h"
 
-#include "ir/commute.h"
 #include "ir/compares.h"
 
 #include <stdio.h>
@@ -174,9 +173,7 @@ static Join work_out_join(const Loader *loader, Line *line) {
 
 // Whether the same schema has had this instance, but for the order of operands.
 static bool is_repeated(const Loader *loader, Stanza stanza, const Rule *rule) {
-    g_autoptr(Rule) copy = rule_copy(rule, NULL, NULL);
-    const TermId both = graph_binary(copy->graph, OP_SUB, copy->source, copy->replacement);
-    GByteArray *key = g_bytes_unref_to_array(graph_canonical_key(copy->graph, both));
+    GByteArray *key = g_bytes_unref_to_array(rule_sides_key(rule));
     g_byte_array_append(key, (const guint8 *)rule->origin, (guint)strlen(rule->origin));
     for (const Line *line = stanza.lines + 1; line < stanza.lines + stanza.count && line->key;
          line++)

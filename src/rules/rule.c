@@ -1,6 +1,7 @@
 #include "rules/rule.h"
 
 #include "ir/cell.h"
+#include "ir/commute.h"
 #include "ir/zip.h"
 
 Rule *rule_new(const Target *target) {
@@ -425,4 +426,10 @@ GPtrArray *rule_forms(const Rule *original) {
         }
     }
     return forms;
+}
+
+GBytes *rule_sides_key(const Rule *rule) {
+    g_autoptr(Rule) copy = rule_copy(rule, NULL, NULL);
+    return graph_canonical_key(copy->graph,
+                               graph_binary(copy->graph, OP_SUB, copy->source, copy->replacement));
 }

@@ -32,6 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rule, rule_free)
 
 // With `hook`, unless that is NULL, applied to all its terms. It has no origin.
 Rule *rule_copy(const Rule *rule, CopyHook hook, void *context);
+// Equal for rules whose sources and replacements differ only in the order of operands.
+GBytes *rule_sides_key(const Rule *rule);
 
 // An array of rules that frees them.
 GPtrArray *rule_list_new(void);

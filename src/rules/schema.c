@@ -51,9 +51,7 @@ static GBytes *plain_key(const Rule *rule) {
     if (rule->precondition != NO_TERM || rule->facts.count > 0 || rule->nonconstant ||
         rule->distinct || rule->is_by_cost)
         return NULL;
-    g_autoptr(Rule) copy = rule_copy(rule, NULL, NULL);
-    return graph_canonical_key(copy->graph,
-                               graph_binary(copy->graph, OP_SUB, copy->source, copy->replacement));
+    return rule_sides_key(rule);
 }
 
 // Only if the rules have all its instances, at the same types. They are then taken out.

@@ -286,6 +286,11 @@ Proof refine_prove_pair(Solver *solver, const Pair *pair, UndefInputs undef, Dea
     return noted.is_vacuous ? noted : proof;
 }
 
+void proof_set_reason(Proof *proof, char *reason) {
+    g_free(proof->own_reason);
+    proof->reason = proof->own_reason = reason;
+}
+
 void proof_clear(Proof *proof) {
     counterexample_clear(&proof->counterexample);
     g_clear_pointer(&proof->own_reason, g_free);

@@ -28,5 +28,7 @@ bool refine_never_holds(Solver *solver, Graph *graph, TermId condition, double s
 Proof refine_prove_pair(Solver *solver, const Pair *pair, UndefInputs undef, Deadline deadline);
 // For a pair that was proved in `seconds`: that proof, with a note if it is vacuous.
 Proof refine_note_vacuity(Solver *solver, const Pair *pair, double seconds, Deadline deadline);
+// Takes `reason`.
+void proof_set_reason(Proof *proof, char *reason);
 void proof_clear(Proof *proof);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Proof, proof_clear)

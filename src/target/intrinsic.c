@@ -98,12 +98,6 @@ char *intrinsic_name(const Target *target, const Record *record, Type t) {
 
 // ---- Casts
 
-static TermId resized(Graph *graph, TermId value, uint32_t bits) {
-    const Type type = graph_type(graph, value);
-    return graph_cast(graph, bits < type.bits ? OP_TRUNC : OP_ZEXT, type_with_bits(type, bits),
-                      value);
-}
-
 static TermId transposed(Graph *graph, TermId value, uint32_t rows, uint32_t columns) {
     const Term term = graph_term(graph, value);
     if (term.op == OP_CONST)
@@ -125,7 +119,8 @@ TermId lanes_in_order(Graph *graph, TermId value) {
 // The lanes are alike, so the word is made from the first, in general registers.
 static TermId repeated(Graph *graph, TermId value, uint32_t bits) {
     const TermId word =
-        resized(graph, resized(graph, graph_extract(graph, value, 0), bits), WORD_BITS);
+        graph_resize(graph, OP_ZEXT,
+                     graph_resize(graph, OP_ZEXT, graph_extract(graph, value, 0), bits), WORD_BITS);
     const TermId ones =
         graph_const(graph, type_int(WORD_BITS), bits_mask(WORD_BITS) / bits_mask(bits));
     return bits < WORD_BITS ? graph_binary(graph, OP_MUL, word, ones) : word;
@@ -143,9 +138,10 @@ static TermId pack(Graph *graph, Carrier carrier, TermId value, Type t) {
     if (carrier == CARRIER_SAME)
         return value;
     if (carrier == CARRIER_WIDENED)
-        return resized(graph, value, MAX(type.bits, WORD_BITS));
+        return graph_resize(graph, OP_ZEXT, value, MAX(type.bits, WORD_BITS));
     if (carrier == CARRIER_NUMBER || carrier == CARRIER_LANE)
-        return resized(graph, first_lane(graph, value), carrying_type(carrier, type, t).bits);
+        return graph_resize(graph, OP_ZEXT, first_lane(graph, value),
+                            carrying_type(carrier, type, t).bits);
     if (type.bits == 1)
         return graph_cast(graph, OP_SPREAD, predicate_for(t), value);
     if (!is_words(carrier))
@@ -159,14 +155,14 @@ static TermId unpack(Graph *graph, Carrier carrier, TermId value, Type type) {
     if (carrier == CARRIER_SAME || type.bits == 1)
         return value;
     if (carrier == CARRIER_WIDENED)
-        return resized(graph, value, type.bits);
+        return graph_resize(graph, OP_ZEXT, value, type.bits);
     if (carrier == CARRIER_NUMBER || carrier == CARRIER_LANE)
-        return graph_cast(graph, OP_SPREAD, type, resized(graph, value, type.bits));
+        return graph_cast(graph, OP_SPREAD, type, graph_resize(graph, OP_ZEXT, value, type.bits));
     const Type fields = fields_of(carrier, type);
     value = graph_cast(graph, OP_BITCAST, fields,
                        graph_cast(graph, OP_SPREAD, regrouped(fields, WORD_BITS), value));
     return carrier == CARRIER_DEALT ? lanes_in_order(graph, value)
-                                    : resized(graph, value, type.bits);
+                                    : graph_resize(graph, OP_ZEXT, value, type.bits);
 }
 
 static TermId unpack_at(Graph *graph, const Record *record, uint32_t position, TermId value,

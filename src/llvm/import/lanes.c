@@ -22,15 +22,9 @@ static Fields import_vscale(const LaneCall *call) {
                          : graph_const(call->graph, call->type, vscale));
 }
 
-static TermId resized(Graph *graph, TermId value, uint32_t bits) {
-    const Type type = graph_type(graph, value);
-    return graph_cast(graph, type.bits < bits ? OP_ZEXT : OP_TRUNC, type_with_bits(type, bits),
-                      value);
-}
-
 static TermId lane_numbers(const LaneCall *call, uint32_t bits) {
     const Type numbers = type_with_bits(call->type, LANE_NUMBER_BITS);
-    return resized(call->graph, graph_leaf(call->graph, OP_LANE, numbers, 0), bits);
+    return graph_resize(call->graph, OP_ZEXT, graph_leaf(call->graph, OP_LANE, numbers, 0), bits);
 }
 
 static Fields import_step_vector(const LaneCall *call) {
@@ -42,8 +36,8 @@ static Fields import_active_lanes(const LaneCall *call) {
     Graph *graph = call->graph;
     const TermId left = graph_binary(graph, OP_USUB_SAT, call->arguments[1], call->arguments[0]);
     const uint32_t bits = MAX(graph_type(graph, left).bits, LANE_NUMBER_BITS);
-    const TermId limit =
-        graph_unary(graph, OP_SPREAD, type_with_bits(call->type, bits), resized(graph, left, bits));
+    const TermId limit = graph_unary(graph, OP_SPREAD, type_with_bits(call->type, bits),
+                                     graph_resize(graph, OP_ZEXT, left, bits));
     return one_field(graph_binary(graph, OP_ULT, lane_numbers(call, bits), limit));
 }
 

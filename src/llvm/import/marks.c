@@ -90,6 +90,9 @@ static void add_attribute(GArray *marks, LLVMValueRef holder, LLVMAttributeRef a
     if (alignment && g_str_equal(mark.property->name, "byval"))
         mark.text = g_strdup_printf("byval(%" G_GUINT64_FORMAT ") align %" G_GUINT64_FORMAT,
                                     mark.number, LLVMGetEnumAttributeValue(alignment));
+    else if (g_str_equal(mark.property->name, "vscale_range"))
+        mark.text = g_strdup_printf("vscale_range(%u,%u)", (uint32_t)(mark.number >> 32),
+                                    (uint32_t)mark.number);
     else if (mark.number)
         mark.text = g_strdup_printf("%s(%" G_GUINT64_FORMAT ")", mark.property->name, mark.number);
     if (g_str_equal(mark.property->name, "initializes")) {

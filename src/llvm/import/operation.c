@@ -52,12 +52,6 @@ static TermId import_lane_access(Graph *graph, Term term) {
 
 // ---- Operations on each lane
 
-static TermId resized(Graph *graph, TermId value, uint32_t bits) {
-    const Type type = graph_type(graph, value);
-    return graph_cast(graph, type.bits < bits ? OP_ZEXT : OP_TRUNC, type_with_bits(type, bits),
-                      value);
-}
-
 static bool is_only_a_number(LLVMValueRef pointer) {
     for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use))
         if (!LLVMIsAICmpInst(LLVMGetUser(use)) && !LLVMIsAPtrToIntInst(LLVMGetUser(use)))
@@ -68,7 +62,8 @@ static bool is_only_a_number(LLVMValueRef pointer) {
 // The address of a pointer gives that pointer back, as it is based on no other.
 static TermId import_pointer(Importer *importer, LLVMValueRef cast, const Term *term) {
     Graph *graph = importer->graph;
-    const TermId address = resized(graph, term->operands[0], address_type(importer).bits);
+    const TermId address =
+        graph_resize(graph, OP_ZEXT, term->operands[0], address_type(importer).bits);
     const Term origin = graph_term(graph, address);
     if (!is_only_a_number(cast))
         doubt(
@@ -98,7 +93,8 @@ static TermId import_cast(Importer *importer, LLVMValueRef cast, LLVMOpcode opco
         return reinterpret(importer, term->operands[0], term->type);
     return opcode == LLVMIntToPtr
                ? import_pointer(importer, cast, term)
-               : resized(importer->graph, address_of(importer, term->operands[0]), term->type.bits);
+               : graph_resize(importer->graph, OP_ZEXT, address_of(importer, term->operands[0]),
+                              term->type.bits);
 }
 
 // With no operation yet.

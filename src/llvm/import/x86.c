@@ -20,16 +20,10 @@ static TermId with_number(Graph *graph, Op op, TermId a, SignedBits number) {
     return graph_binary(graph, op, a, graph_const(graph, graph_type(graph, a), (Bits)number));
 }
 
-static TermId resized(Graph *graph, Op extension, TermId a, uint32_t bits) {
-    const Type type = graph_type(graph, a);
-    return graph_cast(graph, bits < type.bits ? OP_TRUNC : extension, type_with_bits(type, bits),
-                      a);
-}
-
 static TermId saturated(Graph *graph, Op extension, TermId a, uint32_t bits) {
     const SignedBits top = (SignedBits)bits_mask(bits - (extension == OP_SEXT));
     const TermId raised = with_number(graph, OP_SMAX, a, extension == OP_SEXT ? -top - 1 : 0);
-    return resized(graph, extension, with_number(graph, OP_SMIN, raised, top), bits);
+    return graph_resize(graph, extension, with_number(graph, OP_SMIN, raised, top), bits);
 }
 
 static TermId pair_sums(Graph *graph, TermId a) {
@@ -58,9 +52,10 @@ static TermId shift_by(const Operation *operation, TermId counts) {
     const uint32_t bits = operation->result.bits;
     const Type wide = type_with_bits(operation->result, 2 * bits);
     const TermId capped =
-        resized(graph, OP_ZEXT, with_number(graph, OP_UMIN, counts, bits), wide.bits);
-    const TermId value = resized(graph, operation->extension, operation->operands[0], wide.bits);
-    return resized(
+        graph_resize(graph, OP_ZEXT, with_number(graph, OP_UMIN, counts, bits), wide.bits);
+    const TermId value =
+        graph_resize(graph, operation->extension, operation->operands[0], wide.bits);
+    return graph_resize(
         graph, OP_NONE,
         graph_binary(graph, operation->op, value, graph_cast(graph, OP_SPREAD, wide, capped)),
         bits);
@@ -79,16 +74,16 @@ static TermId shift_by_low_half(const Operation *operation) {
 static TermId widened(const Operation *operation) {
     TermId wide[2];
     for (size_t i = 0; i < G_N_ELEMENTS(wide); i++)
-        wide[i] = resized(operation->graph, operation->extension, operation->operands[i],
-                          2U * graph_type(operation->graph, operation->operands[i]).bits);
+        wide[i] = graph_resize(operation->graph, operation->extension, operation->operands[i],
+                               2U * graph_type(operation->graph, operation->operands[i]).bits);
     return graph_binary(operation->graph, operation->op, wide[0], wide[1]);
 }
 
 static TermId rounded_half(const Operation *operation, TermId wide) {
     Graph *graph = operation->graph;
-    return resized(graph, OP_NONE,
-                   with_number(graph, OP_LSHR, with_number(graph, OP_ADD, wide, 1), 1),
-                   operation->result.bits);
+    return graph_resize(graph, OP_NONE,
+                        with_number(graph, OP_LSHR, with_number(graph, OP_ADD, wide, 1), 1),
+                        operation->result.bits);
 }
 
 static TermId average(const Operation *operation) {
@@ -96,8 +91,8 @@ static TermId average(const Operation *operation) {
 }
 
 static TermId high_product(const Operation *operation) {
-    return resized(operation->graph, OP_NONE,
-                   with_number(operation->graph, OP_LSHR, widened(operation), 16), 16);
+    return graph_resize(operation->graph, OP_NONE,
+                        with_number(operation->graph, OP_LSHR, widened(operation), 16), 16);
 }
 
 static TermId rounded_product(const Operation *operation) {
@@ -111,8 +106,8 @@ static TermId summed_products(const Operation *operation) {
 static TermId summed_byte_products(const Operation *operation) {
     Graph *graph = operation->graph;
     const TermId products =
-        graph_binary(graph, OP_MUL, resized(graph, OP_ZEXT, operation->operands[0], 32),
-                     resized(graph, OP_SEXT, operation->operands[1], 32));
+        graph_binary(graph, OP_MUL, graph_resize(graph, OP_ZEXT, operation->operands[0], 32),
+                     graph_resize(graph, OP_SEXT, operation->operands[1], 32));
     return saturated(graph, OP_SEXT, pair_sums(graph, products), 16);
 }
 
@@ -122,7 +117,7 @@ static TermId summed_differences(const Operation *operation) {
     TermId sums = graph_unary(graph, OP_ABS, graph_type(graph, differences), differences);
     while (graph_type(graph, sums).lanes > operation->result.lanes)
         sums = pair_sums(graph, sums);
-    return resized(graph, OP_ZEXT, sums, operation->result.bits);
+    return graph_resize(graph, OP_ZEXT, sums, operation->result.bits);
 }
 
 static TermId signed_like(const Operation *operation) {
@@ -137,7 +132,7 @@ static TermId neighbours_joined(const Operation *operation, TermId operand) {
     Graph *graph = operation->graph;
     const uint32_t bits = operation->result.bits;
     if (operation->extension != OP_NONE)
-        operand = resized(graph, operation->extension, operand, 2 * bits);
+        operand = graph_resize(graph, operation->extension, operand, 2 * bits);
     if (operation->op == OP_SUB) {
         const TermId lanes = graph_leaf(graph, OP_LANE, graph_type(graph, operand), 0);
         const TermId odd = with_number(graph, OP_AND, lanes, 1);
