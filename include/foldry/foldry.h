@@ -117,7 +117,10 @@ typedef enum {
     FOLDRY_TRAIT_CARRIED = 16,  /* it is a phi of the loop, or goes around to one */
     /* Only built: its wide values hold the even lanes of each two registers in the first of them,
      * and the odd lanes in the second, as the machine's instruction does. */
-    FOLDRY_TRAIT_DEALT = 32
+    FOLDRY_TRAIT_DEALT = 32,
+    /* A vector that has its `lanes` once for each vscale, as on SVE. foldry_rewrite reads this too:
+     * all vectors that it builds for such a root are scalable. */
+    FOLDRY_TRAIT_SCALABLE = 64
 } FoldryTrait;
 
 enum { FOLDRY_MAX_OPERANDS = 4 };
@@ -162,7 +165,10 @@ typedef struct {
     uint32_t traits;     /* with FOLDRY_TRAIT_INVARIANT, it belongs before the loop */
     uint32_t first_lane; /* of a slice */
     int32_t lane_step;
-    const int32_t *lanes; /* of a shuffle */
+    /* Of a shuffle. One of scalable vectors has none, and changes their order by one step: with
+     * `first_lane` lanes to a register, it deals them for the `lane_step`-th time or, if that is
+     * negative, undoes that. */
+    const int32_t *lanes;
 } FoldryInstruction;
 
 typedef enum {
@@ -239,6 +245,9 @@ typedef struct {
      * that follow each other. A rule then matches a vector of any length, and lanes may be dealt.
      */
     int splits_vectors;
+    /* Whether the vectors that the host shows, and those that it is to build, are scalable. It
+     * shows all others as opaque, and selects them in a call of their own. */
+    int is_scalable;
 } FoldryBlock;
 
 /* The scratch with which a block of `count` instructions is done well. With less, fewer ways are

@@ -3,6 +3,7 @@
 #include "audit/check.h"
 
 #include "audit/lifting.h"
+#include "audit/vscales.h"
 #include "lift/emulator.h"
 
 // Of values: a longer function gets no note on being vacuous.
@@ -94,7 +95,7 @@ static CodeVerdict decide(const Inspection *inspection, Lifting *lifting, Strays
         lifting_replay(lifting, inspection->method->solver, inspection->method->seconds, &verdict);
     if (proof->verdict == VERDICT_REFUTED)
         proof->reason = cause_of(lifting, proof);
-    proof->reason = verdict.reason = g_strdup(proof->reason);
+    proof_set_reason(proof, g_strdup(proof->reason));
     return verdict;
 }
 
@@ -145,8 +146,8 @@ static bool holds(const CodeVerdict *verdict) {
 
 static CodeCase first_case(const Inspection *inspection, uint32_t bound) {
     const Isa *isa = isa_of(inspection->subject.code->machine.target);
-    return (CodeCase){isa_vector_size(isa), {STRAY_NEVER, STRAY_NEVER}, -1, 0, bound,
-                      inspection->deadline};
+    return (CodeCase){isa->vector_size,     {STRAY_NEVER, STRAY_NEVER},          -1, 0, bound,
+                      inspection->deadline, inspection->subject.subtarget.vscale};
 }
 
 static CodeVerdict check_whole(const Inspection *inspection, uint32_t bound) {
@@ -189,7 +190,7 @@ static CodeVerdict check_in_lockstep(const Inspection *inspection, uint32_t boun
         return verdict;
     if (pair->within_bound) {
         verdict.proof.holds_within_bound = true;
-        verdict.proof.reason = verdict.reason = g_strdup(pair->within_bound);
+        proof_set_reason(&verdict.proof, g_strdup(pair->within_bound));
         return verdict;
     }
     verdict.proof = pair->named[SIDE_SOURCE]->len > MOST_FOR_NOTE
@@ -210,7 +211,8 @@ static CodeVerdict check_by_bounds(const Inspection *inspection, bool takes_lock
         takes_lockstep = holds(&verdict);
         if (!takes_lockstep)
             verdict = check_whole(inspection, bound);
-        if (last.reason && !holds(&verdict) && verdict.proof.verdict != VERDICT_REFUTED) {
+        if (last.proof.holds_within_bound && !holds(&verdict) &&
+            verdict.proof.verdict != VERDICT_REFUTED) {
             code_verdict_clear(&verdict);
             return last;
         }
@@ -220,6 +222,56 @@ static CodeVerdict check_by_bounds(const Inspection *inspection, bool takes_lock
             deadline_in(GROWTH * (clock_now() - start)).at > inspection->deadline.at)
             return last;
     }
+}
+
+// ---- Each vscale
+
+typedef struct {
+    Inspection inspection;
+    const Vscales *vscales;
+    bool is_long;
+    CodeVerdict last; // but for its proof
+    CodeVerdict kept; // the same
+} Series;
+
+// A loop would use up all the time, so each but the last leaves some.
+static Proof check_vscale(void *context, uint32_t vscale) {
+    Series *series = context;
+    Inspection inspection = series->inspection;
+    if (vscale > 0 && vscale < series->vscales->values[series->vscales->count - 1])
+        inspection.deadline = deadline_share(inspection.deadline, 0.5);
+    inspection.subject.subtarget.vscale = vscale;
+    g_array_set_size(inspection.subject.slots, 0);
+    code_verdict_clear(&series->last);
+    series->last = check_by_bounds(&inspection, series->is_long);
+    Strays *strays = &series->kept.strays;
+    *strays = (Strays){MAX(strays->reads, series->last.strays.reads),
+                       MAX(strays->stores, series->last.strays.stores)};
+    Proof proof = series->last.proof;
+    series->last.proof = (Proof){0};
+    return proof;
+}
+
+static void keep_replay(void *context) {
+    Series *series = context;
+    g_free(series->kept.replay_note);
+    series->kept.replay = series->last.replay;
+    series->kept.replay_note = g_steal_pointer(&series->last.replay_note);
+}
+
+// None, unless the function or its code has something scalable.
+static Vscales vscales_of(const Subject *subject) {
+    const char *pattern = isa_of(subject->subtarget.target)->scalable_code;
+    const char *features = subject->subtarget.features;
+    if (!pattern || !(features_have(features, "sve") || features_have(features, "sme")))
+        return (Vscales){0};
+    g_autofree char *text = code_excerpt(subject->code, function_name(subject->function));
+    if (!function_is_scalable(subject->function) &&
+        !(text && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0)))
+        return (Vscales){0};
+    Vscales vscales = function_vscales(subject->function);
+    vscales.cover = vscales.cover == VSCALES_OF_SVE ? VSCALES_ALL : vscales.cover;
+    return vscales;
 }
 
 CodeVerdict code_check(const Code *code, Function *function, const Method *method, bool replays) {
@@ -232,12 +284,17 @@ CodeVerdict code_check(const Code *code, Function *function, const Method *metho
                          &error)) {
         char *reason =
             g_strconcat("the assembler could not say what the CPU has: ", error->message, NULL);
-        return (CodeVerdict){.proof = {.verdict = VERDICT_UNKNOWN, .reason = reason},
-                             .reason = reason};
+        return (CodeVerdict){
+            .proof = {.verdict = VERDICT_UNKNOWN, .reason = reason, .own_reason = reason}};
     }
     GMutexLocker *lock = code_lock_modules();
     const bool is_long = code_is_long(function);
+    const Vscales vscales = vscales_of(&inspection.subject);
     g_mutex_locker_free(lock);
     inspection.deadline = deadline_in(method->seconds);
-    return check_by_bounds(&inspection, is_long);
+    Series series = {.inspection = inspection, .vscales = &vscales, .is_long = is_long};
+    series.kept.proof = prove_at_each_vscale(&vscales, inspection.deadline,
+                                             (VscaleProver){check_vscale, keep_replay, &series});
+    code_verdict_clear(&series.last);
+    return series.kept;
 }

@@ -23,7 +23,6 @@ char *code_excerpt(const Code *code, const char *function) {
 
 void code_verdict_clear(CodeVerdict *verdict) {
     proof_clear(&verdict->proof);
-    g_clear_pointer(&verdict->reason, g_free);
     g_clear_pointer(&verdict->replay_note, g_free);
 }
 

@@ -14,7 +14,6 @@ typedef enum {
 
 typedef struct {
     Proof proof;
-    char *reason;  // of the proof, which points here
     Strays strays; // that a proof allows
     Replay replay;
     char *replay_note; // what QEMU gave, or why it was not run

@@ -108,9 +108,13 @@ static TermId seen_in_registers(const Rerun *rerun, const Snapshot *after) {
                                                       after->bytes->data + result_offset(lifted),
                                                       result_size)
                                    : NO_TERM};
-    for (Register index = 0; index < isa_register_count(lifted->isa); index++)
-        left.registers[index] = piece_from_bytes(rerun->graph, snapshot_register(after, index),
-                                                 isa_vector_size(lifted->isa));
+    for (Register index = 0; index < isa_register_count(lifted->isa); index++) {
+        const Type type = isa_file_of(lifted->isa, index)->type;
+        const TermId bytes = piece_from_bytes(rerun->graph, snapshot_register(after, index),
+                                              isa_widest_register(lifted->isa));
+        left.registers[index] =
+            type.lanes && type.bits == 1 ? graph_unary(rerun->graph, OP_TRUNC, type, bytes) : bytes;
+    }
     g_autoptr(GArray) seen = convention_observe(lifted, &rerun->lifting->source.prototype, &left);
     for (guint i = 0; i < seen->len; i++)
         g_free(g_array_index(seen, Observation, i).label);
@@ -208,8 +212,9 @@ void lifting_replay(Lifting *lifting, Solver *solver, double seconds, CodeVerdic
     g_autofree char *excerpt = listing_excerpt(lifting->code->listing, lifting->start);
     g_autofree char *assembly = g_strconcat(ENTRY, ":\n", excerpt, NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Emulator) emulator = emulator_new(lifting->code->machine.target, assembly,
-                                                (const char *const[]){ENTRY, NULL}, &error);
+    g_autoptr(Emulator) emulator =
+        emulator_new(lifting->code->machine.target, lifting->lifted.isa->vscale, assembly,
+                     (const char *const[]){ENTRY, NULL}, &error);
     g_auto(Snapshot) snapshot = snapshot_before(&rerun);
     size_t done = 0;
     int ending_signal = 0;

@@ -52,16 +52,17 @@ bool subtargets_find(Subtargets *subtargets, Function *function, const Machine *
     const char *triple = code_triple(function);
     *found = (Subtarget){.target = target,
                          .triple = machine->overrides_triple || !*triple ? target->triple : triple,
+                         .cpu = own.cpu,
                          .features = machine_for(target, own.cpu, own.features).enabled,
                          .protection = isa_of(target)->protects_branches ? protection_of(function)
                                                                          : (Protection){0}};
-    const bool is_streaming = !g_str_equal(found->features, own.enabled);
+    const bool is_streaming =
+        features_have(found->features, "neon") && !features_have(own.enabled, "neon");
     g_autofree char *key = g_strjoin("\n", own.cpu, found->features, own.enabled, NULL);
     found->refusals = g_hash_table_lookup(subtargets->refusals, key);
     if (found->refusals)
         return true;
-    found->refusals = assembler_refusals(target, own.cpu, found->features, is_streaming,
-                                         subtargets->listing, error);
+    found->refusals = assembler_refusals(found, is_streaming, subtargets->listing, error);
     if (found->refusals)
         g_hash_table_insert(subtargets->refusals, g_steal_pointer(&key), found->refusals);
     return found->refusals;

@@ -5,17 +5,18 @@ static void name_vscale(Proof *proof, uint32_t vscale) {
         g_array_prepend_vals(proof->counterexample.shown_inputs,
                              &(ShownValue){g_strdup("vscale"), g_strdup_printf("%u", vscale), NULL},
                              1);
-    else if (proof->verdict != VERDICT_PROVED)
+    else if (proof->verdict != VERDICT_PROVED && !proof->holds_within_bound)
         proof_set_reason(proof, g_strdup_printf("%s, with vscale %u", proof->reason, vscale));
 }
 
 // A proof is vacuous only if all are.
 static uint32_t gravity_of(const Proof *proof) {
     static const uint32_t GRAVITIES[] = {
-        [VERDICT_UNKNOWN] = 4, [VERDICT_UNSUPPORTED] = 5, [VERDICT_REFUTED] = 6};
-    return proof->verdict != VERDICT_PROVED ? GRAVITIES[proof->verdict]
-           : proof->is_vacuous              ? 0
-                                            : 1U + (proof->reason != NULL) + proof->has_caveat;
+        [VERDICT_UNKNOWN] = 5, [VERDICT_UNSUPPORTED] = 6, [VERDICT_REFUTED] = 7};
+    return proof->holds_within_bound          ? 4
+           : proof->verdict != VERDICT_PROVED ? GRAVITIES[proof->verdict]
+           : proof->is_vacuous                ? 0
+                                              : 1U + (proof->reason != NULL) + proof->has_caveat;
 }
 
 static void note_cover(Proof *proof, const Vscales *vscales) {
@@ -42,7 +43,7 @@ Proof prove_at_each_vscale(const Vscales *vscales, Deadline deadline, VscaleProv
         kept = stands ? proof : kept;
         if (stands && prover.keep)
             prover.keep(prover.context);
-        if (kept.verdict != VERDICT_PROVED &&
+        if (kept.verdict != VERDICT_PROVED && !kept.holds_within_bound &&
             (kept.verdict != VERDICT_UNKNOWN || deadline_passed(deadline)))
             break;
     }

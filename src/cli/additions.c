@@ -88,7 +88,7 @@ static Op find_unbuildable(const Check *check) {
     g_autoptr(Graph) graph = graph_new();
     TermId root = check->record->spelling;
     target_expand(check->target, EXPAND_SPELLING, check->record->graph, graph, check->t, &root, 1);
-    return unbuildable_op(graph, root);
+    return unbuildable_op(graph, root, check->t);
 }
 
 // One that is undecided here is proved again with each rule that uses it.

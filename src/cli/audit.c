@@ -1,5 +1,7 @@
 #include "cli/audit.h"
 
+#include "cli/types.h"
+
 static AuditRequest request;
 
 static bool check_usage(const Options *options, GError **error) {
@@ -24,15 +26,14 @@ static bool check_usage(const Options *options, GError **error) {
 
 // The rules of a built-in family are built in as well. Those of any other are generated now.
 bool audited_family_open(AuditedFamily *audited, const AuditRequest *asked, const Options *options,
-                         const Machine *machine, GError **error) {
+                         Machine *machine, GError **error) {
     audited->family = family_load(asked->family, machine->target, error);
     if (!audited->family)
         return false;
-    audited->types = audited->family->types;
-    if (asked->types && !type_list_parse(asked->types, &audited->types, error)) {
-        g_prefix_error(error, "--types: ");
+    if (!family_choose_types(audited->family, asked->types, machine, &audited->types, error))
         return false;
-    }
+    for (uint32_t i = 0; i < audited->types.count; i++)
+        *machine = machine_implied_by(machine, audited->types.types[i]);
     ChosenTables *tables = &audited->tables;
     if (options->rules || embedded_find(FAMILY_FILES, asked->family))
         return tables_choose(tables, options, machine->target, error);

@@ -22,8 +22,9 @@ typedef struct {
     ChosenTables tables;
 } AuditedFamily;
 
+// The machine gets the features that the types imply.
 bool audited_family_open(AuditedFamily *audited, const AuditRequest *request,
-                         const Options *options, const Machine *machine, GError **error);
+                         const Options *options, Machine *machine, GError **error);
 void audited_family_clear(AuditedFamily *audited);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AuditedFamily, audited_family_clear)
 

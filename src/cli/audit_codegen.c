@@ -120,12 +120,12 @@ static GArray *open_family(Subject *subject, const Options *options, const Audit
         fail(error, "choose a machine with --target aarch64 or --target hexagon");
         return NULL;
     }
-    const Machine machine = subject->source.machine =
-        machine_for(options->target, options->cpu, options->features);
+    Machine machine = machine_for(options->target, options->cpu, options->features);
     g_auto(AuditedFamily) audited = {0};
     if (!check_llc(request->llc, &machine, error) ||
         !audited_family_open(&audited, request, options, &machine, error))
         return NULL;
+    subject->source.machine = machine;
     subject->sweep = sweep_new(&machine, request->llc, audited.tables.words);
     family_add_to_sweep(audited.family, &audited.types, &subject->sweep);
     if (subject->sweep.probes->len == 0) {

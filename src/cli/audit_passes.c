@@ -32,7 +32,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
 static bool open_family(Subject *subject, const Options *options, const AuditRequest *request,
                         GError **error) {
     const Target *target = options->target ? options->target : target_named("generic", NULL);
-    const Machine machine = machine_for(target, NULL, NULL);
+    Machine machine = machine_for(target, NULL, NULL);
     g_auto(AuditedFamily) audited = {0};
     if (!audited_family_open(&audited, request, options, &machine, error))
         return false;

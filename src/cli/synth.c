@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/proofs.h"
+#include "cli/types.h"
 #include "synth/synth.h"
 
 static char *family_name;
@@ -16,18 +17,17 @@ static const ReportKind REPORT_KIND = {
 
 static bool choose_types(SynthOptions *synth, GError **error) {
     const Target *target = synth->machine.target;
-    synth->types = synth->family->types;
-    if (type_names && !type_list_parse(type_names, &synth->types, error)) {
-        g_prefix_error(error, "--types: ");
+    const Machine scalable = machine_implied_by(&synth->machine, (Type){.kind = TYPE_SCALABLE});
+    if (!family_choose_types(synth->family, type_names, &scalable, &synth->types, error))
         return false;
-    }
     for (uint32_t i = 0; i < synth->types.count; i++) {
         const Type type = synth->types.types[i];
         const RegisterClass *registers = target_class_of(target, type);
         g_autoptr(GString) text = g_string_new(NULL);
         type_print(text, type);
         if (!target_is_generic(target) && synth->family->goal != FAMILY_NARROWER &&
-            (!registers || !class_is_enabled(registers, synth->machine.enabled)))
+            (!registers ||
+             !class_is_enabled(registers, machine_implied_by(&synth->machine, type).enabled)))
             return fail(
                 error,
                 "%s, with these features, has no instructions for %s; choose others with --types",

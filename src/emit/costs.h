@@ -3,9 +3,8 @@
 
 #include "target/target.h"
 
-// Of the core operations, and then of `instructions`, which are records.
-GArray *costs_list(const Target *target, const GPtrArray *instructions);
-uint32_t costs_registers(const Target *target);
-uint32_t costs_units(const Target *target);
+// For vectors of that kind, TYPE_INT or TYPE_SCALABLE. It has the core operations, and then
+// `instructions`, which are records.
+GArray *costs_list(const Target *target, TypeKind vectors, const GPtrArray *instructions);
 // Of a core operation on one register.
 uint32_t costs_turns(const Target *target, Op op, Type type);

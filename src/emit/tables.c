@@ -92,8 +92,10 @@ static uint32_t intern_types(Builder *builder, const TypeList *list) {
     add_word(run, list->count);
     for (uint32_t i = 0; i < list->count; i++) {
         const Type type = list->types[i];
-        add_word(run, type.bits | (uint32_t)(type.lanes == ANY_LANES ? TYPE_ANY_LANES : type.lanes)
-                                      << 16);
+        const uint32_t lanes = type.lanes == ANY_LANES
+                                   ? TYPE_ANY_LANES
+                                   : type.lanes | (type_is_scalable(type) ? TYPE_SCALED : 0U);
+        add_word(run, type.bits | lanes << 16);
     }
     return intern(builder, run);
 }
@@ -262,13 +264,14 @@ static Branch *child_for(Branch *branch, uint32_t test) {
     return *link;
 }
 
-static uint8_t classes_of(const Numbering *numbering, uint8_t node) {
+static uint8_t classes_of(const Numbering *numbering, uint8_t node, TypeKind kind) {
     const Rule *form = numbering->form;
     uint32_t classes = 0;
     for (const Type *t = form->types.types; t < form->types.types + form->types.count; t++) {
         const Type type =
             type_instantiate(graph_type(form->graph, id_at(numbering->order, node)), *t);
-        classes |= type_class_bit(type.bits, type.lanes);
+        if (t->kind == kind || t->lanes == ANY_LANES)
+            classes |= type_class_bit(type.bits, type.lanes);
     }
     return (uint8_t)classes;
 }
@@ -298,10 +301,11 @@ static void add_path(Builder *builder, const Numbering *numbering, const Swaps *
     add_word(branch->entries, intern(builder, places));
     const uint8_t teller = node_of_type_t(numbering);
     const uint8_t *place = memchr(nodes, teller, count);
-    add_bytes(
-        branch->entries,
-        (uint8_t[]){numbering->sieve_kind, (uint8_t)(place - nodes), classes_of(numbering, teller)},
-        3);
+    add_bytes(branch->entries,
+              (uint8_t[]){numbering->sieve_kind, (uint8_t)(place - nodes),
+                          classes_of(numbering, teller, TYPE_INT),
+                          classes_of(numbering, teller, TYPE_SCALABLE)},
+              4);
 }
 
 // Frees the branch's descendants as it goes.
@@ -380,11 +384,15 @@ static void add_names(Builder *builder, const GPtrArray *rules, uint32_t *header
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < rules->len; i++)
         g_ptr_array_add(names, ((Rule *)rules->pdata[i])->name);
-    static const char *const LAWS[LAW_COUNT] = {
-        [LAW_CASTS] = "law-of-casts",         [LAW_LANES] = "law-of-lanes",
-        [LAW_SUMS] = "law-of-sums",           [LAW_ORDERS] = "law-of-orders",
-        [LAW_REGISTERS] = "law-of-registers", [LAW_ACCUMULATORS] = "law-of-accumulators",
-        [LAW_STRIDES] = "law-of-strides",     [LAW_INTRINSICS] = "law-of-intrinsics"};
+    static const char *const LAWS[LAW_COUNT] = {[LAW_CASTS] = "law-of-casts",
+                                                [LAW_LANES] = "law-of-lanes",
+                                                [LAW_SUMS] = "law-of-sums",
+                                                [LAW_ORDERS] = "law-of-orders",
+                                                [LAW_REGISTERS] = "law-of-registers",
+                                                [LAW_ACCUMULATORS] = "law-of-accumulators",
+                                                [LAW_STRIDES] = "law-of-strides",
+                                                [LAW_INTRINSICS] = "law-of-intrinsics",
+                                                [LAW_PREDICATES] = "law-of-predicates"};
     header[HEADER_LAWS] = builder->has_laws ? names->len : 0;
     for (Law law = 0; builder->has_laws && law < LAW_COUNT; law++)
         g_ptr_array_add(names, (gpointer)LAWS[law]);
@@ -414,9 +422,9 @@ Tables *tables_build(const Target *target, const GPtrArray *rules, GError **erro
     header[HEADER_TREE] = lay_out(&builder, &builder.root);
     header[HEADER_HAS_SETS] = builder.has_sets;
     begin_section(&builder, "The costs", NULL);
-    header[HEADER_COSTS] = intern(&builder, costs_list(target, tables->instructions));
-    header[HEADER_REGISTERS] = costs_registers(target);
-    header[HEADER_UNITS] = costs_units(target);
+    header[HEADER_COSTS] = intern(&builder, costs_list(target, TYPE_INT, tables->instructions));
+    header[HEADER_SCALABLE_COSTS] =
+        intern(&builder, costs_list(target, TYPE_SCALABLE, tables->instructions));
     add_names(&builder, chosen, header);
     memcpy(tables->words->data, header, sizeof header);
     return tables;

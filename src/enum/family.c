@@ -14,7 +14,7 @@ enum { MAX_PATTERN_INSTRUCTIONS = 8, MAX_TILE_INPUTS = 8 };
 
 static const char *const GOALS[FAMILY_GOAL_COUNT] = {"cheaper", "narrower", "tiles"};
 
-static const DocumentFormat FORMAT = {"foldry-family", 3, (const char *const[]){"Pattern", NULL}};
+static const DocumentFormat FORMAT = {"foldry-family", 4, (const char *const[]){"Pattern", NULL}};
 
 static void pattern_free(Pattern *pattern) {
     graph_free(pattern->graph);

@@ -288,6 +288,7 @@ const char *space_spec_for(SpaceSpec *spec, ClassId *result, const Graph *graph,
                   (options->float_bits ? REACH_FLOATS : 0);
     spec->scalars_vary = options->scalars_vary;
     spec->spans_class = options->spans_class;
+    spec->is_scalable = options->is_scalable;
     spec->is_quick = options->is_quick;
     spec->shifts_by_constants = options->shifts_by_constants || !options->is_quick;
     spec->simd = options->simd;
@@ -322,8 +323,9 @@ bool space_spec_equal(const SpaceSpec *a, const SpaceSpec *b) {
            a->is_quick == b->is_quick && type_equal(a->register_type, b->register_type) &&
            a->features == b->features && a->reach == b->reach && a->t_bits == b->t_bits &&
            a->scalars_vary == b->scalars_vary && a->spans_class == b->spans_class &&
-           a->underived_count == b->underived_count && a->arm_class == b->arm_class &&
-           a->input_count == b->input_count && a->constant_count == b->constant_count &&
+           a->is_scalable == b->is_scalable && a->underived_count == b->underived_count &&
+           a->arm_class == b->arm_class && a->input_count == b->input_count &&
+           a->constant_count == b->constant_count &&
            a->shifts_by_constants == b->shifts_by_constants && SAME_FIELD(input_known) &&
            SAME_FIELD(constants) && SAME_FIELD(constant_classes) && SAME_FIELD(classes) &&
            SAME_FIELD(leaf_flags) && SAME_FIELD(leaf_positions) && SAME_FIELD(leaf_classes);

@@ -60,6 +60,7 @@ typedef struct {
     bool scalars_vary;
     bool shifts_by_constants;
     bool spans_class;
+    bool is_scalable;
     ClassId arm_class; // of inputs that can only be selected between; MAX_CLASSES if none
     bool is_quick;     // whether to leave out terms that are constant on the tests
     SimdLevel simd;
@@ -89,6 +90,7 @@ typedef struct {
     uint32_t lanes;       // that are all treated alike; 0 if they are not, or there are none
     uint32_t slots;       // 0 for 1
     uint32_t float_bits;  // of the floats that it has; or 0
+    bool is_scalable;     // whether its vectors are, in which case they are given at vscale 1
     const GArray *leaves; // of Leaf, the most useful first; or NULL
 } SpaceOptions;
 

@@ -26,7 +26,7 @@ static uint32_t size_of(Type type) {
 }
 
 static bool is_class(const Listing *listing, Type type) {
-    return spec_class_of(listing->spec, type) != MAX_CLASSES;
+    return spec_class_of(listing->spec, type_at_vscale(type, 1)) != MAX_CLASSES;
 }
 
 // NO_TERM if it has no class.
@@ -195,15 +195,20 @@ static void add_at_type(Listing *listing, Fitting fitting) {
     }
 }
 
+static bool is_at_hand(const SpaceSpec *spec, const Record *record, Type t) {
+    return (t.lanes == 0 || type_is_scalable(t) == spec->is_scalable) &&
+           record_is_enabled(spec->target, record, t, spec->features);
+}
+
 // How many registers it takes to do the record at that type; 0 if none do.
 static uint32_t registers_at(const SpaceSpec *spec, const Record *record, Type t) {
-    if (record_is_enabled(spec->target, record, t, spec->features))
+    if (is_at_hand(spec, record, t))
         return 1;
     uint32_t most = 0;
     for (const Type *own = record->types.types; own < record->types.types + record->types.count;
          own++)
         if (own->bits == t.bits && t.lanes > 0 && record->is_lanewise &&
-            record_is_enabled(spec->target, record, *own, spec->features))
+            is_at_hand(spec, record, *own))
             most = MAX(most, own->lanes);
     return most > 0 && t.lanes > most ? (t.lanes + most - 1) / most : 0;
 }
@@ -211,7 +216,7 @@ static uint32_t registers_at(const SpaceSpec *spec, const Record *record, Type t
 static void add_record(Listing *listing, const Record *record) {
     const SpaceSpec *spec = listing->spec;
     for (const Type *t = record->types.types; t < record->types.types + record->types.count; t++) {
-        if (!record_is_enabled(spec->target, record, *t, spec->features))
+        if (!is_at_hand(spec, record, *t))
             continue;
         add_at_type(listing, (Fitting){record, *t, .registers = 1});
         for (ClassId class = 0; class < spec->class_count && moves_lanes(record); class++)

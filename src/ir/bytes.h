@@ -19,7 +19,8 @@ TermId bytes_overlay(Graph *graph, TermId below, TermId above, TermId enabled, T
 typedef struct {
     TermId address;
     uint32_t size;
-    TermId mask; // of a predicated store, for each byte; else NO_TERM
+    TermId mask;     // of a predicated access, for each byte; else NO_TERM
+    bool needs_page; // whether it may fault though no byte is on
     TermId is_reached;
     uint32_t alignment;
     bool rounds_down; // whether the address is made aligned, rather than required to be

@@ -65,6 +65,7 @@ static void grow(Graph *graph) {
 
 // A constant of type T is kept sign-extended, and is cut to size once T is known.
 static Term normalize(Term term) {
+    term.type = type_at_vscale(term.type, 1);
     if ((term.op == OP_WIDTH || term.op == OP_SIGNBIT) && !type_is_relative(term.type)) {
         term.imm = term.op == OP_WIDTH ? term.type.bits : bits_sign(term.type.bits);
         term.op = OP_CONST;
@@ -185,8 +186,9 @@ TermId graph_transpose(Graph *graph, TermId vector, uint32_t rows) {
 }
 
 TermId graph_cast(Graph *graph, Op op, Type type, TermId operand) {
-    return type_equal(graph_type(graph, operand), type) ? operand
-                                                        : graph_unary(graph, op, type, operand);
+    return type_equal(graph_type(graph, operand), type_at_vscale(type, 1))
+               ? operand
+               : graph_unary(graph, op, type, operand);
 }
 
 TermId graph_resize(Graph *graph, Op extension, TermId value, uint32_t bits) {

@@ -116,12 +116,14 @@ typedef struct {
 
 static inline Bits call_imm(Call call) {
     return call.record | (Bits)call.commutes_at << 32 | (Bits)call.intrinsic_at.bits << 40 |
-           (Bits)call.intrinsic_at.lanes << 56;
+           (Bits)call.intrinsic_at.lanes << 56 | (Bits)call.intrinsic_at.kind << 72;
 }
 
 static inline Call term_call(const Term *term) {
-    return (Call){(uint32_t)term->imm, (uint8_t)(term->imm >> 32),
-                  type_vector((uint16_t)(term->imm >> 56), (uint16_t)(term->imm >> 40))};
+    return (Call){
+        (uint32_t)term->imm,
+        (uint8_t)(term->imm >> 32),
+        {(TypeKind)(term->imm >> 72), (uint16_t)(term->imm >> 40), (uint16_t)(term->imm >> 56)}};
 }
 
 // Whether `id` is the constant `value`, cut to its width.

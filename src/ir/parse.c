@@ -120,7 +120,7 @@ static bool accept_type(TermParser *parser, Type *type) {
     const bool is_scalar = g_str_has_prefix(peek(parser), "scalar ");
     const char *at = parser->at + (is_scalar ? strlen("scalar ") : 0);
     Type found;
-    if (!type_scan(&at, &found) || found.lanes == ANY_LANES)
+    if (!type_scan(&at, &found) || found.lanes == ANY_LANES || type_is_scalable(found))
         return false;
     parser->at = at;
     *type = found.lanes || is_scalar ? found : type_vector(LANES_OF_T, found.bits);

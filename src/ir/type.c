@@ -31,7 +31,8 @@ void type_print(GString *out, Type type) {
     else if (type_lanes_per_t(type) > 1)
         g_string_append_printf(out, "<%uN x ", type_lanes_per_t(type));
     else if (is_vector)
-        g_string_append_printf(out, "<%u x ", type.lanes);
+        g_string_append_printf(out, "<%s%u x ", type_is_scalable(type) ? "vscale x " : "",
+                               type.lanes);
     if (type_is_relative(type))
         g_string_append_c(out, "HWT"[type.bits - BITS_OF_H]);
     else
@@ -69,6 +70,15 @@ static bool scan_lanes(const char **text, uint16_t *lanes) {
     return factor == 2 || factor == 4;
 }
 
+static bool scan_length(const char **text, Type *type) {
+    const char *at = *text + strspn(*text, " \t");
+    if (!g_str_has_prefix(at, "vscale"))
+        return scan_lanes(text, &type->lanes);
+    *text = at + strlen("vscale");
+    type->kind = TYPE_SCALABLE;
+    return scan_char(text, 'x') && scan_count(text, MAX_LANES / MAX_SVE_VSCALE, &type->lanes);
+}
+
 static bool scan_bits(const char **text, Type *type) {
     for (uint16_t i = 0; i < 3 && type_lanes_per_t(*type); i++) {
         type->bits = BITS_OF_H + i;
@@ -83,7 +93,7 @@ bool type_scan(const char **text, Type *type) {
     const char *at = *text;
     Type found = type_int(0);
     const bool is_vector = scan_char(&at, '<');
-    if ((is_vector && (!scan_lanes(&at, &found.lanes) || !scan_char(&at, 'x'))) ||
+    if ((is_vector && (!scan_length(&at, &found) || !scan_char(&at, 'x'))) ||
         !scan_bits(&at, &found) || (is_vector && !scan_char(&at, '>')))
         return false;
     *text = at;
@@ -124,7 +134,7 @@ bool type_list_has(const TypeList *list, Type type) {
     for (uint32_t i = 0; i < list->count; i++) {
         Type listed = list->types[i];
         if (listed.lanes == ANY_LANES && type.lanes != 0)
-            listed.lanes = type.lanes;
+            listed = type_scaled_like(type_vector(type.lanes, listed.bits), type);
         if (type_equal(listed, type))
             return true;
     }

@@ -6,10 +6,14 @@
 
 // What a lane's bits stand for. Operations see only the bits. A pointer has its address in the
 // low half, and its provenance in the high half.
-typedef enum { TYPE_INT, TYPE_FLOAT, TYPE_POINTER, TYPE_MEMORY } TypeKind;
+//
+// A scalable vector of integers has its lanes once for each vscale. That is a type for T, and for
+// what LLVM is to build. No term has it: a term has the lanes of one vscale.
+typedef enum { TYPE_INT, TYPE_FLOAT, TYPE_POINTER, TYPE_MEMORY, TYPE_SCALABLE } TypeKind;
 
 enum {
     MAX_LANES = 1024,
+    MAX_SVE_VSCALE = 16,
     BITS_OF_T = UINT16_MAX,
     BITS_OF_W = UINT16_MAX - 1, // twice those of T
     BITS_OF_H = UINT16_MAX - 2, // half of them
@@ -40,8 +44,27 @@ static inline Type type_with_bits(Type type, uint32_t bits) {
     return type_vector(type.lanes, bits);
 }
 
+static inline bool type_is_scalable(Type type) {
+    return type.kind == TYPE_SCALABLE;
+}
+
+// A vector becomes scalable if `t` is.
+static inline Type type_scaled_like(Type type, Type t) {
+    type.kind = type.lanes && type_is_scalable(t) ? TYPE_SCALABLE : type.kind;
+    return type;
+}
+
+static inline Type type_at_vscale(Type type, uint32_t vscale) {
+    return type_is_scalable(type) ? type_vector(type.lanes * vscale, type.bits) : type;
+}
+
 static inline Type type_lane(Type type) {
-    return (Type){type.kind, type.bits, 0};
+    return (Type){type_at_vscale(type, 1).kind, type.bits, 0};
+}
+
+// Each two neighbouring lanes as one.
+static inline Type type_of_pairs(Type type) {
+    return (Type){type.kind, (uint16_t)(2 * type.bits), (uint16_t)(type.lanes / 2)};
 }
 
 static inline uint32_t type_lane_count(Type type) {
@@ -88,8 +111,8 @@ static inline Type type_instantiate(Type type, Type t) {
 }
 
 void type_print(GString *out, Type type);
-// Reads `iN`, `<K x iN>` or `<N x iN>` at `*text` and moves past it. K may also be `2N` or `4N`,
-// and such a vector's lanes may be T, W or H.
+// Reads `iN`, `<K x iN>`, `<vscale x K x iN>` or `<N x iN>` at `*text` and moves past it. K may
+// also be `2N` or `4N`, and such a vector's lanes may be T, W or H.
 bool type_scan(const char **text, Type *type);
 
 enum { MAX_LISTED_TYPES = 32 };

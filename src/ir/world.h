@@ -18,6 +18,7 @@ typedef struct {
     uint32_t copy_alignment; // not 0 for the bytes that `byval` copies to the stack
     bool is_result_address;  // as `sret` marks it
     bool is_variadic;
+    bool is_scalable;
 } Passed;
 
 typedef struct {

@@ -1,6 +1,5 @@
 // The program around the functions that lift/emulator.h runs. x30 points at the slots of the
 // registers, and its own slot says which function to call.
-        .set SLOT, 16
         .macro address register, place
         adrp \register, \place
         add \register, \register, :lo12:\place
@@ -19,6 +18,15 @@
         address x2, foldry.size
         ldr x2, [x2]
         transfer \call, \file, foldry.window
+        .endm
+        .macro vectors access
+        .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
+        .if VSCALE
+        \access z\n, [x30, #(32 + \n), mul vl]
+        .else
+        \access q\n, [x30, #(32 + \n) * SLOT]
+        .endif
+        .endr
         .endm
 
         .data
@@ -57,15 +65,22 @@ foldry.next:
         address x1, foldry.functions
         ldr x0, [x1, x0, lsl #3]
         str x0, [x30, #30 * SLOT]
+        .if VSCALE
+        .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
+        ldr z\n, [x30, #(68 + \n), mul vl]
+        .endr
+        ptrue p0.b
+        .irp n, 15,14,13,12,11,10,9,8,7,6,5,4,3,2,1,0
+        cmpne p\n\().b, p0/z, z\n\().b, #0
+        .endr
+        .endif
         mov x1, #0
         .irp flag, 0, 1, 2, 3
-        ldrb w0, [x30, #(64 + \flag) * SLOT]
+        ldr x0, [x30, #(64 + \flag) * SLOT]
         bfi w1, w0, #31 - \flag, #1
         .endr
         msr nzcv, x1
-        .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
-        ldr q\n, [x30, #(32 + \n) * SLOT]
-        .endr
+        vectors ldr
         .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30
         ldr x\n, [x30, #\n * SLOT]
         .endr
@@ -74,15 +89,19 @@ foldry.next:
         .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29
         str x\n, [x30, #\n * SLOT]
         .endr
-        .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
-        str q\n, [x30, #(32 + \n) * SLOT]
+        vectors str
+        .if VSCALE
+        .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
+        mov z0.b, p\n/z, #1
+        str z0, [x30, #(68 + \n), mul vl]
         .endr
+        .endif
         mov x0, sp
         str x0, [x30, #31 * SLOT]
         mrs x1, nzcv
         .irp flag, 0, 1, 2, 3
         ubfx w0, w1, #31 - \flag, #1
-        strb w0, [x30, #(64 + \flag) * SLOT]
+        str x0, [x30, #(64 + \flag) * SLOT]
         .endr
         transfer_snapshot 64, 1
         b foldry.next

@@ -165,7 +165,7 @@ static TermId mask_aligned(const Lifter *lifter, TermId address, Bits mask) {
     Graph *graph = lifter->graph;
     const Term sum = graph_term(graph, address);
     const bool adds = sum.op == OP_ADD && graph->terms[sum.operands[1]].op == OP_CONST;
-    const Bits low = isa_vector_size(lifter->lifted->isa) - 1;
+    const Bits low = lifter->lifted->isa->vector_size - 1;
     const Bits kept = adds ? graph->terms[sum.operands[1]].imm & mask : 0;
     if ((adds ? sum.operands[0] : address) != lifter->lifted->aligned)
         return NO_TERM;
@@ -356,12 +356,15 @@ static TermId access_own(Lifter *lifter, Place at, const MachineAccess *access, 
 static TermId access_frame(Lifter *lifter, Place at, const MachineAccess *access, TermId stored) {
     Graph *graph = lifter->graph;
     TermId whole = graph_const(graph, type_vector(access->size, 8), 0);
-    MachineAccess part = {.mask = access->mask, .is_reached = access->is_reached, .alignment = 1};
+    MachineAccess part = {.mask = access->mask,
+                          .needs_page = access->needs_page,
+                          .is_reached = access->is_reached,
+                          .alignment = 1};
     for (uint32_t done = 0; done < access->size; done += part.size) {
         TermId in_slot = NO_TERM;
         part.size = leading_bytes(lifter, place_moved(at, done), access->size - done, &in_slot);
         if (part.size < access->size && access->mask != NO_TERM) {
-            lifted_refuse(lifter->lifted, "a predicated store over the end of a local");
+            lifted_refuse(lifter->lifted, "a predicated access over the end of a local");
             break;
         }
         const TermId bytes = stored == NO_TERM || part.size == access->size

@@ -3,6 +3,7 @@
 
 #include "base/process.h"
 #include "lift/listing.h"
+#include "lift/subtarget.h"
 
 // `form` is its -filetype option, and `object` its output.
 bool assembler_run(Process *assembler, const Target *target, const char *cpu, const char *features,
@@ -17,5 +18,5 @@ char *assembler_reprint(const Target *target, const char *cpu, const char *featu
 
 // The places of the packets that a CPU cannot run if it has just the features of this complete
 // list, to the assembler's words. The functions above take any extension of AArch64 instead.
-GHashTable *assembler_refusals(const Target *target, const char *cpu, const char *features,
-                               bool is_streaming, const Listing *listing, GError **error);
+GHashTable *assembler_refusals(const Subtarget *machine, bool is_streaming, const Listing *listing,
+                               GError **error);

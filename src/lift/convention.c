@@ -33,12 +33,23 @@ void convention_pass(Lifted *lifted, const Prototype *prototype) {
     }
 }
 
-static void observe_preserved(const Lifted *lifted, const TermId *registers, GArray *observations) {
+static bool has_scalable(const GArray *list) {
+    bool has = false;
+    for (guint i = 0; i < list->len; i++)
+        has |= g_array_index(list, Passed, i).is_scalable;
+    return has;
+}
+
+static void observe_preserved(const Lifted *lifted, const Prototype *prototype,
+                              const TermId *registers, GArray *observations) {
+    const bool is_scalable = has_scalable(prototype->arguments) || has_scalable(prototype->results);
     for (Register index = 0; index < isa_register_count(lifted->isa); index++) {
+        const RegisterFile *file = isa_file_of(lifted->isa, index);
+        const bool is_whole = is_scalable && file->preserved_whole >> (index - file->first) & 1;
         const uint32_t size = lifted_preserved_size(lifted, index);
-        if (size == 0)
+        if (size == 0 && !is_whole)
             continue;
-        const Type type = type_int(size * CHAR_BIT);
+        const Type type = is_whole ? file->type : type_int(size * CHAR_BIT);
         g_autofree char *name = isa_register_name(lifted->isa, index);
         const Observation kept = {
             g_strdup_printf("the register %s, which has to be preserved", name),
@@ -59,6 +70,6 @@ GArray *convention_observe(Lifted *lifted, const Prototype *prototype, const Hol
              placement_read(lifted, placement, holdings)}};
         g_array_append_val(observations, result);
     }
-    observe_preserved(lifted, holdings->registers, observations);
+    observe_preserved(lifted, prototype, holdings->registers, observations);
     return observations;
 }

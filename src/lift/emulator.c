@@ -13,6 +13,7 @@ extern const EmbeddedFile HARNESS_FILES[];
 
 struct Emulator {
     const Target *target;
+    const Isa *isa;
     char *folder;
     char *object;
     char *program;
@@ -35,17 +36,17 @@ static void append_code(GString *text, const char *assembly) {
     g_string_append_printf(text, ".text\n%s\n.data\n.balign 8\n%s", code, pool->str);
 }
 
-static GString *program_text(const Target *target, const char *assembly,
-                             const char *const *functions) {
-    const Isa *isa = isa_of(target);
+static GString *program_text(const Isa *isa, const char *assembly, const char *const *functions) {
     GString *text = g_string_new(NULL);
     g_string_printf(
         text,
         ".set ARGUMENTS, %d\n.set STATE_SIZE, %u\n.set STACK_SIZE, %d\n.set WINDOW_SIZE, %d\n",
-        MAX_STACK_ARGUMENTS, MAX_STACK_ARGUMENTS + isa_register_count(isa) * isa_vector_size(isa),
-        STACK_SIZE, WINDOW_SIZE_MOST);
-    g_string_append_printf(text, ".set MICROSECONDS, %d\n", MICROSECONDS);
-    g_string_append(text, embedded_find(HARNESS_FILES, target->name)->text);
+        MAX_STACK_ARGUMENTS,
+        MAX_STACK_ARGUMENTS + isa_register_count(isa) * isa_widest_register(isa), STACK_SIZE,
+        WINDOW_SIZE_MOST);
+    g_string_append_printf(text, ".set MICROSECONDS, %d\n.set SLOT, %u\n.set VSCALE, %u\n",
+                           MICROSECONDS, isa_widest_register(isa), isa->vscale);
+    g_string_append(text, embedded_find(HARNESS_FILES, isa->name)->text);
     append_code(text, assembly);
     g_string_append(text, "foldry.functions:\n");
     for (const char *const *function = functions; *function; function++)
@@ -59,15 +60,16 @@ static GString *program_text(const Target *target, const char *assembly,
     return text;
 }
 
-Emulator *emulator_new(const Target *target, const char *assembly, const char *const *functions,
-                       GError **error) {
+Emulator *emulator_new(const Target *target, uint32_t vscale, const char *assembly,
+                       const char *const *functions, GError **error) {
     char *folder = temporary_folder_new(error);
     if (!folder)
         return NULL;
     g_autoptr(Emulator) emulator = g_new(Emulator, 1);
-    *emulator = (Emulator){target, folder, g_build_filename(folder, "guest.o", NULL),
+    *emulator = (Emulator){target, isa_at_vscale(isa_of(target), vscale), folder,
+                           g_build_filename(folder, "guest.o", NULL),
                            g_build_filename(folder, "guest", NULL)};
-    g_autoptr(GString) text = program_text(target, assembly, functions);
+    g_autoptr(GString) text = program_text(emulator->isa, assembly, functions);
     g_autofree char *window = g_strdup_printf("--section-start=.window=%#x", WINDOW_START);
     g_autofree char *state = g_strdup_printf("--section-start=.state=%#x", STACK_TOP - STACK_SIZE);
     const char *const link[] = {FOLDRY_LINKER,    "-static", "--entry=foldry.start", window, state,
@@ -93,10 +95,13 @@ void emulator_free(Emulator *emulator) {
 static bool run_guest(const Emulator *emulator, const GByteArray *input, Process *guest,
                       GError **error) {
     g_autofree char *qemu = g_strconcat("qemu-", emulator->target->name, NULL);
-    const char *space = isa_of(emulator->target)->guest_space;
-    const char *const plain[] = {qemu, emulator->program, NULL};
-    const char *const reserving[] = {qemu, "-R", space, emulator->program, NULL};
-    return process_run(guest, space ? reserving : plain, input->data, input->len, SECONDS, error);
+    const Isa *isa = emulator->isa;
+    g_autofree char *cpu =
+        g_strdup_printf("max,sve-default-vector-length=%u", isa_widest_register(isa));
+    const char *const scalable[] = {qemu, "-cpu", cpu, emulator->program, NULL};
+    const char *const reserving[] = {qemu, "-R", isa->guest_space, emulator->program, NULL};
+    return process_run(guest, isa->guest_space ? reserving : scalable, input->data, input->len,
+                       SECONDS, error);
 }
 
 // The program reads the size of the window that all snapshots have, and then one after another. It

@@ -32,8 +32,8 @@ void snapshot_enter(Snapshot *snapshot, const Lifted *lifted, const GArray *inpu
 // the symbol `foldry.window` is the window.
 typedef struct Emulator Emulator;
 
-Emulator *emulator_new(const Target *target, const char *assembly, const char *const *functions,
-                       GError **error);
+Emulator *emulator_new(const Target *target, uint32_t vscale, const char *assembly,
+                       const char *const *functions, GError **error);
 void emulator_free(Emulator *emulator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Emulator, emulator_free)
 

@@ -3,6 +3,7 @@
 #include "ir/bytes.h"
 #include "target/syntax.h"
 
+#include <stdio.h>
 #include <string.h>
 
 extern const EmbeddedFile FORM_FILES[];
@@ -127,7 +128,7 @@ static void add_record_forms(Forms *forms, const Record *record, Type t, GHashTa
         const WrittenSyntax *way = &g_array_index(ways, WrittenSyntax, i);
         if (!fits_registers(forms->isa, way, record))
             continue;
-        char *syntax = g_string_chunk_insert_const(forms->document->strings, way->text);
+        char *syntax = g_string_chunk_insert_const(forms->syntaxes, way->text);
         if (!g_hash_table_add(written, syntax) && !strchr(syntax, 'C'))
             continue;
         const Form form = {.syntax = syntax,
@@ -143,15 +144,20 @@ static void add_record_forms(Forms *forms, const Record *record, Type t, GHashTa
 
 // ---- The whole
 
-// The files are built in, so a fault in one is a bug.
-static void add_file_forms(Forms *forms) {
-    for (size_t i = 0; i < forms->document->stanza_count; i++) {
+// The files are built in, so a fault in one is a bug. The forms point into the document.
+static void add_file_forms(Forms *forms, const char *name) {
+    const EmbeddedFile *file = embedded_find(FORM_FILES, name);
+    GError *error = NULL;
+    const Document *document =
+        document_parse(file->name, file->text, strlen(file->text), &FORMAT, &error);
+    g_assert_no_error(error);
+    for (size_t i = 0; i < document->stanza_count; i++) {
         Form form;
-        GError *error = NULL;
-        read_form(forms->document, forms->document->stanzas[i], &form, &error);
+        read_form(document, document->stanzas[i], &form, &error);
         g_assert_no_error(error);
         g_array_append_val(forms->all, form);
     }
+    g_ptr_array_add(forms->documents, (gpointer)document);
 }
 
 static void add_records(Forms *forms, uint32_t first, uint32_t end) {
@@ -165,18 +171,20 @@ static void add_records(Forms *forms, uint32_t first, uint32_t end) {
 // A user's records come last, and so cannot change what a known instruction means.
 static gpointer read_forms(gpointer data) {
     const Target *target = data;
-    const EmbeddedFile *file = embedded_find(FORM_FILES, target->name);
-    GError *error = NULL;
     Forms *forms = g_new(Forms, 1);
-    *forms = (Forms){target, isa_of(target), g_array_new(FALSE, TRUE, sizeof(Form)),
+    *forms = (Forms){target,
+                     isa_at_vscale(isa_of(target), 1),
+                     g_array_new(FALSE, TRUE, sizeof(Form)),
                      g_hash_table_new(g_str_hash, g_str_equal),
-                     document_parse(file->name, file->text, strlen(file->text), &FORMAT, &error)};
-    g_assert_no_error(error);
+                     g_ptr_array_new(),
+                     g_string_chunk_new(BUFSIZ)};
     const Target *built_in = target;
     while (built_in->base)
         built_in = built_in->base;
     add_records(forms, 0, built_in->callees.count);
-    add_file_forms(forms);
+    add_file_forms(forms, target->name);
+    if (forms->isa->scalable_forms)
+        add_file_forms(forms, forms->isa->scalable_forms);
     add_records(forms, built_in->callees.count, target->callees.count);
     for (guint i = 0; i < forms->all->len; i++) {
         Form *form = &g_array_index(forms->all, Form, i);

@@ -38,10 +38,11 @@ typedef struct {
 
 typedef struct {
     const Target *target;
-    const Isa *isa;
+    const Isa *isa; // with all its registers
     GArray *all;
     GHashTable *by_kind; // to arrays of forms
-    Document *document;
+    GPtrArray *documents;
+    GStringChunk *syntaxes; // of the records
 } Forms;
 
 // They are read once, and kept. `target` is not the generic one.

@@ -1,6 +1,5 @@
 // The program around the functions that lift/emulator.h runs. r31 points at the slots of the
 // registers, and its own slot says which function to call.
-        .set SLOT, 128
         // The size is in r2.
         .macro transfer call, file, place
         r6 = #\call

@@ -8,9 +8,12 @@
 // Number 31 of the general registers is the stack pointer here.
 static const Isa AARCH64 = {
     .name = "aarch64",
-    .files = {{"xw", 0, 32, INTEGERS(0, 64), 8, 8, SPAN(19, 29) | 1U << 31, 8},
-              {"vqdshb", 32, 32, INTEGERS(16, 8), 8, 8, SPAN(8, 15), 8},
+    .files = {{"xw", 0, 32, INTEGERS(0, 64), 8, 8, SPAN(19, 29) | 1U << 31, 8, 0},
+              {"vqdshbz", 32, 32, INTEGERS(16, 8), 8, 8, SPAN(8, 15), 8, SPAN(8, 23)},
               {.letters = "", .first = 64, .count = 4, .type = INTEGERS(0, 1)}},
+    .vector_size = 16,
+    .scalable_forms = "sve",
+    .scalable_code = "\\b[zp]\\d+\\b|\\b((cnt|inc|dec)[bhwd]|rdvl|add[vp]l)\\s",
     .aliases = (const RegisterAlias[]){{'x', "sp", 31},
                                        {'w', "wsp", 31},
                                        {'x', "xzr", ZERO_REGISTER},
@@ -42,11 +45,12 @@ static const Isa AARCH64 = {
 
 static const Isa HEXAGON = {
     .name = "hexagon",
-    .files = {{"r", 0, 32, INTEGERS(0, 32), 6, 2, SPAN(16, 27) | SPAN(29, 30), 4},
-              {"v", 32, 32, INTEGERS(128, 8), 16, 2, 0, 0},
+    .files = {{"r", 0, 32, INTEGERS(0, 32), 6, 2, SPAN(16, 27) | SPAN(29, 30), 4, 0},
+              {"v", 32, 32, INTEGERS(128, 8), 16, 2, 0, 0, 0},
               {.letters = "p", .first = 64, .count = 4, .type = INTEGERS(0, 8)},
               {.letters = "q", .first = 68, .count = 4, .type = INTEGERS(128, 1)},
               {.letters = "", .first = 72, .count = 4, .type = INTEGERS(0, 32)}},
+    .vector_size = 128,
     .aliases = (const RegisterAlias[]){{'r', "sp", 29},
                                        {'r', "fp", 30},
                                        {'r', "lr", 31},
@@ -74,6 +78,27 @@ const Isa *isa_of(const Target *target) {
         if (g_str_equal(ALL[i]->name, target->name))
             return ALL[i];
     return NULL;
+}
+
+static gpointer list_sve_lengths(gpointer unused) {
+    (void)unused;
+    static Isa all[MAX_SVE_VSCALE];
+    for (uint32_t i = 0; i < MAX_SVE_VSCALE; i++) {
+        const uint16_t size = (uint16_t)((i + 1) * AARCH64.vector_size);
+        all[i] = AARCH64;
+        all[i].vscale = i + 1;
+        all[i].files[FILE_VECTOR].type.lanes = size;
+        all[i].files[FILE_MASKS] =
+            (RegisterFile){"p", 68, 16, INTEGERS(size, 1), 4, 4, 0, 0, SPAN(4, 15)};
+    }
+    return all;
+}
+
+const Isa *isa_at_vscale(const Isa *isa, uint32_t vscale) {
+    static GOnce lengths = G_ONCE_INIT;
+    if (!isa->scalable_forms || vscale == 0 || vscale > MAX_SVE_VSCALE)
+        return isa;
+    return (const Isa *)g_once(&lengths, list_sve_lengths, NULL) + vscale - 1;
 }
 
 const RegisterFile *isa_file_of(const Isa *isa, Register index) {

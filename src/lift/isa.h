@@ -6,7 +6,7 @@
 // An index among all of a machine's registers, its flags included.
 typedef uint8_t Register;
 
-enum { MAX_REGISTERS = 76, ZERO_REGISTER = MAX_REGISTERS, NO_REGISTER };
+enum { MAX_REGISTERS = 84, ZERO_REGISTER = MAX_REGISTERS, NO_REGISTER };
 
 // Arguments and results travel in the first two. The last has the start and then the count of each
 // hardware loop.
@@ -19,8 +19,9 @@ typedef struct {
     Type type;
     uint8_t argument_count;
     uint8_t result_count;
-    uint32_t preserved;      // a bit for each register that a function has to leave as it was
-    uint32_t preserved_size; // in its low bytes
+    uint32_t preserved;       // a bit for each register that a function has to leave as it was
+    uint32_t preserved_size;  // in its low bytes
+    uint32_t preserved_whole; // the same, by one that takes or returns a scalable vector
 } RegisterFile;
 
 typedef struct {
@@ -32,6 +33,10 @@ typedef struct {
 typedef struct {
     const char *name;
     RegisterFile files[FILE_COUNT];
+    uint32_t vector_size;         // of a fixed vector that fills a register
+    uint32_t vscale;              // 0 if the registers are those of fixed vectors alone
+    const char *scalable_forms;   // the name of the file that has them; or NULL
+    const char *scalable_code;    // a pattern for their instructions
     const RegisterAlias *aliases; // ends with a null name
     Register stack_pointer;
     Register link;
@@ -66,6 +71,8 @@ typedef struct {
 
 // NULL for the generic target.
 const Isa *isa_of(const Target *target);
+// With its scalable registers at that length, if it has any and `vscale` is not 0.
+const Isa *isa_at_vscale(const Isa *isa, uint32_t vscale);
 
 const RegisterFile *isa_file_of(const Isa *isa, Register index);
 uint32_t isa_register_count(const Isa *isa);
@@ -79,6 +86,6 @@ static inline Type isa_word(const Isa *isa) {
     return isa->files[FILE_GENERAL].type;
 }
 
-static inline uint32_t isa_vector_size(const Isa *isa) {
+static inline uint32_t isa_widest_register(const Isa *isa) {
     return isa->files[FILE_VECTOR].type.lanes;
 }

@@ -1,6 +1,7 @@
 #include "lift/layout.h"
 
 #include "ir/pieces.h"
+#include "lift/predicate.h"
 
 enum { EXTENDED_BITS = 32, SHORTEST_VECTOR_BITS = 64, COPY_UNIT = 8 };
 
@@ -15,7 +16,8 @@ static bool is_power_of_two(uint32_t number) {
 }
 
 static Carriage carriage_in(const Isa *isa, FileKind file, Type holder, uint32_t longest_span) {
-    const uint32_t unit = type_byte_count(isa->files[file].type);
+    const uint32_t unit =
+        file == FILE_VECTOR ? isa->vector_size : type_byte_count(isa->files[file].type);
     const uint32_t size = type_byte_count(holder);
     const uint32_t span = CLAMP(size / unit, 1, longest_span);
     const uint32_t part_size = CLAMP(size, 1, span * unit);
@@ -33,17 +35,16 @@ static Carriage carriage_of_vector(const Lifted *lifted, Type type) {
         return carriage_in(isa, FILE_VECTOR, type, 1);
     if (type.kind == TYPE_FLOAT || type.lanes == 1)
         return (Carriage){0};
-    if (isa->has_float_registers && type.lanes <= isa_vector_size(isa))
+    if (isa->has_float_registers && type.lanes <= isa->vector_size)
         return carriage_in(
             isa, FILE_VECTOR,
             type_with_bits(type, MAX((uint32_t)SHORTEST_VECTOR_BITS / type.lanes, 8)), 1);
     if (type.bits == 1)
-        return type.lanes == isa_vector_size(isa)
-                   ? carriage_of_vector(lifted, type_with_bits(type, 8))
-                   : (Carriage){0};
+        return type.lanes == isa->vector_size ? carriage_of_vector(lifted, type_with_bits(type, 8))
+                                              : (Carriage){0};
     if (bits == 32 || bits == 64)
         return carriage_in(isa, FILE_GENERAL, type, 2);
-    return lifted->has_vectors && 2 * bits >= isa_vector_size(isa) * CHAR_BIT
+    return lifted->has_vectors && 2 * bits >= isa->vector_size * CHAR_BIT
                ? carriage_in(isa, FILE_VECTOR, type, 2)
                : (Carriage){0};
 }
@@ -52,6 +53,24 @@ static void refuse_type(Lifted *lifted, const char *setting, Type type) {
     g_autoptr(GString) text = g_string_new(NULL);
     type_print(text, type);
     lifted_refuse(lifted, "the calling convention for %s%s", setting, text->str);
+}
+
+// Lanes that are too few to fill a register are widened until they do.
+static Carriage carriage_of_scalable(Lifted *lifted, Type type) {
+    const Isa *isa = lifted->isa;
+    const uint32_t size = isa_widest_register(isa);
+    const uint32_t lanes = type.lanes / isa->vscale;
+    const uint32_t bits = MAX(type.bits, isa->vector_size * CHAR_BIT / lanes);
+    const uint32_t parts = type.lanes * bits / CHAR_BIT / size;
+    if (!is_power_of_two(lanes) || !is_power_of_two(bits) || bits > isa_word(isa).bits ||
+        parts > (type.bits == 1 ? 1 : MAX_PARTS) ||
+        type.lanes > (type.bits == 1 ? size : MAX_LANES) || (type.bits > 1 && bits < CHAR_BIT) ||
+        (type.kind == TYPE_FLOAT && bits > type.bits)) {
+        refuse_type(lifted, "", (Type){TYPE_SCALABLE, type.bits, (uint16_t)lanes});
+        return (Carriage){0};
+    }
+    return type.bits == 1 ? (Carriage){type, FILE_MASKS, 1, size, 1}
+                          : (Carriage){type_with_bits(type, bits), FILE_VECTOR, parts, size, 1};
 }
 
 static Carriage carriage_of(Lifted *lifted, Type type) {
@@ -90,7 +109,9 @@ static Placement placement_new(Lifted *lifted, Passed passed) {
     const Type type = graph_type(lifted->graph, passed.value);
     if (passed.copy_alignment > 0)
         return (Placement){.passed = passed, .carriage = {type, FILE_GENERAL, 1, type.lanes, 1}};
-    return (Placement){.passed = passed, .carriage = carriage_of(lifted, type)};
+    return (Placement){.passed = passed,
+                       .carriage =
+                           (passed.is_scalable ? carriage_of_scalable : carriage_of)(lifted, type)};
 }
 
 static void hold_in_memory_as(Placement *placement, Type holder) {
@@ -117,6 +138,8 @@ static void place_alone(Lifted *lifted, Allocation *allocation, Placement *place
         const Register first = takes_registers ? take(isa, allocation, &carriage,
                                                       isa->files[carriage.file].argument_count)
                                                : NO_REGISTER;
+        if (first == NO_REGISTER && placement->passed.is_scalable)
+            lifted_refuse(lifted, "a scalable argument that is passed in memory");
         placement->homes[part] =
             first == NO_REGISTER ? take_stack(lifted, allocation, slot, slot) : (Home){first, 0};
     }
@@ -232,6 +255,8 @@ static void place_results(Lifted *lifted, const Prototype *prototype, Layout *la
     if (fits)
         return;
     layout->memory_size = prototype->result_size;
+    if (layout_at(layout, 0)->passed.is_scalable)
+        lifted_refuse(lifted, "a scalable result that is returned in memory");
     if (layout->memory_size > MAX_LANES)
         lifted_refuse(lifted, "a result of more than %d bytes", MAX_LANES);
     for (guint i = 0; i < layout->placements->len; i++)
@@ -273,6 +298,9 @@ TermId placement_read(const Lifted *lifted, const Placement *placement, const Ho
     Graph *graph = lifted->graph;
     const Carriage *carriage = &placement->carriage;
     const Type unit = unit_of(carriage);
+    if (carriage->file == FILE_MASKS)
+        return predicate_lanes(graph, holdings->registers[placement->homes->first],
+                               carriage->holder.lanes);
     TermId whole = graph_const(graph, carriage->holder, 0);
     for (uint32_t i = 0; i < carriage->part_count * carriage->span; i++) {
         const Home home = placement->homes[i / carriage->span];
@@ -308,6 +336,11 @@ void placement_write(Lifted *lifted, const Placement *placement, TermId value, c
     Graph *graph = lifted->graph;
     const Carriage *carriage = &placement->carriage;
     const Type unit = unit_of(carriage);
+    if (carriage->file == FILE_MASKS) {
+        TermId *predicate = &holdings->registers[placement->homes->first];
+        *predicate = predicate_filled(graph, value, *predicate);
+        return;
+    }
     const TermId whole =
         fill_holder(lifted, placement_promise(lifted, placement, value), carriage->holder, what);
     for (uint32_t i = 0; i < carriage->part_count * carriage->span; i++) {

@@ -34,7 +34,7 @@ static uint32_t reserved_registers(const Subtarget *subtarget) {
 }
 
 Lifted lifted_new(const Subtarget *subtarget, Graph *graph) {
-    const Isa *isa = isa_of(subtarget->target);
+    const Isa *isa = isa_at_vscale(isa_of(subtarget->target), subtarget->vscale);
     Lifted lifted = {.subtarget = *subtarget,
                      .isa = isa,
                      .graph = graph,

@@ -3,6 +3,7 @@
 
 #include "ir/copy.h"
 #include "ir/value.h"
+#include "lift/predicate.h"
 #include "target/intrinsic.h"
 
 #include <string.h>
@@ -18,12 +19,23 @@ typedef struct {
 
 static TermId run_form(Lifter *lifter, Issue *issue, const Match *match);
 
+static Type t_of(const Run *run) {
+    return type_at_vscale(run->match->form->t, run->lifter->lifted->isa->vscale);
+}
+
 // ---- Operands
+
+static bool is_predicate(const Run *run, Register index) {
+    const Isa *isa = run->lifter->lifted->isa;
+    return index != ZERO_REGISTER && isa_file_of(isa, index) == &isa->files[FILE_MASKS];
+}
 
 static TermId read_registers(const Run *run, const Operand *operand, Type type) {
     Graph *graph = run->lifter->graph;
     const uint32_t size = type_byte_count(type) / operand->register_count;
     TermId whole = issue_read(run->issue, operand->registers[0], operand->is_new);
+    if (is_predicate(run, operand->registers[0]) && type.bits == 1)
+        whole = predicate_lanes(graph, whole, type.lanes);
     if (operand->register_count > 1)
         whole = piece_of(graph, whole, 0, type_vector(size, 8));
     for (uint32_t i = 1; i < operand->register_count; i++)
@@ -91,13 +103,50 @@ static uint32_t alignment_for(const Run *run, uint32_t size) {
     return !run->lifter->lifted->has_strict_alignment ? 1 : form->element ? form->element : size;
 }
 
+// For each byte. A predicate has a lane for each lane of one register.
+static TermId mask_for(Run *run, uint32_t size) {
+    Graph *graph = run->lifter->graph;
+    const Operand *list = match_operand(run->match, "%t");
+    if (!match_has(run->match, "%on"))
+        return NO_TERM;
+    const Type t = t_of(run);
+    const uint32_t lanes = !type_is_scalable(run->match->form->t) ? size
+                           : list                                 ? t.lanes / list->register_count
+                                                                  : t.lanes;
+    const TermId on = value_named(run, "%on", type_vector(lanes, 1));
+    return graph_is_const(graph, on, 1) ? NO_TERM
+                                        : graph_cast(graph, OP_SPREAD, type_vector(size, 1), on);
+}
+
 static MachineAccess access_for(Run *run, Type type) {
     return (MachineAccess){.address = value_named(run, "%at", isa_word(run->lifter->lifted->isa)),
                            .size = type_byte_count(type),
-                           .mask = match_has(run->match, "%on") ? value_named(run, "%on", TYPE_BOOL)
-                                                                : NO_TERM,
+                           .mask = mask_for(run, type_byte_count(type)),
+                           .needs_page = !type_is_scalable(run->match->form->t),
                            .alignment = alignment_for(run, type_byte_count(type)),
                            .rounds_down = run->match->form->alignment == ALIGNMENT_ROUNDED};
+}
+
+static TermId load(Run *run, Type type) {
+    Graph *graph = run->lifter->graph;
+    const MachineAccess access = access_for(run, type);
+    const Type bytes = type_vector(access.size, CHAR_BIT);
+    TermId loaded = issue_load(run->issue, access);
+    if (access.mask != NO_TERM)
+        loaded = graph_select(graph, access.mask, piece_of(graph, loaded, 0, bytes),
+                              graph_const(graph, bytes, 0));
+    return type.bits == 1 ? graph_unary(graph, OP_BITCAST, type, loaded)
+                          : piece_of(graph, loaded, 0, type);
+}
+
+static void store(Run *run, TermId value) {
+    Graph *graph = run->lifter->graph;
+    const Type type = graph_type(graph, value);
+    const MachineAccess access = access_for(run, type);
+    issue_store(run->issue, access,
+                type.bits == 1
+                    ? graph_unary(graph, OP_BITCAST, type_vector(access.size, CHAR_BIT), value)
+                    : value);
 }
 
 // ---- Terms
@@ -184,7 +233,7 @@ static Record as_in_registers(const Run *run, const Record *record) {
 // and back drop out as it is copied.
 static TermId apply_record(const Run *run, const Record *record, TermId *operands) {
     Graph *graph = run->lifter->graph;
-    const Type t = run->match->form->t;
+    const Type t = t_of(run);
     g_autoptr(Graph) on_words = graph_new();
     TermId inputs[MAX_OPERANDS] = {0};
     for (uint8_t i = 0; i < record->signature.arity && record->has_words; i++) {
@@ -214,10 +263,9 @@ static TermId copy_term(Copier *copier, TermId original, Term term) {
         return issue_protect(run->issue, match_has(run->match, "%pc")
                                              ? value_named(run, "%pc", term.type)
                                              : NO_TERM);
-    return g_str_equal(name, "%loaded")
-               ? piece_of(copier->to, issue_load(run->issue, access_for(run, term.type)), 0,
-                          term.type)
-               : value_named(run, name, term.type);
+    if (g_str_equal(name, "%vscale"))
+        return graph_const(copier->to, term.type, run->lifter->lifted->isa->vscale);
+    return g_str_equal(name, "%loaded") ? load(run, term.type) : value_named(run, name, term.type);
 }
 
 // ---- Effects
@@ -226,6 +274,9 @@ static void write_named(const Run *run, const char *name, TermId value) {
     Graph *graph = run->lifter->graph;
     const Operand *operand = match_operand(run->match, name);
     const Register fixed = isa_register_named(run->lifter->lifted->isa, name + 1);
+    if (operand && is_predicate(run, operand->registers[0]))
+        value = predicate_filled(
+            graph, value, graph_const(graph, run->lifter->lifted->isa->files[FILE_MASKS].type, 0));
     if (!operand && fixed != NO_REGISTER)
         issue_write(run->issue, fixed, value, false);
     for (uint32_t i = 0; operand && i < operand->register_count; i++) {
@@ -246,7 +297,7 @@ static TermId run_line(Run *run, size_t index) {
         name[strlen(name) - strlen(".out")] = '\0';
         write_named(run, name, value);
     } else if (g_str_equal(name, "%stored")) {
-        issue_store(run->issue, access_for(run, graph_type(run->lifter->graph, value)), value);
+        store(run, value);
     }
     return value;
 }
@@ -267,7 +318,7 @@ static TermId run_form(Lifter *lifter, Issue *issue, const Match *match) {
     g_autoptr(Copier) copier = copier_new(own, lifter->graph);
     Run run = {lifter, issue, match, copier, lines, {0}};
     memset(run.inners, 0xFF, sizeof run.inners);
-    copier->t = match->form->t;
+    copier->t = t_of(&run);
     copier->hook = copy_term;
     copier->context = &run;
     if (match_has(match, "%if"))
@@ -286,7 +337,7 @@ static TermId run_form(Lifter *lifter, Issue *issue, const Match *match) {
 // A scalar operand that is in a register is the same in every lane.
 static TermId read_for_record(Run *run, const Record *record, uint8_t position) {
     Graph *graph = run->lifter->graph;
-    const Type t = run->match->form->t;
+    const Type t = t_of(run);
     const Operand *operand = match_operand_at(run->match, position);
     const Operand halves = {.registers = {operand->registers[1], operand->registers[0]},
                             .register_count = 2};
@@ -306,14 +357,17 @@ static void run_record(Lifter *lifter, Issue *issue, const Match *match) {
     for (uint8_t i = 0; i < record.signature.arity; i++)
         operands[i] = read_for_record(&run, &record, i);
     TermId value = apply_record(&run, &record, operands);
-    if (graph_type(lifter->graph, value).bits == 1 && !record.has_words)
+    if (graph_type(lifter->graph, value).bits == 1 && !record.has_words &&
+        !type_is_scalable(match->form->t))
         value = add_simplified(
             lifter, (Term){.op = OP_SEXT, .type = match->form->t, .arity = 1, .operands = {value}});
     write_named(&run, match_operand_at(match, match->form->destination)->name, value);
 }
 
 void run_instruction(Lifter *lifter, Issue *issue, const Match *match) {
-    if (match->form->record)
+    if (type_is_scalable(match->form->t) && lifter->lifted->isa->vscale == 0)
+        lifted_refuse(lifter->lifted, "SVE on a CPU that lacks it");
+    else if (match->form->record)
         run_record(lifter, issue, match);
     else
         run_form(lifter, issue, match);

@@ -172,7 +172,7 @@ static void run_one(Issue *issue, const Match *match, Deferred *deferred) {
     issue->deferred = deferred;
     *deferred = (Deferred){.stored = NO_TERM, .jump.path = paths->never};
     run_instruction(issue->lifter, issue, match);
-    deferred->keeps_place = deferred->access.size < isa_vector_size(issue->lifter->lifted->isa) &&
+    deferred->keeps_place = deferred->access.size < issue->lifter->lifted->isa->vector_size &&
                             !match_has(match, "%sp.out");
 }
 

@@ -6,7 +6,7 @@
 
 Snapshot snapshot_new(const Isa *isa, uint32_t function, uint32_t window_size) {
     const uint32_t size =
-        MAX_STACK_ARGUMENTS + isa_register_count(isa) * isa_vector_size(isa) + window_size;
+        MAX_STACK_ARGUMENTS + isa_register_count(isa) * isa_widest_register(isa) + window_size;
     const Snapshot snapshot = {isa, window_size, g_byte_array_new_take(g_malloc0(size), size)};
     // The link register's own value is the program's to set.
     const uint32_t number = GUINT32_TO_LE(function);
@@ -20,7 +20,7 @@ void snapshot_clear(Snapshot *snapshot) {
 
 uint8_t *snapshot_register(const Snapshot *snapshot, Register index) {
     return snapshot->bytes->data + MAX_STACK_ARGUMENTS +
-           (size_t)index * isa_vector_size(snapshot->isa);
+           (size_t)index * isa_widest_register(snapshot->isa);
 }
 
 uint8_t *snapshot_window(const Snapshot *snapshot) {

@@ -16,7 +16,9 @@ typedef struct {
 typedef struct {
     const Target *target;
     const char *triple;
+    const char *cpu;
     const char *features; // all that the CPU has, in any mode
+    uint32_t vscale;      // 0 for code that has nothing scalable
     Protection protection;
     // The places of the listing's packets that it cannot run, to the assembler's words; or NULL.
     GHashTable *refusals;

@@ -61,7 +61,7 @@ static void add_member(Choice *choice, LLVMValueRef instruction) {
 static bool is_on_numbers(LLVMValueRef instruction, Access *access) {
     Type type;
     return access_decode(instruction, access) && access_is_simple(access) &&
-           type_from_llvm(access->type, &type);
+           type_or_scalable_from_llvm(access->type, &type);
 }
 
 // False if the root is no access, or one that cannot be made simpler.
@@ -151,7 +151,8 @@ static void copy_attributes(LLVMValueRef from, LLVMAttributeIndex old, LLVMValue
         const unsigned kind =
             LLVMIsStringAttribute(attributes[i]) ? 0 : LLVMGetEnumAttributeKind(attributes[i]);
         if (index == (LLVMAttributeIndex)LLVMAttributeFunctionIndex
-                ? kind == 0 || kind == attribute_kind("nounwind")
+                ? kind == 0 || kind == attribute_kind("nounwind") ||
+                      kind == attribute_kind("vscale_range")
                 : kind == attribute_kind("noundef") || kind == attribute_kind("range") ||
                       kind == attribute_kind("nofpclass"))
             LLVMAddAttributeAtIndex(to, index, attributes[i]);

@@ -21,7 +21,7 @@ static LLVMValueRef build_over(Module *module, LLVMBuilderRef builder, const LLV
     TermId root = term->root;
     target_expand(term->target, EXPAND_SPELLING, term->graph, spelled, term->t, &root, 1);
     root = sets_expand(spelled, root);
-    return build_term(builder, module->module, term->target, spelled, root, inputs);
+    return build_term(builder, module->module, term->target, spelled, root, term->t, inputs);
 }
 
 static LLVMValueRef build_spelled(Module *module, LLVMBuilderRef builder, LLVMValueRef function,
@@ -39,14 +39,21 @@ static void build_return(LLVMBuilderRef builder, LLVMValueRef function, LLVMValu
         LLVMBuildRet(builder, LLVMBuildBitCast(builder, value, type, ""));
 }
 
+static LLVMTypeRef type_of_term(const Module *module, const Export *term, TermId id) {
+    return type_to_llvm(module->context, type_scaled_like(graph_type(term->graph, id), term->t));
+}
+
 // A float if the term reads it as one.
-static Type parameter_type(const Graph *graph, TermId input) {
+static LLVMTypeRef parameter_type(const Module *module, const Export *term, TermId input) {
+    const Graph *graph = term->graph;
+    LLVMTypeRef type = type_of_term(module, term, input);
+    const Type lane = type_lane(graph_type(graph, input));
     for (TermId id = input; id < graph->count; id++)
         for (uint8_t i = 0; i < graph->terms[id].arity; i++)
             if (graph->terms[id].operands[i] == input &&
                 op_has(graph->terms[id].op, TRAIT_READS_FLOATS))
-                return type_as_float(graph_type(graph, input));
-    return graph_type(graph, input);
+                return type_with_lane(type, type_to_llvm(module->context, type_as_float(lane)));
+    return type;
 }
 
 static LLVMTypeRef function_type(const Module *module, const Export *term, bool branches) {
@@ -58,14 +65,13 @@ static LLVMTypeRef function_type(const Module *module, const Export *term, bool 
             continue;
         while (parameters->len <= input->imm)
             g_ptr_array_add(parameters, t);
-        parameters->pdata[(size_t)input->imm] =
-            input->flags & FLAG_MEMORY
-                ? LLVMPointerTypeInContext(module->context, 0)
-                : type_to_llvm(module->context, parameter_type(term->graph, id));
+        parameters->pdata[(size_t)input->imm] = input->flags & FLAG_MEMORY
+                                                    ? LLVMPointerTypeInContext(module->context, 0)
+                                                    : parameter_type(module, term, id);
     }
     LLVMTypeRef result = branches || cell_is_state(term->graph, term->root)
                              ? LLVMVoidTypeInContext(module->context)
-                             : type_to_llvm(module->context, graph_type(term->graph, term->root));
+                             : type_of_term(module, term, term->root);
     return LLVMFunctionType(result, (LLVMTypeRef *)parameters->pdata, parameters->len, false);
 }
 
@@ -86,22 +92,35 @@ static void build_branch(Module *module, LLVMBuilderRef builder, LLVMValueRef fu
     LLVMBuildRetVoid(builder);
 }
 
+static void add_function_attribute(LLVMValueRef function, const char *name, uint64_t value) {
+    LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)),
+                                                    attribute_kind(name), value));
+}
+
+static LLVMValueRef declare(const Module *module, const char *name, const Export *term,
+                            bool branches) {
+    LLVMValueRef function =
+        LLVMAddFunction(module->module, name, function_type(module, term, branches));
+    if (type_is_scalable(term->t))
+        add_function_attribute(function, "vscale_range", (uint64_t)1 << 32 | MAX_SVE_VSCALE);
+    return function;
+}
+
 static void mark_readable(const Module *module, LLVMValueRef function, const Export *term) {
+    const uint64_t most = type_is_scalable(term->t) ? MAX_SVE_VSCALE : 1;
     for (const Term *input = term->graph->terms; input < term->graph->terms + term->graph->count;
          input++)
         if (input->op == OP_INPUT && input->flags & FLAG_MEMORY && input->flags & FLAG_READABLE)
             LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)input->imm + 1,
                                     LLVMCreateEnumAttribute(module->context,
                                                             attribute_kind("dereferenceable"),
-                                                            type_byte_count(input->type)));
+                                                            most * type_byte_count(input->type)));
 }
 
 void export_function(Module *module, const char *name, const Export *term, bool branches) {
-    LLVMValueRef function =
-        LLVMAddFunction(module->module, name, function_type(module, term, branches));
-    LLVMAddAttributeAtIndex(
-        function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-        LLVMCreateEnumAttribute(module->context, attribute_kind("nounwind"), 0));
+    LLVMValueRef function = declare(module, name, term, branches);
+    add_function_attribute(function, "nounwind", 0);
     mark_readable(module, function, term);
     LLVMBuilderRef builder = begin_body(module, function);
     LLVMValueRef value = build_spelled(module, builder, function, term);
@@ -184,8 +203,7 @@ void export_value(Module *module, Function *function, const Replacement *replace
 }
 
 void export_claim_side(Module *module, const char *name, const Export *term, TermId assumed) {
-    LLVMValueRef function =
-        LLVMAddFunction(module->module, name, function_type(module, term, false));
+    LLVMValueRef function = declare(module, name, term, false);
     for (TermId id = 0; id < term->graph->count; id++) {
         const Term *input = &term->graph->terms[id];
         const char *spelling = graph_name(term->graph, id);
@@ -201,9 +219,7 @@ void export_claim_side(Module *module, const char *name, const Export *term, Ter
     if (assumed != NO_TERM) {
         LLVMValueRef condition = build_spelled(
             module, builder, function, &(Export){term->target, term->graph, assumed, term->t});
-        LLVMValueRef assume = LLVMGetIntrinsicDeclaration(
-            module->module, LLVMLookupIntrinsicID("llvm.assume", strlen("llvm.assume")), NULL, 0);
-        LLVMBuildCall2(builder, LLVMGlobalGetValueType(assume), assume, &condition, 1, "");
+        build_intrinsic_call(builder, "assume", (LLVMTypeRef[]){NULL}, &condition);
     }
     build_return(builder, function, build_spelled(module, builder, function, term));
     LLVMDisposeBuilder(builder);

@@ -54,6 +54,14 @@ Machine machine_for(const Target *target, const char *cpu, const char *features)
     return machine;
 }
 
+Machine machine_implied_by(const Machine *machine, Type type) {
+    const RegisterClass *registers = target_vector_class(machine->target, type.kind, NULL);
+    if (!registers || !*registers->implied || machine->names_features || machine->names_cpu)
+        return *machine;
+    g_autofree char *features = g_strjoin(",", machine->features, registers->implied, NULL);
+    return machine_for(machine->target, NULL, features);
+}
+
 static bool has_attribute(Function *function, const char *name) {
     return function_attribute(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, name);
 }
@@ -78,6 +86,16 @@ static bool may_stream(Function *function) {
            has_attribute(function, "aarch64_pstate_sm_body");
 }
 
+// In streaming mode SME has SVE2's instructions, whether the CPU has them otherwise or not.
+static const char *with_streaming_sve(Function *function, const char *enabled) {
+    const bool streams = has_attribute(function, "aarch64_pstate_sm_enabled") ||
+                         has_attribute(function, "aarch64_pstate_sm_body");
+    if (!streams || !features_have(enabled, "sme") || features_have(enabled, "sve2"))
+        return enabled;
+    g_autofree char *more = g_strconcat(enabled, ",+sve,+sve2", NULL);
+    return g_intern_string(more);
+}
+
 Machine function_machine(Function *function, const Machine *machine) {
     Machine own = *machine;
     if (target_is_generic(machine->target))
@@ -87,7 +105,7 @@ Machine function_machine(Function *function, const Machine *machine) {
                        ? machine->features
                        : attribute_or(function, "target-features", "");
     own.names_cpu = own.names_features = true;
-    own.enabled = enabled_by(own.target, own.cpu, own.features);
+    own.enabled = with_streaming_sve(function, enabled_by(own.target, own.cpu, own.features));
     // Taking it from the features would take SME, which implies it, away too.
     if (may_stream(function) && !features_have(own.enabled, "sme-fa64")) {
         g_autoptr(GString) rest = g_string_new(own.enabled);

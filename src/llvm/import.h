@@ -30,6 +30,7 @@ typedef struct {
     GArray *values; // of its parameters, with their attributes applied, and then its instructions
     uint32_t parameter_count;
     char *unsupported; // if not NULL, the construct that kept the function out
+    bool is_scalable;  // whether all its vectors are, in which case the terms are for vscale 1
 } Imported;
 
 Imported import_function(Function *function, const Target *target);

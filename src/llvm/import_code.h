@@ -38,6 +38,7 @@ typedef struct {
     uint32_t residue;
     uint32_t bound; // how often a loop may go round
     Deadline deadline;
+    uint32_t vscale;
 } CodeCase;
 
 // The value of a string attribute of the function, or NULL.

@@ -10,10 +10,26 @@
 // False for anything but integers, floats and fixed vectors of them, within the term IR's limits.
 // A float is given as its bits.
 bool type_from_llvm(LLVMTypeRef llvm, Type *type);
+// The same, but it takes a scalable vector too.
+bool type_or_scalable_from_llvm(LLVMTypeRef llvm, Type *type);
 LLVMTypeRef type_to_llvm(LLVMContextRef context, Type type);
 // A type that is no vector is its own.
 LLVMTypeRef type_of_lane(LLVMTypeRef llvm);
 bool type_holds_floats(LLVMTypeRef llvm);
+
+// The same shape, with lanes of that type.
+LLVMTypeRef type_with_lane(LLVMTypeRef llvm, LLVMTypeRef lane);
+
+// Whether it is a scalable vector, or an aggregate of them.
+bool holds_scalable(LLVMTypeRef type);
+// Fixed or scalable.
+static inline bool type_is_vector(LLVMTypeRef llvm) {
+    return type_of_lane(llvm) != llvm;
+}
+
+static inline bool value_is_scalable(LLVMValueRef value) {
+    return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMScalableVectorTypeKind;
+}
 
 static inline Type type_as_float(Type type) {
     return (Type){TYPE_FLOAT, type.bits, type.lanes};
@@ -37,6 +53,9 @@ void set_flags(LLVMValueRef instruction, Op op, uint16_t flags);
 // Operands are cast from and to floats as the operation needs.
 LLVMValueRef build_operation(LLVMBuilderRef builder, LLVMModuleRef module, Op op, uint16_t flags,
                              LLVMTypeRef type, LLVMValueRef *operands);
+// `name` lacks "llvm.", and `overloads` ends with NULL. There is an argument for each parameter.
+LLVMValueRef build_intrinsic_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef *overloads,
+                                  LLVMValueRef *arguments);
 LLVMValueRef build_as_integers(LLVMBuilderRef builder, LLVMValueRef value);
 LLVMValueRef build_constant(LLVMContextRef context, Type type, Bits value);
 

@@ -73,12 +73,16 @@ static uint32_t part_count(Performer performer, uint32_t position) {
     return intrinsic_part_count(performer.target, performer.record, performer.t, position);
 }
 
+static Type type_at(Performer performer, uint32_t position) {
+    return type_scaled_like(intrinsic_type(performer.record, performer.t, position), performer.t);
+}
+
 static Prototype prototype_of(Performer performer) {
     const Record *record = performer.record;
     const bool reads_floats = graph_has_trait(record->graph, record->meaning, TRAIT_READS_FLOATS);
-    Prototype prototype = {.types = {intrinsic_type(record, performer.t, record->signature.arity)}};
+    Prototype prototype = {.types = {type_at(performer, record->signature.arity)}};
     for (uint8_t i = 0; i < record->signature.arity; i++) {
-        Type type = intrinsic_type(record, performer.t, i);
+        Type type = type_at(performer, i);
         const uint32_t parts = part_count(performer, i);
         type.lanes = (uint16_t)(type.lanes / parts);
         if (reads_floats && (type.bits == 16 || type.bits == 32 || type.bits == 64))
@@ -91,25 +95,25 @@ static Prototype prototype_of(Performer performer) {
     // An accumulator has the result's type, which the name gives only once.
     if (prototype.arity > 2 && type_equal(prototype.types[1], prototype.types[0]))
         prototype.overloaded[1] = prototype.types[2];
+    prototype.overloaded[0] = prototype.types[record->first_overload];
     return prototype;
 }
 
 static bool holds(LLVMValueRef value, uint32_t parts, Type whole) {
     Type type;
-    return type_from_llvm(LLVMTypeOf(value), &type) &&
-           type_equal(type_vector(type.lanes * parts, type.bits), whole);
+    return type_or_scalable_from_llvm(LLVMTypeOf(value), &type) &&
+           type_equal(type_scaled_like(type_vector(type.lanes * parts, type.bits), type), whole);
 }
 
 static bool has_signature(LLVMValueRef call, Performer performer) {
     const uint8_t arity = performer.record->signature.arity;
     unsigned argument = 0;
-    bool has = holds(call, 1, intrinsic_type(performer.record, performer.t, arity));
+    bool has = holds(call, 1, type_at(performer, arity));
     for (uint8_t i = 0; has && i < arity; i++) {
         const uint32_t parts = part_count(performer, i);
         for (uint32_t k = 0; has && k < parts; k++, argument++)
             has = argument < LLVMGetNumArgOperands(call) &&
-                  holds(LLVMGetOperand(call, argument), parts,
-                        intrinsic_type(performer.record, performer.t, i));
+                  holds(LLVMGetOperand(call, argument), parts, type_at(performer, i));
     }
     return has && argument == LLVMGetNumArgOperands(call);
 }
@@ -192,7 +196,9 @@ LLVMValueRef build_performer(LLVMBuilderRef builder, LLVMModuleRef module, Perfo
 static char *mangled_name(const char *stem, const Type *types, uint32_t count) {
     GString *name = g_string_new(stem);
     for (const Type *type = types; type < types + count; type++) {
-        g_string_append_printf(name, type->lanes ? ".v%u" : ".", type->lanes);
+        g_string_append(name, type_is_scalable(*type) ? ".nx" : ".");
+        if (type->lanes)
+            g_string_append_printf(name, "v%u", type->lanes);
         g_string_append_printf(name, "%c%u", type->kind == TYPE_FLOAT ? 'f' : 'i', type->bits);
     }
     return g_string_free(name, FALSE);

@@ -26,6 +26,7 @@ LLVMValueRef build_performer(LLVMBuilderRef builder, LLVMModuleRef module, Perfo
 LLVMValueRef build_recast(LLVMBuilderRef builder, LLVMModuleRef module, const Target *target,
                           LLVMValueRef value, LLVMTypeRef type);
 
-// Builds a term that has no calls but of intrinsics. `inputs` is indexed by position.
+// Builds a term that has no calls but of intrinsics. `inputs` is indexed by position. Its vectors
+// are scalable if `t` is.
 LLVMValueRef build_term(LLVMBuilderRef builder, LLVMModuleRef module, const Target *target,
-                        const Graph *graph, TermId root, const LLVMValueRef *inputs);
+                        const Graph *graph, TermId root, Type t, const LLVMValueRef *inputs);

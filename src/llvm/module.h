@@ -19,6 +19,8 @@ typedef struct {
 
 // Fills in the target's defaults for a NULL `cpu` or `features`.
 Machine machine_for(const Target *target, const char *cpu, const char *features);
+// With the features that a scalable type implies, unless its CPU or features were named.
+Machine machine_implied_by(const Machine *machine, Type type);
 // The machine with the function's own CPU and features. One that may run in streaming mode has no
 // NEON enabled.
 Machine function_machine(Function *function, const Machine *machine);

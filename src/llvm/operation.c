@@ -48,16 +48,30 @@ bool type_holds_floats(LLVMTypeRef llvm) {
     return float_bits(type_of_lane(llvm)) != 0;
 }
 
-bool type_from_llvm(LLVMTypeRef llvm, Type *type) {
+LLVMTypeRef type_with_lane(LLVMTypeRef llvm, LLVMTypeRef lane) {
+    const LLVMTypeKind kind = LLVMGetTypeKind(llvm);
+    return kind == LLVMVectorTypeKind ? LLVMVectorType(lane, LLVMGetVectorSize(llvm))
+           : kind == LLVMScalableVectorTypeKind
+               ? LLVMScalableVectorType(lane, LLVMGetVectorSize(llvm))
+               : lane;
+}
+
+bool type_or_scalable_from_llvm(LLVMTypeRef llvm, Type *type) {
     LLVMTypeRef lane = type_of_lane(llvm);
     const unsigned lanes = lane != llvm ? LLVMGetVectorSize(llvm) : 0;
     const uint32_t bits =
         LLVMGetTypeKind(lane) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(lane) : float_bits(lane);
-    if (bits == 0 || bits > MAX_BITS || lanes > MAX_LANES ||
-        LLVMGetTypeKind(llvm) == LLVMScalableVectorTypeKind)
+    if (bits == 0 || bits > MAX_BITS || lanes > MAX_LANES)
         return false;
     *type = type_vector(lanes, bits);
+    if (lanes > 0 && LLVMGetTypeKind(llvm) == LLVMScalableVectorTypeKind)
+        type->kind = TYPE_SCALABLE;
     return true;
+}
+
+bool type_from_llvm(LLVMTypeRef llvm, Type *type) {
+    return LLVMGetTypeKind(llvm) != LLVMScalableVectorTypeKind &&
+           type_or_scalable_from_llvm(llvm, type);
 }
 
 LLVMTypeRef type_to_llvm(LLVMContextRef context, Type type) {
@@ -65,7 +79,9 @@ LLVMTypeRef type_to_llvm(LLVMContextRef context, Type type) {
                        : type.bits == 16       ? LLVMHalfTypeInContext(context)
                        : type.bits == 32       ? LLVMFloatTypeInContext(context)
                                                : LLVMDoubleTypeInContext(context);
-    return type.lanes ? LLVMVectorType(lane, type.lanes) : lane;
+    return type_is_scalable(type) ? LLVMScalableVectorType(lane, type.lanes)
+           : type.lanes           ? LLVMVectorType(lane, type.lanes)
+                                  : lane;
 }
 
 static unsigned intrinsic_of(Op op) {
@@ -182,14 +198,27 @@ static LLVMValueRef build_plain(LLVMBuilderRef builder, Op op, LLVMTypeRef type,
 
 static LLVMValueRef as_kind(LLVMBuilderRef builder, LLVMValueRef value, bool is_float) {
     Type type = {0};
-    type_from_llvm(LLVMTypeOf(value), &type);
-    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(value));
-    return LLVMBuildBitCast(builder, value,
-                            type_to_llvm(context, is_float ? type_as_float(type) : type), "");
+    type_from_llvm(type_of_lane(LLVMTypeOf(value)), &type);
+    LLVMTypeRef lane =
+        type_to_llvm(LLVMGetTypeContext(LLVMTypeOf(value)), is_float ? type_as_float(type) : type);
+    return LLVMBuildBitCast(builder, value, type_with_lane(LLVMTypeOf(value), lane), "");
 }
 
 LLVMValueRef build_as_integers(LLVMBuilderRef builder, LLVMValueRef value) {
     return as_kind(builder, value, false);
+}
+
+LLVMValueRef build_intrinsic_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef *overloads,
+                                  LLVMValueRef *arguments) {
+    g_autofree char *full = g_strconcat("llvm.", name, NULL);
+    size_t count = 0;
+    while (overloads[count])
+        count++;
+    LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
+        LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder))),
+        LLVMLookupIntrinsicID(full, strlen(full)), overloads, count);
+    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments,
+                          LLVMCountParams(callee), "");
 }
 
 static LLVMValueRef build_intrinsic(LLVMBuilderRef builder, LLVMModuleRef module, Op op,
@@ -241,16 +270,17 @@ LLVMValueRef constant_lane(LLVMValueRef constant, unsigned lane) {
 
 bool constant_splat(LLVMValueRef value, uint64_t *bits) {
     Type type;
-    if (!LLVMIsConstant(value) || !type_from_llvm(LLVMTypeOf(value), &type) || type.bits > 64)
+    if (!LLVMIsConstant(value) || !type_or_scalable_from_llvm(LLVMTypeOf(value), &type) ||
+        type.bits > 64)
         return false;
-    LLVMValueRef first = type.lanes ? LLVMGetAggregateElement(value, 0) : value;
+    LLVMValueRef first = type.lanes ? constant_lane(value, 0) : value;
     size_t size = 0;
     const char *bytes =
         LLVMIsAConstantDataVector(value) ? LLVMGetRawDataValues(value, &size) : NULL;
     if (bytes && memcmp(bytes, bytes + type.bits / CHAR_BIT, size - type.bits / CHAR_BIT) != 0)
         return false;
     for (uint32_t lane = 1; lane < type.lanes && !bytes; lane++)
-        if (LLVMGetAggregateElement(value, lane) != first)
+        if (constant_lane(value, lane) != first)
             return false;
     if (first && LLVMIsAConstantFP(first))
         first = LLVMConstBitCast(
@@ -265,6 +295,13 @@ LLVMValueRef build_constant(LLVMContextRef context, Type type, Bits value) {
     const uint64_t words[] = {(uint64_t)value, (uint64_t)(value >> 64)};
     LLVMValueRef lane =
         LLVMConstIntOfArbitraryPrecision(LLVMIntTypeInContext(context, type.bits), 2, words);
+    if (type_is_scalable(type)) {
+        LLVMValueRef poison = LLVMGetPoison(type_to_llvm(context, type));
+        LLVMTypeRef index = LLVMInt32TypeInContext(context);
+        LLVMValueRef first = LLVMConstNull(LLVMInt64TypeInContext(context));
+        return LLVMConstShuffleVector(LLVMConstInsertElement(poison, lane, first), poison,
+                                      LLVMConstNull(LLVMScalableVectorType(index, type.lanes)));
+    }
     LLVMValueRef lanes[MAX_LANES];
     for (uint32_t i = 0; i < type.lanes; i++)
         lanes[i] = lane;

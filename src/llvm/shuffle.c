@@ -1,6 +1,6 @@
 #include "llvm/shuffle.h"
 
-#include "ir/type.h"
+#include "llvm/scalable.h"
 
 static const int32_t FIRST_LANES[MAX_LANES];
 
@@ -43,6 +43,8 @@ LLVMValueRef build_slice(LLVMBuilderRef builder, LLVMValueRef vector, uint32_t f
     const uint32_t half = length / 2;
     if (step == 1 && first == 0 && count == length)
         return vector;
+    if (value_is_scalable(vector))
+        return build_scalable_slice(builder, vector, first, (uint32_t)step, count);
     if (step == 1 && (first >= half || first + count <= half) && is_concat(vector))
         return build_slice(builder, LLVMGetOperand(vector, first >= half),
                            first >= half ? first - half : first, 1, count);
@@ -66,6 +68,8 @@ static void build_halves(LLVMBuilderRef builder, const LLVMValueRef *parts, uint
 LLVMValueRef build_concat(LLVMBuilderRef builder, const LLVMValueRef *parts, uint32_t count) {
     if (count == 1)
         return parts[0];
+    if (value_is_scalable(parts[0]))
+        return build_scalable_concat(builder, parts, count);
     LLVMValueRef halves[2];
     build_halves(builder, parts, count, halves);
     int32_t lanes[MAX_LANES];
@@ -76,6 +80,8 @@ LLVMValueRef build_concat(LLVMBuilderRef builder, const LLVMValueRef *parts, uin
 }
 
 LLVMValueRef build_interleave(LLVMBuilderRef builder, const LLVMValueRef *fields, uint32_t count) {
+    if (value_is_scalable(fields[0]))
+        return build_scalable_interleave(builder, fields, count);
     LLVMValueRef halves[2];
     build_halves(builder, fields, count, halves);
     int32_t lanes[MAX_LANES];
@@ -91,25 +97,29 @@ LLVMValueRef build_pairsum(LLVMBuilderRef builder, LLVMValueRef vector) {
                         "");
 }
 
+LLVMValueRef build_splat_like(LLVMBuilderRef builder, LLVMValueRef scalar, LLVMTypeRef vector) {
+    LLVMTypeRef index = LLVMInt32TypeInContext(LLVMGetTypeContext(vector));
+    LLVMValueRef poison = LLVMGetPoison(type_with_lane(vector, LLVMTypeOf(scalar)));
+    LLVMValueRef one = LLVMBuildInsertElement(builder, poison, scalar, LLVMConstNull(index), "");
+    return LLVMBuildShuffleVector(builder, one, poison,
+                                  LLVMConstNull(type_with_lane(vector, index)), "");
+}
+
 LLVMValueRef build_splat(LLVMBuilderRef builder, LLVMValueRef scalar, uint32_t count) {
-    LLVMValueRef zero =
-        LLVMConstNull(LLVMInt32TypeInContext(LLVMGetTypeContext(LLVMTypeOf(scalar))));
-    LLVMValueRef one = LLVMBuildInsertElement(
-        builder, LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), count)), scalar, zero, "");
-    return build_plainly(builder, one, NULL, FIRST_LANES, count);
+    return build_splat_like(builder, scalar, LLVMVectorType(LLVMTypeOf(scalar), count));
 }
 
 LLVMValueRef splat_scalar(LLVMValueRef vector) {
-    if (LLVMGetTypeKind(LLVMTypeOf(vector)) != LLVMVectorTypeKind)
+    if (!type_is_vector(LLVMTypeOf(vector)))
         return NULL;
-    LLVMValueRef scalar = LLVMIsConstant(vector) ? LLVMGetAggregateElement(vector, 0) : NULL;
+    LLVMValueRef scalar = LLVMIsConstant(vector) ? constant_lane(vector, 0) : NULL;
     LLVMValueRef one = LLVMIsAShuffleVectorInst(vector)
                            ? LLVMIsAInsertElementInst(LLVMGetOperand(vector, 0))
                            : NULL;
     if (one && LLVMIsNull(LLVMGetOperand(one, 2)))
         scalar = LLVMGetOperand(one, 1);
     for (uint32_t i = 0, count = lane_count(vector); scalar && i < count; i++)
-        if (one ? LLVMGetMaskValue(vector, i) != 0 : LLVMGetAggregateElement(vector, i) != scalar)
+        if (one ? LLVMGetMaskValue(vector, i) != 0 : constant_lane(vector, i) != scalar)
             return NULL;
     return scalar;
 }

@@ -1,4 +1,5 @@
 // Builds the shuffles that move lanes in regular ways, in the forms that LLVM's back ends know.
+// All but build_shuffle take scalable vectors too, within the limits of llvm/scalable.h.
 #pragma once
 
 #include <llvm-c/Core.h>
@@ -18,5 +19,7 @@ LLVMValueRef build_concat(LLVMBuilderRef builder, const LLVMValueRef *parts, uin
 LLVMValueRef build_interleave(LLVMBuilderRef builder, const LLVMValueRef *fields, uint32_t count);
 LLVMValueRef build_pairsum(LLVMBuilderRef builder, LLVMValueRef vector);
 LLVMValueRef build_splat(LLVMBuilderRef builder, LLVMValueRef scalar, uint32_t count);
+// With the shape of `vector`, whatever its lanes are.
+LLVMValueRef build_splat_like(LLVMBuilderRef builder, LLVMValueRef scalar, LLVMTypeRef vector);
 // The value of each lane of a constant or a shuffle that is plainly a splat; or else NULL.
 LLVMValueRef splat_scalar(LLVMValueRef vector);

@@ -10,29 +10,32 @@
 #include "llvm/constant.h"
 #include "llvm/shuffle.h"
 
-#include <string.h>
-
 typedef struct {
     LLVMBuilderRef builder;
     LLVMModuleRef module;
     const Target *target;
     const Graph *graph;
+    Type t;
     const LLVMValueRef *inputs;
     LLVMValueRef *values;
     bool *is_known;
 } TermBuilder;
 
 static LLVMTypeRef llvm_type(const TermBuilder *work, Type type) {
-    return type_to_llvm(LLVMGetModuleContext(work->module), type);
+    return type_to_llvm(LLVMGetModuleContext(work->module), type_scaled_like(type, work->t));
 }
 
 static LLVMValueRef build_known(const TermBuilder *work, TermId id) {
     LLVMContextRef context = LLVMGetModuleContext(work->module);
     const Term *term = &work->graph->terms[id];
-    const Type type = type_vector(term->type.lanes, term->type.bits);
+    const Type type = type_scaled_like(type_vector(term->type.lanes, term->type.bits), work->t);
     if (term->op == OP_CONST)
         return build_constant(context, type, term->imm);
     g_autoptr(GArray) lanes = scalarize_constant(work->graph, id);
+    const Lane first = g_array_index(lanes, Lane, 0);
+    if (type_is_scalable(type))
+        return first.poison ? LLVMGetPoison(llvm_type(work, type))
+                            : build_constant(context, type, first.bits);
     LLVMValueRef values[MAX_LANES] = {0};
     for (guint i = 0; i < lanes->len; i++) {
         const Lane lane = g_array_index(lanes, Lane, i);
@@ -51,10 +54,10 @@ static LLVMValueRef value_of(const TermBuilder *work, TermId id) {
 }
 
 static LLVMValueRef build_spread(const TermBuilder *work, LLVMValueRef value, Type from, Type to) {
-    if (to.bits == 1 && !target_is_generic(work->target))
+    if (to.bits == 1 && !target_is_generic(work->target) && !type_is_scalable(work->t))
         return build_recast(work->builder, work->module, work->target, value, llvm_type(work, to));
     if (from.lanes == 0)
-        return build_splat(work->builder, value, to.lanes);
+        return build_splat_like(work->builder, value, llvm_type(work, to));
     LLVMValueRef mask[MAX_LANES];
     for (uint32_t lane = 0; lane < to.lanes; lane++)
         mask[lane] = LLVMConstInt(llvm_type(work, type_int(WORD_BITS)),
@@ -126,7 +129,12 @@ static void keep_state(const TermBuilder *work, const Term *state) {
     if (state->op != OP_AFTER)
         return;
     LLVMValueRef load = work->values[state->operands[0]];
-    LLVMValueRef sink = LLVMAddGlobal(work->module, LLVMTypeOf(load), "sink");
+    // No variable has a scalable type.
+    LLVMTypeRef type = value_is_scalable(load)
+                           ? LLVMVectorType(type_of_lane(LLVMTypeOf(load)),
+                                            MAX_SVE_VSCALE * LLVMGetVectorSize(LLVMTypeOf(load)))
+                           : LLVMTypeOf(load);
+    LLVMValueRef sink = LLVMAddGlobal(work->module, type, "sink");
     LLVMBuildStore(work->builder, load, sink);
 }
 
@@ -134,18 +142,16 @@ static void keep_state(const TermBuilder *work, const Term *state) {
 static LLVMValueRef build_input(const TermBuilder *work, const Term *input) {
     LLVMValueRef value = work->inputs[(size_t)input->imm];
     Type type;
-    return type_from_llvm(LLVMTypeOf(value), &type) && type.lanes != input->type.lanes &&
-                   type.bits != input->type.bits
+    return type_or_scalable_from_llvm(LLVMTypeOf(value), &type) &&
+                   type.lanes != input->type.lanes && type.bits != input->type.bits
                ? LLVMBuildBitCast(work->builder, value, llvm_type(work, input->type), "")
                : value;
 }
 
 static LLVMValueRef build_reduction(const TermBuilder *work, Op op, LLVMValueRef vector) {
-    g_autofree char *name = g_strconcat("llvm.vector.reduce.", OPS[op].text, NULL);
-    LLVMTypeRef type = LLVMTypeOf(vector);
-    LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
-        work->module, LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
-    return LLVMBuildCall2(work->builder, LLVMGlobalGetValueType(callee), callee, &vector, 1, "");
+    g_autofree char *name = g_strconcat("vector.reduce.", OPS[op].text, NULL);
+    return build_intrinsic_call(work->builder, name, (LLVMTypeRef[]){LLVMTypeOf(vector), NULL},
+                                &vector);
 }
 
 static LLVMValueRef build_one(const TermBuilder *work, TermId id) {
@@ -175,6 +181,8 @@ static LLVMValueRef build_one(const TermBuilder *work, TermId id) {
         return build_reduction(work, (Op)(uint32_t)term->imm, operands[0]);
     case OP_UNDEF:
         return LLVMGetUndef(type);
+    case OP_LANE:
+        return build_intrinsic_call(work->builder, "stepvector", (LLVMTypeRef[]){type, NULL}, NULL);
     case OP_CALL:
         return build_performer(work->builder, work->module,
                                (Performer){work->target, target_callee(work->target, term),
@@ -197,38 +205,48 @@ static LLVMValueRef build_one(const TermBuilder *work, TermId id) {
     }
 }
 
-static bool is_known_term(const Term *term, const bool *is_known) {
+// A scalable constant has all its lanes alike.
+static bool is_known_term(const Term *term, Type t, const bool *is_known) {
     bool known =
-        term->op != OP_INPUT && term->op != OP_UNDEF && term->op != OP_CALL && term->op != OP_SPAN;
+        term->op != OP_INPUT && term->op != OP_UNDEF && term->op != OP_CALL &&
+        term->op != OP_SPAN &&
+        !(type_is_scalable(t) && op_has(term->op, TRAIT_CROSSES_LANES) && term->op != OP_SPREAD);
     for (uint8_t k = 0; k < term->arity; k++)
         known &= is_known[term->operands[k]];
     return known;
 }
 
-Op unbuildable_op(const Graph *graph, TermId root) {
+// Of a scalable vector, IR can neither name a lane by a table nor repeat each.
+static bool needs_fixed_length(const Graph *graph, const Term *term) {
+    return term->op == OP_LOOKUP ||
+           (term->op == OP_SPREAD && graph_type(graph, term->operands[0]).lanes > 0);
+}
+
+Op unbuildable_op(const Graph *graph, TermId root, Type t) {
     g_autoptr(GArray) order = graph_order(graph, &root, 1);
     g_autofree bool *is_known = g_new(bool, graph->count);
     for (guint i = 0; i < order->len; i++) {
         const TermId id = id_at(order, i);
         const Term *term = &graph->terms[id];
-        is_known[id] = term->flags & FLAG_SYMBOL || is_known_term(term, is_known);
+        is_known[id] = term->flags & FLAG_SYMBOL || is_known_term(term, t, is_known);
         if (!is_known[id] &&
             (term->op == OP_INSERT_AT || term->op == OP_MEMBER || op_zips(term->op) ||
-             (term->op == OP_LOOKUP && !is_known[term->operands[1]])))
+             (term->op == OP_LOOKUP && !is_known[term->operands[1]]) ||
+             (type_is_scalable(t) && needs_fixed_length(graph, term))))
             return term->op;
     }
     return OP_NONE;
 }
 
 LLVMValueRef build_term(LLVMBuilderRef builder, LLVMModuleRef module, const Target *target,
-                        const Graph *graph, TermId root, const LLVMValueRef *inputs) {
+                        const Graph *graph, TermId root, Type t, const LLVMValueRef *inputs) {
     g_autoptr(GArray) order = graph_order(graph, &root, 1);
     g_autofree LLVMValueRef *values = g_new0(LLVMValueRef, graph->count);
     g_autofree bool *is_known = g_new(bool, graph->count);
-    const TermBuilder work = {builder, module, target, graph, inputs, values, is_known};
+    const TermBuilder work = {builder, module, target, graph, t, inputs, values, is_known};
     for (guint i = 0; i < order->len; i++) {
         const TermId id = id_at(order, i);
-        is_known[id] = is_known_term(&graph->terms[id], is_known);
+        is_known[id] = is_known_term(&graph->terms[id], t, is_known);
         if (!is_known[id] && graph->terms[id].op != OP_CONCAT)
             values[id] = build_one(&work, id);
     }

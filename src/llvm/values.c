@@ -28,7 +28,12 @@ unsigned instruction_operand_count(LLVMValueRef instruction) {
 
 static bool is_number(LLVMValueRef value) {
     Type type;
-    return type_from_llvm(LLVMTypeOf(value), &type);
+    return type_or_scalable_from_llvm(LLVMTypeOf(value), &type);
+}
+
+// A scalable splat is written as one.
+static bool is_expression(LLVMValueRef value) {
+    return LLVMIsAConstantExpr(value) && !constant_splat(value, &(uint64_t){0});
 }
 
 bool instruction_is_operation(LLVMValueRef value) {
@@ -37,10 +42,17 @@ bool instruction_is_operation(LLVMValueRef value) {
     if (!LLVMIsAInstruction(value) || !is_number(value) || LLVMIsAFreezeInst(value))
         return false;
     for (unsigned i = 0; i < instruction_operand_count(value); i++)
-        if (!is_number(LLVMGetOperand(value, i)) || LLVMIsAConstantExpr(LLVMGetOperand(value, i)))
+        if (!is_number(LLVMGetOperand(value, i)) || is_expression(LLVMGetOperand(value, i)))
             return false;
     const char *name = intrinsic_called(value);
     Decoded decoded;
+    // Of scalable vectors, only what treats all lanes alike is.
+    if (value_is_scalable(value) ||
+        (instruction_operand_count(value) > 0 && value_is_scalable(LLVMGetOperand(value, 0)))) {
+        const Performer *performer = performer_in_parts(value, 0);
+        return decode_instruction(value, &decoded) || g_strv_contains(INTRINSICS, name) ||
+               (performer && performer->record->is_lanewise);
+    }
     return decode_instruction(value, &decoded) || LLVMIsAShuffleVectorInst(value) ||
            LLVMIsAExtractElementInst(value) || LLVMIsAInsertElementInst(value) ||
            LLVMIsABitCastInst(value) || g_strv_contains(INTRINSICS, name) ||

@@ -1,11 +1,12 @@
 #include "llvm/vscale.h"
 
 #include "llvm/access.h"
+#include "llvm/internal.h"
 
-static bool is_scalable(LLVMTypeRef type) {
+bool holds_scalable(LLVMTypeRef type) {
     const LLVMTypeKind kind = LLVMGetTypeKind(type);
     if (kind == LLVMArrayTypeKind)
-        return is_scalable(LLVMGetElementType(type));
+        return holds_scalable(LLVMGetElementType(type));
     for (unsigned i = 0; kind == LLVMStructTypeKind && i < LLVMCountStructElementTypes(type); i++)
         if (LLVMGetTypeKind(LLVMStructGetTypeAtIndex(type, i)) == LLVMScalableVectorTypeKind)
             return true;
@@ -14,16 +15,16 @@ static bool is_scalable(LLVMTypeRef type) {
 
 static bool needs_vscale(LLVMValueRef instruction) {
     for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(instruction); i++)
-        if (is_scalable(LLVMTypeOf(LLVMGetOperand(instruction, i))))
+        if (holds_scalable(LLVMTypeOf(LLVMGetOperand(instruction, i))))
             return true;
-    return is_scalable(LLVMTypeOf(instruction)) ||
-           (is_gep(instruction) && is_scalable(LLVMGetGEPSourceElementType(instruction))) ||
+    return holds_scalable(LLVMTypeOf(instruction)) ||
+           (is_gep(instruction) && holds_scalable(LLVMGetGEPSourceElementType(instruction))) ||
            g_str_equal(intrinsic_called(instruction), "vscale");
 }
 
 bool function_is_scalable(Function *function) {
     for (unsigned i = 0; i < LLVMCountParams(function); i++)
-        if (is_scalable(LLVMTypeOf(LLVMGetParam(function, i))))
+        if (holds_scalable(LLVMTypeOf(LLVMGetParam(function, i))))
             return true;
     for (LLVMValueRef at = NULL; (at = function_next_instruction(function, at));)
         if (needs_vscale(at))

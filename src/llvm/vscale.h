@@ -3,8 +3,6 @@
 
 #include "llvm/module.h"
 
-enum { MAX_SVE_VSCALE = 16 };
-
 typedef enum {
     VSCALES_ALL,    // that the function can run with
     VSCALES_OF_SVE, // it names no machine, and may have others

@@ -66,7 +66,7 @@ void node_place_mask(const Dag *dag, Node *node) {
 
 /* That a load or a store can interleave. */
 static uint32_t most_fields(const Dag *dag) {
-    return byte_at(dag->tables + HEADER_REGISTERS, REGISTERS_MOST_FIELDS);
+    return byte_at(dag->costs + COSTS_REGISTERS, REGISTERS_MOST_FIELDS);
 }
 
 static uint32_t slice_cost(const Dag *dag, const Node *node) {
@@ -113,6 +113,9 @@ static uint32_t moving_cost(const Dag *dag, const Node *node) {
                        !is_too_short(dag, part.lanes / 2U, part.bits)
                    ? TURN / 2 * registers
                    : TURN * registers * (register_count(dag, part.lanes, part.bits) > 1 ? 3 : 1);
+    /* No instruction sums the pairs of a scalable vector in order. */
+    if (shape->opcode == FOLDRY_OP_PAIRSUM && dag->block->is_scalable)
+        return TURN * (is_too_short(dag, shape->type.lanes, shape->type.bits) ? 5 : 3 * registers);
     if (node->traits & FOLDRY_TRAIT_STORED && node->arity <= most_fields(dag))
         return TURN / 2 * registers;
     return TURN * registers * (node->arity > 2 ? 4 : 1);
@@ -120,20 +123,41 @@ static uint32_t moving_cost(const Dag *dag, const Node *node) {
 
 /* ---- Any node */
 
+static int extends_load(const Dag *dag, const Node *node) {
+    while (node->shape.opcode == FOLDRY_OP_ZEXT || node->shape.opcode == FOLDRY_OP_SEXT)
+        node = &dag->nodes[node->shape.operands[0]];
+    return node->traits & FOLDRY_TRAIT_LOADED && node->fanout == 1;
+}
+
+/* A scalable vector of less than a register is held in wider lanes, so it is cut for nothing. A
+ * load can extend, and then only the further loads cost anything. */
+static uint32_t scalable_cast_cost(const Dag *dag, const Node *node, FoldryType from) {
+    const FoldryType to = node->shape.type;
+    const uint32_t before = register_count(dag, to.lanes, from.bits);
+    if (to.bits > from.bits && extends_load(dag, node))
+        return TURN / 4 * (register_count(dag, to.lanes, to.bits) - before);
+    return (to.bits < from.bits ? before == 1 : is_too_short(dag, to.lanes, to.bits))
+               ? 0
+               : resizing_cost(dag, to.lanes, from.bits, to.bits);
+}
+
 static uint32_t cast_cost(const Dag *dag, const Node *node) {
     const FoldryType to = node->shape.type;
     const FoldryType from = shape_of(dag, node->shape.operands[0])->type;
     if (to.lanes == 0 || dag->register_bits == 0)
         return node->shape.opcode == FOLDRY_OP_TRUNC && dag->register_bits > 0 ? 0 : TURN;
     if (from.bits == 1)
-        return node->shape.opcode == FOLDRY_OP_SEXT ? 0
-                                                    : TURN * register_count(dag, to.lanes, to.bits);
+        return node->shape.opcode == FOLDRY_OP_SEXT && !dag->block->is_scalable
+                   ? 0
+                   : TURN * register_count(dag, to.lanes, to.bits);
     if (to.bits == 1)
         return 2 * TURN * register_count(dag, to.lanes, from.bits);
     /* Only a cast by a factor of two can deal. */
     const int leaps = (to.bits > 2 * from.bits || 2 * to.bits < from.bits) &&
                       instruction_traits(dag, node->shape.opcode) & INSTRUCTION_DEALS;
-    return resizing_cost(dag, to.lanes, from.bits, to.bits) + (leaps ? TURN / 4 : 0);
+    return (dag->block->is_scalable ? scalable_cast_cost(dag, node, from)
+                                    : resizing_cost(dag, to.lanes, from.bits, to.bits)) +
+           (leaps ? TURN / 4 : 0);
 }
 
 /* An instruction that takes two turns for a register takes one for half of it. */
@@ -143,6 +167,19 @@ static uint32_t turns_at(const Dag *dag, uint32_t listed, FoldryType type) {
                    2U * type.lanes * type.bits <= dag->register_bits
                ? 1
                : turns;
+}
+
+/* Scalable halves of registers have to be packed, and a pair of instructions adds to a copy of what
+ * is invariant. */
+static uint32_t scalable_moves_cost(const Dag *dag, const Node *node) {
+    const Shape *shape = &node->shape;
+    const uint32_t parts = part_count_of(shape);
+    const int packs =
+        parts > 1 && is_too_short(dag, quotient(shape->type.lanes, parts), shape->type.bits);
+    const int copies = node->arity == 3 &&
+                       instruction_traits(dag, shape->opcode) & INSTRUCTION_DEALS &&
+                       dag->nodes[shape->operands[0]].traits & FOLDRY_TRAIT_INVARIANT;
+    return packs || copies ? TURN * register_count(dag, shape->type.lanes, shape->type.bits) : 0;
 }
 
 void node_price(const Dag *dag, Node *node) {
@@ -174,13 +211,17 @@ void node_price(const Dag *dag, Node *node) {
         node->cost = TURN * turns_at(dag, listed, is_machine ? rule_type_of(shape) : type) *
                      (is_machine ? part_count_of(shape)
                                  : registers + (uint32_t)is_too_short(dag, type.lanes, type.bits));
+    node->side_cost = (uint16_t)(is_machine && dag->block->is_scalable && node->cost > PRESSURE
+                                     ? scalable_moves_cost(dag, node)
+                                     : 0);
     node->cost += node->origin || node->arity == 0 ? 0 : NOVELTY;
 }
 
 uint32_t flow_through(const Dag *dag, NodeId id) {
     const Node *node = &dag->nodes[id];
-    uint32_t flow =
-        node->is_beaten ? (uint32_t)UNBUILDABLE : node->cost + (node->unit ? node->cost / 8 : 0);
+    uint32_t flow = node->is_beaten
+                        ? (uint32_t)UNBUILDABLE
+                        : node->cost + node->side_cost + (node->unit ? node->cost / 8 : 0);
     for (uint32_t i = 0; i < node->arity && !(node->traits & FOLDRY_TRAIT_INVARIANT); i++) {
         const NodeId operand = node->shape.operands[i];
         const Node *chosen = &dag->nodes[chosen_for(dag, operand)];

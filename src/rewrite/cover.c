@@ -18,7 +18,8 @@ typedef struct {
     int64_t busy[UNIT_KINDS]; /* the first counts the turns of all */
     int64_t steps_left;
     int64_t least_turns;
-    int is_native; /* whether to choose only as the back end would */
+    int is_native;   /* whether to choose only as the back end would */
+    int keeps_order; /* whether to charge as if no lanes stayed dealt */
 } Cover;
 
 static void charge(Cover *cover, uint32_t unit, int64_t cost) {
@@ -29,7 +30,7 @@ static void charge(Cover *cover, uint32_t unit, int64_t cost) {
 
 /* Mostly the time that the busiest kind of unit takes, in turns of them all. */
 static int64_t score(const Cover *cover) {
-    const uint32_t *units = cover->dag->tables + HEADER_UNITS;
+    const uint32_t *units = cover->dag->costs + COSTS_UNITS;
     int64_t longest = cover->busy[0];
     for (uint32_t unit = 1; unit < UNIT_KINDS && byte_at(units, unit) > 0; unit++) {
         const int64_t time = cover->busy[unit] * quotient(byte_at(units, 0), byte_at(units, unit));
@@ -76,6 +77,9 @@ static void count_choice(Cover *cover, NodeId chosen, int sign) {
         if (body->choosers != (sign > 0))
             continue;
         charge(cover, body->unit, sign * (int64_t)body->cost);
+        charge(cover, 0,
+               sign * (int64_t)(body->side_cost +
+                                (cover->keeps_order ? order_keeping_cost(dag, body) : 0)));
         for (uint32_t i = 0; i < body->arity; i++)
             if (count_user(cover, body->shape.operands[i], body, sign))
                 dag->stack[depth++] = chosen_for(dag, body->shape.operands[i]);
@@ -164,7 +168,6 @@ static int choose_natively(const Cover *cover) {
     for (uint32_t i = 0; i < dag->closed_count; i++) {
         const NodeId id = dag->order[i];
         Node *node = &dag->nodes[id];
-        node->best_choice = node->choice;
         is_folded |= node->origin && node->is_beaten;
         uint32_t least = UINT32_MAX;
         for (uint32_t k = 0; k < node->alternative_count; k++) {
@@ -179,6 +182,39 @@ static int choose_natively(const Cover *cover) {
     return is_folded;
 }
 
+static void keep_choices(Dag *dag) {
+    for (uint32_t i = 0; i < dag->closed_count; i++)
+        dag->nodes[dag->order[i]].best_choice = dag->nodes[dag->order[i]].choice;
+}
+
+static int64_t restore_choices(Cover *cover) {
+    const Dag *dag = cover->dag;
+    for (uint32_t i = 0; i < dag->closed_count; i++)
+        dag->nodes[dag->order[i]].choice = dag->nodes[dag->order[i]].best_choice;
+    return count_all(cover);
+}
+
+/* Of the cover at hand, with its changes of order. Scalable lanes can be widened in their places
+ * too, so a cover that deals less may be cheaper than one that was chosen without regard to that.
+ */
+static int64_t settle_orders(Cover *cover, int64_t cost) {
+    Dag *dag = cover->dag;
+    const uint32_t most = may_deal(dag) ? ORDERS - 1 : 0;
+    const uint32_t changes = order_block(dag, most);
+    if (!dag->block->is_scalable || changes == 0)
+        return cost + changes;
+    keep_choices(dag);
+    cover->keeps_order = 1;
+    improve(cover);
+    cover->keeps_order = 0;
+    int64_t other = count_all(cover);
+    other += order_block(dag, most);
+    if (other < cost + changes)
+        return other;
+    cost = restore_choices(cover);
+    return cost + order_block(dag, most);
+}
+
 int cover_block(Dag *dag, int64_t *cost) {
     Cover cover;
     cover.dag = dag;
@@ -186,20 +222,18 @@ int cover_block(Dag *dag, int64_t *cost) {
     for (const Import *import = dag->imports; import < dag->imports + dag->import_count; import++)
         if (import->accumulator != NO_ID)
             cover.least_turns = ACCUMULATOR_WAIT;
-    cover.is_native = 0;
+    cover.is_native = cover.keeps_order = 0;
     const int64_t from_flows = improve(&cover);
+    keep_choices(dag);
     cover.is_native = 1;
     const int is_folded = choose_natively(&cover);
     int64_t native = improve(&cover);
     native += order_block(dag, 0);
     cover.is_native = 0;
     int64_t least = improve(&cover);
-    if (from_flows < least) {
-        for (uint32_t i = 0; i < dag->closed_count; i++)
-            dag->nodes[dag->order[i]].choice = dag->nodes[dag->order[i]].best_choice;
-        least = count_all(&cover);
-    }
-    const int64_t gain = native - least - order_block(dag, may_deal(dag) ? ORDERS - 1 : 0);
+    if (from_flows < least)
+        least = restore_choices(&cover);
+    const int64_t gain = native - settle_orders(&cover, least);
     const int is_clear =
         is_folded ||
         (gain >= LEAST_GAIN &&

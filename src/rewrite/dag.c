@@ -62,9 +62,10 @@ int dag_start(Dag *dag, const uint32_t *tables, const FoldryHost *host, const Fo
     dag->tables = tables;
     dag->host = host;
     dag->block = block;
+    dag->costs = tables + tables[block->is_scalable ? HEADER_SCALABLE_COSTS : HEADER_COSTS];
     dag->register_bits = block->register_bits
                              ? block->register_bits
-                             : 8 * byte_at(tables + HEADER_REGISTERS, REGISTERS_BYTES);
+                             : 8 * byte_at(dag->costs + COSTS_REGISTERS, REGISTERS_BYTES);
     dag->node_capacity =
         quotient((uint32_t)(free_bytes < wanted ? free_bytes : wanted), BYTES_PER_NODE);
     dag->import_capacity = (uint32_t)(block->count + SPARE_INSTRUCTIONS) * IMPORTS_PER_INSTRUCTION;

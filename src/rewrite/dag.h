@@ -61,11 +61,12 @@ typedef struct {
     uint8_t best_choice;
 
     uint8_t unit;
-    uint8_t mask_bits; /* of a vector of conditions: the lanes in which the machine holds it */
-    uint32_t cost;     /* as it stands, without its operands */
-    uint32_t flow;     /* a user's share of the cost of its cheapest alternative, with operands */
-    uint32_t users;    /* that read its value in the cover */
-    uint32_t choosers; /* of a body: the nodes of the cover that are computed so */
+    uint8_t mask_bits;  /* of a vector of conditions: the lanes in which the machine holds it */
+    uint16_t side_cost; /* of moves that it needs, on any unit */
+    uint32_t cost;      /* as it stands, without its operands */
+    uint32_t flow;      /* a user's share of the cost of its cheapest alternative, with operands */
+    uint32_t users;     /* that read its value in the cover */
+    uint32_t choosers;  /* of a body: the nodes of the cover that are computed so */
     uint32_t mask_users[MASK_WIDTHS];
 
     uint8_t mode; /* see order.h */
@@ -88,6 +89,7 @@ typedef struct {
     const uint32_t *tables;
     const FoldryHost *host;
     const FoldryBlock *block;
+    const uint32_t *costs; /* for the block's kind of vector */
     uint32_t register_bits;
 
     Node *nodes;
@@ -153,7 +155,7 @@ static inline uint32_t register_count(const Dag *dag, uint32_t lanes, uint32_t b
 static inline uint32_t least_bits(const Dag *dag) {
     return dag->block->splits_vectors
                ? 0
-               : 8 * byte_at(dag->tables + HEADER_REGISTERS, REGISTERS_LEAST_BYTES);
+               : 8 * byte_at(dag->costs + COSTS_REGISTERS, REGISTERS_LEAST_BYTES);
 }
 
 /* The back end has to widen the lanes of such a vector, and clear their tops again and again. */
@@ -165,7 +167,7 @@ static inline int is_too_short(const Dag *dag, uint32_t lanes, uint32_t bits) {
 static inline const uint32_t *row_of(const Dag *dag, uint32_t opcode) {
     const size_t row =
         opcode < FOLDRY_OP_MACHINE ? opcode : opcode - FOLDRY_OP_MACHINE + CORE_OPCODE_COUNT;
-    return dag->tables + dag->tables[HEADER_COSTS] + ROW_WORDS * row;
+    return dag->costs + COSTS_WORDS + ROW_WORDS * row;
 }
 
 static inline uint32_t instruction_traits(const Dag *dag, uint32_t opcode) {

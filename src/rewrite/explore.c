@@ -40,14 +40,15 @@ typedef struct {
 /* ---- The graph as a host */
 
 static void inspect_node(void *context, FoldryValue id, FoldryView *view) {
-    const Node *node = &((const Explorer *)context)->dag->nodes[id];
+    const Dag *dag = ((const Explorer *)context)->dag;
+    const Node *node = &dag->nodes[id];
     const int is_hidden = (node->shape.opcode == FOLDRY_OP_INTERLEAVE && node->arity != 2) ||
                           (node->arity > 0 && node->traits & FOLDRY_TRAIT_INVARIANT);
     view->opcode = is_hidden ? (uint32_t)FOLDRY_OP_OPAQUE : node->shape.opcode;
     view->flags = node->shape.flags;
     view->type = node->shape.type;
     view->use_count = node->fanout;
-    view->traits = node->traits;
+    view->traits = node->traits | (dag->block->is_scalable ? (uint32_t)FOLDRY_TRAIT_SCALABLE : 0);
     view->constant = node->shape.detail;
     for (uint32_t i = 0; i < FOLDRY_MAX_OPERANDS; i++)
         view->operands[i] = node->shape.operands[i];
@@ -248,7 +249,8 @@ static NodeId with_narrowed_mask(Dag *dag, NodeId id) {
     Shape shape = *shape_of(dag, id);
     const NodeId mask = shape.operands[0];
     const FoldryType type = shape.type;
-    if (!may_deal(dag) || is_mask(type) || !is_mask(shape_of(dag, mask)->type) ||
+    if (!may_deal(dag) || dag->block->is_scalable || is_mask(type) ||
+        !is_mask(shape_of(dag, mask)->type) ||
         (shape.opcode != FOLDRY_OP_SELECT && !is_cast(shape.opcode)) ||
         dag->nodes[mask].mask_bits <= type.bits)
         return NO_ID;
@@ -446,5 +448,5 @@ int explore_block(Dag *dag) {
     for (const Import *import = dag->imports; import < dag->imports + dag->import_count; import++)
         if (!explore(&explorer, import->node, import->accumulator, 0))
             return 0;
-    return explorer.has_choices || may_deal(dag);
+    return explorer.has_choices || (may_deal(dag) && dag->block->splits_vectors);
 }

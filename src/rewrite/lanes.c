@@ -15,7 +15,16 @@ static int32_t last_lane(uint32_t first, int32_t step, uint32_t count) {
     return (int32_t)first + step * (int32_t)(count - 1);
 }
 
+/* Only a run that begins at a multiple of its length, or a field of all lanes, is the same slice at
+ * every vscale. */
+static int scales(uint32_t lanes, uint32_t first, int32_t step, uint32_t count) {
+    return count > 1 && (step == 1 ? divides(count, first) && first + count <= lanes
+                                   : (int32_t)first < step && (uint32_t)step * count == lanes);
+}
+
 static NodeId plain_slice(Dag *dag, NodeId vector, uint32_t first, int32_t step, uint32_t count) {
+    if (dag->block->is_scalable && !scales(lane_count(dag, vector), first, step, count))
+        return NO_ID;
     const int is_half = step == 2 && first < 2 && 2 * count == lane_count(dag, vector);
     Shape shape;
     shape_start(&shape, is_half ? FOLDRY_OP_EVEN + first : (uint32_t)FOLDRY_OP_SLICE,

@@ -8,10 +8,11 @@
  * priority.
  * - Places: for each value read, the form's node that it must be, four to a word.
  * - A form: the FORM_ words, then two words for each node, operands before their users.
- * - Types: count, then bits | lanes << 16 for each.
+ * - Types: count, then bits | lanes << 16 for each. Scalable lanes have TYPE_SCALED too.
  * - Facts: count, then a word for each, of the FACT_ bytes. Each is a node, or NO_NODE.
  * - Lanes: a byte for each node, which has 2 to that power times as many lanes as T.
- * - Costs: for each opcode the ROW_ words. The first two have a byte for each width.
+ * - Costs: the COSTS_ words, then for each opcode the ROW_ words, of which the first two have a
+ * byte for each width. Fixed and scalable vectors each have their own.
  * - Names: count, then a reference to each. A name is its length, then its bytes, four to a word.
  *
  * An earlier form has priority over a later one. */
@@ -22,11 +23,12 @@
 
 enum {
     TABLES_MAGIC = 0x59444C46, /* "FLDY" */
-    TABLES_VERSION = 2,
+    TABLES_VERSION = 3,
     MAX_NODES = 32,
     MAX_PLACES = 33,
     NO_NODE = 255,
     TYPE_ANY_LANES = 0xFFFF,
+    TYPE_SCALED = 0x8000,
     NODE_OP_WIDTH = 2,
     NODE_OP_SIGNBIT = 3
 };
@@ -36,14 +38,18 @@ enum {
     HEADER_VERSION,
     HEADER_TREE,
     HEADER_COSTS,
-    HEADER_REGISTERS, /* bytes: the REGISTERS_ ones */
-    HEADER_UNITS,     /* a byte for each kind of unit: how many there are. The first is all */
-    HEADER_LAWS,      /* the number that the first law has as a rule, or 0 if they are off */
+    HEADER_SCALABLE_COSTS,
+    HEADER_LAWS, /* the number that the first law has as a rule, or 0 if they are off */
     HEADER_HAS_SETS,
     HEADER_NAMES,
     HEADER_WORDS = HEADER_NAMES + 2
 };
 
+enum {
+    COSTS_REGISTERS, /* bytes: the REGISTERS_ ones */
+    COSTS_UNITS,     /* a byte for each kind of unit: how many there are. The first is all */
+    COSTS_WORDS
+};
 enum { REGISTERS_BYTES, REGISTERS_LEAST_BYTES, REGISTERS_MOST_FIELDS };
 
 /* A cost's byte holds the turns that an instruction takes, and the unit on which it takes them. */
@@ -65,6 +71,7 @@ typedef enum {
     LAW_REGISTERS,
     LAW_STRIDES,
     LAW_INTRINSICS,
+    LAW_PREDICATES,
     LAW_COUNT
 } Law;
 
@@ -79,9 +86,9 @@ enum {
     FORM_WORDS
 };
 /* The bytes of an entry's sieve turn most code away before its form is read: the FormKind, the
- * place that tells T, and a bit for each class of type that may stand there. */
+ * place that tells T, and a bit for each class of type that may stand there, fixed or scalable. */
 enum { ENTRY_FORM, ENTRY_PLACES, ENTRY_SIEVE, ENTRY_WORDS };
-enum { SIEVE_KIND, SIEVE_PLACE, SIEVE_CLASSES };
+enum { SIEVE_KIND, SIEVE_PLACE, SIEVE_CLASSES, SIEVE_SCALABLE_CLASSES };
 
 /* 0 for lanes of up to 8 bits, to 3 for those of over 32. */
 static inline uint32_t width_class(uint32_t bits) {

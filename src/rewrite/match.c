@@ -22,12 +22,18 @@ FoldryType binding_type_of(const Binding *binding, uint32_t index) {
 
 /* ---- Checking one form */
 
+static uint32_t listed_lanes(uint32_t listed, FoldryType t) {
+    return listed >> 16 == TYPE_ANY_LANES ? t.lanes : listed >> 16 & ~(uint32_t)TYPE_SCALED;
+}
+
 static int type_fits(const Matcher *matcher, uint32_t listed, FoldryType t) {
-    const uint32_t lanes = listed >> 16;
-    if ((listed & 0xFFFF) != t.bits || (lanes == 0) != (t.lanes == 0))
+    const uint32_t lanes = listed_lanes(listed, t);
+    if ((listed & 0xFFFF) != t.bits || (listed >> 16 == 0) != (t.lanes == 0))
         return 0;
-    return lanes == TYPE_ANY_LANES || lanes == t.lanes ||
-           (matcher->alternative && lanes > 1 && (matcher->pads || divides(lanes, t.lanes)));
+    return listed >> 16 == TYPE_ANY_LANES ||
+           ((listed >> 16 != lanes) == matcher->is_scalable &&
+            (lanes == t.lanes ||
+             (matcher->alternative && lanes > 1 && (matcher->pads || divides(lanes, t.lanes)))));
 }
 
 static int bind_type(const Matcher *matcher, Binding *binding, FoldryType own) {
@@ -218,8 +224,7 @@ static int bind_rule_type(const Matcher *matcher, Binding *binding) {
     for (uint32_t limit = TYPE_ANY_LANES;; limit = binding->rule_type.lanes) {
         uint32_t longest = limit;
         for (uint32_t i = 1; i <= types[0]; i++) {
-            const uint32_t lanes =
-                types[i] >> 16 == TYPE_ANY_LANES ? binding->t.lanes : types[i] >> 16;
+            const uint32_t lanes = listed_lanes(types[i], binding->t);
             if (lanes < limit && (longest == limit || lanes > longest) &&
                 type_fits(matcher, types[i], binding->t))
                 longest = lanes;
@@ -239,7 +244,8 @@ static void try_leaf(Matcher *matcher, const uint32_t *leaf, uint32_t place_coun
         const uint32_t *sieve = entry + ENTRY_SIEVE;
         const FoldryType own = matcher->places[byte_at(sieve, SIEVE_PLACE)].view.type;
         if (!(byte_at(sieve, SIEVE_KIND) & matcher->kinds) ||
-            !(byte_at(sieve, SIEVE_CLASSES) & type_class_bit(own.bits, own.lanes)))
+            !(byte_at(sieve, matcher->is_scalable ? SIEVE_SCALABLE_CLASSES : SIEVE_CLASSES) &
+              type_class_bit(own.bits, own.lanes)))
             continue;
         Binding *binding = matcher->binding;
         binding->tables = matcher->tables;
@@ -324,5 +330,6 @@ void matcher_run(Matcher *matcher, FoldryValue root) {
     matcher->places[0].value = root;
     matcher->places[0].parent = 0;
     show(matcher, matcher->places, root);
+    matcher->is_scalable = (matcher->places[0].view.traits & FOLDRY_TRAIT_SCALABLE) != 0;
     walk(matcher, matcher->tables + matcher->tables[HEADER_TREE], 0, 1);
 }

@@ -47,7 +47,8 @@ typedef struct Matcher {
     /* The other ways to compute a value, from index 1 until it returns 0. If it is given, a rule
      * also matches a vector that fills one of its types several times. */
     FoldryValue (*alternative)(void *context, FoldryValue value, uint32_t index);
-    int pads; /* whether it then matches one of any length, too */
+    int pads;        /* whether it then matches one of any length, too */
+    int is_scalable; /* as the root says */
     void (*found)(struct Matcher *matcher, void *context);
     void *context;
     const uint32_t *form_limit; /* no form from here on is tried; or null */

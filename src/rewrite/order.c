@@ -52,7 +52,7 @@ static Manner manner_of(const Dag *dag, const Node *node) {
     if (node->arity == 0 || node->shape.type.lanes == 0 || node->traits & FOLDRY_TRAIT_INVARIANT)
         return TAKES_NATURAL;
     if (moves_lanes_simply(node))
-        return is_mask(node->shape.type) ? TAKES_NATURAL : MOVES_LANES;
+        return is_mask(node->shape.type) || dag->block->is_scalable ? TAKES_NATURAL : MOVES_LANES;
     const uint32_t traits = instruction_traits(dag, node->shape.opcode);
     const uint32_t widest = widest_bits(dag, node);
     int has_masks = 0;
@@ -66,7 +66,8 @@ static Manner manner_of(const Dag *dag, const Node *node) {
         has_masks |= is_mask(value->shape.type);
         has_narrow |= lane_bits(value) != widest;
     }
-    if (!(traits & INSTRUCTION_IS_LANEWISE) || widest > 32 || widest & (widest - 1))
+    if (!(traits & INSTRUCTION_IS_LANEWISE) || widest > (dag->block->is_scalable ? 64U : 32U) ||
+        widest & (widest - 1))
         return TAKES_NATURAL;
     if (traits & INSTRUCTION_DEALS && (node->shape.opcode >= FOLDRY_OP_MACHINE || has_narrow))
         return has_masks ? TAKES_NATURAL : TAKES_DEALT;
@@ -110,7 +111,7 @@ static uint32_t change_cost(const Dag *dag, const Node *value, uint32_t from, ui
 }
 
 /* In natural order the lanes of each wide value are moved. A core operation does that in passing.
- */
+ * On scalable vectors it has instructions of its own, and a narrow result is moved instead. */
 static uint32_t natural_cost(const Dag *dag, const Node *node, Manner manner) {
     uint32_t cost = 0;
     int has_narrow = manner == TAKES_DEALT;
@@ -121,14 +122,39 @@ static uint32_t natural_cost(const Dag *dag, const Node *node, Manner manner) {
         else
             cost += step_cost(dag, value);
     }
-    return !has_narrow ? 0 : node->shape.opcode >= FOLDRY_OP_MACHINE ? cost : cost / 4 * 3;
+    if (!has_narrow)
+        return 0;
+    if (node->shape.opcode < FOLDRY_OP_MACHINE)
+        return dag->block->is_scalable ? 0 : cost / 4 * 3;
+    return dag->block->is_scalable && is_narrow(dag, node, manner, node) ? step_cost(dag, node)
+                                                                         : cost;
+}
+
+uint32_t order_keeping_cost(const Dag *dag, const Node *node) {
+    if (node->shape.opcode < FOLDRY_OP_MACHINE ||
+        !(instruction_traits(dag, node->shape.opcode) & INSTRUCTION_DEALS))
+        return 0;
+    return node->traits & FOLDRY_TRAIT_INVARIANT ? 0 : step_cost(dag, node);
+}
+
+/* Only in natural order can a load do a scalable extension's work. */
+static uint32_t dealt_cost(const Dag *dag, const Node *node, Manner manner) {
+    const uint32_t whole = step_cost(dag, node);
+    return dag->block->is_scalable && manner == TAKES_DEALT && is_cast(node->shape.opcode) &&
+                   whole > node->cost
+               ? whole - node->cost
+               : 0;
+}
+
+static uint32_t own_cost(const Dag *dag, const Node *node, Manner manner, uint32_t mode) {
+    return mode == 0 ? natural_cost(dag, node, manner) : dealt_cost(dag, node, manner);
 }
 
 /* With its shares of the costs of its operands. */
 static uint32_t mode_cost(const Dag *dag, const Node *node, Manner manner, uint32_t mode) {
     if (mode > (manner == TAKES_NATURAL ? 0 : node->shape.opcode == FOLDRY_OP_PAIRSUM ? 1 : ORDERS))
         return NO_MODE;
-    uint32_t cost = mode == 0 ? natural_cost(dag, node, manner) : 0;
+    uint32_t cost = own_cost(dag, node, manner, mode);
     for (uint32_t i = 0; i <= node->arity; i++) {
         const Node *value = operand_or_self(dag, node, i);
         const uint32_t order = order_in(dag, node, manner, mode, value);
@@ -171,9 +197,17 @@ static int is_in_cover(const Dag *dag, const Node *node) {
     return dag->nodes[node->body].choosers > 0;
 }
 
+static int can_deal(const Dag *dag) {
+    FoldryInstruction cast;
+    instruction_start(&cast, FOLDRY_OP_ZEXT, make_type(16, dag->register_bits / 8));
+    cast.traits = FOLDRY_TRAIT_DEALT;
+    return dag->host->can_build(dag->host->context, &cast);
+}
+
 uint32_t order_block(Dag *dag, uint32_t most) {
     if (!(instruction_traits(dag, FOLDRY_OP_ZEXT) & INSTRUCTION_DEALS) || dag->register_bits == 0)
         return 0;
+    most = most > 0 && can_deal(dag) ? most : 0;
     for (uint32_t i = 0; i < dag->closed_count; i++) {
         Node *node = &dag->nodes[dag->order[i]];
         for (uint32_t order = 0; order <= most && is_in_cover(dag, node); order++)
@@ -193,7 +227,7 @@ uint32_t order_block(Dag *dag, uint32_t most) {
         choose_mode(dag, node, most, node->demands);
         total +=
             demands_cost(dag, node, order_in(dag, node, manner, node->mode, node), node->demands) +
-            (node->mode == 0 ? natural_cost(dag, node, manner) : 0);
+            own_cost(dag, node, manner, node->mode);
         for (uint32_t k = 0; k < node->arity; k++)
             dag->nodes[chosen_for(dag, node->shape.operands[k])].demands |=
                 (uint8_t)(1U << order_in(dag, node, manner, node->mode, operand_of(dag, node, k)));
@@ -221,8 +255,12 @@ static uint32_t place_in(uint32_t order, uint32_t register_lanes, uint32_t lane)
     return lane - within + which * register_lanes + (within >> order);
 }
 
+uint32_t order_register_lanes(const Dag *dag, const Node *node) {
+    return quotient(dag->register_bits, lane_bits(node));
+}
+
 void order_shuffle(const Dag *dag, const Node *node, uint32_t from, uint32_t to, int32_t *lanes) {
-    const uint32_t each = quotient(dag->register_bits, lane_bits(node));
+    const uint32_t each = order_register_lanes(dag, node);
     for (uint32_t lane = 0; lane < node->shape.type.lanes; lane++)
         lanes[place_in(to, each, lane)] = (int32_t)place_in(from, each, lane);
 }

@@ -17,18 +17,22 @@
 
 enum { MAX_ORDERED_LANES = 1024 };
 
-/* Changes of order are cheap only where the host joins them with other shuffles. */
+/* Changes of order are cheap only where the host joins them with other shuffles, or is told of each
+ * step. */
 static inline int may_deal(const Dag *dag) {
-    return dag->block->splits_vectors && law_is_on(dag, LAW_ORDERS);
+    return (dag->block->splits_vectors || dag->block->is_scalable) && law_is_on(dag, LAW_ORDERS);
 }
 
 /* Gives each node of the cover a mode, of at most `most`. Returns the cost of all changes of order.
  */
 FOLDRY_INTERNAL uint32_t order_block(Dag *dag, uint32_t most);
+/* Of moving the lanes of a node's result to their places, if its instruction deals. */
+FOLDRY_INTERNAL uint32_t order_keeping_cost(const Dag *dag, const Node *node);
 /* The order in which a node is built, or takes one of its operands. */
 FOLDRY_INTERNAL uint32_t order_built(const Dag *dag, const Node *node, const Node *value);
 /* Whether it is built as an instruction that deals lanes, or gathers them. */
 FOLDRY_INTERNAL int order_changes_in(const Dag *dag, const Node *node);
+FOLDRY_INTERNAL uint32_t order_register_lanes(const Dag *dag, const Node *node);
 /* For each lane of the node's value in order `to`, where it lies in order `from`. */
 FOLDRY_INTERNAL void order_shuffle(const Dag *dag, const Node *node, uint32_t from, uint32_t to,
                                    int32_t *lanes);

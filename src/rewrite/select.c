@@ -66,13 +66,21 @@ static FoldryValue *own_value(const Dag *dag, Node *node) {
 static FoldryValue in_order(const Dag *dag, Node *node, uint32_t order) {
     if (node->built[order])
         return node->built[order];
+    const uint32_t own = order_built(dag, node, node);
     int32_t lanes[MAX_ORDERED_LANES];
-    order_shuffle(dag, node, order_built(dag, node, node), order, lanes);
     FoldryInstruction shuffle;
     instruction_start(&shuffle, FOLDRY_OP_SHUFFLE, node->shape.type);
     shuffle.traits = node->traits & FOLDRY_TRAIT_INVARIANT;
-    shuffle.operands[shuffle.operand_count++] = *own_value(dag, node);
-    shuffle.lanes = lanes;
+    shuffle.operand_count = 1;
+    if (dag->block->is_scalable) {
+        shuffle.operands[0] = in_order(dag, node, own < order ? order - 1 : order + 1);
+        shuffle.first_lane = order_register_lanes(dag, node);
+        shuffle.lane_step = own < order ? (int32_t)order : -1 - (int32_t)order;
+    } else {
+        order_shuffle(dag, node, own, order, lanes);
+        shuffle.operands[0] = *own_value(dag, node);
+        shuffle.lanes = lanes;
+    }
     return node->built[order] = dag->host->build(dag->host->context, &shuffle);
 }
 

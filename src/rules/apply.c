@@ -35,6 +35,7 @@ typedef struct {
     Place places[MAX_RULE_TERMS + 1];
     uint32_t place_count;
     Type t;
+    Type like; // which is scalable if the graph's vectors are
 } Match;
 
 static Op either_way(Op op) {
@@ -142,7 +143,8 @@ static uint32_t find_aliases(const Match *match, uint32_t variables) {
 
 static bool meets_conditions(const Match *match) {
     const Rule *form = match->page->form;
-    if (form->facts.count > 0 || !type_list_has(&match->page->rule->types, match->t) ||
+    if (form->facts.count > 0 ||
+        !type_list_has(&match->page->rule->types, type_scaled_like(match->t, match->like)) ||
         find_aliases(match, match->page->rule->distinct))
         return false;
     for (const Place *place = match->places; place < match->places + match->place_count; place++) {
@@ -236,10 +238,10 @@ static TermId find_firing(const RuleBook *book, const Rule *without, const GArra
     return find_match(book, without, order, subject, match) ? subject : NO_TERM;
 }
 
-static bool rewrite_once(const RuleBook *book, const Rule *without, Graph *graph,
+static bool rewrite_once(const RuleBook *book, const Rule *without, Match match,
                          Rewritten *result) {
+    Graph *graph = match.graph;
     g_autoptr(GArray) order = graph_order(graph, &result->root, 1);
-    Match match = {.graph = graph};
     for (guint i = order->len; i-- > 0;) {
         const TermId place = find_firing(book, without, order, id_at(order, i), &match);
         if (place == NO_TERM)
@@ -255,9 +257,10 @@ static bool rewrite_once(const RuleBook *book, const Rule *without, Graph *graph
     return false;
 }
 
-Rewritten rule_book_apply(const RuleBook *book, const Rule *without, Graph *graph, TermId root) {
+Rewritten rule_book_apply(const RuleBook *book, const Rule *without, Graph *graph, TermId root,
+                          Type t) {
     Rewritten result = {.root = root};
-    while (rewrite_once(book, without, graph, &result))
+    while (rewrite_once(book, without, (Match){.graph = graph, .like = t}, &result))
         continue;
     return result;
 }

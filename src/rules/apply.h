@@ -29,5 +29,7 @@ typedef struct {
     uint32_t count;
 } Rewritten;
 
-// Rewrites until no rule fires, users before their operands, leaving out `without`.
-Rewritten rule_book_apply(const RuleBook *book, const Rule *without, Graph *graph, TermId root);
+// Rewrites until no rule fires, users before their operands, leaving out `without`. The graph's
+// vectors stand for scalable ones if `t` is that.
+Rewritten rule_book_apply(const RuleBook *book, const Rule *without, Graph *graph, TermId root,
+                          Type t);

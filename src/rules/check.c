@@ -127,7 +127,8 @@ static const char *memory_rule_problem(const Rule *rule) {
                                   graph_has_op(graph, rule->replacement, OP_LOAD_RUN) ||
                                   graph_has_op(graph, rule->replacement, OP_STORE_RUN);
         if (t.lanes == 0 || t.bits % CHAR_BIT ||
-            (counts_lanes && (t.lanes == ANY_LANES || t.lanes - 1U > bits_mask(t.bits))))
+            (counts_lanes &&
+             (t.lanes == ANY_LANES || type_is_scalable(t) || t.lanes - 1U > bits_mask(t.bits))))
             return "memory holds vectors of whole bytes, and a span needs a length that a lane can "
                    "count";
     }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const DocumentFormat FORMAT = {"foldry-rules", 3,
+static const DocumentFormat FORMAT = {"foldry-rules", 4,
                                       (const char *const[]){"Name", "Schema", NULL}};
 
 // ---- Reading

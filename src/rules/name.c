@@ -150,7 +150,7 @@ static char *name_in_detail(const Rule *rule, Detail detail) {
     describe_conditions(rule, name);
     if (detail >= DETAIL_TYPE && rule->types.count > 0) {
         const Type t = rule->types.types[0];
-        g_string_append(name, t.lanes ? "-at-v" : "-at-");
+        g_string_append(name, type_is_scalable(t) ? "-at-nxv" : t.lanes ? "-at-v" : "-at-");
         if (t.lanes && t.lanes != ANY_LANES)
             g_string_append_printf(name, "%u", t.lanes);
         g_string_append_printf(name, "i%u", t.bits);

@@ -61,7 +61,7 @@ static Obligation word_obligation(const Rule *rule, Type t) {
 
 // A record's own intrinsic treats all words alike, so one stands for the rest.
 static Obligation spelling_obligation(const Target *target, const Record *record, Type t) {
-    if (record->spelling == NO_TERM && record_fits_any_length(record))
+    if (record->spelling == NO_TERM && record_fits_any_length(record) && !record_has_parts(record))
         t = record->has_words ? intrinsic_period(record, t) : type_vector(1, t.bits);
     Graph *graph = graph_new();
     Term call = callees_call(target->callees, (uint32_t)(record - target->records), t);

@@ -33,9 +33,9 @@ static void price(void *subject, guint candidate, uint32_t types, Price *prices)
     rule_book_add(alone, access->rules->pdata[candidate]);
     g_autoptr(Graph) graph = graph_new();
     const TermId source = pattern_instantiate(pattern, access->instance->sample, t, graph);
-    const TermId once = rule_book_apply(alone, NULL, graph, source).root;
+    const TermId once = rule_book_apply(alone, NULL, graph, source, t).root;
     prices[access->type] =
-        meter_request(run->meter, graph, rule_book_apply(run->book, NULL, graph, once).root, t,
+        meter_request(run->meter, graph, rule_book_apply(run->book, NULL, graph, once, t).root, t,
                       pattern_input_count(pattern));
 }
 

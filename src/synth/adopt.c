@@ -1,8 +1,8 @@
 // The way into the set of rules, which leads through a proof.
 #include "synth/run.h"
 
-#include "rules/format.h"
 #include "rules/prove.h"
+#include "synth/union.h"
 
 // Gives the rule this type if it holds there.
 static bool prove_at(Run *run, Rule *rule, Type t, Solver *solver) {
@@ -26,16 +26,15 @@ void run_adopt(Run *run, Rule *rule) {
     const TypeList types = rule->types;
     rule->types.count = 0;
     rule->name = g_strdup("");
-    g_autoptr(GString) text = g_string_new(NULL);
-    rule_print(rule, text);
-    Rule *known = g_hash_table_lookup(run->rule_by_text, text->str);
+    g_autofree char *text = rule_text_without_types(rule);
+    Rule *known = g_hash_table_lookup(run->rule_by_text, text);
     guint place = 0;
     if (known && g_ptr_array_find(run->rules, known, &place)) {
         rule_free(rule);
         g_ptr_array_steal_index(run->rules, place);
     } else {
         known = rule;
-        g_hash_table_insert(run->rule_by_text, g_strdup(text->str), rule);
+        g_hash_table_insert(run->rule_by_text, g_steal_pointer(&text), rule);
     }
     g_ptr_array_add(run->rules, known);
     rule_book_add(run->book, known);

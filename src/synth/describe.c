@@ -94,7 +94,8 @@ static void add_item(const Run *run, const Instance *instance, const Outcome *ou
     item->compares = compares_under(graph, source);
     add_code(run, item, "Before", graph, source);
 
-    const Rewritten rewritten = rule_book_apply(run->book, NULL, graph, source);
+    const Rewritten rewritten =
+        rule_book_apply(run->book, NULL, graph, source, run->options->types.types[outcome->shown]);
     for (uint32_t i = 0; i < MIN(rewritten.count, MAX_FIRINGS); i++)
         report_add_firing(report, item, rewritten.firings[i].rule->name);
     if (rewritten.count > 0)
@@ -167,6 +168,4 @@ void run_describe(const Run *run, SynthResult *result) {
     for (guint i = 0; i < family->patterns->len && family->goal == FAMILY_CHEAPER; i++)
         if (((const Pattern *)family->patterns->pdata[i])->samples->len == 0)
             add_unsampled(run, family->patterns->pdata[i], result);
-    for (guint i = 0; i < result->rules->len && run->options->findings; i++)
-        report_describe_rule(run->options->findings, result->rules->pdata[i]);
 }

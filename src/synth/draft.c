@@ -8,7 +8,8 @@
 #include "llvm/values.h"
 
 void edit_apply(const Edit *edit, Module *module, Function *function, const Machine *machine) {
-    const Export term = {machine->target, edit->graph, edit->term, TYPE_T};
+    const Export term = {machine->target, edit->graph, edit->term,
+                         edit->is_scalable ? (Type){TYPE_SCALABLE, CHAR_BIT, 1} : TYPE_T};
     if (edit->kind == EDIT_LOCALS) {
         function_run_passes(function, "sroa<preserve-cfg>,dce");
     } else if (edit->kind == EDIT_RULES) {

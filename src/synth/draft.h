@@ -19,6 +19,7 @@ typedef struct {
     Graph *graph;
     TermId term;
     Replacement replacement;
+    bool is_scalable; // whether the term's vectors are
 } Edit;
 
 typedef struct {

@@ -187,8 +187,8 @@ static bool is_derived(const RuleBook *book, const Condition *condition, Rule *r
         g_autoptr(Graph) graph = graph_new();
         const TermId source = pattern_instantiate(&condition->pattern, condition->instance->sample,
                                                   rule->types.types[i], graph);
-        is_same = rule_book_apply(book, NULL, graph, source).root ==
-                  rule_book_apply(own, NULL, graph, source).root;
+        is_same = rule_book_apply(book, NULL, graph, source, rule->types.types[i]).root ==
+                  rule_book_apply(own, NULL, graph, source, rule->types.types[i]).root;
     }
     return is_same;
 }
@@ -240,7 +240,8 @@ static void mark_if_merged(void *context, size_t item, uint32_t worker) {
             !(types >> i & 1) ||
             rule_book_apply(
                 run->book, NULL, graph,
-                pattern_instantiate(pattern, instance->sample, run->options->types.types[i], graph))
+                pattern_instantiate(pattern, instance->sample, run->options->types.types[i], graph),
+                run->options->types.types[i])
                     .count > 0;
     }
 }

@@ -60,7 +60,8 @@ void meter_free(Meter *meter) {
 // Which register an input arrives in can change the code, so the positions are part of the key.
 static GBytes *key_of(const Quote *quote) {
     GByteArray *key = g_bytes_unref_to_array(graph_key(quote->graph, &quote->root, 1));
-    const uint16_t context[] = {quote->t.bits, quote->t.lanes, quote->branches};
+    const uint16_t context[] = {quote->t.bits, quote->t.lanes, quote->branches,
+                                (uint16_t)quote->t.kind};
     g_byte_array_append(key, (const guint8 *)context, sizeof context);
     g_autoptr(GArray) order = graph_order(quote->graph, &quote->root, 1);
     for (guint i = 0; i < order->len; i++) {

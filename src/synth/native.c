@@ -35,13 +35,24 @@ typedef struct {
     Price prices[SIDE_COUNT];
 } Comparison;
 
+// A back end that selects an instruction which deals still moves the lanes back each time. On words
+// that is true of the casts around any other, too.
+static bool may_be_native(const Rule *rule) {
+    const Graph *graph = rule->graph;
+    for (const Term *term = graph->terms; term < graph->terms + graph->count; term++)
+        if (term->op == OP_CALL && (target_callee(rule->target, term)->deals ||
+                                    target_class_of(rule->target, rule->types.types[0])->typecast))
+            return false;
+    return true;
+}
+
 // The back end hardly ever narrows a core operation, so only an instruction is measured.
 static Comparison compare_sides(const Rule *rule, Meter *meter, Solver *solver) {
     Comparison comparison = {0};
     const Term *root = &rule->graph->terms[rule->replacement];
     if (root->op == OP_ZEXT || root->op == OP_SEXT)
         root = &rule->graph->terms[root->operands[0]];
-    if (root->op != OP_CALL)
+    if (root->op != OP_CALL || !may_be_native(rule))
         return comparison;
     g_autoptr(Rule) shown = rule_copy(rule, show_fact, (void *)rule);
     shown->facts.count = 0;

@@ -38,7 +38,7 @@ Price case_rewrite(const Run *run, const Instance *instance, uint32_t type, cons
     g_autoptr(Graph) graph = graph_new();
     *rewritten =
         rule_book_apply(run->book, without, graph,
-                        pattern_instantiate(instance->pattern, instance->sample, t, graph));
+                        pattern_instantiate(instance->pattern, instance->sample, t, graph), t);
     return rewritten->count == 0 ? instance->cases[type].original
                                  : meter_request(run->meter, graph, rewritten->root, t,
                                                  pattern_input_count(instance->pattern));

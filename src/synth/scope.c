@@ -52,6 +52,9 @@ const char *scope_open(Scope *scope, Draft *draft, const Cone *cone, bool may_ke
     scope->view_count =
         views_open(scope->views, &(Scene){draft->machine.target, imported->graph, imported->program,
                                           imported->body, leaves, imported->values->len});
+    for (uint32_t i = 0; i < scope->view_count && imported->is_scalable; i++)
+        if (scope->views[i].slots > 1)
+            return "lanes that move within a scalable vector";
     return scope->view_count > 0 ? NULL : "lanes that move within so long a vector";
 }
 
@@ -80,6 +83,7 @@ static Edit edit_for(const Scope *scope, const View *view, TermId found) {
     const Cone *cone = scope->cone;
     Edit edit = {.kind = cone ? EDIT_VALUE : EDIT_BODY,
                  .graph = view->graph,
+                 .is_scalable = scope->imported.is_scalable,
                  .term = view_answer(view, found, scope->imported.values->len)};
     if (cone)
         edit.replacement = (Replacement){g_array_index(cone->origins, uint32_t, cone->root),
@@ -169,6 +173,7 @@ static const char *spec_for(const Scope *scope, const View *view, SpaceOptions s
                             SpaceSpec *spec, ClassId *class) {
     space.lanes = view->lanes;
     space.slots = view->slots;
+    space.is_scalable = scope->imported.is_scalable;
     space.float_bits = view->float_bits;
     space.leaves = view->leaves;
     space.derives_from = scope->cone ? FEW_CONSTANTS : 0;

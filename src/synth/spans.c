@@ -97,10 +97,11 @@ static void price_span(const Run *run, const Pattern *pattern, Type t, Sample sa
                 copier_bind(copier, id, graph_const(graph, t, 0));
         }
         const TermId before =
-            rule_book_apply(run->book, NULL, graph, copier_copy(copier, root)).root;
-        const TermId after = rule_book_apply(run->book, NULL, graph,
-                                             rule_book_apply(pieces, NULL, graph, before).root)
-                                 .root;
+            rule_book_apply(run->book, NULL, graph, copier_copy(copier, root), t).root;
+        const TermId after =
+            rule_book_apply(run->book, NULL, graph,
+                            rule_book_apply(pieces, NULL, graph, before, t).root, t)
+                .root;
         const Price pair[] = {
             meter_request(run->meter, graph, before, t, pattern_input_count(pattern)),
             meter_request(run->meter, graph, after, t, pattern_input_count(pattern))};

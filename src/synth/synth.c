@@ -4,7 +4,9 @@
 
 #include "base/memory.h"
 #include "rules/schema.h"
+#include "synth/describe.h"
 #include "synth/run.h"
+#include "synth/union.h"
 
 static uint64_t tier_of(const Pattern *pattern, uint32_t sample) {
     bool is_logical = false;
@@ -142,37 +144,6 @@ static void price_merged(Run *run) {
     run_reprice(run, merged);
 }
 
-static void finish(Run *run, const GPtrArray *instances, SynthResult *result) {
-    const SynthOptions *options = run->options;
-    result->rules = list_rules(run);
-    result->vetting = vet(run, result->rules, instances);
-    rules_sort(result->rules);
-    for (guint i = 0; i < result->rules->len; i++)
-        sort_types(result->rules->pdata[i], &options->types);
-    run_extend_to_modes(run, result->rules);
-    result->text =
-        rules_print_schemas(run->target, result->rules, options->comment, &result->stanza_count);
-    if (options->findings)
-        price_merged(run);
-    run_describe(run, result);
-    for (guint i = run->rules->len; i-- > 0;)
-        if (((const Rule *)run->rules->pdata[i])->types.count > 0)
-            g_ptr_array_steal_index(run->rules, i);
-    g_ptr_array_set_free_func(result->rules, (GDestroyNotify)rule_free);
-
-    result->candidates = run->candidates;
-    result->timeout_count = run->timeout_count;
-    result->ran_out_of_memory = run->budget.ran_out;
-    for (uint32_t i = 0; i < options->threads; i++)
-        result->ran_out_of_memory |= solver_memory_failures(run->solvers[i]) > 0;
-}
-
-void synth_result_clear(SynthResult *result) {
-    g_ptr_array_unref(result->rules);
-    g_string_free(result->text, TRUE);
-    g_array_unref(result->misses);
-}
-
 // An instruction that makes a constant stays, as it sets that constant's price.
 static Record *searched_records(const Target *target, const Family *family) {
     Record *records = g_memdup2(target->records, target->callees.count * sizeof(Record));
@@ -183,41 +154,162 @@ static Record *searched_records(const Target *target, const Family *family) {
     return records;
 }
 
-SynthResult synth_run(const SynthOptions *options) {
-    g_autoptr(Meter) meter = meter_new(
-        &options->machine, options->family->is_in_intrinsics ? WRITE_INTRINSICS : WRITE_SPELLINGS,
-        options->threads);
-    g_autoptr(GPtrArray) solvers = solver_pool_new(options->threads);
-    g_autoptr(GArray) instances = list_instances(options);
-    g_autoptr(GPtrArray) rules = rule_list_new();
-    g_autoptr(GHashTable) rule_by_text =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(RuleBook) book = rule_book_new();
-    g_autoptr(GHashTable) goals = key_table_new(g_free);
-    g_autoptr(GHashTable) answers = key_table_new((GDestroyNotify)g_ptr_array_unref);
-    Target searched = *options->machine.target;
-    g_autofree Record *records = searched.records = searched_records(&searched, options->family);
-    Run run = {.options = options,
-               .target = options->machine.target,
-               .searched = &searched,
-               .meter = meter,
-               .solvers = (Solver **)solvers->pdata,
-               .budget.available = memory_for_terms(options->memory),
-               .instances = instances,
-               .rules = rules,
-               .rule_by_text = rule_by_text,
-               .book = book,
-               .goals = goals,
-               .answers = answers};
-    g_autoptr(GPtrArray) all = g_ptr_array_new();
-    for (guint i = 0; i < instances->len; i++)
-        g_ptr_array_add(all, &g_array_index(instances, Instance, i));
+// ---- One kind of type
 
-    SynthResult result = {.misses = g_array_new(FALSE, FALSE, sizeof(Miss))};
-    if (options->family->goal == FAMILY_CHEAPER)
-        make_cheaper(&run, all);
+// The run for the fixed types, or for the scalable ones. Each has a machine of its own.
+typedef struct {
+    SynthOptions options;
+    Target searched;
+    GPtrArray *solvers;
+    Run run;
+    SynthResult result; // whose rules are the run's
+} Part;
+
+static void part_free(gpointer data) {
+    Part *part = data;
+    Run *run = &part->run;
+    g_hash_table_unref(run->answers);
+    g_hash_table_unref(run->goals);
+    rule_book_free(run->book);
+    g_hash_table_unref(run->rule_by_text);
+    g_ptr_array_unref(run->rules);
+    g_array_unref(run->instances);
+    meter_free(run->meter);
+    g_ptr_array_unref(part->solvers);
+    g_free(part->searched.records);
+    g_ptr_array_unref(part->result.rules);
+    g_array_unref(part->result.misses);
+    g_free(part);
+}
+
+// NULL if the run has no type of that kind.
+static Part *part_new(const SynthOptions *whole, TypeKind kind) {
+    SynthOptions own = *whole;
+    own.types.count = 0;
+    for (const Type *t = whole->types.types; t < whole->types.types + whole->types.count; t++)
+        if (t->kind == kind)
+            own.types.types[own.types.count++] = *t;
+    if (own.types.count == 0)
+        return NULL;
+    own.machine = machine_implied_by(&whole->machine, own.types.types[0]);
+    Part *part = g_new(Part, 1);
+    *part = (Part){.options = own,
+                   .searched = *own.machine.target,
+                   .solvers = solver_pool_new(own.threads),
+                   .result.misses = g_array_new(FALSE, FALSE, sizeof(Miss))};
+    part->searched.records = searched_records(own.machine.target, own.family);
+    part->run =
+        (Run){.options = &part->options,
+              .target = own.machine.target,
+              .searched = &part->searched,
+              .meter = meter_new(&own.machine,
+                                 own.family->is_in_intrinsics ? WRITE_INTRINSICS : WRITE_SPELLINGS,
+                                 own.threads),
+              .solvers = (Solver **)part->solvers->pdata,
+              .budget.available = memory_for_terms(own.memory),
+              .instances = list_instances(&own),
+              .rules = rule_list_new(),
+              .rule_by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+              .book = rule_book_new(),
+              .goals = key_table_new(g_free),
+              .answers = key_table_new((GDestroyNotify)g_ptr_array_unref)};
+    return part;
+}
+
+static void part_run(Part *part) {
+    Run *run = &part->run;
+    SynthResult *result = &part->result;
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (guint i = 0; i < run->instances->len; i++)
+        g_ptr_array_add(all, &g_array_index(run->instances, Instance, i));
+    if (part->options.family->goal == FAMILY_CHEAPER)
+        make_cheaper(run, all);
     else
-        run_tile(&run, &result);
-    finish(&run, all, &result);
+        run_tile(run, result);
+    result->rules = list_rules(run);
+    result->vetting = vet(run, result->rules, all);
+    rules_sort(result->rules);
+    for (guint i = 0; i < result->rules->len; i++)
+        sort_types(result->rules->pdata[i], &part->options.types);
+    run_extend_to_modes(run, result->rules);
+    if (part->options.findings)
+        price_merged(run);
+}
+
+// ---- The whole
+
+static bool is_same_miss(const Miss *a, const Miss *b) {
+    return a->cause == b->cause && a->name == b->name && a->title == b->title;
+}
+
+// A pattern exists at no type only if it does in no part.
+static bool is_miss_of_whole(const GPtrArray *parts, guint index, const Miss *miss) {
+    bool is = miss->cause != CAUSE_NO_TYPE || index == 0;
+    for (guint i = 1; i < parts->len && is && miss->cause == CAUSE_NO_TYPE; i++) {
+        const GArray *others = ((const Part *)parts->pdata[i])->result.misses;
+        is = false;
+        for (guint k = 0; k < others->len; k++)
+            is |= is_same_miss(miss, &g_array_index(others, Miss, k));
+    }
+    return is;
+}
+
+static void add_counts(SynthResult *whole, const Part *part) {
+    const SynthResult *own = &part->result;
+    whole->case_count += own->case_count;
+    whole->improved_count += own->improved_count;
+    whole->before = cost_add(whole->before, own->before);
+    whole->after = cost_add(whole->after, own->after);
+    whole->vetting.proved += own->vetting.proved;
+    whole->vetting.refuted += own->vetting.refuted;
+    whole->vetting.inherited += own->vetting.inherited;
+    whole->vetting.undecided += own->vetting.undecided;
+    whole->candidates += part->run.candidates;
+    whole->timeout_count += part->run.timeout_count;
+    whole->ran_out_of_memory |= part->run.budget.ran_out;
+    for (guint i = 0; i < part->solvers->len; i++)
+        whole->ran_out_of_memory |= solver_memory_failures(part->solvers->pdata[i]) > 0;
+}
+
+static void describe_parts(const GPtrArray *parts, SynthResult *whole) {
+    for (guint i = 0; i < parts->len; i++) {
+        Part *part = parts->pdata[i];
+        run_describe(&part->run, &part->result);
+        add_counts(whole, part);
+    }
+    for (guint i = 0; i < parts->len; i++) {
+        const GArray *misses = ((const Part *)parts->pdata[i])->result.misses;
+        for (guint k = 0; k < misses->len; k++)
+            g_array_append_vals(whole->misses, &g_array_index(misses, Miss, k),
+                                is_miss_of_whole(parts, i, &g_array_index(misses, Miss, k)));
+    }
+}
+
+SynthResult synth_run(const SynthOptions *options) {
+    static const TypeKind KINDS[] = {TYPE_INT, TYPE_SCALABLE};
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(part_free);
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+    SynthResult result = {.rules = rule_list_new(),
+                          .misses = g_array_new(FALSE, FALSE, sizeof(Miss))};
+    for (size_t i = 0; i < G_N_ELEMENTS(KINDS); i++) {
+        Part *part = part_new(options, KINDS[i]);
+        if (!part)
+            continue;
+        g_ptr_array_add(parts, part);
+        part_run(part);
+        rules_unite(result.rules, part->result.rules, written);
+    }
+    result.text = rules_print_schemas(options->machine.target, result.rules, options->comment,
+                                      &result.stanza_count);
+    rules_name_as_written(written);
+    describe_parts(parts, &result);
+    for (guint i = 0; i < result.rules->len && options->findings; i++)
+        report_describe_rule(options->findings, result.rules->pdata[i]);
     return result;
+}
+
+void synth_result_clear(SynthResult *result) {
+    g_ptr_array_unref(result->rules);
+    g_string_free(result->text, TRUE);
+    g_array_unref(result->misses);
 }

@@ -25,17 +25,18 @@ static uint32_t call_cost(const TileBank *bank, const Record *record) {
     return least;
 }
 
-// A true lane of a mask is all ones already.
+// A true lane of a mask is all ones already, unless it is scalable.
 uint32_t tile_cost(const TileBank *bank, const Term *term, Type operand) {
     if (term->op == OP_CALL)
         return call_cost(bank, target_callee(bank->rule->target, term));
+    const Type t = bank->rule->types.types[0];
     const Type type = OPS[term->op].shape == SHAPE_COMPARE ? operand : term->type;
     const uint32_t bits = type.bits == 1 ? bank->bits : bits_at(bank, type);
     const uint32_t turns = OPS[term->op].shape == SHAPE_CAST
-                               ? term->op != OP_SEXT || operand.bits != 1
+                               ? term->op != OP_SEXT || operand.bits != 1 || type_is_scalable(t)
                            : op_is_lanewise(term->op)
                                ? costs_turns(bank->rule->target, term->op,
-                                             type_vector(bank->rule->types.types[0].lanes, bits))
+                                             type_scaled_like(type_vector(t.lanes, bits), t))
                                : 1;
     return turns * bits * type_lanes_per_t(type);
 }
@@ -161,6 +162,13 @@ static void add_shifted(TileBank *bank, TermId id) {
         add_leaf(bank, id, 1U << (uint32_t)variable->imm, tile_cost(bank, &shift, shift.type));
 }
 
+static bool has_words(const TileBank *bank) {
+    const Target *target = bank->rule->target;
+    const RegisterClass *registers =
+        target_vector_class(target, bank->rule->types.types[0].kind, NULL);
+    return registers && registers->typecast;
+}
+
 static void add_constant(TileBank *bank, TermId id) {
     Graph *graph = bank->rule->graph;
     const Term constant = graph_term(graph, id);
@@ -181,13 +189,13 @@ static void add_constant(TileBank *bank, TermId id) {
         add_leaf(bank, cast, 0, 0);
         add_leaf(bank, graph_binary(graph, OP_SUB, zero, cast), 0, 0);
         add_leaf(bank, graph_log2(graph, cast), 0, 0);
-        if (target_deals(bank->rule->target))
+        if (has_words(bank))
             add_leaf(bank, graph_binary(graph, OP_SUB, cast, graph_const(graph, type, 1)), 0, 0);
         add_leaf(bank, graph_binary(graph, OP_SHL, graph_const(graph, type, 1), cast), 0, 0);
     }
 }
 
-// A machine that deals makes sums as products with weights of one, which may share a lane. It picks
+// A machine with words makes sums as products with weights of one, which may share a lane. It picks
 // the bytes that take part with a mask.
 static void add_weights(TileBank *bank) {
     static const uint32_t WEIGHTS[] = {0, 1, 0x0101, 0x01010101};
@@ -200,6 +208,13 @@ static void add_weights(TileBank *bank) {
                 add_leaf(bank, graph_const(graph, type, WEIGHTS[k]), 0, 0);
     for (size_t k = 0; k < G_N_ELEMENTS(MASKS) && bank->bits == 32; k++)
         add_leaf(bank, graph_const(graph, TYPE_T, MASKS[k]), 0, 0);
+}
+
+// A dot product with ones sums bytes, and a sum that merges counts a condition.
+static void add_ones(TileBank *bank, TermId variable) {
+    const Type type = graph_type(bank->rule->graph, variable);
+    if (type.lanes == LANES_OF_4T || type.bits == 1)
+        add_leaf(bank, graph_const(bank->rule->graph, type.bits == 1 ? TYPE_T : type, 1), 0, 0);
 }
 
 TileBank *tile_bank_new(const Rule *pattern) {
@@ -226,8 +241,10 @@ TileBank *tile_bank_new(const Rule *pattern) {
             if (graph_is_compile_time(rule->graph, user.operands[k]))
                 add_constant(bank, user.operands[k]);
     }
-    if (target_deals(rule->target))
+    if (has_words(bank))
         add_weights(bank);
+    for (guint i = 0; i < inputs->len && !has_words(bank); i++)
+        add_ones(bank, id_at(inputs, i));
     return g_steal_pointer(&bank);
 }
 

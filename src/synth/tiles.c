@@ -93,7 +93,7 @@ static bool is_searched(Op op) {
 
 // A core operation is selected anyway, but for one whose intrinsic takes words. Of two instructions
 // that change width alike, the one that deals can be used in any order.
-static bool is_step(const Target *target, const Record *record) {
+static bool is_step(const Rule *rule, const Record *record) {
     const Op op = record_plain_op(record);
     const bool is_selected = op != OP_NONE && (record->spelling == record->meaning ||
                                                !record->has_words || OPS[op].shape == SHAPE_CAST);
@@ -103,7 +103,7 @@ static bool is_step(const Target *target, const Record *record) {
     return record_fits_any_length(record) && !is_selected && !record->access &&
            record->signature.arity > 0 &&
            !graph_has_op(record->graph, record->meaning, OP_MEMBER) &&
-           (record->deals || !is_wide || !target_deals(target));
+           (record->deals || !is_wide || !target_deals(rule->target, rule->types.types[0]));
 }
 
 // Of equally cheap tiles the first is taken, so the pattern's own operations come first. The
@@ -116,7 +116,7 @@ static void list_steps(const Work *work) {
                 add_core_steps(work, op);
     for (uint32_t i = 0; i < rule->target->callees.count; i++) {
         const Record *record = &rule->target->records[i];
-        if (is_step(rule->target, record))
+        if (is_step(rule, record))
             add_step(work, callees_call(rule->target->callees, i, TYPE_T),
                      record->signature.operands);
     }
@@ -323,7 +323,8 @@ static Rule *rule_of(const Work *work, const Tile *tile) {
     for (uint32_t i = 0; i < types.count; i++) {
         bool is_multiple = false;
         for (const Type *part = types.types; part < types.types + types.count && !has_calls; part++)
-            is_multiple |= part->lanes > 1 && part->lanes < types.types[i].lanes &&
+            is_multiple |= part->kind == types.types[i].kind && part->lanes > 1 &&
+                           part->lanes < types.types[i].lanes &&
                            types.types[i].lanes % part->lanes == 0;
         if (tile->types >> i & 1 && !is_multiple)
             type_list_add(&whole.types, types.types[i]);
@@ -393,8 +394,12 @@ GPtrArray *tiles_find(TileSearch *search) {
     g_autoptr(GArray) passed = g_array_new(FALSE, FALSE, sizeof(Tile));
     g_autoptr(GArray) accepted = g_array_new(FALSE, FALSE, sizeof(Tile));
     g_array_set_clear_func(steps, step_clear);
-    // To narrow earlier at the same cost gains by what comes before or after.
-    const bool may_tie = bank->rule->graph->terms[bank->rule->source].op == OP_TRUNC;
+    // To narrow earlier at the same cost gains by what comes before or after. So does to widen
+    // later, where wide lanes cost no more.
+    const Term *goal = &bank->rule->graph->terms[bank->rule->source];
+    const bool may_tie =
+        goal->op == OP_TRUNC || (type_is_scalable(bank->rule->types.types[0]) &&
+                                 goal->type.bits == BITS_OF_W && bank->rule->facts.count > 0);
     Work work = {search,
                  bank,
                  steps,

@@ -20,12 +20,13 @@ typedef struct {
     GArray *attempts;
 } Attempts;
 
-// A machine that deals has lanes of up to a word.
+// A machine with words has no wider lanes.
 static bool has_real_lanes(const Graph *graph, Type t, const Target *target) {
+    const RegisterClass *registers = target_vector_class(target, t.kind, NULL);
     for (const Term *term = graph->terms; term < graph->terms + graph->count; term++)
-        if (term->type.bits != 1 &&
-            (!is_lane_width(type_instantiate(term->type, t).bits) ||
-             (target_deals(target) && type_instantiate(term->type, t).bits > WORD_BITS)))
+        if (term->type.bits != 1 && (!is_lane_width(type_instantiate(term->type, t).bits) ||
+                                     (registers && registers->typecast &&
+                                      type_instantiate(term->type, t).bits > WORD_BITS)))
             return false;
     return true;
 }
@@ -39,18 +40,21 @@ static TermId widen_type(Copier *copier, TermId original, Term term) {
 }
 
 // An instruction that deals narrows a W. So a pattern that narrows a T is written one width up.
-static bool is_written_wider(const Target *target, const Graph *graph) {
+// A scalable vector may also fill half a register, so there the pattern is taken both ways.
+static bool is_written_wider(const Target *target, const Graph *graph, Type t) {
     bool narrows = false;
     for (const Term *term = graph->terms; term < graph->terms + graph->count; term++) {
         if (term->op == OP_CALL || term->type.bits == BITS_OF_W || term->type.lanes != LANES_OF_T)
             return false;
         narrows |= term->type.bits == BITS_OF_H;
     }
-    return narrows && target_deals(target);
+    return narrows && target_deals(target, t);
 }
 
-// NULL unless the run's type at `first` is the first of its width at which the pattern exists.
-static Rule *pattern_at_width(const Run *run, const Pattern *pattern, uint32_t first) {
+// NULL unless the run's type at `first` is the first of its width and kind at which the pattern
+// exists.
+static Rule *pattern_at_width(const Run *run, const Pattern *pattern, uint32_t first,
+                              bool is_wider) {
     const TypeList *types = &run->options->types;
     Rule open = {.target = run->target,
                  .graph = pattern->graph,
@@ -61,12 +65,15 @@ static Rule *pattern_at_width(const Run *run, const Pattern *pattern, uint32_t f
                  .is_by_cost = true};
     for (uint32_t i = 0; i < types->count; i++)
         if (types->types[i].bits == types->types[first].bits &&
+            types->types[i].kind == types->types[first].kind &&
             pattern_exists_at(pattern, run->target, types->types[i]))
             type_list_add(&open.types, types->types[i]);
-    if (open.types.count == 0 || !type_equal(open.types.types[0], types->types[first]))
+    const Type t = types->types[first];
+    if (open.types.count == 0 || !type_equal(open.types.types[0], t) ||
+        (is_wider != is_written_wider(run->target, open.graph, t) &&
+         (is_wider || !type_is_scalable(t))))
         return NULL;
-    g_autoptr(Rule) rule =
-        rule_copy(&open, is_written_wider(run->target, open.graph) ? widen_type : NULL, NULL);
+    g_autoptr(Rule) rule = rule_copy(&open, is_wider ? widen_type : NULL, NULL);
     return has_real_lanes(rule->graph, rule->types.types[0], run->target) ? g_steal_pointer(&rule)
                                                                           : NULL;
 }
@@ -112,8 +119,8 @@ void run_tile(Run *run, SynthResult *result) {
     for (guint i = 0; i < patterns->len; i++) {
         const Pattern *pattern = patterns->pdata[i];
         const guint first = attempts->len;
-        for (uint32_t type = 0; type < run->options->types.count; type++) {
-            const Attempt attempt = {.pattern = pattern_at_width(run, pattern, type),
+        for (uint32_t way = 0; way < 2 * run->options->types.count; way++) {
+            const Attempt attempt = {.pattern = pattern_at_width(run, pattern, way / 2, way % 2),
                                      .title = pattern->title};
             if (attempt.pattern)
                 g_array_append_val(attempts, attempt);
@@ -141,7 +148,5 @@ void run_tile(Run *run, SynthResult *result) {
         g_ptr_array_unref(attempt->rules);
         rule_free(attempt->pattern);
     }
-    // A back end that selects an instruction which deals still moves the lanes back each time.
-    if (!target_deals(run->target))
-        rules_mark_native(run->rules, run->meter, run->solvers[0]);
+    rules_mark_native(run->rules, run->meter, run->solvers[0]);
 }

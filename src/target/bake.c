@@ -72,10 +72,11 @@ static void print_record(GString *out, const Record *record) {
     print_texts(out, record->intrinsics, WIDTH_COUNT);
     print_text(out, record->access);
     print_text(out, record->sticky_flag);
-    g_string_append_printf(out, "%u,%d,%d,%d,%u,%u,%d,%d,%d,", record->overloads, record->has_words,
-                           record->repeats_scalar, record->splats_scalar, record->field_bits,
-                           record->halves, record->deals, record->passes_scalars,
-                           record->is_lanewise);
+    g_string_append_printf(out, "%u,%u,%d,%d,%d,%u,%u,%d,%d,%d,{%u,%u},", record->overloads,
+                           record->first_overload, record->has_words, record->repeats_scalar,
+                           record->splats_scalar, record->field_bits, record->halves, record->deals,
+                           record->passes_scalars, record->is_lanewise, record->parts[0],
+                           record->parts[1]);
     print_graph(out, record->graph);
     g_string_append_printf(out, "%uU,%uU,%uU},", record->meaning, record->precondition,
                            record->spelling);
@@ -86,6 +87,7 @@ static void print_class(GString *out, const RegisterClass *registers) {
     print_text(out, registers->name);
     print_type_list(out, &registers->types);
     print_text(out, registers->features);
+    print_text(out, registers->implied);
     g_string_append_printf(out, "%u,%u,", registers->zero_cost, registers->constant_cost);
     print_text(out, registers->suffix);
     print_text(out, registers->typecast);

@@ -5,7 +5,7 @@
 
 enum { MAX_NAME_LENGTH = 64, MAX_ADDED_RECORDS = 1000 };
 
-static const DocumentFormat FORMAT = {"foldry-target", 4,
+static const DocumentFormat FORMAT = {"foldry-target", 5,
                                       (const char *const[]){"Instruction", "Registers", NULL}};
 
 static const char *const HEADER_KEYS[] = {"Target", "Triple", "Cpu", "Features",
@@ -64,12 +64,13 @@ static bool read_notation(const Target *target, Stanza stanza, Notation *notatio
 }
 
 static bool read_class(Target *target, Stanza stanza, GError **error) {
-    static const char *const KEYS[] = {"Registers", "Types",  "Needs", "Zero",      "Constant",
-                                       "Suffix",    "Words",  "Units", "Fields",    "Letters",
-                                       "Vector",    "Single", "Pair",  "Condition", NULL};
+    static const char *const KEYS[] = {
+        "Registers", "Types",   "Needs",  "Zero",   "Constant", "Suffix",    "Words",   "Units",
+        "Fields",    "Letters", "Vector", "Single", "Pair",     "Condition", "Implies", NULL};
     RegisterClass *registers = &target->classes[target->class_count++];
     registers->name = stanza.lines->text;
     registers->features = optional_text(stanza, "Needs", "");
+    registers->implied = optional_text(stanza, "Implies", "");
     registers->suffix = optional_text(stanza, "Suffix", "");
     registers->typecast = optional_text(stanza, "Words", NULL);
     const Line *types = stanza_require(stanza, "Types", stanza.lines, error);

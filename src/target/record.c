@@ -91,13 +91,26 @@ static bool read_order(const Target *target, const Line *line, Record *record, G
            line_fail(line, error, "'Order:' takes 'natural'");
 }
 
+// The name of an operand stands for its type, as the one that is overloaded.
+static void read_overloads(GString *name, Record *record) {
+    record->overloads = (uint8_t)g_string_replace(name, ".*", "", 0);
+    for (uint8_t i = 0; i < record->signature.arity && record->overloads == 0; i++) {
+        g_autofree char *suffix = g_strconcat(".", record->operand_names[i], NULL);
+        if (!g_str_has_suffix(name->str, suffix))
+            continue;
+        g_string_truncate(name, name->len - strlen(suffix));
+        record->overloads = 1;
+        record->first_overload = i + 1;
+    }
+}
+
 // In `vgt{b,h,w}` there is a choice for each width of lane. Each `.*` is an overloaded type.
 static bool read_intrinsic(const Target *target, Stanza stanza, Record *record, GError **error) {
     const Line *line = stanza_find(stanza, "Intrinsic");
     if (!line)
         return true;
     g_autoptr(GString) text = g_string_new(line->text);
-    record->overloads = (uint8_t)g_string_replace(text, ".*", "", 0);
+    read_overloads(text, record);
     record->has_words = target_class_of(target, record->types.types[0])->typecast != NULL;
     g_auto(GStrv) parts = g_strsplit_set(text->str, "{,}", -1);
     const guint last = g_strv_length(parts) - 1;
@@ -132,9 +145,7 @@ static uint8_t find_commuting(const Record *record) {
     return 0;
 }
 
-// What an instruction that it calls needs, sets and asks of its immediates holds for it too.
-static bool inherit(const Target *target, Record *record, Term call) {
-    const Record *callee = target_callee(target, &call);
+static void inherit_needs(const Target *target, Record *record, const Record *callee) {
     record->sticky_flag = record->sticky_flag ? record->sticky_flag : callee->sticky_flag;
     for (uint32_t i = 0; i < WIDTH_COUNT; i++) {
         const char *own = record->features[i];
@@ -143,6 +154,10 @@ static bool inherit(const Target *target, Record *record, Term call) {
             record->features[i] =
                 g_string_chunk_insert(target->document->strings, g_strstrip(both));
     }
+}
+
+static bool inherit_precondition(const Target *target, Record *record, Term call) {
+    const Record *callee = target_callee(target, &call);
     for (uint8_t i = 0; i < call.arity; i++)
         if (record_takes_scalar(callee, i) &&
             !graph_is_compile_time(record->graph, call.operands[i]))
@@ -157,6 +172,22 @@ static bool inherit(const Target *target, Record *record, Term call) {
     return true;
 }
 
+// A scalable instruction may mean what one on fixed vectors does. It takes nothing else from that.
+static bool borrows(const Record *record, const Record *callee) {
+    return record_is_scalable(record) && !record_is_scalable(callee);
+}
+
+static bool borrows_any(const Target *target, const Record *record, TermId root) {
+    g_autoptr(GArray) order = graph_order(record->graph, &root, 1);
+    for (guint i = 0; i < order->len; i++) {
+        const Term *term = &record->graph->terms[id_at(order, i)];
+        if (term->op == OP_CALL && borrows(record, target_callee(target, term)))
+            return true;
+    }
+    return false;
+}
+
+// What an instruction that it calls needs, sets and asks of its immediates holds for it too.
 static bool read_calls(const Target *target, Record *record, TermId root, const Line *line,
                        GError **error) {
     g_autoptr(GArray) order = graph_order(record->graph, &root, 1);
@@ -165,11 +196,13 @@ static bool read_calls(const Target *target, Record *record, TermId root, const 
         if (term.op != OP_CALL)
             continue;
         const Record *callee = target_callee(target, &term);
-        for (uint32_t k = 0; k < record->types.count; k++)
+        for (uint32_t k = 0; k < record->types.count && !borrows(record, callee); k++)
             if (!record_exists_at(callee, record->types.types[k]))
                 return line_fail(line, error, "%s lacks one of these types",
                                  callee->signature.name);
-        if (!inherit(target, record, term))
+        if (!borrows(record, callee))
+            inherit_needs(target, record, callee);
+        if (!inherit_precondition(target, record, term))
             return line_fail(line, error, "a scalar operand of %s is no constant",
                              callee->signature.name);
     }
@@ -196,6 +229,8 @@ static bool read_meaning(const Target *target, TermParser *parser, Stanza stanza
         return false;
     if (graph_has_op(graph, record->meaning, OP_CALL))
         target_expand(target, EXPAND_MEANING, graph, graph, TYPE_T, &record->meaning, 1);
+    if (borrows_any(target, record, record->spelling))
+        record->spelling = record->meaning;
     if (graph->count > MAX_MEANING_TERMS)
         return line_fail(operands, error, "written out, the meaning has more than %d terms",
                          MAX_MEANING_TERMS);
@@ -259,8 +294,47 @@ static bool read_spelling(const Target *target, TermParser *parser, Stanza stanz
     record->spelling = term_parser_block(parser, stanza_body_after(stanza, line), line, error);
     return record->spelling != NO_TERM &&
            read_calls(target, record, record->spelling, line, error) &&
+           (!borrows_any(target, record, record->spelling) ||
+            line_fail(line, error, "a spelling calls only records of its own kind of vector")) &&
            (type_equal(graph_type(record->graph, record->spelling), record->signature.result) ||
             line_fail(line, error, "the spelling and the meaning differ in type"));
+}
+
+// Whether it takes the whole's operands, one width up. The top of a narrow result takes its bottom
+// first.
+static bool is_part_of(const Record *part, const Record *whole, bool is_top) {
+    const Signature *own = &part->signature;
+    const Signature *given = &whole->signature;
+    const uint8_t skipped = is_top && given->result.bits != BITS_OF_W;
+    bool is =
+        own->arity == given->arity + skipped && own->immediates >> skipped == given->immediates;
+    for (uint8_t i = 0; is && i <= given->arity; i++) {
+        const Type type = i < given->arity ? given->operands[i] : given->result;
+        const bool is_narrow = type.bits == BITS_OF_T && !record_takes_scalar(whole, i);
+        is = type.lanes == LANES_OF_T && (type.bits == BITS_OF_T || type.bits == BITS_OF_W) &&
+             type_equal(i < given->arity ? own->operands[i + skipped] : own->result,
+                        is_narrow ? type_vector(LANES_OF_2T, BITS_OF_H) : TYPE_T);
+    }
+    for (const Type *t = whole->types.types; is && t < whole->types.types + whole->types.count; t++)
+        is = record_exists_at(part, type_of_pairs(*t));
+    return is;
+}
+
+static bool read_parts(const Target *target, const Line *line, Record *record, GError **error) {
+    g_auto(GStrv) names = g_strsplit(line ? line->text : "", " ", -1);
+    if (line && g_strv_length(names) != G_N_ELEMENTS(record->parts))
+        return line_fail(line, error, "expected two records, for the even lanes and the odd ones");
+    for (uint32_t i = 0; names[i]; i++) {
+        const Record *part = target_record_named(target, names[i]);
+        if (!part || !is_part_of(part, record, i > 0))
+            return line_fail(line, error, "'%s' is no earlier record on half of these lanes",
+                             names[i]);
+        inherit_needs(target, record, part);
+        record->parts[i] = (uint16_t)(part - target->records);
+        record->deals = true;
+        record->spelling = NO_TERM;
+    }
+    return true;
 }
 
 static bool check_syntaxes(Stanza stanza, const Record *record, GError **error) {
@@ -301,7 +375,8 @@ static const char *record_problem(const Record *record) {
             if (record_takes_scalar(record, k) &&
                 type_instantiate(signature->operands[k], t).bits < record->field_bits)
                 return "a scalar operand is narrower than the lanes of its word";
-        if (record->spelling == NO_TERM && signature->result.bits == 1 && t.bits > 8)
+        if (record->spelling == NO_TERM && signature->result.bits == 1 && t.bits > 8 &&
+            !type_is_scalable(t))
             return "the predicate that an intrinsic gives is a condition only on bytes";
     }
     return NULL;
@@ -309,10 +384,10 @@ static const char *record_problem(const Record *record) {
 
 bool record_read(const Target *target, Stanza stanza, Record *record, GError **error) {
     static const char *const KEYS[] = {
-        "Instruction", "Syntax",    "Syntax i8", "Syntax i16", "Syntax i32", "Syntax i64",
-        "Selects",     "Types",     "Needs",     "Needs i8",   "Needs i16",  "Needs i32",
-        "Needs i64",   "Intrinsic", "Store",     "Scalar",     "Cost",       "Operands",
-        "Spelling",    "Sets",      "Unit",      "Pre",        "Order",      NULL};
+        "Instruction", "Syntax", "Syntax i8", "Syntax i16", "Syntax i32", "Syntax i64", "Selects",
+        "Types",       "Needs",  "Needs i8",  "Needs i16",  "Needs i32",  "Needs i64",  "Intrinsic",
+        "Store",       "Scalar", "Cost",      "Operands",   "Spelling",   "Sets",       "Unit",
+        "Pre",         "Order",  "Parts",     NULL};
     record->access = optional_text(stanza, "Store", NULL);
     record->sticky_flag = optional_text(stanza, "Sets", NULL);
     record->cost = 1;
@@ -324,10 +399,11 @@ bool record_read(const Target *target, Stanza stanza, Record *record, GError **e
         !optional_cost(stanza, "Cost", &record->cost, error) ||
         !read_throughput(target, stanza_find(stanza, "Unit"), record, error) ||
         !read_scalar_kind(stanza_find(stanza, "Scalar"), record, error) ||
-        !read_intrinsic(target, stanza, record, error) ||
         !read_meaning(target, parser, stanza, record, error) ||
+        !read_intrinsic(target, stanza, record, error) ||
         !read_order(target, stanza_find(stanza, "Order"), record, error) ||
-        !read_spelling(target, parser, stanza, record, error))
+        !read_spelling(target, parser, stanza, record, error) ||
+        !read_parts(target, stanza_find(stanza, "Parts"), record, error))
         return false;
     record->passes_scalars = record->spelling != NO_TERM && passes_scalars(target, record);
     record->definition = definition_of(target, stanza);

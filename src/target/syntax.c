@@ -198,7 +198,8 @@ static bool find_held_type(const Writer *writer, uint8_t position, Type *type) {
         return type->bits % CHAR_BIT == 0;
     const char *condition = writer->registers->notation.condition;
     if (g_strcmp0(condition, "mask") != 0)
-        return condition && writer->registers->typecast && type->lanes == writer->t.lanes;
+        return condition && (writer->registers->typecast || type_is_scalable(writer->t)) &&
+               type->lanes == writer->t.lanes;
     const bool has_lanes_of_t = type->lanes == writer->t.lanes;
     *type = writer->t;
     return position == record->signature.arity && has_lanes_of_t;

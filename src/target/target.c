@@ -18,6 +18,16 @@ const RegisterClass *target_class_of(const Target *target, Type type) {
     return NULL;
 }
 
+const RegisterClass *target_vector_class(const Target *target, TypeKind kind,
+                                         const char *features) {
+    for (const RegisterClass *registers = target->classes;
+         registers < target->classes + target->class_count; registers++)
+        if (registers->types.types[0].lanes && registers->types.types[0].kind == kind &&
+            (!features || class_is_enabled(registers, features)))
+            return registers;
+    return NULL;
+}
+
 uint32_t class_register_bits(const RegisterClass *registers) {
     uint32_t most = 0;
     for (uint32_t i = 0; i < registers->types.count; i++)
@@ -48,9 +58,10 @@ bool record_is_just(const Record *record, Op op) {
     return is && (op == OP_SELECT || record->signature.operands[0].bits != 1);
 }
 
-bool target_deals(const Target *target) {
-    for (uint32_t i = 0; i < target->callees.count; i++)
-        if (target->records[i].deals)
+bool target_deals(const Target *target, Type t) {
+    for (const Record *record = target->records; record < target->records + target->callees.count;
+         record++)
+        if (record->deals && record_is_scalable(record) == type_is_scalable(t))
             return true;
     return false;
 }

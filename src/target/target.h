@@ -34,6 +34,7 @@ typedef struct {
     const char *name;
     TypeList types;
     const char *features; // those that it needs, between spaces
+    const char *implied;  // as -mattr gives them: what a run at its types takes the CPU to have
     uint32_t zero_cost;   // the instructions that it takes to have a constant at hand
     uint32_t constant_cost;
     const char *suffix;   // of the names of its intrinsics
@@ -60,18 +61,21 @@ typedef struct {
     const char *access;      // the intrinsic of a store, whose first operand is `%mem`; or NULL
     const char *sticky_flag; // the status flag that it may set; or NULL
     uint8_t overloads; // how many types the intrinsic's name has: its result's, then its operands'
-    bool has_words;    // whether the intrinsic takes words and predicates of bytes
-    bool repeats_scalar; // whether a scalar operand is a word of lanes, rather than one lane
-    bool splats_scalar;  // whether the intrinsic takes it as it does the other operands
-    uint8_t field_bits;  // of the lanes of that word, if they are narrower than the operand's
+    uint8_t first_overload; // how many of those it passes over
+    bool has_words;         // whether the intrinsic takes words and predicates of bytes
+    bool repeats_scalar;    // whether a scalar operand is a word of lanes, rather than one lane
+    bool splats_scalar;     // whether the intrinsic takes it as it does the other operands
+    uint8_t field_bits;     // of the lanes of that word, if they are narrower than the operand's
     uint8_t halves; // a bit for each operand that is taken as two registers, the high one first
     bool deals; // whether a W operand or result is held as its even lanes, and then its odd ones
     bool passes_scalars; // whether its spelling only hands them to records that take splats
     bool is_lanewise;
+    uint16_t parts[2];   // the records that do its even lanes and its odd ones; or 0 for none
     Graph *graph;        // its inputs are the operands
     TermId meaning;      // in core operations
     TermId precondition; // on its immediates; or NO_TERM
-    TermId spelling; // the IR that selects to it, which may call others; NO_TERM for its intrinsic
+    TermId spelling; // the IR that selects to it, which may call others; NO_TERM for its intrinsic,
+                     // or its parts
 } Record;
 
 typedef struct Target {
@@ -119,7 +123,10 @@ static inline uint32_t target_inherited_count(const Target *target) {
 
 const Record *target_record_named(const Target *target, const char *name);
 const RegisterClass *target_class_of(const Target *target, Type type);
-// The size of one register, in bits.
+// The first class of vectors of that kind, TYPE_INT or TYPE_SCALABLE; or NULL. With `features`, it
+// has to be enabled by those.
+const RegisterClass *target_vector_class(const Target *target, TypeKind kind, const char *features);
+// The size of one register, in bits. Of a scalable one, that for each vscale.
 uint32_t class_register_bits(const RegisterClass *registers);
 
 static inline const Record *target_callee(const Target *target, const Term *call) {
@@ -138,14 +145,23 @@ static inline bool record_takes_halves(const Record *record, uint32_t position) 
     return record->halves >> position & 1;
 }
 
+static inline bool record_has_parts(const Record *record) {
+    return record->parts[1] != 0;
+}
+
+static inline bool record_is_scalable(const Record *record) {
+    return type_is_scalable(record->types.types[0]);
+}
+
 // Whether it holds that operand or, past the last, its result with even and odd lanes apart.
 bool record_deals_at(const Record *record, uint32_t position);
 // Whether its `Pre` asks something of that operand.
 bool record_constrains(const Record *record, uint32_t position);
 // Whether its meaning is that one operation, on its operands in any order.
 bool record_is_just(const Record *record, Op op);
-// Whether any of its instructions keeps even and odd lanes apart.
-bool target_deals(const Target *target);
+// Whether any of its instructions on vectors like `t`, fixed or scalable, keeps even and odd lanes
+// apart.
+bool target_deals(const Target *target, Type t);
 // The core operation that the record applies to its operands in order, or OP_NONE.
 Op record_plain_op(const Record *record);
 // Whether each lane follows from the same lane of the operands, and from its own number.

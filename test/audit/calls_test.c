@@ -235,7 +235,7 @@ static void check_prototypes(const char *triple, const char *name, const char *c
             code_check(code, functions->pdata[i],
                        &(Method){solver, UNDEF_NEVER, DEFAULT_UNROLL, SECONDS}, false);
         g_autofree char *excerpt = code_excerpt(code, function_name(functions->pdata[i]));
-        cr_expect_eq(verdict.proof.verdict, VERDICT_PROVED, "%s %s\n%s\n%s", verdict.reason,
+        cr_expect_eq(verdict.proof.verdict, VERDICT_PROVED, "%s %s\n%s\n%s", verdict.proof.reason,
                      verdict.proof.counterexample.label, (char *)definitions->pdata[i], excerpt);
     }
 }

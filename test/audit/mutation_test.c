@@ -169,7 +169,7 @@ static void drop_invalid(const Target *target, GArray *mutants) {
 static bool differ(const char *definition, const Snapshot *a, const Snapshot *b) {
     const bool is_vector = g_str_has_prefix(definition, "define <");
     const Register result = is_vector ? a->isa->files[FILE_VECTOR].first : 0;
-    const size_t size = is_vector                                    ? isa_vector_size(a->isa)
+    const size_t size = is_vector                                    ? a->isa->vector_size
                         : g_str_has_prefix(definition, "define i32") ? 4
                                                                      : 0;
     return memcmp(snapshot_register(a, result), snapshot_register(b, result), size) != 0 ||
@@ -249,7 +249,7 @@ static void check_mutants(const char *name, const char *file, uint32_t count) {
         const bool is_proved = verdict.proof.verdict == VERDICT_PROVED;
         cr_expect_not(is_wrong[i] && is_proved, "a wrong mutant is proved:\n%s", mutant->text);
         cr_expect(i >= functions->len || (mutant->kind == KIND_COUNT && is_proved), "%s:\n%s",
-                  verdict.reason, mutant->text);
+                  verdict.proof.reason, mutant->text);
         caught[mutant->kind] += is_wrong[i] && verdict.proof.verdict == VERDICT_REFUTED;
         verdicts[is_wrong[i]][verdict.proof.verdict]++;
     }

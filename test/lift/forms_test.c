@@ -3,6 +3,7 @@
 #include "ir/pieces.h"
 #include "ir/value.h"
 #include "lift/forms.h"
+#include "qemu/guest.h"
 #include "support/machine.h"
 #include "support/support.h"
 
@@ -36,9 +37,10 @@ static void write_number(Writer *writer, const Form *form, const Token *token, b
                                 : (int64_t)bits_signed(bits_random(random, 8U << 2 * (kind - 6)),
                                                        8U << 2 * (kind - 6));
     if (is_offset)
-        number = g_str_equal(form->kind, "vectors") ? (int)random_below(random, 5) - 2
-                 : kind < 4                         ? random_below(random, 5) * form->step
-                                                    : ((int)random_below(random, 9) - 4) * 16;
+        number = g_str_equal(form->kind, "vectors") || g_str_has_prefix(form->kind, "vl")
+                     ? (int)random_below(random, 5) - 2
+                 : kind < 4 ? random_below(random, 5) * form->step
+                            : ((int)random_below(random, 9) - 4) * 16;
     number = form->most ? 1 + random_below(random, form->most) : number;
     if (token->name[1] == 'F')
         g_string_append(writer->text, FLOATS[kind % G_N_ELEMENTS(FLOATS)]);
@@ -125,8 +127,8 @@ static char *assembly_of(const GPtrArray *lines) {
 
 static bool needs_company(const Form *form) {
     return match_has(&(Match){.form = form}, "%sp.out") || strstr(form->syntax, ":got") ||
-           strchr(form->syntax, '@') || g_str_has_prefix(form->syntax, "adr ") ||
-           g_str_has_prefix(form->syntax, "loop") ||
+           strchr(form->syntax, '@') || g_str_has_prefix(form->syntax, "adr x") ||
+           g_str_has_prefix(form->syntax, "loop") || g_str_has_prefix(form->syntax, "movprfx") ||
            form->roles & (ROLE_PACM | ROLE_SIGN | ROLE_AUTHENTICATE | ROLE_CALL);
 }
 
@@ -143,10 +145,18 @@ static uint32_t instances_wanted(const Form *form) {
     const char *asked = g_getenv("FOLDRY_INSTANCES");
     const uint32_t count = asked ? (uint32_t)g_ascii_strtoull(asked, NULL, 10) : INSTANCES;
     const char *syntax = form->syntax;
+    // Each of these runs at three lengths.
+    if (type_is_scalable(form->t))
+        return count * (strstr(syntax, "count") ? 6 : strstr(syntax, "%at") ? 2 : 1) / 2;
     return count * (strstr(syntax, "second") || strstr(syntax, "address") ? 6 : 1);
 }
 
-static void add_instances(const Forms *forms, GPtrArray *accepted) {
+static bool is_scalable(const Form *form) {
+    return type_is_scalable(form->t) || g_str_has_prefix(form->kind, "vl") ||
+           g_str_has_prefix(form->kind, "count");
+}
+
+static void add_instances(const Forms *forms, bool scalable, GPtrArray *accepted) {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) producers = g_string_new(NULL);
     Writer writer = {forms, {8}, text, producers, 0};
@@ -156,8 +166,8 @@ static void add_instances(const Forms *forms, GPtrArray *accepted) {
         g_autoptr(GArray) owners = g_array_new(FALSE, FALSE, sizeof(guint));
         for (guint i = 0; i < forms->all->len; i++) {
             const Form *form = &g_array_index(forms->all, Form, i);
-            const bool is_wanted =
-                !*form->kind && !needs_company(form) && counts[i] < instances_wanted(form);
+            const bool is_wanted = !*form->kind && is_scalable(form) == scalable &&
+                                   !needs_company(form) && counts[i] < instances_wanted(form);
             // A form's instances stay the same when others are added.
             writer.random = (Random){(uint64_t)g_str_hash(form->syntax) * MAX_PASSES + pass};
             for (uint32_t try = 0; is_wanted && try < TRIES; try++) {
@@ -218,10 +228,12 @@ static bool never(void *model) {
     return false;
 }
 
-static void model_lift(Model *model, const Target *target, const Listing *listing, uint32_t start) {
+static void model_lift(Model *model, const Target *target, uint32_t vscale, const Listing *listing,
+                       uint32_t start) {
     const Subtarget subtarget = {.target = target,
                                  .triple = target->triple,
-                                 .features = machine_for(target, NULL, NULL).enabled};
+                                 .features = machine_for(target, NULL, NULL).enabled,
+                                 .vscale = vscale};
     model->graph = graph_new();
     model->lifted = lifted_new(&subtarget, model->graph);
     model->memory = model->memory_before =
@@ -279,7 +291,7 @@ static void predict(const Model *model, const Snapshot *before, TermId term, uin
 // What differs, or NULL.
 static char *difference(const Model *model, const Snapshot *before, const Snapshot *after) {
     const Lifted *lifted = &model->lifted;
-    const uint32_t slot = isa_vector_size(lifted->isa);
+    const uint32_t slot = isa_widest_register(lifted->isa);
     uint8_t expected[TEST_WINDOW];
     predict(model, before, lifted->ending.returns, expected, 1);
     predict(model, before, lifted->ending.is_undefined, expected + 1, 1);
@@ -334,7 +346,9 @@ static uint32_t note_function(const Forms *forms, const Listing *listing, uint32
     return MAX(lane_size, 1);
 }
 
-static void check_functions(const Forms *forms, const GPtrArray *lines, GHashTable *seen) {
+static void check_functions(const Forms *forms, uint32_t vscale, const GPtrArray *lines,
+                            GHashTable *seen) {
+    const Isa *isa = isa_at_vscale(isa_of(forms->target), vscale);
     g_autofree char *assembly = assembly_of(lines);
     g_autoptr(Listing) listing = listing_parse(forms->target, assembly);
     const size_t count = (size_t)lines->len * ROUNDS;
@@ -344,7 +358,7 @@ static void check_functions(const Forms *forms, const GPtrArray *lines, GHashTab
     for (guint i = 0; i < lines->len; i++) {
         const uint32_t lane_size = note_function(forms, listing, start_of(listing, i), seen);
         for (size_t k = (size_t)i * ROUNDS; k < (size_t)(i + 1) * ROUNDS; k++) {
-            before[k] = random_snapshot(&random, forms->isa, i, lane_size);
+            before[k] = random_snapshot(&random, isa, i, lane_size);
             set_register(&before[k], BASE,
                          WINDOW_START + TEST_WINDOW / 2 + random_below(&random, 16));
             set_register(&before[k], INDEX, random_below(&random, 16));
@@ -357,37 +371,43 @@ static void check_functions(const Forms *forms, const GPtrArray *lines, GHashTab
         cr_expect_not(g_hash_table_contains(crashed, GUINT_TO_POINTER(i)), "%s crashes",
                       (char *)lines->pdata[i]);
         g_auto(Model) model;
-        model_lift(&model, forms->target, listing, start_of(listing, i));
+        model_lift(&model, forms->target, vscale, listing, start_of(listing, i));
         g_autofree char *problem = g_strdup(model.lifted.unsupported);
         for (size_t k = (size_t)i * ROUNDS; k < (size_t)(i + 1) * ROUNDS; k++) {
             problem = problem ? problem : difference(&model, &before[k], &after[k]);
             snapshot_clear(&before[k]);
             snapshot_clear(&after[k]);
         }
-        cr_expect_null(problem, "%s: %s", (char *)lines->pdata[i], problem);
+        // QEMU 7.2 has this wrong at 2,048 bits: see test/qemu/records_test.c.
+        const bool is_qemus_fault = vscale == MAX_SVE_VSCALE &&
+                                    g_regex_match_simple("^uqxtn. z.\\.s", lines->pdata[i], 0, 0);
+        cr_expect(!problem || is_qemus_fault, "%s: %s, at vscale %u", (char *)lines->pdata[i],
+                  problem, vscale);
     }
 }
 
-static void check_forms(const char *name, const char *const *functions) {
+static void check_forms(const char *name, bool scalable, const char *const *functions) {
     const Forms *forms = forms_of(target_named(name, NULL));
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    add_instances(forms, lines);
+    add_instances(forms, scalable, lines);
     // Several times, for the sake of their branches.
     for (const char *const *function = functions; *function; function++)
         for (int i = 0; i < INSTANCES; i++)
             g_ptr_array_add(lines, g_strdup(*function));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    check_functions(forms, lines, seen);
+    for (size_t i = 0; scalable ? TESTED_VSCALES[i] : i == 0; i++)
+        check_functions(forms, scalable ? TESTED_VSCALES[i] : 0, lines, seen);
     for (guint i = 0; i < forms->all->len; i++) {
         const Form *form = &g_array_index(forms->all, Form, i);
-        cr_expect(g_hash_table_contains(seen, form) || is_beyond_qemu(form), "never run: %s",
-                  form->syntax);
+        cr_expect(g_hash_table_contains(seen, form) || is_beyond_qemu(form) ||
+                      is_scalable(form) != scalable,
+                  "never run: %s", form->syntax);
     }
 }
 
 Test(forms, of_aarch64_do_what_qemu_does) {
     check_forms(
-        "aarch64",
+        "aarch64", false,
         ARGS("stp x29, x30, [sp, #-32]!; mov x29, sp; str q0, [sp, #16]; mov x8, sp; orr x8, x8, "
              "#4; "
              "ldr w1, [x8, #16]; strb w2, [x29, #17]; ldr q1, [sp, #16]; mov x8, #0; ldp x29, x30, "
@@ -411,9 +431,26 @@ Test(forms, of_aarch64_do_what_qemu_does) {
              "pacm; nop; hint #39; nop; paciasp; hint #29; pacibsp; hint #31; ret"));
 }
 
+Test(forms, of_sve_do_what_qemu_does_at_three_lengths) {
+    check_forms("aarch64", true,
+                ARGS("movprfx z0, z1; add z0.h, p0/m, z0.h, z2.h; ret",
+                     "movprfx z0.b, p0/z, z1.b; abs z0.b, p0/m, z2.b; movprfx z3.b, p1/m, z1.b; "
+                     "add z3.b, p1/m, z3.b, z2.b; ret",
+                     "movprfx z0.h, p0/z, z1.h; abs z0.h, p0/m, z2.h; movprfx z3.h, p1/m, z1.h; "
+                     "add z3.h, p1/m, z3.h, z2.h; ret",
+                     "movprfx z0.s, p0/z, z1.s; abs z0.s, p0/m, z2.s; movprfx z3.s, p1/m, z1.s; "
+                     "add z3.s, p1/m, z3.s, z2.s; ret",
+                     "movprfx z0.d, p0/z, z1.d; abs z0.d, p0/m, z2.d; movprfx z3.d, p1/m, z1.d; "
+                     "add z3.d, p1/m, z3.d, z2.d; ret",
+                     "add v0.4s, v1.4s, v2.4s; mov v1.s[1], w0; fmov d2, x1; ret",
+                     "addvl sp, sp, #-2; str z1, [sp, #1, mul vl]; str p4, [sp, #7, mul vl]; st1h "
+                     "{ z2.h }, p1, [sp, #1, mul vl]; ldr p5, [sp, #7, mul vl]; ld1w { z3.s }, "
+                     "p2/z, [sp, #1, mul vl]; addvl sp, sp, #2; ret"));
+}
+
 Test(forms, of_hexagon_do_what_qemu_does) {
     check_forms(
-        "hexagon",
+        "hexagon", false,
         ARGS(
             "r1 = and(r1,#3); loop0(LABEL,r1); LABEL: { r0 = add(r0,r2); nop }:endloop0; jumpr r31",
             "loop1(LABEL,#3); LABEL: loop0(LABEL.b,#2); LABEL.b: { r0 = addasl(r1,r0,#1); nop; nop "

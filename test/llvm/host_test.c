@@ -231,7 +231,7 @@ static void compare_with_naive(const char *target_name) {
         export_function(module, "f", &(Export){machine.target, graph, root, t}, false);
         g_autofree char *before = function_text(module_function_named(module, "f"));
         g_autoptr(GArray) fired = rewriter_run(rewriter, module_function_named(module, "f"));
-        const Rewritten naive = rule_book_apply(book, NULL, graph, root);
+        const Rewritten naive = rule_book_apply(book, NULL, graph, root, t);
         cr_assert_eq(fired->len > 0, naive.count > 0, "%s", before);
         // Where one rule leads to another, selection may name only the last.
         if (naive.count == 1) {

@@ -12,14 +12,25 @@ Output guest_try_object(const char *object, const Machine *machine, const char *
                             machine->target->name, input));
 }
 
-Output guest_try(const Module *module, const Machine *machine, const char *main,
-                 const char *input) {
+const uint32_t TESTED_VSCALES[] = {1, 2, 16, 0};
+
+void guest_set_vscale(uint32_t vscale) {
+    g_autofree char *cpu = g_strdup_printf("max,sve-default-vector-length=%u", 16 * vscale);
+    g_setenv("QEMU_CPU", cpu, TRUE);
+}
+
+const char *guest_compile(const Module *module, const Machine *machine) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) object = codegen_run(module, machine, OUTPUT_OBJECT, &error);
     assert_no_error(error);
     cr_assert(
         file_write("module.o", g_bytes_get_data(object, NULL), g_bytes_get_size(object), NULL));
-    return guest_try_object("module.o", machine, main, input);
+    return "module.o";
+}
+
+Output guest_try(const Module *module, const Machine *machine, const char *main,
+                 const char *input) {
+    return guest_try_object(guest_compile(module, machine), machine, main, input);
 }
 
 Output guest_run(const Module *module, const Machine *machine, const char *main,

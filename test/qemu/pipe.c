@@ -2,7 +2,11 @@
 // Freestanding.
 #include "system.h"
 
-enum { SLOT = 256, ROUNDS = 24, OPERANDS = 5 };
+#ifndef SLOT_SIZE
+#define SLOT_SIZE 256
+#endif
+
+enum { SLOT = SLOT_SIZE, ROUNDS = 24, OPERANDS = 5 };
 
 typedef void Function(const void *operands, void *result);
 

@@ -7,8 +7,8 @@
 
 TestSuite(records, .init = enter_scratch, .fini = leave_scratch);
 
-// As in pipe.c. The last operand is all ones, for conditions to be compared with.
-enum { SLOT = 256, ROUNDS = 24, OPERANDS = 5, SCALAR_SAMPLES = 4, MAX_IMMEDIATE = 127 };
+// For pipe.c. The last operand is all ones, for conditions to be compared with.
+enum { SLOT = 512, ROUNDS = 24, OPERANDS = 5, SCALAR_SAMPLES = 4, MAX_IMMEDIATE = 127 };
 
 // One instruction, with its scalar operands filled in.
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
     Type t;
     bool is_intrinsic;
     bool is_typical; // LLVM has other instructions for some extreme immediates
+    uint32_t sample;
     Graph *graph;
     TermId call;
     uint32_t input_count;
@@ -51,7 +52,8 @@ static Bits scalar_sample(const Case *one, Random *random, uint32_t sample, uint
 
 static Case case_new(const Target *target, const Record *record, Type t, bool is_intrinsic,
                      uint32_t sample, Random *random) {
-    Case one = {record, t, is_intrinsic, sample > 0 || !record->signature.immediates, graph_new()};
+    Case one = {record, t,          is_intrinsic, sample > 0 || !record->signature.immediates,
+                sample, graph_new()};
     Term call = callees_call(target->callees, (uint32_t)(record - target->records), t);
     for (uint8_t i = 0; i < call.arity; i++) {
         const Type type = is_intrinsic ? intrinsic_type(record, t, i)
@@ -73,14 +75,16 @@ static void case_clear(gpointer one) {
     graph_free(((Case *)one)->graph);
 }
 
-static GArray *list_cases(const Target *target, const char *features) {
+static GArray *list_cases(const Target *target, const char *features, bool are_scalable) {
     GArray *cases = g_array_new(FALSE, FALSE, sizeof(Case));
     g_array_set_clear_func(cases, case_clear);
     Random random = {4};
     for (const Record *record = target->records; record < target->records + target->callees.count;
          record++) {
         // A store is run by memory_test.c, in the rules that use it.
-        for (uint32_t i = 0; i < record->types.count && !record->access; i++) {
+        for (uint32_t i = 0; i < record->types.count && !record->access &&
+                             record_is_scalable(record) == are_scalable;
+             i++) {
             const Type t = record->types.types[i];
             const uint32_t samples = record->signature.immediates ? SCALAR_SAMPLES : 1;
             const uint32_t ways = 1 + (record->intrinsics[width_index(t)] != NULL);
@@ -98,9 +102,11 @@ static GArray *list_cases(const Target *target, const char *features) {
 
 // In memory a condition is a lane of zeros or of ones.
 static Type stored_type(const Case *one, Type type) {
-    return type.bits > 1 ? type
-                         : type_with_bits(type, type_lane_count(one->t) * one->t.bits /
-                                                    type_lane_count(type));
+    if (type.bits == 1)
+        type.bits = one->t.lanes && !type.lanes
+                        ? 8
+                        : type_lane_count(one->t) * one->t.bits / type_lane_count(type);
+    return type_scaled_like(type, one->t);
 }
 
 static char *type_text(Type type) {
@@ -205,7 +211,7 @@ static Module *write_module(const Target *target, const GArray *cases) {
     g_autoptr(GString) text =
         g_string_new_len(g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
     g_autoptr(GRegex) of_conditions =
-        g_regex_new("^define (?=.*\\bi1\\b)", G_REGEX_MULTILINE, 0, NULL);
+        g_regex_new("^define (?=.*\\bi1\\b)(?!.*vscale)", G_REGEX_MULTILINE, 0, NULL);
     g_autofree char *hidden =
         g_regex_replace(of_conditions, text->str, -1, 0, "define internal ", 0, NULL);
     g_string_assign(text, hidden);
@@ -356,7 +362,20 @@ static bool computes_its_meaning(const Target *target, const Case *one, const ui
     return true;
 }
 
-static void check_values(const Module *module, const Machine *machine, const GArray *cases) {
+// Scalable records take no operand that is drawn at random.
+static Case case_at_vscale(const Target *target, const Case *one, uint32_t vscale) {
+    return case_new(target, one->record, type_at_vscale(one->t, vscale), one->is_intrinsic,
+                    one->sample, &(Random){0});
+}
+
+// At 2,048 bits, and only there, QEMU 7.2 reads the 64-bit lanes of uqxtnb and uqxtnt as signed.
+static bool qemu_errs_on(const Case *one) {
+    const Signature *signature = &one->record->signature;
+    return g_str_has_prefix(signature->name, "sve.uqxtn") && one->t.lanes * one->t.bits == 2048 &&
+           type_instantiate(signature->operands[signature->arity - 1], one->t).bits == 64;
+}
+
+static void check_values(const char *object, const Machine *machine, const GArray *cases) {
     const size_t case_size = (size_t)ROUNDS * OPERANDS * SLOT;
     g_autofree uint8_t *operands = g_malloc0(cases->len * case_size);
     Random random = {11};
@@ -364,43 +383,67 @@ static void check_values(const Module *module, const Machine *machine, const GAr
         draw_operands(&random, &g_array_index(cases, Case, i / ROUNDS),
                       operands + i * OPERANDS * SLOT);
     cr_assert(file_write("operands", (const char *)operands, cases->len * case_size, NULL));
-    g_auto(Output) output = guest_run(module, machine, "#include \"pipe.c\"\n", "operands");
-    cr_assert_eq(output.out_size, (size_t)cases->len * ROUNDS * SLOT);
+    g_auto(Output) output = guest_try_object(
+        object, machine, "#define SLOT_SIZE 512\n#include \"pipe.c\"\n", "operands");
+    cr_assert_eq(output.out_size, (size_t)cases->len * ROUNDS * SLOT, "%s", output.err);
     for (size_t i = 0; i < cases->len; i++) {
         const Case *one = &g_array_index(cases, Case, i);
         expect_of(one,
-                  computes_its_meaning(machine->target, one, operands + i * case_size,
-                                       (const uint8_t *)output.out + i * ROUNDS * SLOT),
+                  qemu_errs_on(one) ||
+                      computes_its_meaning(machine->target, one, operands + i * case_size,
+                                           (const uint8_t *)output.out + i * ROUNDS * SLOT),
                   "does not compute its meaning");
     }
 }
 
-static void check_records(const char *name, const char *features, bool runs) {
+static void check_at_each_length(const char *object, const Machine *machine, const GArray *cases) {
+    for (const uint32_t *vscale = TESTED_VSCALES; *vscale; vscale++) {
+        g_autoptr(GArray) scaled = g_array_new(FALSE, FALSE, sizeof(Case));
+        g_array_set_clear_func(scaled, case_clear);
+        for (guint i = 0; i < cases->len; i++)
+            g_array_append_vals(
+                scaled,
+                (Case[]){case_at_vscale(machine->target, &g_array_index(cases, Case, i), *vscale)},
+                1);
+        guest_set_vscale(*vscale);
+        check_values(object, machine, scaled);
+    }
+}
+
+typedef enum { RUNS_NEVER, RUNS_ONCE, RUNS_AT_EACH_LENGTH } Runs;
+
+static void check_records(const char *name, const char *features, Runs runs) {
     const Target *target = target_named(name, NULL);
     const Machine machine = machine_for(target, NULL, features);
-    g_autoptr(GArray) cases = list_cases(target, machine.enabled);
-    cr_assert_gt(cases->len, 2 * target->callees.count);
+    g_autoptr(GArray) cases = list_cases(target, machine.enabled, runs == RUNS_AT_EACH_LENGTH);
+    cr_assert_gt(cases->len, target->callees.count);
     g_autoptr(Module) module = write_module(target, cases);
     check_selection(module, &machine, cases);
-    if (runs)
-        check_values(module, &machine, cases);
+    if (runs != RUNS_NEVER)
+        (runs == RUNS_ONCE ? check_values : check_at_each_length)(guest_compile(module, &machine),
+                                                                  &machine, cases);
 }
 
 #define AARCH64 "+neon,+fullfp16,+dotprod,+rdm,+i8mm"
+#define SVE AARCH64 ",+sve2"
 #define HVX_128 "+hvxv66,+hvx-length128b,-small-data"
 #define HVX_64 "+hvxv66,+hvx-length64b"
 
 Test(records, of_aarch64_select_and_compute_what_they_say) {
-    check_records("aarch64", AARCH64, true);
+    check_records("aarch64", AARCH64, RUNS_ONCE);
+}
+
+Test(records, of_sve_select_and_compute_what_they_say_at_three_lengths) {
+    check_records("aarch64", SVE, RUNS_AT_EACH_LENGTH);
 }
 
 Test(records, of_hexagon_select_and_compute_what_they_say) {
-    check_records("hexagon", HVX_128, true);
+    check_records("hexagon", HVX_128, RUNS_ONCE);
 }
 
 // QEMU has only the 128-byte mode.
 Test(records, of_64_byte_hvx_select_to_what_they_say) {
-    check_records("hexagon", HVX_64, false);
+    check_records("hexagon", HVX_64, RUNS_NEVER);
 }
 
 Test(records, are_all_among_those_checked) {
@@ -410,12 +453,12 @@ Test(records, are_all_among_those_checked) {
              record < target->records + target->callees.count; record++)
             for (const Type *t = record->types.types; t < record->types.types + record->types.count;
                  t++)
-                cr_expect(record_is_enabled(target, record, *t,
-                                            machine_for(target, NULL, AARCH64).enabled) ||
-                              record_is_enabled(target, record, *t,
-                                                machine_for(target, NULL, HVX_128).enabled) ||
-                              record_is_enabled(target, record, *t,
-                                                machine_for(target, NULL, HVX_64).enabled),
-                          "%s", record->signature.name);
+                cr_expect(
+                    record_is_enabled(target, record, *t, machine_for(target, NULL, SVE).enabled) ||
+                        record_is_enabled(target, record, *t,
+                                          machine_for(target, NULL, HVX_128).enabled) ||
+                        record_is_enabled(target, record, *t,
+                                          machine_for(target, NULL, HVX_64).enabled),
+                    "%s", record->signature.name);
     }
 }

@@ -17,7 +17,9 @@ void set_register(const Snapshot *snapshot, Register index, uint64_t value) {
 }
 
 Snapshot random_snapshot(Random *random, const Isa *isa, uint32_t function, uint32_t lane_size) {
-    const Snapshot snapshot = snapshot_new(isa, function, TEST_WINDOW);
+    // A long access may run on into the zeros after the part that is compared.
+    const Snapshot snapshot =
+        snapshot_new(isa, function, isa->vscale ? 2 * TEST_WINDOW : TEST_WINDOW);
     for (Register index = 0; index < isa_register_count(isa); index++) {
         const Type type = isa_file_of(isa, index)->type;
         const uint32_t size = type.bits == 1 ? type_lane_count(type) : type_byte_count(type);
@@ -29,8 +31,8 @@ Snapshot random_snapshot(Random *random, const Isa *isa, uint32_t function, uint
                 type.bits == 1 ? random_below(random, 2) : random_lane(random, step * CHAR_BIT);
             const bool repeats =
                 index > isa_file_of(isa, index)->first && random_below(random, 4) == 0;
-            memcpy(bytes + at, repeats ? (const void *)(bytes + at - isa_vector_size(isa)) : &lane,
-                   step);
+            memcpy(bytes + at,
+                   repeats ? (const void *)(bytes + at - isa_widest_register(isa)) : &lane, step);
         }
     }
     set_register(&snapshot, isa->stack_pointer, STACK_TOP);
@@ -66,7 +68,7 @@ GHashTable *run_functions(const Target *target, const char *assembly, Snapshot *
         names[i] = g_strdup_printf("f%u", i);
     g_autoptr(GError) error = NULL;
     g_autoptr(Emulator) emulator =
-        emulator_new(target, assembly, (const char *const *)names, &error);
+        emulator_new(target, snapshots->isa->vscale, assembly, (const char *const *)names, &error);
     assert_no_error(error);
     GHashTable *crashed = g_hash_table_new(NULL, NULL);
     const size_t count = (size_t)function_count * rounds;

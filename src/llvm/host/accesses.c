@@ -4,12 +4,13 @@
 #include "ir/cell.h"
 #include "llvm/host/alias.h"
 #include "llvm/host/build.h"
+#include "llvm/host/predicates.h"
 
 static bool decode_vector_access(const Viewer *viewer, LLVMValueRef value, Access *access,
                                  Type *type) {
     return viewer_reaches_in_block(viewer, value) && access_decode(value, access) &&
-           access_is_ordinary(access) && type_from_llvm(access->type, type) &&
-           type->bits % CHAR_BIT == 0 && type->bits <= 64;
+           access_is_ordinary(access) && viewer_sees(viewer, access->type, type) &&
+           type->bits % CHAR_BIT == 0;
 }
 
 static bool is_on(LLVMValueRef mask, uint32_t lane) {
@@ -46,18 +47,22 @@ static bool view_access(const Viewer *viewer, LLVMValueRef value, FoldryView *vi
         return false;
     LLVMContextRef context = LLVMGetTypeContext(access.type);
     LLVMValueRef mask =
-        access.mask ? access.mask : build_constant(context, type_with_bits(type, 1), 1);
+        access.mask ? access.mask
+                    : build_constant(context, type_scaled_like(type_with_bits(type, 1), type), 1);
     LLVMValueRef other = access.value ? access.value : LLVMGetPoison(access.type);
-    if (value == viewer->root && !access.writes && type.lanes)
+    if (value == viewer->root && !access.writes && type.lanes && !viewer->is_scalable)
         other = without_poison(other, type);
-    *view = (FoldryView){.opcode = access.writes ? FOLDRY_OP_STORE : FOLDRY_OP_LOAD,
-                         .flags = (access.mask ? FLAG_MASKED : 0U) |
-                                  (access.alignment % type_byte_count(type) ? 0U : FLAG_ALIGNED) |
-                                  (!access.writes && is_readable(&access) ? FLAG_READABLE : 0U),
-                         .type = to_foldry_type(type),
-                         .use_count = count_direct_uses(value),
-                         .operands = {0, (FoldryValue)(access.writes ? other : mask),
-                                      (FoldryValue)(access.writes ? mask : other)}};
+    *view = (FoldryView){
+        .opcode = access.writes ? FOLDRY_OP_STORE : FOLDRY_OP_LOAD,
+        .flags =
+            (access.mask ? FLAG_MASKED : 0U) |
+            (viewer->is_scalable || access.alignment % type_byte_count(type) ? 0U : FLAG_ALIGNED) |
+            (!access.writes && is_readable(&access) ? FLAG_READABLE : 0U),
+        .type = to_foldry_type(type),
+        .use_count = count_direct_uses(value),
+        .operands = {0, (FoldryValue)(access.writes ? other : mask),
+                     (FoldryValue)(access.writes ? mask : other)},
+        .traits = viewer->is_scalable ? FOLDRY_TRAIT_SCALABLE : 0};
     return true;
 }
 
@@ -103,7 +108,8 @@ static bool view_by_root(const Viewer *viewer, LLVMValueRef value, LLVMValueRef 
     return true;
 }
 
-static bool view_span(LLVMValueRef mask, Type accessed, FoldryView *view) {
+static bool view_span(const Rewriter *rewriter, const Access *root, LLVMValueRef mask,
+                      Type accessed, FoldryView *view) {
     uint32_t first = 0;
     uint32_t count = 0;
     if (!is_mixed_mask(mask) || LLVMGetVectorSize(LLVMTypeOf(mask)) != accessed.lanes ||
@@ -114,7 +120,8 @@ static bool view_span(LLVMValueRef mask, Type accessed, FoldryView *view) {
     while (first + count < accessed.lanes && is_on(mask, first + count))
         count++;
     LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(mask));
-    if (mask != build_span(context, accessed.lanes, first, count))
+    if (mask != build_span(context, accessed.lanes, first, count) ||
+        (predicates_are_at_hand(rewriter) && run_is_better_predicated(root, first, count)))
         return false;
     *view = (FoldryView){.opcode = FOLDRY_OP_SPAN,
                          .type = {1, accessed.lanes},
@@ -132,12 +139,22 @@ void inspect_memory(void *context, FoldryValue handle, FoldryView *view) {
                                decode_vector_access(viewer, viewer->root, &root, &type) &&
                                root.mask;
     if (!view_access(viewer, value, view) &&
-        !(is_under_mask &&
-          (view_by_root(viewer, value, root.mask, view) || view_span(value, type, view))))
+        !(is_under_mask && (view_by_root(viewer, value, root.mask, view) ||
+                            view_span(context, &root, value, type, view))))
         view_core(viewer, value, view);
 }
 
 // ---- Building
+
+// To join the masks of two accesses costs as much as a predicated access does.
+static int can_build_access(void *context, const FoldryInstruction *instruction) {
+    Rewriter *rewriter = context;
+    const bool joins_masks =
+        instruction->opcode == FOLDRY_OP_OR && instruction->type.bits == 1 &&
+        !(instruction->operands[0] && LLVMIsConstant(from_handle(instruction->operands[0])));
+    return !(joins_masks && !rewriter->viewer.is_scalable && predicates_are_at_hand(rewriter)) &&
+           host_of_values(rewriter).can_build(context, instruction);
+}
 
 // With `type`, the access is made as that and not as the one that it replaces.
 static FoldryValue build_as(Rewriter *rewriter, const FoldryInstruction *instruction,
@@ -198,7 +215,7 @@ static void inspect_bytes(void *context, FoldryValue handle, FoldryView *view) {
     } else if (LLVMTypeOf(value) == root.type) {
         view->type = to_foldry_type(bytes);
         view->opcode = LLVMIsNull(value) ? FOLDRY_OP_CONSTANT : FOLDRY_OP_OPAQUE;
-    } else if (!view_span(value, bytes, view)) {
+    } else if (!view_span(context, &root, value, bytes, view)) {
         view_core(viewer, value, view);
     }
 }
@@ -211,18 +228,24 @@ static FoldryValue build_in_bytes(void *context, const FoldryInstruction *instru
 }
 
 bool fold_access(Rewriter *rewriter) {
-    const FoldryValue root = (FoldryValue)rewriter->viewer.root;
+    LLVMValueRef value = rewriter->viewer.root;
+    const FoldryValue root = (FoldryValue)value;
+    Access access;
+    rewriter->viewer.is_scalable =
+        value_is_scalable(access_decode(value, &access) && access.writes ? access.value : value);
     FoldryHost lanes = host_of_values(rewriter);
+    lanes.can_build = can_build_access;
     FoldryHost bytes = lanes;
     lanes.inspect = inspect_memory;
     lanes.build = build_in_lanes;
     bytes.inspect = inspect_bytes;
     bytes.build = build_in_bytes;
     FoldryRewrite rewrite;
-    if (!foldry_rewrite_memory(rewriter->tables, &lanes, root, &rewrite) &&
-        !(has_wide_constant_mask(&rewriter->viewer) &&
-          foldry_rewrite_memory(rewriter->tables, &bytes, root, &rewrite)))
-        return false;
-    rewriter_commit(rewriter, &rewrite, current_value(rewriter, rewrite.value));
-    return true;
+    const bool folds = foldry_rewrite_memory(rewriter->tables, &lanes, root, &rewrite) ||
+                       (has_wide_constant_mask(&rewriter->viewer) &&
+                        foldry_rewrite_memory(rewriter->tables, &bytes, root, &rewrite));
+    rewriter->viewer.is_scalable = false;
+    if (folds)
+        rewriter_commit(rewriter, &rewrite, current_value(rewriter, rewrite.value));
+    return folds;
 }

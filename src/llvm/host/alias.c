@@ -90,8 +90,15 @@ static Address address_of_access(const Access *access) {
     return address;
 }
 
+static bool is_scalable(const Access *access) {
+    return !type_size_in(layout_around(access->instruction), access->type, &(uint64_t){0});
+}
+
+// A scalable one may reach past any offset that is kept.
 static int64_t size_of(const Access *access) {
-    return (int64_t)LLVMStoreSizeOfType(layout_around(access->instruction), access->type);
+    return is_scalable(access)
+               ? INT32_MAX
+               : (int64_t)LLVMStoreSizeOfType(layout_around(access->instruction), access->type);
 }
 
 // NULL unless it is an argument.
@@ -205,7 +212,8 @@ static bool may_break_noalias(const Access *access, LLVMValueRef object) {
 
 bool is_readable(const Access *access) {
     const Address address = address_of_access(access);
-    return access->mask && address.base == object_of(access->pointer) && address.offset >= 0 &&
+    return access->mask && !is_scalable(access) && address.base == object_of(access->pointer) &&
+           address.offset >= 0 &&
            (uint64_t)(address.offset + size_of(access)) <=
                readable_size(address.base, layout_around(access->instruction)) &&
            !may_be_freed(access, address.base) && !may_break_noalias(access, address.base);

@@ -35,21 +35,31 @@ static bool may_lead_astray(Rewriter *rewriter, const FoldryInstruction *instruc
            (rewriter->may_exceed || !rewriter_may_saturate(rewriter));
 }
 
+// The narrow type of a cast that deals.
+static Type dealt_type(const Rewriter *rewriter, const FoldryInstruction *cast) {
+    const uint32_t bits = cast->opcode == FOLDRY_OP_TRUNC ? cast->type.bits : cast->type.bits / 2U;
+    return viewer_type(&rewriter->viewer,
+                       to_foldry_type(type_vector(rewriter_register_bits(rewriter) / bits, bits)));
+}
+
 static int can_build(void *context, const FoldryInstruction *instruction) {
     Rewriter *rewriter = context;
+    if (instruction->traits & FOLDRY_TRAIT_DEALT)
+        return record_meaning(rewriter, (Op)instruction->opcode, dealt_type(rewriter, instruction),
+                              true) != NULL;
     if (instruction->opcode < FOLDRY_OP_MACHINE)
         return !may_lead_astray(rewriter, instruction);
     const Record *record = instruction_record(rewriter, instruction);
-    const FoldryType t = instruction->rule_type;
-    const uint64_t question =
-        (uint64_t)instruction->opcode << 33 | (uint64_t)t.lanes << 17 | (uint64_t)t.bits << 1;
+    const Type t = viewer_type(&rewriter->viewer, instruction->rule_type);
+    const uint64_t question = (uint64_t)t.kind << 56 | (uint64_t)instruction->opcode << 33 |
+                              (uint64_t)t.lanes << 17 | (uint64_t)t.bits << 1;
     uint64_t *answer = &rewriter->buildable[(instruction->opcode * 4 + t.lanes % 7U) %
                                             G_N_ELEMENTS(rewriter->buildable)];
     if ((*answer | 1) != (question | 1))
-        *answer = question | (record &&
-                              record_is_enabled(rewriter->machine.target, record,
-                                                from_foldry_type(t), rewriter->features) &&
-                              (!record->sticky_flag || rewriter_may_saturate(rewriter)));
+        *answer =
+            question |
+            (record && record_is_enabled(rewriter->machine.target, record, t, rewriter->features) &&
+             (!record->sticky_flag || rewriter_may_saturate(rewriter)));
     return (int)(*answer & 1);
 }
 
@@ -105,7 +115,7 @@ LLVMValueRef build_record(const Rewriter *rewriter, const Record *record, Type t
                           Expansion expansion, const LLVMValueRef *operands) {
     g_autoptr(Graph) graph = graph_new();
     const TermId call = spell(rewriter, record, t, expansion, operands, graph);
-    return build_term(rewriter->builder, rewriter->module, rewriter->machine.target, graph, call,
+    return build_term(rewriter->builder, rewriter->module, rewriter->machine.target, graph, call, t,
                       operands);
 }
 
@@ -114,14 +124,17 @@ static LLVMValueRef build_scalar(const Rewriter *rewriter, LLVMValueRef operand,
     LLVMValueRef scalar = lanes > 0 ? build_splat_lane(rewriter, operand) : operand;
     if (!LLVMIsAConstantInt(scalar))
         scalar = LLVMBuildFreeze(rewriter->builder, scalar, "");
-    return lanes > 0 ? build_splat(rewriter->builder, scalar, lanes) : scalar;
+    LLVMTypeRef shape =
+        type_to_llvm(LLVMGetModuleContext(rewriter->module),
+                     viewer_type(&rewriter->viewer, (FoldryType){1, (uint16_t)lanes}));
+    return lanes > 0 ? build_splat_like(rewriter->builder, scalar, shape) : scalar;
 }
 
 // Once for each register's worth of lanes.
 static LLVMValueRef build_machine(Rewriter *rewriter, const Record *record,
                                   const FoldryInstruction *instruction, LLVMValueRef *operands) {
     LLVMBuilderRef builder = rewriter->builder;
-    const Type t = from_foldry_type(instruction->rule_type);
+    const Type t = viewer_type(&rewriter->viewer, instruction->rule_type);
     const Expansion expansion =
         instruction->traits & FOLDRY_TRAIT_DEALT ? EXPAND_DEALT_SPELLING : EXPAND_SPELLING;
     const uint32_t each = type_instantiate(record->signature.result, t).lanes;
@@ -144,7 +157,7 @@ static LLVMValueRef build_machine(Rewriter *rewriter, const Record *record,
                          : build_slice(builder, operands[i], count * lanes, 1, lanes);
         }
         parts[count] =
-            build_term(builder, rewriter->module, rewriter->machine.target, graph, call, own);
+            build_term(builder, rewriter->module, rewriter->machine.target, graph, call, t, own);
     }
     return build_slice(builder, build_concat(builder, parts, count), 0, 1, instruction->type.lanes);
 }
@@ -152,8 +165,7 @@ static LLVMValueRef build_machine(Rewriter *rewriter, const Record *record,
 // A cast, by the instruction that deals.
 static LLVMValueRef build_dealt(Rewriter *rewriter, const FoldryInstruction *cast,
                                 LLVMValueRef *operands) {
-    const uint32_t bits = cast->opcode == FOLDRY_OP_TRUNC ? cast->type.bits : cast->type.bits / 2U;
-    const Type t = type_vector(rewriter->register_bits / bits, bits);
+    const Type t = dealt_type(rewriter, cast);
     FoldryInstruction instruction = *cast;
     instruction.rule_type = to_foldry_type(t);
     return build_machine(rewriter, record_meaning(rewriter, (Op)cast->opcode, t, true),
@@ -201,8 +213,8 @@ FoldryValue host_build(void *context, const FoldryInstruction *instruction) {
         return (FoldryValue)build_dealt(rewriter, instruction, operands);
     if (instruction->opcode == FOLDRY_OP_FREEZE && needs_no_freeze(operands[0]))
         return (FoldryValue)operands[0];
-    LLVMTypeRef type =
-        type_to_llvm(LLVMGetModuleContext(rewriter->module), from_foldry_type(instruction->type));
+    LLVMTypeRef type = type_to_llvm(LLVMGetModuleContext(rewriter->module),
+                                    viewer_type(&rewriter->viewer, instruction->type));
     if (instruction->opcode == FOLDRY_OP_UNDEF)
         return (FoldryValue)LLVMGetUndef(type);
     LLVMValueRef value =
@@ -215,7 +227,7 @@ FoldryValue host_build(void *context, const FoldryInstruction *instruction) {
 static FoldryValue constant(void *context, FoldryType type, uint64_t value) {
     const Rewriter *rewriter = context;
     return (FoldryValue)build_constant(LLVMGetModuleContext(rewriter->module),
-                                       from_foldry_type(type), value);
+                                       viewer_type(&rewriter->viewer, type), value);
 }
 
 // The C API can add fast-math flags but not clear them.

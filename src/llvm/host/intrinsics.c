@@ -25,7 +25,7 @@ static FoldryValue build(void *context, const FoldryInstruction *instruction) {
     TermId call = call_with_constants(target, record, t, operands, intrinsics_constant_at, over_t);
     intrinsics_write(target, over_t, graph, t, &call, 1, NULL);
     LLVMValueRef value =
-        build_term(rewriter->builder, rewriter->module, target, graph, call, operands);
+        build_term(rewriter->builder, rewriter->module, target, graph, call, t, operands);
     push(rewriter, value);
     return (FoldryValue)value;
 }

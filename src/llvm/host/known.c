@@ -22,7 +22,7 @@ static FoldryKnown anything(uint32_t bits) {
 static FoldryKnown of_constant(LLVMValueRef value, Type type) {
     FoldryKnown all = EMPTY;
     for (uint32_t lane = 0; lane < type_lane_count(type); lane++) {
-        LLVMValueRef element = type.lanes ? LLVMGetAggregateElement(value, lane) : value;
+        LLVMValueRef element = type.lanes ? constant_lane(value, lane) : value;
         if (!element || !LLVMIsAConstantInt(element))
             return anything(type.bits);
         FoldryKnown one;
@@ -58,7 +58,7 @@ static FoldryKnown of_origins(LLVMValueRef value, uint32_t bits, uint32_t depth,
 }
 
 static bool has_range(LLVMValueRef value, Type *type) {
-    return type_from_llvm(LLVMTypeOf(value), type) && type->bits <= MAX_RANGE_BITS &&
+    return type_or_scalable_from_llvm(LLVMTypeOf(value), type) && type->bits <= MAX_RANGE_BITS &&
            !type_holds_floats(LLVMTypeOf(value));
 }
 

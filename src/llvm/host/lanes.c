@@ -78,3 +78,28 @@ LLVMValueRef build_selected_slice(LLVMBuilderRef builder, LLVMValueRef vector, b
         return build_halves_of_lanes(builder, vector, first, type);
     return build_slice(builder, vector, first, slice->lane_step, type.lanes);
 }
+
+// Each register of a group's first half meets the one at the same place in its second half. Dealt,
+// the two become neighbours.
+LLVMValueRef build_change_of_order(LLVMBuilderRef builder, LLVMValueRef vector,
+                                   const FoldryInstruction *shuffle) {
+    const uint32_t each = shuffle->first_lane;
+    const uint32_t count = shuffle->type.lanes / each;
+    const bool deals = shuffle->lane_step > 0;
+    const uint32_t half = 1U << (ABS(shuffle->lane_step) - 1);
+    LLVMValueRef registers[MAX_LANES];
+    for (uint32_t pair = 0; pair < count / 2; pair++) {
+        const uint32_t apart[] = {pair / half * 2 * half + pair % half,
+                                  pair / half * 2 * half + pair % half + half};
+        const uint32_t beside[] = {2 * pair, 2 * pair + 1};
+        LLVMValueRef two[2];
+        for (uint32_t i = 0; i < 2; i++)
+            two[i] = build_slice(builder, vector, (deals ? apart : beside)[i] * each, 1, each);
+        LLVMValueRef both = (deals ? build_concat : build_interleave)(builder, two, 2);
+        for (uint32_t i = 0; i < 2; i++)
+            registers[(deals ? beside : apart)[i]] =
+                deals ? build_slice(builder, both, i, 2, each)
+                      : build_slice(builder, both, i * each, 1, each);
+    }
+    return build_concat(builder, registers, count);
+}

@@ -46,7 +46,7 @@ static bool may_be_built(const Graph *graph, TermId root, bool may_compute) {
         if (*own && (term->type.bits > WORD_BITS || (!may_compute && !moves)))
             return false;
     }
-    return graph_type(graph, root).lanes > 0 && unbuildable_op(graph, root) == OP_NONE;
+    return graph_type(graph, root).lanes > 0 && unbuildable_op(graph, root, TYPE_T) == OP_NONE;
 }
 
 LLVMValueRef build_meaning(Rewriter *rewriter, LLVMValueRef call, bool may_compute) {
@@ -73,7 +73,7 @@ LLVMValueRef build_meaning(Rewriter *rewriter, LLVMValueRef call, bool may_compu
     for (uint32_t i = 0; i < record->signature.arity; i++)
         operands[i] = build_concat(rewriter->builder, parts[i], counts[i]);
     return build_term(rewriter->builder, rewriter->module, performer->target, graph, root,
-                      operands);
+                      performer->t, operands);
 }
 
 // ---- A meaning holds for all operands. For those at hand there is often a plainer way to say it.

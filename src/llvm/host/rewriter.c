@@ -2,6 +2,7 @@
 
 #include "llvm/host/alias.h"
 #include "llvm/host/saturation.h"
+#include "llvm/scalable.h"
 
 #include <string.h>
 
@@ -74,7 +75,8 @@ bool only_computes(LLVMValueRef value) {
         return !access.writes && access_is_simple(&access);
     return group_decode(value, &access, &form) || decode_instruction(value, &decoded) ||
            LLVMIsABitCastInst(value) || LLVMIsAShuffleVectorInst(value) ||
-           LLVMIsAExtractValueInst(value) || performer_of(value, 0) || is_predicate_cast(value);
+           LLVMIsAExtractValueInst(value) || performer_of(value, 0) || is_predicate_cast(value) ||
+           moves_scalable_lanes(value);
 }
 
 void rewriter_erase(Rewriter *rewriter, LLVMValueRef root) {

@@ -21,6 +21,7 @@ struct Rewriter {
     const char *features;       // that are enabled in it
     bool may_exceed;            // whether llc may select an instruction that the CPU lacks
     uint32_t register_bits;     // of a vector, or 0 if it has none
+    uint32_t scalable_bits;     // the same for a scalable vector, for each vscale
     bool has_one_size;          // of vector
     uint32_t small_object_size; // see barriers.h; known while blocks are split
     uint64_t buildable[256];    // instructions and types, each with the answer in its low bit
@@ -36,6 +37,11 @@ struct Rewriter {
 static inline LLVMValueRef current_value(const Rewriter *rewriter, FoldryValue handle) {
     LLVMValueRef copy = g_hash_table_lookup(rewriter->copies, from_handle(handle));
     return copy ? copy : from_handle(handle);
+}
+
+// For the kind of vector that the viewer sees.
+static inline uint32_t rewriter_register_bits(const Rewriter *rewriter) {
+    return rewriter->viewer.is_scalable ? rewriter->scalable_bits : rewriter->register_bits;
 }
 
 static inline void push(Rewriter *rewriter, LLVMValueRef value) {

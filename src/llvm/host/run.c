@@ -9,6 +9,7 @@
 #include "llvm/host/groups.h"
 #include "llvm/host/intrinsics.h"
 #include "llvm/host/phis.h"
+#include "llvm/host/predicates.h"
 #include "llvm/host/realignment.h"
 #include "llvm/host/reselect.h"
 #include "llvm/host/select.h"
@@ -33,7 +34,7 @@ static bool push_roots(Rewriter *rewriter, LLVMBasicBlockRef block) {
         Access access;
         const LLVMOpcode opcode = LLVMGetInstructionOpcode(at);
         if ((opcode != LLVMLoad && opcode != LLVMStore && opcode != LLVMCall) ||
-            !access_decode(at, &access) || LLVMGetTypeKind(access.type) != LLVMVectorTypeKind)
+            !access_decode(at, &access) || !type_is_vector(access.type))
             continue;
         has_masks |= access.mask != NULL;
         g_ptr_array_add(accesses, at);
@@ -43,9 +44,8 @@ static bool push_roots(Rewriter *rewriter, LLVMBasicBlockRef block) {
         const LLVMOpcode opcode = LLVMGetInstructionOpcode(at);
         if (opcode == LLVMLoad || opcode == LLVMStore
                 ? has_masks || (meeting && g_hash_table_contains(meeting, at))
-                : opcode == LLVMCall ||
-                      (opcode != LLVMPHI && LLVMGetTypeKind(LLVMTypeOf(at)) == LLVMVectorTypeKind &&
-                       (has_masks || has_words || casts_phi(at, &(unsigned){0}))))
+                : opcode == LLVMCall || (opcode != LLVMPHI && type_is_vector(LLVMTypeOf(at)) &&
+                                         (has_masks || has_words || casts_phi(at, &(unsigned){0}))))
             push(rewriter, at);
     }
     return has_masks;
@@ -108,11 +108,13 @@ static void select_all(Rewriter *rewriter, const GPtrArray *blocks, const bool *
 
 static void find_registers(Rewriter *rewriter) {
     const Target *target = rewriter->machine.target;
-    const RegisterClass *registers = target->classes;
-    while (registers < target->classes + target->class_count &&
-           !(registers->types.types[0].lanes && class_is_enabled(registers, rewriter->features)))
-        registers++;
-    const bool has_vectors = registers < target->classes + target->class_count;
+    const RegisterClass *registers = target_vector_class(target, TYPE_INT, rewriter->features);
+    const RegisterClass *scalable = target_vector_class(target, TYPE_SCALABLE, rewriter->features);
+    const bool has_vectors = registers != NULL;
+    // Some spellings take a lane's low half for the lane with the lower number.
+    const bool is_little =
+        LLVMByteOrder(LLVMGetModuleDataLayout(rewriter->module)) == LLVMLittleEndian;
+    rewriter->scalable_bits = scalable && is_little ? class_register_bits(scalable) : 0;
     rewriter->register_bits = has_vectors ? class_register_bits(registers) : 0;
     rewriter->has_one_size = has_vectors && !rewriter->may_exceed;
     for (uint32_t i = 0; has_vectors && i < registers->types.count; i++)
@@ -148,6 +150,8 @@ GArray *rewriter_run(Rewriter *rewriter, Function *function) {
         share_bases(rewriter, blocks->pdata[i]);
     }
     select_all(rewriter, blocks, must_split);
+    for (guint i = 0; i < blocks->len; i++)
+        lower_predicates(rewriter, blocks->pdata[i]);
     if (fired->len > 0 && features_have(rewriter->features, "hvx"))
         separate_dependent_loads(rewriter->builder, function);
     g_hash_table_remove_all(rewriter->viewer.spelled);

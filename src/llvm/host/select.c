@@ -93,11 +93,12 @@ static void inspect(void *context, FoldryValue handle, FoldryView *view) {
     if ((view->traits & FOLDRY_TRAIT_INVARIANT || LLVMIsAShuffleVectorInst(value)) &&
         is_splat(value))
         view->traits |= FOLDRY_TRAIT_SPLAT;
-    if (is_carried(rewriter, value))
+    if (!rewriter->viewer.is_scalable && is_carried(rewriter, value))
         view->traits |= FOLDRY_TRAIT_CARRIED;
     if (view->opcode == FOLDRY_OP_ADD || view->opcode == FOLDRY_OP_SUB)
         view->accumulator = (FoldryValue)accumulator_of(value);
-    else if (LLVMIsAShuffleVectorInst(value) && !(view->traits & FOLDRY_TRAIT_SPLAT))
+    else if (LLVMIsAShuffleVectorInst(value) && !(view->traits & FOLDRY_TRAIT_SPLAT) &&
+             !rewriter->viewer.is_scalable)
         view_shuffle(rewriter, value, view);
     else if (LLVMIsConstant(value))
         view_constant(rewriter, value, view);
@@ -109,7 +110,7 @@ static void inspect(void *context, FoldryValue handle, FoldryView *view) {
 
 static LLVMValueRef build_in_place(Rewriter *rewriter, const FoldryInstruction *instruction) {
     LLVMBuilderRef builder = rewriter->builder;
-    const Type type = from_foldry_type(instruction->type);
+    const Type type = viewer_type(&rewriter->viewer, instruction->type);
     LLVMValueRef operands[MAX_OPERANDS];
     instruction_operands(rewriter, instruction, operands);
     for (uint32_t i = 0; instruction->opcode >= FOLDRY_OP_PAIRSUM &&
@@ -118,10 +119,15 @@ static LLVMValueRef build_in_place(Rewriter *rewriter, const FoldryInstruction *
         operands[i] = build_as_integers(builder, operands[i]);
     switch (instruction->opcode) {
     case FOLDRY_OP_SLICE:
+        if (type_is_scalable(type))
+            return build_slice(builder, operands[0], instruction->first_lane,
+                               instruction->lane_step, type.lanes);
         return build_selected_slice(builder, operands[0], is_loaded(rewriter, operands[0]),
                                     instruction, rewriter->register_bits);
     case FOLDRY_OP_SHUFFLE:
-        return build_shuffle(builder, operands[0], NULL, instruction->lanes, type.lanes);
+        return type_is_scalable(type)
+                   ? build_change_of_order(builder, operands[0], instruction)
+                   : build_shuffle(builder, operands[0], NULL, instruction->lanes, type.lanes);
     case FOLDRY_OP_CONCAT:
         return build_concat(builder, operands, 2);
     case FOLDRY_OP_INTERLEAVE:
@@ -198,7 +204,7 @@ static size_t run_on_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool spl
                            bool estimates) {
     g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(FoldryValue));
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
-        if (may_be_selected(at))
+        if (may_be_selected(at) && value_is_scalable(at) == rewriter->viewer.is_scalable)
             g_array_append_vals(instructions, &(FoldryValue){(FoldryValue)at}, 1);
     if (instructions->len == 0)
         return 0;
@@ -223,13 +229,14 @@ static size_t run_on_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool spl
     const FoldryBlock shown = {(const FoldryValue *)(void *)instructions->data,
                                instructions->len,
                                selection.is_in_loop,
-                               rewriter->register_bits,
+                               rewriter_register_bits(rewriter),
                                rewriter->scratch,
                                rewriter->scratch_size,
                                place,
                                replace,
                                notice,
-                               splits};
+                               splits,
+                               rewriter->viewer.is_scalable};
     const size_t result = estimates ? foldry_estimate(rewriter->tables, &host, &shown)
                                     : foldry_select(rewriter->tables, &host, &shown);
     rewriter->selection = NULL;
@@ -237,7 +244,12 @@ static size_t run_on_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool spl
 }
 
 bool select_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool splits) {
-    const bool has_changed = run_on_block(rewriter, block, splits, false) > 0;
+    bool has_changed = run_on_block(rewriter, block, splits, false) > 0;
+    if (rewriter->scalable_bits > 0 || target_is_generic(rewriter->machine.target)) {
+        rewriter->viewer.is_scalable = true;
+        has_changed |= run_on_block(rewriter, block, false, false) > 0;
+        rewriter->viewer.is_scalable = false;
+    }
     if (has_changed)
         rewriter_sweep(rewriter, block);
     return has_changed;

@@ -41,7 +41,7 @@ static LLVMValueRef build_lane_within(const Rewriter *rewriter, LLVMValueRef spl
             rewriter->builder, splat,
             LLVMConstNull(LLVMInt32TypeInContext(LLVMGetTypeContext(lane))), "");
     for (uint8_t i = 0; i < OPS[decoded.op].arity; i++)
-        if (LLVMGetTypeKind(LLVMTypeOf(decoded.operands[i])) == LLVMVectorTypeKind)
+        if (type_is_vector(LLVMTypeOf(decoded.operands[i])))
             decoded.operands[i] = build_lane_within(rewriter, decoded.operands[i], steps - 1);
     return build_operation(rewriter->builder, rewriter->module, decoded.op, 0, lane,
                            decoded.operands);

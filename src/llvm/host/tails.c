@@ -5,15 +5,9 @@
 // Bounded by the number of lanes, it fits the narrow lanes of one register.
 #include "llvm/host/tails.h"
 
+#include "llvm/access.h"
 #include "llvm/host/chains.h"
 #include "llvm/shuffle.h"
-
-typedef struct {
-    Op op; // of the first number and the bound
-    LLVMValueRef first;
-    LLVMValueRef bound;
-    uint32_t lanes;
-} Tail;
 
 static LLVMValueRef lane_numbers(LLVMTypeRef lane, uint32_t count) {
     LLVMValueRef numbers[MAX_LANES];
@@ -22,25 +16,44 @@ static LLVMValueRef lane_numbers(LLVMTypeRef lane, uint32_t count) {
     return LLVMConstVector(numbers, count);
 }
 
-static bool decode_tail(const Rewriter *rewriter, LLVMValueRef mask, Tail *tail) {
+static bool are_lane_numbers(LLVMValueRef vector, Type type, bool is_signed) {
+    const uint32_t last = type.lanes * (type_is_scalable(type) ? MAX_SVE_VSCALE : 1U) - 1;
+    return last <= bits_mask(type.bits - is_signed) &&
+           (type_is_scalable(type)
+                ? g_str_equal(intrinsic_called(vector), "stepvector")
+                : vector == lane_numbers(type_of_lane(LLVMTypeOf(vector)), type.lanes));
+}
+
+bool tail_decode(LLVMValueRef mask, Tail *tail) {
     Decoded compare;
     Decoded sum;
     Type type;
     if (!LLVMIsAICmpInst(mask) || !decode_instruction(mask, &compare) ||
-        !type_from_llvm(LLVMTypeOf(compare.operands[0]), &type) || type.bits != WORD_BITS ||
-        (type.lanes * 8U != rewriter->register_bits && type.lanes * 16U != rewriter->register_bits))
+        !type_or_scalable_from_llvm(LLVMTypeOf(compare.operands[0]), &type) || !type.lanes ||
+        type.bits < CHAR_BIT || type.bits > 64 || type.bits & (type.bits - 1))
         return false;
     const bool is_turned = splat_scalar(compare.operands[0]);
-    LLVMValueRef numbers = LLVMIsAInstruction(compare.operands[is_turned]);
-    if (!numbers || !decode_instruction(numbers, &sum) || sum.op != OP_ADD)
-        return false;
-    *tail = (Tail){is_turned ? OPS[compare.op].swapped : compare.op, splat_scalar(sum.operands[0]),
+    LLVMValueRef numbers = compare.operands[is_turned];
+    *tail = (Tail){is_turned ? OPS[compare.op].swapped : compare.op,
+                   LLVMConstNull(type_of_lane(LLVMTypeOf(numbers))),
                    splat_scalar(compare.operands[!is_turned]), type.lanes};
     const uint16_t promise = tail->op == OP_SLT || tail->op == OP_SLE   ? FLAG_NSW
                              : tail->op == OP_ULT || tail->op == OP_ULE ? FLAG_NUW
                                                                         : 0;
-    return sum.flags & promise && tail->first && tail->bound &&
-           sum.operands[1] == lane_numbers(LLVMTypeOf(tail->first), type.lanes);
+    if (LLVMIsAInstruction(numbers) && decode_instruction(numbers, &sum) && sum.op == OP_ADD &&
+        sum.flags & promise) {
+        const bool starts_second = !splat_scalar(sum.operands[0]);
+        tail->first = splat_scalar(sum.operands[starts_second]);
+        numbers = sum.operands[!starts_second];
+    }
+    return promise && tail->first && tail->bound &&
+           are_lane_numbers(numbers, type, promise == FLAG_NSW);
+}
+
+static bool is_wide(const Rewriter *rewriter, Tail tail) {
+    return LLVMGetIntTypeWidth(LLVMTypeOf(tail.first)) == WORD_BITS && !LLVMIsNull(tail.first) &&
+           (tail.lanes * 8U == rewriter->register_bits ||
+            tail.lanes * 16U == rewriter->register_bits);
 }
 
 // The compare that asks whether any lane of the mask is on, or none; or NULL.
@@ -103,7 +116,7 @@ void narrow_tail_masks(Rewriter *rewriter, LLVMBasicBlockRef block) {
     const Chains chains = {.rewriter = rewriter, .block = block, .unused = unused};
     Tail tail;
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
-        if (decode_tail(rewriter, at, &tail) && only_guards_accesses(at) &&
+        if (tail_decode(at, &tail) && is_wide(rewriter, tail) && only_guards_accesses(at) &&
             chains_may_fire(&chains, at))
             replace_tail(&chains, at, tail);
     erase_unused(rewriter, unused);

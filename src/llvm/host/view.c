@@ -39,14 +39,22 @@ uint32_t count_direct_uses(LLVMValueRef value) {
     return count;
 }
 
+// The back end does little with scalable vectors of other lengths.
+bool viewer_sees(const Viewer *viewer, LLVMTypeRef llvm, Type *type) {
+    return type_or_scalable_from_llvm(llvm, type) && type->bits <= MAX_MATCHED_BITS &&
+           type_is_scalable(*type) == viewer->is_scalable &&
+           (!viewer->is_scalable || (type->lanes > 1 && !(type->lanes & (type->lanes - 1))));
+}
+
 void view_core(const Viewer *viewer, LLVMValueRef value, FoldryView *view) {
     Type type;
-    if (!type_from_llvm(LLVMTypeOf(value), &type) || type.bits > MAX_MATCHED_BITS)
+    if (!viewer_sees(viewer, LLVMTypeOf(value), &type))
         return;
     const bool is_float = type_holds_floats(LLVMTypeOf(value));
     if (is_float && viewer->flushes_denormals)
         return;
     view->type = to_foldry_type(type);
+    view->traits = viewer->is_scalable ? FOLDRY_TRAIT_SCALABLE : 0;
     if (constant_splat(value, &view->constant))
         view->opcode = FOLDRY_OP_CONSTANT;
     else if (LLVMIsUndef(value))

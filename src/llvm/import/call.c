@@ -3,6 +3,7 @@
 
 #include "ir/value.h"
 #include "llvm/import/exposure.h"
+#include "llvm/import/lanes.h"
 #include "llvm/import/library.h"
 #include "llvm/import/linkage.h"
 #include "llvm/import/promises.h"
@@ -358,9 +359,16 @@ Fields import_call(Importer *importer, LLVMValueRef instruction) {
         arguments[i] = argument_at(&call, i);
     if (is_refused(importer))
         return result;
+    const bool is_partial_sum =
+        g_str_equal(intrinsic_called(instruction), "vector.partial.reduce.add");
+    for (unsigned i = 0; is_partial_sum && i < argument_count(&call); i++)
+        arguments[i] = one_field(used_once(importer, arguments[i].at[0]));
     if (!import_library_call(&call, &result) &&
         (!is_pair_of_ir(importer) || !import_elided(importer, &call, &result)))
         result = import_unknown(&call);
+    if (is_partial_sum && !is_refused(importer))
+        result = one_field(
+            keeping_total(importer, result.at[0], arguments[0].at[0], arguments[1].at[0]));
     return importer->machine_arguments || is_refused(importer) ? result
                                                                : with_attributes(&call, result);
 }

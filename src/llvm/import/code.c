@@ -164,6 +164,7 @@ CodePair code_pair_begin(Function *function, CodeCase chosen, const LemmaProver 
                            .permitted = program_total(code.pair->graph, NO_TERM)};
     code.pair->bound = chosen.bound;
     import->interface.is_concrete = true;
+    import->interface.vscale = chosen.vscale;
     import->interface.deadline = prover ? prover->deadline : chosen.deadline;
     import->source = importer_new(&import->interface, SIDE_SOURCE, function);
     import->code = importer_new(&import->interface, SIDE_TARGET, function);

@@ -268,7 +268,7 @@ TermId code_access(void *import, const MachineAccess *access, TermId stored) {
         store_value(code, &request, bytes_of(code->graph, stored));
     const TermId value = stored == NO_TERM ? load_value(code, &request, bytes) : stored;
     const Entry made = g_array_index(code->log, Entry, code->log->len - 1);
-    if (access->mask != NO_TERM)
+    if (access->mask != NO_TERM && access->needs_page)
         program_require(code->graph, &self->permitted,
                         page_is_writable(code, &made, self->chosen.strays.stores));
     if (aim.is_fixed && made.at.base != locate(code, aim.pointer).base)

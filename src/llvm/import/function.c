@@ -6,6 +6,7 @@
 #include "llvm/import/outline.h"
 #include "llvm/import/parameters.h"
 #include "llvm/values.h"
+#include "llvm/vscale.h"
 
 #include <string.h>
 
@@ -235,8 +236,9 @@ static void refuse_all_but_rule_terms(Importer *importer) {
     for (unsigned i = 0; i <= LLVMCountParams(function); i++) {
         LLVMTypeRef llvm = i ? LLVMTypeOf(LLVMGetParam(function, i - 1))
                              : LLVMGetReturnType(LLVMGlobalGetValueType(function));
-        g_autofree char *text =
-            type_from_llvm(llvm, &type) ? NULL : take_message(LLVMPrintTypeToString(llvm));
+        g_autofree char *text = type_or_scalable_from_llvm(llvm, &type)
+                                    ? NULL
+                                    : take_message(LLVMPrintTypeToString(llvm));
         if (text)
             refuse(importer, "the type %s", text);
     }
@@ -263,10 +265,17 @@ static void refuse_all_but_rule_terms(Importer *importer) {
     }
 }
 
+static bool is_alike_at_each_vscale(LLVMValueRef value) {
+    LLVMTypeRef type = LLVMTypeOf(value);
+    return LLVMGetTypeKind(type) != LLVMVectorTypeKind &&
+           (!LLVMIsACallInst(value) || instruction_is_operation(value));
+}
+
 Imported import_function(Function *function, const Target *target) {
     g_autoptr(Pair) pair = pair_new();
     g_auto(Interface) interface = interface_new(pair);
     interface.machine = target;
+    interface.vscale = function_is_scalable(function);
     g_auto(Importer) importer = importer_new(&interface, SIDE_SOURCE, function);
     Fields body;
     const TermId result = import_side(&importer, &body).at[0];
@@ -274,12 +283,18 @@ Imported import_function(Function *function, const Target *target) {
     GArray *values = g_array_new(FALSE, FALSE, sizeof(TermId));
     g_autoptr(GPtrArray) all = function_values(function);
     for (guint i = 0; i < all->len; i++) {
+        if (interface.vscale && !is_alike_at_each_vscale(all->pdata[i]))
+            refuse(&importer, "scalable code that depends on the length of its vectors");
         const Fields *value = g_hash_table_lookup(importer.values, all->pdata[i]);
         g_array_append_vals(values, value && value->count ? value->at : &(TermId){NO_TERM}, 1);
     }
-    return (Imported){
-        g_steal_pointer(&pair->graph), {result, importer.program.defined}, body.at[0], values,
-        LLVMCountParams(function),     g_steal_pointer(&pair->unsupported)};
+    return (Imported){g_steal_pointer(&pair->graph),
+                      {result, importer.program.defined},
+                      body.at[0],
+                      values,
+                      LLVMCountParams(function),
+                      g_steal_pointer(&pair->unsupported),
+                      interface.vscale > 0};
 }
 
 void imported_clear(Imported *imported) {

@@ -206,6 +206,13 @@ TermId require_settled(Importer *importer, TermId value);
 // Like graph_add, but a term that picks its result picks apart from all others in the function.
 TermId add_term(Importer *importer, Term term);
 
+// One use of a value that may be undef, which all its users share.
+static inline TermId used_once(Importer *importer, TermId value) {
+    const Type type = graph_type(importer->graph, value);
+    return add_term(importer,
+                    (Term){.op = OP_SETTLE, .type = type, .arity = 1, .operands = {value}});
+}
+
 // Keeps this side's own terms from being taken for that one.
 void reserve_instance(Importer *importer, TermId chooser);
 // The cut loop in each trip of which it chooses anew, or 0.

@@ -1,5 +1,7 @@
 #include "llvm/import/lanes.h"
 
+#include "ir/value.h"
+
 enum { LANE_NUMBER_BITS = 16 };
 G_STATIC_ASSERT(MAX_LANES < 1 << LANE_NUMBER_BITS);
 
@@ -129,6 +131,30 @@ static Fields import_deinterleave(const LaneCall *call) {
         }
     }
     return fields;
+}
+
+// ---- Partial reductions
+
+static Value total_of(Graph *graph, TermId vector) {
+    return (Value){graph, graph_add(graph, (Term){.op = OP_REDUCE,
+                                                  .imm = OP_ADD,
+                                                  .type = type_lane(graph_type(graph, vector)),
+                                                  .arity = 1,
+                                                  .operands = {vector}})};
+}
+
+// Some lane is poison just if an operand has one, and it may be any.
+TermId keeping_total(Importer *importer, TermId any, TermId first, TermId second) {
+    Graph *graph = importer->graph;
+    any = used_once(importer, any);
+    const Value total = plus(total_of(graph, first), total_of(graph, second));
+    const TermId others =
+        graph_insert(graph, graph_select(graph, is_poison(total).id, any, or_zero(importer, any)),
+                     like(total, 0).id, 0);
+    const Value rest = total_of(graph, others);
+    const Value own =
+        pick(is_poison(rest), (Value){graph, graph_extract(graph, any, 0)}, minus(total, rest));
+    return graph_insert(graph, others, own.id, 0);
 }
 
 // ---- By name

@@ -99,12 +99,14 @@ TermId import_machine_call(Importer *importer, LLVMValueRef call, const TermId *
     if (!performer)
         return import_predicate_cast(importer, call, arguments[0]);
     const Record *record = performer->record;
-    const Type t = performer->t;
+    const Type t = type_at_vscale(performer->t, importer->interface->vscale);
+    if (t.lanes > MAX_LANES / MAX_PARTS && type_is_scalable(performer->t))
+        return refuse_instruction(importer, call);
     if (graph_has_trait(record->graph, record->meaning, TRAIT_READS_FLOATS))
         check_denormals(importer);
     TermId operands[MAX_OPERANDS] = {0};
     for (uint8_t i = 0; i < record->signature.arity; i++) {
-        const uint32_t count = intrinsic_part_count(performer->target, record, t, i);
+        const uint32_t count = intrinsic_part_count(performer->target, record, performer->t, i);
         TermId parts[MAX_PARTS] = {0};
         for (uint32_t k = 0; k < count; k++)
             parts[intrinsic_part_place(record, i, k)] = arguments[k];
@@ -116,13 +118,10 @@ TermId import_machine_call(Importer *importer, LLVMValueRef call, const TermId *
     const bool keeps_call = importer->interface->machine == performer->target;
     for (uint8_t i = 0; i < record->signature.arity && !keeps_call; i++)
         if (record_rereads(record, i))
-            operands[i] = add_term(importer, (Term){.op = OP_SETTLE,
-                                                    .type = graph_type(graph, operands[i]),
-                                                    .arity = 1,
-                                                    .operands = {operands[i]}});
-    return leave_open_above(importer,
-                            keeps_call
-                                ? intrinsic_call(performer->target, record, t, graph, operands)
-                                : intrinsic_meaning(record, t, graph, operands),
-                            type_instantiate(record->signature.result, t));
+            operands[i] = used_once(importer, operands[i]);
+    return leave_open_above(
+        importer,
+        keeps_call ? intrinsic_call(performer->target, record, performer->t, graph, operands)
+                   : intrinsic_meaning(record, t, graph, operands),
+        type_instantiate(record->signature.result, t));
 }

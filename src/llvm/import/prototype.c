@@ -88,6 +88,7 @@ static void add_fields(const Declaration *declaration, LLVMAttributeIndex index,
                                                                                 : OP_NONE,
                      .number = index,
                      .is_result_address = attribute_of(declaration, index, "sret"),
+                     .is_scalable = holds_scalable(type),
                      .is_variadic = LLVMIsACallInst(holder) &&
                                     index > LLVMCountParamTypes(LLVMGetCalledFunctionType(holder))};
     for (uint32_t i = 0; i < value->count; i++) {
@@ -95,6 +96,11 @@ static void add_fields(const Declaration *declaration, LLVMAttributeIndex index,
         passed.value = is_pointer ? address_of(importer, value->at[i]) : value->at[i];
         g_array_append_val(list, passed);
     }
+    if (passed.is_scalable &&
+        (LLVMIsACallInst(holder) || LLVMGetTypeKind(type) == LLVMArrayTypeKind))
+        refuse(importer, "scalable vectors that are passed in a call or an array");
+    if (passed.is_scalable)
+        return;
     Passed *fields = &g_array_index(list, Passed, list->len - value->count);
     set_offsets(declaration, type, 0, fields);
     if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
@@ -120,7 +126,7 @@ Prototype import_prototype(Importer *importer, LLVMValueRef holder, const Fields
     LLVMTypeRef type =
         is_call ? LLVMTypeOf(holder) : LLVMGetReturnType(LLVMGlobalGetValueType(holder));
     add_fields(&declaration, LLVMAttributeReturnIndex, type, result, prototype.results);
-    if (prototype.results->len > 0) {
+    if (prototype.results->len > 0 && !holds_scalable(type)) {
         prototype.result_size = (uint32_t)LLVMABISizeOfType(declaration.layout, type);
         prototype.result_alignment = LLVMPreferredAlignmentOfType(declaration.layout, type);
     }

@@ -417,7 +417,7 @@ TermId schedule_access(Schedule *schedule, const MachineAccess *access, TermId s
     for (uint32_t i = 0; i < access->size; i++)
         open[i] = path;
     if (access->mask != NO_TERM)
-        refuse(code, "a predicated store");
+        refuse(code, "a predicated access");
     for (; search.round < ROUND_COUNT; search.round++)
         for (guint i = 0;
              step_at(schedule, i) && search.rest != schedule->paths->never && !is_refused(code);
