@@ -125,6 +125,25 @@ static Output verify_small_vscale(const char *triple, const char *limit) {
     return FOLDRY("verify", "a.ll");
 }
 
+Test(scalable, a_partial_reduction_keeps_the_total_and_nothing_else) {
+#define PARTIAL "%p = call Z @llvm.vector.partial.reduce.add(Z %a, " D " %b);"
+#define TOTALS                                                                                     \
+    "%x = call i32 @llvm.vector.reduce.add(Z %a);%y = call i32 @llvm.vector.reduce.add(" D " %b);"
+#define TAKES "i32 (Z %a, " D " %b) vscale_range(1,2)"
+    const Fold folds[] = {
+        {VERDICT_PROVED, TAKES, PARTIAL "%r = call i32 @llvm.vector.reduce.add(Z %p)",
+         TOTALS "%r = add i32 %x, %y"},
+        {VERDICT_PROVED, TAKES, TOTALS "%r = add i32 %x, %y",
+         PARTIAL "%r = call i32 @llvm.vector.reduce.add(Z %p)"},
+        {VERDICT_UNKNOWN, TAKES, PARTIAL "%r = call i32 @llvm.vector.reduce.add(Z %p)",
+         TOTALS "%r = sub i32 %x, %y"},
+        // Any lane may be the one that is poison.
+        {VERDICT_UNKNOWN, TAKES, "%r = add i32 0, 0",
+         PARTIAL "%e = extractelement Z %p, i32 3;%r = and i32 %e, 0"},
+    };
+    check_folds("", folds, G_N_ELEMENTS(folds));
+}
+
 Test(scalable, says_which_vscales_it_has_tried) {
     const char *const cases[][3] = {
         {"aarch64", "5", "    vscale = 5\n"},

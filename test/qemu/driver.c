@@ -8,7 +8,10 @@
 #define SIZED(prefix, bits, suffix) PASTE(prefix, bits, suffix)
 
 typedef SIZED(uint, LANE_BITS, _t) Lane;
-#if LANES == 0
+#if defined SCALABLE
+typedef SIZED(__SVUint, LANE_BITS, _t) Value
+    __attribute__((arm_sve_vector_bits(LANES * LANE_BITS)));
+#elif LANES == 0
 typedef Lane Value;
 #else
 typedef Lane Value __attribute__((vector_size(LANES * sizeof(Lane))));

@@ -1,12 +1,18 @@
 #include "qemu/guest.h"
 
+static uint32_t vector_bits = 128;
+
 Output guest_try_object(const char *object, const Machine *machine, const char *main,
                         const char *input) {
     put_file("main.c", main);
-    run_successfully(ARGS("clang-22", "-target", machine->target->triple, "-O1", "-ffreestanding",
-                          "-fno-pic", "-I", SOURCE_DIR "/test/qemu", "-c", "main.c",
-                          machine->target->has_packets ? "-mv66" : NULL, "-mhvx",
-                          "-mhvx-length=128b", "-G0"));
+    g_autofree char *length = g_strdup_printf("-msve-vector-bits=%u", vector_bits);
+#define COMPILE                                                                                    \
+    "clang-22", "-target", machine->target->triple, "-O1", "-ffreestanding", "-fno-pic", "-I",     \
+        SOURCE_DIR "/test/qemu", "-c", "main.c"
+    run_successfully(machine->target->has_packets
+                         ? ARGS(COMPILE, "-mv66", "-mhvx", "-mhvx-length=128b", "-G0")
+                     : strstr(main, "SCALABLE") ? ARGS(COMPILE, "-march=armv8-a+sve", length)
+                                                : ARGS(COMPILE));
     run_successfully(ARGS("ld.lld-22", "-static", "-e", "run", "main.o", object, "-o", "guest"));
     return run_program(ARGS("sh", "-c", "ulimit -c 0; exec \"qemu-$0\" ./guest <\"$1\"",
                             machine->target->name, input));
@@ -16,6 +22,7 @@ const uint32_t TESTED_VSCALES[] = {1, 2, 16, 0};
 
 void guest_set_vscale(uint32_t vscale) {
     g_autofree char *cpu = g_strdup_printf("max,sve-default-vector-length=%u", 16 * vscale);
+    vector_bits = 128 * vscale;
     g_setenv("QEMU_CPU", cpu, TRUE);
 }
 

@@ -21,10 +21,15 @@ static Machine machine_named(const char *name) {
                        target->has_packets ? "+hvxv66,+hvx-length128b,-small-data" : NULL);
 }
 
+static bool has_sve(const Machine *machine) {
+    return features_have(machine->enabled, "sve");
+}
+
 static void emit_ir(const Machine *machine, const char *source) {
     run_successfully(machine->target->has_packets
                          ? ARGS(FOR_HEXAGON, "-S", "-emit-llvm", source, "-o", "program.ll")
-                         : ARGS(FOR_AARCH64, "-S", "-emit-llvm", source, "-o", "program.ll"));
+                         : ARGS(FOR_AARCH64, "-S", "-emit-llvm", source, "-o", "program.ll",
+                                has_sve(machine) ? "-march=armv9-a" : NULL));
 }
 
 // With the built-in tables if `rules` is NULL. Other rules are wrong on purpose.
@@ -239,9 +244,8 @@ Test(real_code, halide_pipelines_give_the_same_images_on_hexagon) {
 }
 
 // The judge has no vectors. llc's own code may stray, and then the rewritten one may too.
-static void check_kernels(const char *target, uint64_t seed, uint32_t count) {
+static void check_kernels(Machine machine, uint64_t seed, uint32_t count) {
     const char *chosen = g_getenv("FOLDRY_TEST_SEED");
-    const Machine machine = machine_named(target);
     g_autoptr(GString) source =
         random_kernels(&(Random){chosen ? g_ascii_strtoull(chosen, NULL, 10) : seed}, count);
     g_string_replace(source, "kernels.h", SOURCE_DIR "/test/qemu/kernels.h", 1);
@@ -251,19 +255,23 @@ static void check_kernels(const char *target, uint64_t seed, uint32_t count) {
     compile_without_vectors(&machine, "random.c", "scalar.o");
     g_auto(GStrv) texts = g_strsplit(source->str, "KERNEL(", -1);
     g_autoptr(GArray) expected = guest_run_kernels("scalar.o", &machine, "");
-    g_autoptr(GArray) actual = guest_run_kernels("rewritten.o", &machine, "");
-    g_autoptr(GArray) original = NULL;
-    cr_assert_eq(actual->len, count);
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t hash = g_array_index(actual, uint32_t, i);
-        cr_assert_neq(g_array_index(expected, uint32_t, i), FAULTED, "%s", texts[i + 1]);
-        if (hash == FAULTED && !original) {
-            compile_original(&machine);
-            original = guest_run_kernels("original.o", &machine, "");
+    for (size_t k = 0; has_sve(&machine) ? TESTED_VSCALES[k] : k == 0; k++) {
+        guest_set_vscale(TESTED_VSCALES[k]);
+        g_autoptr(GArray) actual = guest_run_kernels("rewritten.o", &machine, "");
+        g_autoptr(GArray) original = NULL;
+        cr_assert_eq(actual->len, expected->len);
+        for (uint32_t i = 0; i < count; i++) {
+            const uint32_t hash = g_array_index(actual, uint32_t, i);
+            cr_assert_neq(g_array_index(expected, uint32_t, i), FAULTED, "%s", texts[i + 1]);
+            if (hash == FAULTED && !original) {
+                compile_original(&machine);
+                original = guest_run_kernels("original.o", &machine, "");
+            }
+            cr_expect_eq(hash, g_array_index(hash == FAULTED ? original : expected, uint32_t, i),
+                         "%s: %s", hash == FAULTED ? "faults" : "differs", texts[i + 1]);
         }
-        cr_expect_eq(hash, g_array_index(hash == FAULTED ? original : expected, uint32_t, i),
-                     "%s: %s", hash == FAULTED ? "faults" : "differs", texts[i + 1]);
     }
+    cr_assert_eq(expected->len, count);
     g_auto(Output) changes = FOLDRY("rewrite", "--json", "program.ll", "-o", "rewritten.ll");
     g_autoptr(json_t) functions = json_lines(changes.out);
     uint32_t changed = 0;
@@ -273,11 +281,15 @@ static void check_kernels(const char *target, uint64_t seed, uint32_t count) {
 }
 
 Test(real_code, random_kernels_give_the_same_results_on_aarch64) {
-    check_kernels("aarch64", 1, 200);
+    check_kernels(machine_named("aarch64"), 1, 200);
+}
+
+Test(real_code, random_kernels_give_the_same_results_on_sve_at_three_lengths) {
+    check_kernels(machine_for(target_named("aarch64", NULL), NULL, "+sve2"), 3, 120);
 }
 
 Test(real_code, random_kernels_give_the_same_results_on_hexagon) {
-    check_kernels("hexagon", 2, 24);
+    check_kernels(machine_named("hexagon"), 2, 24);
 }
 
 // Each kernel but the first touches one byte too many, and changes nothing by it.

@@ -121,7 +121,7 @@ static TermId make_float(Graph *graph, TermId bits, bool is_finite) {
 // The driver passes nothing but integers of type T, so each variable is made from one.
 static TermId make_variable(Copier *copier, TermId original, Term term) {
     Graph *graph = copier->to;
-    const Type t = ((const Batch *)copier->context)->t;
+    const Type t = type_at_vscale(((const Batch *)copier->context)->t, 1);
     if (term.op != OP_INPUT)
         return NO_TERM;
     const TermId value = graph_input(graph, t, (uint32_t)term.imm, 0);
@@ -218,8 +218,11 @@ static void run_at_type(const Target *target, Type t, const GPtrArray *rules, GH
     g_autoptr(GString) table = g_string_new(NULL);
     g_autoptr(GPtrArray) by_pair = g_ptr_array_new();
     // lld cannot link the small data in which Hexagon would keep 64-bit constants.
-    g_autofree char *features =
-        g_strconcat(target->features, target->has_packets ? ",-small-data" : "", NULL);
+    g_autofree char *features = g_strconcat(target->features,
+                                            target->has_packets   ? ",-small-data"
+                                            : type_is_scalable(t) ? ",+sve2"
+                                                                  : "",
+                                            NULL);
     Batch batch = {
         machine_for(target, NULL, features), t, module, declarations, table, by_pair, {9}};
     for (guint i = 0; i < rules->len; i++) {
@@ -230,13 +233,19 @@ static void run_at_type(const Target *target, Type t, const GPtrArray *rules, GH
     }
     if (by_pair->len == 0)
         return;
-    g_autofree char *main =
-        g_strdup_printf("#define LANE_BITS %u\n#define LANES %u\n#include \"driver.c\"\n%sconst "
-                        "Pair PAIRS[] = {%s{0}};\n",
-                        t.bits, t.lanes, declarations->str, table->str);
-    g_auto(Output) output = guest_run(module, &batch.machine, main, "/dev/null");
-    for (size_t i = 0; i < output.out_size / sizeof(uint32_t); i++)
-        g_hash_table_add(caught, by_pair->pdata[((const uint32_t *)output.out)[i]]);
+    const char *object = guest_compile(module, &batch.machine);
+    for (size_t k = 0; type_is_scalable(t) ? TESTED_VSCALES[k] : k == 0; k++) {
+        guest_set_vscale(TESTED_VSCALES[k]);
+        g_autofree char *main = g_strdup_printf(
+            "%s#define LANE_BITS %u\n#define LANES %u\n#include \"driver.c\"\n%sconst "
+            "Pair PAIRS[] = {%s{0}};\n",
+            type_is_scalable(t) ? "#define SCALABLE\n" : "", t.bits, t.lanes * TESTED_VSCALES[k],
+            declarations->str, table->str);
+        g_auto(Output) output = guest_try_object(object, &batch.machine, main, "/dev/null");
+        cr_assert_eq(output.status, 0, "%s", output.err);
+        for (size_t i = 0; i < output.out_size / sizeof(uint32_t); i++)
+            g_hash_table_add(caught, by_pair->pdata[((const uint32_t *)output.out)[i]]);
+    }
 }
 
 static GHashTable *find_wrong_rules(const char *machine, const GPtrArray *rules) {
@@ -246,7 +255,9 @@ static GHashTable *find_wrong_rules(const char *machine, const GPtrArray *rules)
     for (uint32_t i = 0; i < target->class_count; i++)
         for (uint32_t k = 0;
              k < target->classes[i].types.count &&
-             class_is_enabled(&target->classes[i], machine_for(target, NULL, NULL).enabled);
+             class_is_enabled(
+                 &target->classes[i],
+                 machine_for(target, NULL, target->has_packets ? NULL : "+sve2").enabled);
              k++)
             run_at_type(target, target->classes[i].types.types[k], rules, tried, caught);
     cr_assert_eq(g_hash_table_size(tried), rules->len);
@@ -300,6 +311,8 @@ Test(qemu, planted_wrong_aarch64_rules_are_caught_and_refuted) {
         RULES_HEADER("aarch64") "Name: signedness\nTypes: <16 x i8>\n%p = icmp ugt %a, %b\n%q = "
                                 "icmp ugt %a, %c\n%r = and %p, %q\n=>\n"
                                 "%m = neon.smax %b, %c\n%r = neon.cmhi %a, %m\n"
+                                "Name: scalable\nTypes: <vscale x 8 x i16>\n%p = icmp ugt %a, "
+                                "%b\n%r = select %p, %a, %b\n=>\n%r = sve.smax %a, %b\n"
                                 "Name: only-at-the-least-value\nTypes: i64\n%p = icmp sgt %a, "
                                 "0\n%r = zext %p\n=>\n%n = a64.sub 0, %a\n%r = a64.lsr %n, 63\n"
                                 "Name: only-at-the-constant\nTypes: i32\n%p = icmp eq %a, C1\n%q = "

@@ -125,6 +125,8 @@ GString *spelled_out(const char *shorthand) {
                                     {"\\bN\\b", "<8 x i8>"},
                                     {"\\bW\\b", "<4 x i32>"},
                                     {"\\bM\\b", "<4 x i1>"},
+                                    {"\\bZ\\b", "<vscale x 4 x i32>"},
+                                    {"\\bG\\b", "<vscale x 4 x i1>"},
                                     {"@hvx\\.([\\w.]+)", "@llvm.hexagon.V6.\\1.128B"},
                                     {"@neon", "@llvm.aarch64.neon"},
                                     {";", "\n"}};

@@ -59,7 +59,8 @@ typedef struct {
 } Fold;
 
 // IR from shorthand, in which `;` ends a line. V is an HVX vector, Q a predicate and P a pair; N
-// and W are NEON vectors of bytes and words, and M is a mask for W.
+// and W are NEON vectors of bytes and words, and M is a mask for W. Z is a scalable vector of
+// words, and G a mask for that.
 GString *spelled_out(const char *shorthand);
 // All in shorthand.
 void check_folds(const char *prelude, const Fold *folds, size_t count);

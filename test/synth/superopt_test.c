@@ -58,6 +58,25 @@ Test(superopt, moves_lanes) {
                 1);
 }
 
+#define SVE " vscale_range(1,16) \"target-features\"=\"+sve2\" {;"
+
+Test(superopt, uses_sve_for_scalable_vectors_and_for_those_alone) {
+    const char *body =
+        "%x = call W @llvm.usub.sat(W %a, W %b); %y = call W @llvm.usub.sat(W %b, W %a);"
+        "%r = xor W %x, %y; ret W %r; }";
+    g_autoptr(GString) text = g_string_new(NEON "define W @f(W %a, W %b)" SVE);
+    expect_cost(g_string_append(text, body)->str, 1);
+    g_string_replace(text, "W ", "Z ", 0);
+    expect_cost(text->str, 2);
+}
+
+Test(superopt, searches_the_values_of_code_that_counts_scalable_lanes) {
+    expect_cost(
+        "define Z @f(Z %a) vscale_range(1,16) {; %i = call Z @llvm.stepvector(); %x = or Z %a, %i;"
+        "%y = and Z %a, %i; %r = add Z %x, %y; ret Z %r; }",
+        2);
+}
+
 Test(superopt, reduces) {
     expect_cost("define i32 @f(W noundef %a) {; %w = extractelement W %a, i32 0;"
                 "%x = extractelement W %a, i32 1; %y = extractelement W %a, i32 2;"
