@@ -9,16 +9,23 @@ from statistics import geometric_mean
 from typing import NamedTuple
 
 from assembly import cycles
-from machines import AARCH64, HEXAGON, Machine, output_of, with_foldry, with_llc
+from machines import AARCH64, HEXAGON, SVE, Machine, output_of, with_foldry, with_llc
 from places import CASES
 
 KERNELS = CASES / "kernels"
 DRIVER = KERNELS / "driver.c"
 CLANG = {
     AARCH64: "--target=aarch64-linux-gnu",
+    SVE: "--target=aarch64-linux-gnu -march=armv9-a",
     HEXAGON: "--target=hexagon-unknown-linux-musl -mv66 -mhvx -mhvx-length=128b -fvectorize -mllvm -hexagon-autohvx",
 }
-TIMED_ITEMS = {AARCH64: 1024, HEXAGON: 16384}
+# A kernel is timed on the first, and has to give the same results on each.
+EMULATORS = {
+    AARCH64: ["qemu-aarch64"],
+    SVE: [f"qemu-aarch64 -cpu max,sve-default-vector-length={size}" for size in (16, 32, 256)],
+    HEXAGON: ["qemu-hexagon"],
+}
+TIMED_ITEMS = {AARCH64: 1024, SVE: 1024, HEXAGON: 16384}
 QUOTED_ITEMS = 1024
 HASH_BYTES = 64  # that the driver writes
 INTRINSICS_HASH_BYTES = 16  # of those, for the lengths that a kernel in intrinsics takes
@@ -26,7 +33,7 @@ INTRINSICS_HASH_BYTES = 16  # of those, for the lengths that a kernel in intrins
 
 class Run(NamedTuple):
     cost: float
-    hashes: bytes
+    hashes: list[bytes]
 
 
 class Bench(NamedTuple):
@@ -45,10 +52,10 @@ class Bench(NamedTuple):
     def ir_of(self, source: Path, *flags: str) -> Path:
         return self.clang(source, "kernel.ll", "-S", "-emit-llvm", "-fno-discard-value-names", *flags)
 
-    def execute(self, driver: str, kernel: Path, *options: str) -> bytes:
+    def execute(self, emulator: str, driver: str, kernel: Path, *options: str) -> bytes:
         """What the program wrote before it ended, or crashed."""
         output_of("ld.lld-22", self.folder / f"{driver}.o", kernel, "-o", self.folder / driver)
-        command = [f"qemu-{self.machine.name}", *options, driver]
+        command = [*emulator.split(), *options, driver]
         return subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, check=False).stdout
 
     def cost_of(self, trace: list[int]) -> float:
@@ -63,8 +70,8 @@ class Bench(NamedTuple):
     def run(self, assembly: str) -> Run:
         (self.folder / "kernel.s").write_text(assembly)
         kernel = self.clang(self.folder / "kernel.s", "kernel.o", "-c")
-        hashes = self.execute("check", kernel)
-        self.execute("timed", kernel, "-singlestep", "-d", "exec,nochain", "-D", "trace")
+        hashes = [self.execute(emulator, "check", kernel) for emulator in EMULATORS[self.machine]]
+        self.execute(EMULATORS[self.machine][0], "timed", kernel, "-singlestep", "-d", "exec,nochain", "-D", "trace")
         trace = re.findall(r"\[\w+/(\w+)/.*\] kernel$", (self.folder / "trace").read_text(), re.M)
         return Run(self.cost_of([int(each, 16) for each in trace]) * QUOTED_ITEMS / TIMED_ITEMS[self.machine], hashes)
 
@@ -74,9 +81,9 @@ class Bench(NamedTuple):
         llc, ours = self.run(with_llc(self.machine, plain)), self.run(with_foldry(self.machine, plain))
         intrinsics = self.run(with_llc(self.machine, self.ir_of(source, "-DBY_HAND")))
         for is_right, problem in (
-            (len(llc.hashes) == HASH_BYTES, "llc's code did not run to its end"),
+            (all(len(each) == HASH_BYTES for each in llc.hashes), "llc's code did not run to its end"),
             (ours.hashes == llc.hashes, "Foldry's code gives other results than llc's"),
-            (intrinsics.hashes.startswith(llc.hashes[:INTRINSICS_HASH_BYTES]), "the intrinsics differ from the C"),
+            (intrinsics.hashes[0].startswith(llc.hashes[0][:INTRINSICS_HASH_BYTES]), "the intrinsics differ from the C"),
         ):
             if not is_right:
                 sys.exit(f"{source.name} on {self.machine.name}: {problem}")
