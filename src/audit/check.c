@@ -270,7 +270,10 @@ static Vscales vscales_of(const Subject *subject) {
         !(text && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0)))
         return (Vscales){0};
     Vscales vscales = function_vscales(subject->function);
-    vscales.cover = vscales.cover == VSCALES_OF_SVE ? VSCALES_ALL : vscales.cover;
+    // SVE has no longer vectors, whatever the function allows.
+    while (vscales.count > 0 && vscales.values[vscales.count - 1] > MAX_SVE_VSCALE)
+        vscales.values[--vscales.count] = 0;
+    vscales.cover = VSCALES_ALL;
     return vscales;
 }
 

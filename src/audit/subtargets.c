@@ -56,13 +56,15 @@ bool subtargets_find(Subtargets *subtargets, Function *function, const Machine *
                          .features = machine_for(target, own.cpu, own.features).enabled,
                          .protection = isa_of(target)->protects_branches ? protection_of(function)
                                                                          : (Protection){0}};
-    const bool is_streaming =
-        features_have(found->features, "neon") && !features_have(own.enabled, "neon");
-    g_autofree char *key = g_strjoin("\n", own.cpu, found->features, own.enabled, NULL);
+    found->always_streams = has_attribute(function, "aarch64_pstate_sm_enabled", NULL);
+    found->may_stream =
+        function_may_stream(function) && !features_have(found->features, "sme-fa64");
+    g_autofree char *key = g_strdup_printf("%s %s %d %d", own.cpu, found->features,
+                                           found->may_stream, found->always_streams);
     found->refusals = g_hash_table_lookup(subtargets->refusals, key);
     if (found->refusals)
         return true;
-    found->refusals = assembler_refusals(found, is_streaming, subtargets->listing, error);
+    found->refusals = assembler_refusals(found, subtargets->listing, error);
     if (found->refusals)
         g_hash_table_insert(subtargets->refusals, g_steal_pointer(&key), found->refusals);
     return found->refusals;

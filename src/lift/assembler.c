@@ -114,20 +114,22 @@ static bool run_trial(const Subtarget *machine, const Listing *listing, Trial tr
 
 // The assembler knows no streaming mode. That keeps floats, a few of the fixed vector instructions,
 // and those of the scalable ones that SME has without SVE.
-GHashTable *assembler_refusals(const Subtarget *machine, bool is_streaming, const Listing *listing,
-                               GError **error) {
+GHashTable *assembler_refusals(const Subtarget *machine, const Listing *listing, GError **error) {
     const Isa *isa = isa_of(machine->target);
     g_autoptr(GHashTable) refusals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     if (!run_trial(machine, listing, (Trial){0}, refusals, error))
         return NULL;
-    if (!is_streaming)
+    if (!isa->scalable_code)
         return g_steal_pointer(&refusals);
     g_autofree char *either = g_strjoin("|", isa->scalable_code, isa->streaming_safe, NULL);
     g_autoptr(GRegex) scalable = g_regex_new(isa->scalable_code, G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) kept = g_regex_new(either, G_REGEX_RAW, 0, NULL);
-    return run_trial(machine, listing, (Trial){"-neon", NULL, kept}, refusals, error) &&
-                   run_trial(machine, listing, (Trial){"+sme,-sve", scalable, NULL}, refusals,
-                             error)
-               ? g_steal_pointer(&refusals)
-               : NULL;
+    const Trial trials[] = {
+        {"-sme", scalable, NULL}, {"-neon", NULL, kept}, {"+sme,-sve", scalable, NULL}};
+    const bool applies[] = {!machine->always_streams && features_have(machine->features, "sme"),
+                            machine->may_stream, machine->may_stream};
+    for (size_t i = 0; i < G_N_ELEMENTS(trials); i++)
+        if (applies[i] && !run_trial(machine, listing, trials[i], refusals, error))
+            return NULL;
+    return g_steal_pointer(&refusals);
 }

@@ -18,5 +18,4 @@ char *assembler_reprint(const Target *target, const char *cpu, const char *featu
 
 // The places of the packets that a CPU cannot run if it has just the features of this complete
 // list, to the assembler's words. The functions above take any extension of AArch64 instead.
-GHashTable *assembler_refusals(const Subtarget *machine, bool is_streaming, const Listing *listing,
-                               GError **error);
+GHashTable *assembler_refusals(const Subtarget *machine, const Listing *listing, GError **error);

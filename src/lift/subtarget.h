@@ -19,6 +19,8 @@ typedef struct {
     const char *cpu;
     const char *features; // all that the CPU has, in any mode
     uint32_t vscale;      // 0 for code that has nothing scalable
+    bool may_stream;      // without all the instructions that it has otherwise
+    bool always_streams;  // and so has SME's vectors, even without SVE
     Protection protection;
     // The places of the listing's packets that it cannot run, to the assembler's words; or NULL.
     GHashTable *refusals;

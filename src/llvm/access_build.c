@@ -55,12 +55,9 @@ static LLVMValueRef build_plain(const Site *site, LLVMTypeRef type, uint64_t off
 
 static LLVMValueRef build_call(const Site *site, const char *name, LLVMValueRef *arguments,
                                unsigned pointer_at) {
-    const unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
-    LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
-        module_of(site), id, (LLVMTypeRef[]){site->type, LLVMTypeOf(site->pointer)},
-        LLVMIntrinsicIsOverloaded(id) ? 2 : 0);
-    LLVMValueRef call =
-        LLVMBuildCall2(site->builder, LLVMGlobalGetValueType(callee), callee, arguments, 3, "");
+    LLVMValueRef call = build_intrinsic_call(
+        site->builder, name, (LLVMTypeRef[]){site->type, LLVMTypeOf(site->pointer), NULL},
+        arguments);
     LLVMAddCallSiteAttribute(
         call, pointer_at + 1,
         LLVMCreateEnumAttribute(context_of(site), attribute_kind("align"), site->alignment));
@@ -138,9 +135,9 @@ LLVMValueRef build_access(const Site *site, Op op, uint16_t flags, const LLVMVal
                                                                       value);
     if (!(flags & FLAG_MASKED))
         return build_plain(site, site->type, 0, op == OP_STORE ? value : NULL);
-    return op == OP_LOAD ? build_call(site, "llvm.masked.load",
+    return op == OP_LOAD ? build_call(site, "masked.load",
                                       (LLVMValueRef[]){site->pointer, operands[1], value}, 0)
-                         : build_call(site, "llvm.masked.store",
+                         : build_call(site, "masked.store",
                                       (LLVMValueRef[]){value, site->pointer, operands[2]}, 1);
 }
 
@@ -150,8 +147,7 @@ LLVMValueRef build_machine_store(const Site *site, const Target *target, const R
     Type t;
     type_from_llvm(site->type, &t);
     const uint32_t size = type_byte_count(t);
-    g_autofree char *name =
-        g_strconcat("llvm.", record->access, target_class_of(target, t)->suffix, NULL);
+    g_autofree char *name = g_strconcat(record->access, target_class_of(target, t)->suffix, NULL);
     LLVMValueRef value =
         t.bits < WORD_BITS ? LLVMBuildFreeze(site->builder, operands[1], "") : operands[1];
     LLVMValueRef arguments[] = {

@@ -80,7 +80,7 @@ bool function_takes_features(Function *function, const Machine *machine) {
            (machine->names_features || !function_names_cpu(function));
 }
 
-static bool may_stream(Function *function) {
+bool function_may_stream(Function *function) {
     return has_attribute(function, "aarch64_pstate_sm_enabled") ||
            has_attribute(function, "aarch64_pstate_sm_compatible") ||
            has_attribute(function, "aarch64_pstate_sm_body");
@@ -107,7 +107,7 @@ Machine function_machine(Function *function, const Machine *machine) {
     own.names_cpu = own.names_features = true;
     own.enabled = with_streaming_sve(function, enabled_by(own.target, own.cpu, own.features));
     // Taking it from the features would take SME, which implies it, away too.
-    if (may_stream(function) && !features_have(own.enabled, "sme-fa64")) {
+    if (function_may_stream(function) && !features_have(own.enabled, "sme-fa64")) {
         g_autoptr(GString) rest = g_string_new(own.enabled);
         g_string_replace(rest, ",+neon", "", 1);
         own.enabled = g_intern_string(rest->str);

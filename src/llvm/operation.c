@@ -211,12 +211,13 @@ LLVMValueRef build_as_integers(LLVMBuilderRef builder, LLVMValueRef value) {
 LLVMValueRef build_intrinsic_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef *overloads,
                                   LLVMValueRef *arguments) {
     g_autofree char *full = g_strconcat("llvm.", name, NULL);
+    const unsigned id = LLVMLookupIntrinsicID(full, strlen(full));
     size_t count = 0;
-    while (overloads[count])
+    while (overloads[count] && LLVMIntrinsicIsOverloaded(id))
         count++;
     LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
-        LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder))),
-        LLVMLookupIntrinsicID(full, strlen(full)), overloads, count);
+        LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder))), id, overloads,
+        count);
     return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments,
                           LLVMCountParams(callee), "");
 }

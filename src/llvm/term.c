@@ -22,7 +22,9 @@ typedef struct {
 } TermBuilder;
 
 static LLVMTypeRef llvm_type(const TermBuilder *work, Type type) {
-    return type_to_llvm(LLVMGetModuleContext(work->module), type_scaled_like(type, work->t));
+    LLVMContextRef context = LLVMGetModuleContext(work->module);
+    return type_with_lane(type_to_llvm(context, type_scaled_like(type, work->t)),
+                          type_to_llvm(context, type_lane(type)));
 }
 
 static LLVMValueRef build_known(const TermBuilder *work, TermId id) {

@@ -10,6 +10,33 @@ void rule_proof_clear(RuleProof *proof) {
     g_clear_pointer(&proof->graph, graph_free);
 }
 
+// The solver does not see by itself that a factor which fits half its lanes is the extension of
+// them, and would compare two multipliers.
+static TermId with_narrow_factors(const Rule *form, Type t, Graph *graph, TermId source) {
+    g_autoptr(Copier) bounds = copier_new(form->graph, graph);
+    g_autoptr(Copier) narrower = copier_new(graph, graph);
+    bounds->t = t;
+    bounds->folds = true;
+    for (const Fact *fact = form->facts.facts; fact < form->facts.facts + form->facts.count;
+         fact++) {
+        if (fact->clear != NO_TERM || form->graph->terms[fact->value].op != OP_INPUT)
+            continue;
+        const TermId value = copier_copy(bounds, fact->value);
+        const Term least = graph_term(graph, copier_copy(bounds, fact->least));
+        const Term most = graph_term(graph, copier_copy(bounds, fact->most));
+        const uint32_t bits = least.type.bits;
+        if (least.op != OP_CONST || most.op != OP_CONST || bits < 2 * CHAR_BIT)
+            continue;
+        const SignedBits limit = (SignedBits)bits_sign(bits / 2);
+        if (bits_signed(least.imm, bits) < 0 && bits_signed(least.imm, bits) >= -limit &&
+            bits_signed(most.imm, bits) < limit)
+            copier_bind(
+                narrower, value,
+                graph_resize(graph, OP_SEXT, graph_resize(graph, OP_SEXT, value, bits / 2), bits));
+    }
+    return copier_copy(narrower, source);
+}
+
 static Obligation lane_obligation(const Rule *form, Type t) {
     Graph *graph = graph_new();
     TermId roots[] = {form->source, rule_condition(form)};
@@ -17,6 +44,8 @@ static Obligation lane_obligation(const Rule *form, Type t) {
     target_expand(form->target, EXPAND_SOURCE, form->graph, graph, type_lane(t), roots,
                   roots[1] == NO_TERM ? 1 : 2);
     target_expand(form->target, EXPAND_REPLACEMENT, form->graph, graph, type_lane(t), &target, 1);
+    if (form->facts.count > 0 && graph_has_op(graph, roots[0], OP_MUL))
+        roots[0] = with_narrow_factors(form, type_lane(t), graph, roots[0]);
     return (Obligation){
         .graph = graph, .source = roots[0], .target = target, .precondition = roots[1]};
 }

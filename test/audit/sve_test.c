@@ -83,6 +83,11 @@ Test(sve_code, keeps_to_the_cpu_and_the_mode) {
         {ADDS("\"target-features\"=\"+sve\""), "mul z2.s, z0.s, z1.s; " SUM, LACKS("mul")},
         {ADDS(STREAMS), "mul z2.s, z0.s, z1.s; " SUM, PROVED},
         {ADDS(STREAMS), "adr z0.s, [z0.s, z1.s]; ret", LACKS("adr")},
+        {ADDS("\"aarch64_pstate_sm_enabled\" \"target-features\"=\"+sve2,-neon\""),
+         "adr z0.s, [z0.s, z1.s]; ret", LACKS("adr")},
+        {"define void @f() \"target-features\"=\"+sme\" {;ret void;};", SUM, LACKS("add")},
+        {"define Z @f(Z %a) vscale_range(16,32) \"target-features\"=\"+sve\" {;ret Z %a;};", NULL,
+         PROVED},
         {ADDS(STREAMS), "add v0.4s, v0.4s, v1.4s; ret", LACKS("add")},
         {ADDS("\"aarch64_pstate_sm_enabled\" \"target-features\"=\"+sme\""), NULL, PROVED},
     };

@@ -136,7 +136,9 @@ static bool needs_company(const Form *form) {
 // lld cannot link small data. test/audit/mutation_test.c runs calls, after which the lifter knows
 // few registers.
 static bool is_beyond_qemu(const Form *form) {
-    return g_str_has_prefix(form->syntax, "gp+") || strstr(form->syntax, "sppc") ||
+    // Only bytes fill an eighth of a vector, and their index is not scaled.
+    return (g_str_equal(form->kind, "vleighth") && strstr(form->syntax, "lsl")) ||
+           g_str_has_prefix(form->syntax, "gp+") || strstr(form->syntax, "sppc") ||
            form->roles & ROLE_CALL;
 }
 
@@ -442,6 +444,8 @@ Test(forms, of_sve_do_what_qemu_does_at_three_lengths) {
                      "add z3.s, p1/m, z3.s, z2.s; ret",
                      "movprfx z0.d, p0/z, z1.d; abs z0.d, p0/m, z2.d; movprfx z3.d, p1/m, z1.d; "
                      "add z3.d, p1/m, z3.d, z2.d; ret",
+                     "ld1h { z0.h }, p0/z, [x20, x21, lsl #1]; ld1h { z1.s }, p0/z, [x20, x21, lsl "
+                     "#1]; ld1h { z2.d }, p0/z, [x20, x21, lsl #1]; ret",
                      "add v0.4s, v1.4s, v2.4s; mov v1.s[1], w0; fmov d2, x1; ret",
                      "addvl sp, sp, #-2; str z1, [sp, #1, mul vl]; str p4, [sp, #7, mul vl]; st1h "
                      "{ z2.h }, p1, [sp, #1, mul vl]; ldr p5, [sp, #7, mul vl]; ld1w { z3.s }, "

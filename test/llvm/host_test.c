@@ -201,7 +201,8 @@ Test(host, uses_no_neon_in_a_streaming_function) {
 }
 
 static void compare_with_naive(const char *target_name) {
-    const Machine machine = machine_for(target_named(target_name, NULL), NULL, NULL);
+    const Machine machine = machine_for(target_named(target_name, NULL), NULL,
+                                        g_str_equal(target_name, "aarch64") ? "+sve2" : NULL);
     g_autofree char *path = g_strdup_printf(SOURCE_DIR "/rules/icmp-or.%s.rules", target_name);
     g_autoptr(GPtrArray) rules = rule_list_new();
     cr_assert(rules_load(path, rules, NULL));

@@ -55,6 +55,15 @@ Test(predicates, fixed_accesses_of_any_length_are_predicated) {
     expect_code(STORE(SVE, "N", "<8 x i1>"), "^ptrue cmpgt st1b ret $");
     expect_code(STORE(WITH("+sve"), "<3 x i32>", "<3 x i1>"), "^ptrue cmpgt st1w ret $");
     expect_code(STORE(SVE, "<8 x i32>", "<8 x i1>"), "^((ptrue|cmpgt|st1w|add|mov) )+ret $");
+    expect_code("define void @f(ptr %p, <2 x i32> %a, <2 x i1> %m)" WITH(
+                    "+sve,+strict-align") "call void @llvm.masked.store(<2 x i32> %a, ptr align 1 "
+                                          "%p, <2 x i1> %m);ret void;}",
+                "^(?!.*st1w).*strb");
+    expect_code(
+        "define <8 x float> @f(ptr %p, float %x, <8 x i1> %m)" SVE
+        "%v = insertelement <8 x float> zeroinitializer, float %x, i64 0;%r = call <8 x float> "
+        "@llvm.masked.load(ptr %p, <8 x i1> %m, <8 x float> %v);ret <8 x float> %r;}",
+        "ld1w");
     expect_code(STORE(WITH("+neon"), "N", "<8 x i1>"), "tbn?z");
     expect_code("define <2 x float> @f(ptr %p, <2 x float> %a, <2 x i1> %m)" SVE
                 "%r = call <2 x float> @llvm.masked.load(ptr %p, <2 x i1> %m, <2 x float> %a);ret "
@@ -88,16 +97,14 @@ Test(predicates, a_scalable_store_is_not_taken_for_its_least_size) {
                 "ld");
 }
 
-#define DIFFERENCE(type, attributes)                                                               \
-    "define " type " @f(" type " %a, " type " %b)" attributes "%p = icmp ugt " type " %a, %b;"     \
-    "%x = call " type " @llvm.usub.sat(" type " %a, " type " %b);%y = call " type                  \
-    " @llvm.usub.sat(" type " %b, " type " %a);"                                                   \
-    "%r = or " type " %x, %y;ret " type " %r;}"
+#define EITHER(type, mask, attributes)                                                             \
+    "define " mask " @f(" type " %a, " type " %b, " type " %c)" attributes "%p = icmp sge " type   \
+    " %a, %b;%q = icmp sge " type " %a, %c;%r = or " mask " %p, %q;ret " mask " %r;}"
 #define STREAMING " \"aarch64_pstate_sm_enabled\"" WITH("+sme")
 
 Test(predicates, streaming_code_gets_sve_and_no_neon) {
-    expect_code(DIFFERENCE("Z", STREAMING), "uabd");
-    expect_code(DIFFERENCE("W", STREAMING), "^(?!.*uabd)");
+    expect_code(EITHER("Z", "G", STREAMING), "smin");
+    expect_code(EITHER("W", "M", STREAMING), "^(?!.*smin)");
 }
 
 Test(predicates, every_sve_record_is_legal_in_streaming_mode) {
@@ -120,7 +127,8 @@ Test(predicates, every_sve_record_is_legal_in_streaming_mode) {
     cr_assert_gt(count_of(text->str, "\n"), 500);
     g_autoptr(Listing) listing =
         listing_parse(target, g_string_append(text, "adr z0.s, [z0.s, z0.s]\n")->str);
-    const Subtarget machine = {.target = target, .features = "+sme,+sve2,+i8mm"};
-    g_autoptr(GHashTable) refused = assembler_refusals(&machine, true, listing, NULL);
+    const Subtarget machine = {
+        .target = target, .features = "+sme,+sve2,+i8mm", .may_stream = true};
+    g_autoptr(GHashTable) refused = assembler_refusals(&machine, listing, NULL);
     cr_assert_eq(g_hash_table_size(refused), 1);
 }

@@ -21,6 +21,7 @@ typedef struct {
     GPtrArray *rules; // by case
     GArray *must_fire;
     Random random;
+    uint32_t vscale; // 0 for the fixed types
 } Batch;
 
 // What stands between the accesses of a rule.
@@ -167,8 +168,9 @@ static void add_case(Batch *batch, Rule *rule, const Rule *form, Type t, const c
     g_string_append_printf(
         batch->table,
         "{\"\\n%s at %s\", original%u, rewritten%u, %d ? 0 : footprint%u, %u, %u, %u, %u},\n",
-        rule->name, type, index, index, copied > 0, index, MAX(copied, 1) * type_byte_count(t),
-        t.bits / 8, cell_known_flags(form->graph) & FLAG_ALIGNED ? type_byte_count(t) : 1,
+        rule->name, type, index, index, copied > 0, index,
+        MAX(copied, 1) * type_byte_count(type_at_vscale(t, batch->vscale)), t.bits / 8,
+        cell_known_flags(form->graph) & FLAG_ALIGNED ? type_byte_count(t) : 1,
         batch->machine.target->has_packets ? 128 : 1);
     g_ptr_array_add(batch->rules, rule);
     // The back end joins two plain loads by itself.
@@ -187,7 +189,8 @@ static void add_rule(Batch *batch, Rule *rule) {
         Type t = rule->types.types[i];
         t.lanes = t.lanes == ANY_LANES ? LANES_FOR_ANY : t.lanes;
         // QEMU has no 64-byte HVX.
-        if (batch->machine.target->has_packets && type_byte_count(t) < 128)
+        if ((batch->machine.target->has_packets && type_byte_count(t) < 128) ||
+            type_is_scalable(t) != (batch->vscale > 0))
             continue;
         for (guint k = 0; k < (i == 0 ? forms->len : 1); k++)
             add_case(batch, rule, forms->pdata[k], t, "");
@@ -209,20 +212,29 @@ static void rewrite_cases(const Batch *batch, Module *module) {
     }
 }
 
-static Output run_rules(const char *machine, const GPtrArray *rules) {
+static Output run_rules(const char *machine, const GPtrArray *rules, uint32_t vscale) {
     const Target *target = target_named(machine, NULL);
-    g_autofree char *features =
-        g_strconcat(target->features, target->has_packets ? ",-small-data" : "", NULL);
+    g_autofree char *features = g_strconcat(target->features,
+                                            target->has_packets ? ",-small-data"
+                                            : vscale            ? ",+sve2"
+                                                                : "",
+                                            NULL);
     g_autoptr(GString) ir = g_string_new("@sink = global [256 x i8] zeroinitializer, align 256\n");
     g_autoptr(GString) declarations = g_string_new(NULL);
     g_autoptr(GString) table = g_string_new(NULL);
     g_autoptr(GPtrArray) by_case = g_ptr_array_new();
     g_autoptr(GArray) must_fire = g_array_new(FALSE, FALSE, sizeof(bool));
-    Batch batch = {
-        machine_for(target, NULL, features), ir, declarations, table, by_case, must_fire, {5}};
+    Batch batch = {machine_for(target, NULL, features),
+                   ir,
+                   declarations,
+                   table,
+                   by_case,
+                   must_fire,
+                   {5},
+                   vscale};
     for (guint i = 0; i < rules->len; i++)
         add_rule(&batch, rules->pdata[i]);
-    cr_assert_geq(by_case->len, rules->len);
+    cr_assert_geq(by_case->len, vscale ? 100 : rules->len);
     g_autoptr(Module) module = parse_module(ir->str, target);
     rewrite_cases(&batch, module);
     g_autofree char *main = g_strdup_printf(
@@ -230,24 +242,31 @@ static Output run_rules(const char *machine, const GPtrArray *rules) {
     return guest_try(module, &batch.machine, main, "/dev/null");
 }
 
-static void check_shipped(const char *rule_target, const char *machine) {
+static void check_shipped(const char *rule_target, const char *machine, uint32_t vscale) {
     g_autofree char *path = g_strdup_printf(SOURCE_DIR "/rules/masked-mem.%s.rules", rule_target);
     g_autoptr(GPtrArray) rules = rule_list_new();
     cr_assert(rules_load(path, rules, NULL) && rules->len > 30);
-    g_auto(Output) output = run_rules(machine, rules);
+    g_auto(Output) output = run_rules(machine, rules, vscale);
     cr_assert_eq(output.status, 0, "%s%s", output.err, strrchr(output.out, '\n'));
 }
 
 Test(fenced, shipped_aarch64_rules_touch_only_their_own_bytes) {
-    check_shipped("aarch64", "aarch64");
+    check_shipped("aarch64", "aarch64", 0);
+}
+
+Test(fenced, shipped_sve_rules_touch_only_their_own_bytes_at_three_lengths) {
+    for (const uint32_t *vscale = TESTED_VSCALES; *vscale; vscale++) {
+        guest_set_vscale(*vscale);
+        check_shipped("aarch64", "aarch64", *vscale);
+    }
 }
 
 Test(fenced, shipped_hexagon_rules_touch_only_their_own_bytes) {
-    check_shipped("hexagon", "hexagon");
+    check_shipped("hexagon", "hexagon", 0);
 }
 
 Test(fenced, shipped_generic_rules_touch_only_their_own_bytes) {
-    check_shipped("generic", "aarch64");
+    check_shipped("generic", "aarch64", 0);
 }
 
 Test(fenced, planted_wrong_rules_are_caught_and_refuted) {
@@ -264,7 +283,7 @@ Test(fenced, planted_wrong_rules_are_caught_and_refuted) {
         g_autofree char *text =
             g_strconcat(RULES_HEADER("aarch64") "Name: n\nTypes: <16 x i8>\n", planted[i], NULL);
         g_autoptr(GPtrArray) rules = parse_rules(text);
-        g_auto(Output) output = run_rules("aarch64", rules);
+        g_auto(Output) output = run_rules("aarch64", rules, 0);
         cr_expect_neq(output.status, 0, "%s", planted[i]);
         put_file("a.rules", text);
         g_auto(Output) verify = FOLDRY("verify", "a.rules");

@@ -256,7 +256,8 @@ static void check_kernels(Machine machine, uint64_t seed, uint32_t count) {
     g_auto(GStrv) texts = g_strsplit(source->str, "KERNEL(", -1);
     g_autoptr(GArray) expected = guest_run_kernels("scalar.o", &machine, "");
     for (size_t k = 0; has_sve(&machine) ? TESTED_VSCALES[k] : k == 0; k++) {
-        guest_set_vscale(TESTED_VSCALES[k]);
+        if (has_sve(&machine))
+            guest_set_vscale(TESTED_VSCALES[k]);
         g_autoptr(GArray) actual = guest_run_kernels("rewritten.o", &machine, "");
         g_autoptr(GArray) original = NULL;
         cr_assert_eq(actual->len, expected->len);

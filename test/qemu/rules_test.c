@@ -235,7 +235,8 @@ static void run_at_type(const Target *target, Type t, const GPtrArray *rules, GH
         return;
     const char *object = guest_compile(module, &batch.machine);
     for (size_t k = 0; type_is_scalable(t) ? TESTED_VSCALES[k] : k == 0; k++) {
-        guest_set_vscale(TESTED_VSCALES[k]);
+        if (type_is_scalable(t))
+            guest_set_vscale(TESTED_VSCALES[k]);
         g_autofree char *main = g_strdup_printf(
             "%s#define LANE_BITS %u\n#define LANES %u\n#include \"driver.c\"\n%sconst "
             "Pair PAIRS[] = {%s{0}};\n",

@@ -1,6 +1,8 @@
 // What the rewriter can tell of order and addresses. Where it cannot tell, it says so.
 #include "llvm/host/alias.h"
 
+#include "llvm/vscale.h"
+
 enum { MAX_INSTRUCTIONS_PASSED = 256, MAX_GEP_DEPTH = 16 };
 
 LLVMTypeRef group_register_type(LLVMValueRef call, Structured form) {
@@ -210,11 +212,22 @@ static bool may_break_noalias(const Access *access, LLVMValueRef object) {
     return false;
 }
 
+static int64_t most_size_of(const Access *access) {
+    Type type;
+    if (!is_scalable(access))
+        return size_of(access);
+    const Vscales vscales =
+        function_vscales(LLVMGetBasicBlockParent(LLVMGetInstructionParent(access->instruction)));
+    return vscales.cover == VSCALES_ALL && type_or_scalable_from_llvm(access->type, &type)
+               ? ((int64_t)type.lanes * type.bits + CHAR_BIT - 1) / CHAR_BIT *
+                     vscales.values[vscales.count - 1]
+               : INT64_MAX / 2;
+}
+
 bool is_readable(const Access *access) {
     const Address address = address_of_access(access);
-    return access->mask && !is_scalable(access) && address.base == object_of(access->pointer) &&
-           address.offset >= 0 &&
-           (uint64_t)(address.offset + size_of(access)) <=
+    return access->mask && address.base == object_of(access->pointer) && address.offset >= 0 &&
+           (uint64_t)(address.offset + most_size_of(access)) <=
                readable_size(address.base, layout_around(access->instruction)) &&
            !may_be_freed(access, address.base) && !may_break_noalias(access, address.base);
 }

@@ -105,12 +105,8 @@ static LLVMValueRef build_named(LLVMBuilderRef builder, LLVMValueRef like, const
     for (unsigned i = 0; i < count; i++)
         arguments[i] = register_of(builder, value, i, type);
     arguments[count] = access.pointer;
-    g_autofree char *full = g_strconcat("llvm.", name, NULL);
-    LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
-        LLVMGetGlobalParent(LLVMGetCalledValue(like)), LLVMLookupIntrinsicID(full, strlen(full)),
-        (LLVMTypeRef[]){type, LLVMTypeOf(access.pointer)}, 2);
-    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments, count + 1,
-                          "");
+    return build_intrinsic_call(builder, name,
+                                (LLVMTypeRef[]){type, LLVMTypeOf(access.pointer), NULL}, arguments);
 }
 
 static int can_build_group(void *context, const FoldryInstruction *instruction) {

@@ -139,7 +139,9 @@ static LLVMValueRef build_predicate(Piece piece, LLVMValueRef mask) {
 static LLVMValueRef build_piece(Piece piece, const Access *access, uint32_t lane_size) {
     LLVMBuilderRef builder = piece.rewriter->builder;
     const uint64_t offset = (uint64_t)piece.first * lane_size;
-    LLVMValueRef value = build_scalable(piece, access->value);
+    const bool is_unused = !access->writes && LLVMIsUndef(access->value);
+    LLVMValueRef value =
+        build_scalable(piece, is_unused ? LLVMConstNull(access->type) : access->value);
     LLVMValueRef predicate = build_predicate(piece, access->mask);
     Site site = site_replacing(builder, access->instruction, access->instruction, false);
     site.type = LLVMTypeOf(value);
@@ -151,12 +153,16 @@ static LLVMValueRef build_piece(Piece piece, const Access *access, uint32_t lane
     }
     if (access->writes)
         return build_access(&site, OP_STORE, FLAG_MASKED, (LLVMValueRef[]){NULL, value, predicate});
+    // The back end cannot select some loads that pass a value through.
+    LLVMValueRef zero = LLVMConstNull(site.type);
+    LLVMValueRef loaded =
+        build_access(&site, OP_LOAD, FLAG_MASKED, (LLVMValueRef[]){NULL, predicate, zero});
+    if (value != zero)
+        loaded = LLVMBuildSelect(builder, predicate, loaded, value, "");
     return build_intrinsic_call(
         builder, "vector.extract",
         (LLVMTypeRef[]){LLVMVectorType(type_of_lane(site.type), piece.room), site.type, NULL},
-        (LLVMValueRef[]){
-            build_access(&site, OP_LOAD, FLAG_MASKED, (LLVMValueRef[]){NULL, predicate, value}),
-            number(piece.rewriter, 64, 0)});
+        (LLVMValueRef[]){loaded, number(piece.rewriter, 64, 0)});
 }
 
 // The back end loads each constant lane by itself, and stores neighbours together.
@@ -191,6 +197,8 @@ static void lower_access(Rewriter *rewriter, LLVMValueRef instruction, GPtrArray
         !access_is_ordinary(&access) || !type_from_llvm(access.type, &type) || type.lanes < 2 ||
         rewriter->scalable_bits % type.bits != 0 ||
         !is_predicate_length(rewriter, rewriter->scalable_bits / type.bits) ||
+        (features_have(rewriter->features, "strict-align") &&
+         access.alignment * CHAR_BIT < type.bits) ||
         !is_worth_lowering(rewriter, &access, type) || !fire(rewriter, instruction))
         return;
     const uint32_t room = rewriter->scalable_bits / type.bits;

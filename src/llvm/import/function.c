@@ -267,7 +267,8 @@ static void refuse_all_but_rule_terms(Importer *importer) {
 
 static bool is_alike_at_each_vscale(LLVMValueRef value) {
     LLVMTypeRef type = LLVMTypeOf(value);
-    return LLVMGetTypeKind(type) != LLVMVectorTypeKind &&
+    return LLVMGetTypeKind(type) != LLVMVectorTypeKind && !LLVMIsAExtractElementInst(value) &&
+           (!LLVMIsAInsertElementInst(value) || LLVMIsNull(LLVMGetOperand(value, 2))) &&
            (!LLVMIsACallInst(value) || instruction_is_operation(value));
 }
 
