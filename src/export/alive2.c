@@ -32,7 +32,7 @@ static void add_pair(Module *module, const char *suffix, const Obligation *oblig
     const TermId assumed = obligation->precondition;
     export_claim_side(module, source, &term,
                       assumed == NO_TERM ? NO_TERM : copier_copy(copier, assumed));
-    term.root = obligation->target;
+    term.root = copier_copy(copier, obligation->target);
     export_claim_side(module, target, &term, NO_TERM);
 }
 

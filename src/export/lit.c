@@ -123,10 +123,32 @@ static GString *print_test(const Machine *machine, const GArray *instances, cons
     return out;
 }
 
+static Machine with_features(Machine machine, const char *names) {
+    g_auto(GStrv) each = g_strsplit(names, " ", -1);
+    for (GStrv name = each; *name; name++) {
+        g_autofree char *more = g_strconcat(machine.features, ",+", *name, NULL);
+        if (!features_have(machine.enabled, *name))
+            machine = machine_for(machine.target, NULL, more);
+    }
+    return machine;
+}
+
+static Machine with_needs_of(Machine machine, const Rule *rule) {
+    const Type t = rule->types.types[0];
+    if (type_is_scalable(t) && target_class_of(rule->target, t))
+        machine = with_features(machine, target_class_of(rule->target, t)->features);
+    for (const Term *term = rule->graph->terms; term < rule->graph->terms + rule->graph->count;
+         term++)
+        if (term->op == OP_CALL)
+            machine =
+                with_features(machine, target_callee(rule->target, term)->features[width_index(t)]);
+    return machine;
+}
+
 GString *export_lit(const GPtrArray *rules, GError **error) {
     const Target *target =
         rules->len ? ((const Rule *)rules->pdata[0])->target : target_named("generic", NULL);
-    const Machine machine = machine_for(target, NULL, NULL);
+    Machine machine = machine_for(target, NULL, NULL);
     g_autoptr(Solver) solver = solver_new();
     g_autoptr(GArray) instances = g_array_new(FALSE, FALSE, sizeof(Instance));
     g_array_set_clear_func(instances, instance_clear);
@@ -141,6 +163,7 @@ GString *export_lit(const GPtrArray *rules, GError **error) {
             continue;
         if (rule->target != target || !add_instance(instances, rule, solver, error))
             return NULL;
+        machine = with_needs_of(machine, rule);
     }
     if (target_is_generic(target))
         return print_test(&machine, instances, NULL);

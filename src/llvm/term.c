@@ -172,7 +172,7 @@ static LLVMValueRef build_one(const TermBuilder *work, TermId id) {
         (term->op == OP_CALL && cell_is_state(work->graph, id)))
         return build_on_memory(work, id, operands);
     if (OPS[term->op].shape == SHAPE_HALVING || OPS[term->op].shape == SHAPE_DOUBLING)
-        return build_move(work, term->op, operands);
+        return LLVMBuildBitCast(work->builder, build_move(work, term->op, operands), type, "");
     switch (term->op) {
     case OP_KEEP:
         keep_state(work, &work->graph->terms[term->operands[0]]);

@@ -95,6 +95,16 @@ Test(export, a_lit_test_for_a_machine_checks_its_code) {
                                          "-mattr=+hvxv66,+hvx-length128b", "test.ll", "-o", "-")));
 }
 
+Test(export, takes_the_shipped_rules_whatever_features_they_need) {
+    emit(SOURCE_DIR "/rules/fixed-point.aarch64.rules", "alive2", "pairs.ll");
+    run_successfully(ARGS("opt-22", "-disable-output", "pairs.ll"));
+    run_successfully(ARGS(FOLDRY_PROGRAM, "emit", "--no-verify", "--format", "lit",
+                          SOURCE_DIR "/rules/fixed-point.aarch64.rules", "-o", "test.ll"));
+    g_autofree char *test = get_file("test.ll");
+    cr_assert(g_regex_match_simple("RUN: .*\\+sve2", test, 0, 0) &&
+              g_regex_match_simple("RUN: .*\\+dotprod", test, 0, 0));
+}
+
 Test(export, rules_for_intrinsics_and_sets_are_exported_too) {
     put_file("a.rules",
              RULES_HEADER("hexagon") "Name: least\nTypes: <64 x i16>\n%p = hvx.vcmp.gt %a, %b\n"

@@ -108,9 +108,10 @@ static void write_function(Batch *batch, const char *name, const Export *term,
                 at, at * SLOT, at, type, at);
     }
     const bool is_readable = cell_known_flags(term->graph) & FLAG_READABLE;
-    g_string_append_printf(
-        batch->ir, "define void @%s(ptr %s %%v%u, ptr %%q, ptr %%in, ptr %%out) nounwind {\n%s",
-        name, is_readable ? "dereferenceable(256)" : "", pointer, loads->str);
+    g_string_append_printf(batch->ir,
+                           "define void @%s(ptr %s %%v%u, ptr %%q, ptr %%in, ptr %%out) nounwind "
+                           "vscale_range(1,16) {\n%s",
+                           name, is_readable ? "dereferenceable(256)" : "", pointer, loads->str);
     g_auto(GStrv) lines = g_strsplit(body, "\n", -1);
     const bool peeks = strstr(intrusion, "peek");
     for (GStrv line = lines; !g_str_has_prefix(*line, "  ret "); line++) {
