@@ -96,7 +96,10 @@ typedef struct {
 static void visit_member(const Visit *visit, Member member, guint sample) {
     const Type t = member.t;
     g_autofree char *name = g_strdup_printf("p%u.s%u.%s%.0ui%u", visit->pattern, sample,
-                                            t.lanes ? "v" : "", t.lanes, t.bits);
+                                            type_is_scalable(t) ? "nxv"
+                                            : t.lanes           ? "v"
+                                                                : "",
+                                            t.lanes, t.bits);
     member.name = name;
     visit->visit(visit->context, &member);
 }
