@@ -135,13 +135,22 @@ static LLVMValueRef build_predicate(Piece piece, LLVMValueRef mask) {
                           LLVMConstNull(lanes));
 }
 
+static bool may_be_zero(LLVMValueRef vector) {
+    bool may = LLVMIsConstant(vector);
+    for (uint32_t i = 0; may && i < LLVMGetVectorSize(LLVMTypeOf(vector)); i++) {
+        LLVMValueRef lane = constant_lane(vector, i);
+        may = lane && (LLVMIsNull(lane) || LLVMIsUndef(lane));
+    }
+    return may;
+}
+
 // Returns what it loads, as a whole register.
 static LLVMValueRef build_piece(Piece piece, const Access *access, uint32_t lane_size) {
     LLVMBuilderRef builder = piece.rewriter->builder;
     const uint64_t offset = (uint64_t)piece.first * lane_size;
-    const bool is_unused = !access->writes && LLVMIsUndef(access->value);
-    LLVMValueRef value =
-        build_scalable(piece, is_unused ? LLVMConstNull(access->type) : access->value);
+    LLVMValueRef value = build_scalable(piece, !access->writes && may_be_zero(access->value)
+                                                   ? LLVMConstNull(access->type)
+                                                   : access->value);
     LLVMValueRef predicate = build_predicate(piece, access->mask);
     Site site = site_replacing(builder, access->instruction, access->instruction, false);
     site.type = LLVMTypeOf(value);
