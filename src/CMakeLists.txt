@@ -85,6 +85,7 @@ target_compile_definitions(foldry_mine PRIVATE FOLDRY_VERSION="${PROJECT_VERSION
 foldry_module(export USES rules llvm)
 
 foldry_module(cli USES mine export NEEDS PkgConfig::JANSSON)
+foldry_embed(foldry_cli USAGE_FILES ${PROJECT_SOURCE_DIR}/rules/*.usage)
 target_compile_definitions(foldry_cli PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")
 
 # The built-in tables come from rules/, through a generator that is linked without them.

@@ -23,6 +23,7 @@ static void probe_clear(gpointer data) {
     Probe *probe = data;
     g_free(probe->name);
     graph_free(probe->graph);
+    g_free(probe->source);
     g_free(probe->text);
     g_free(probe->failure);
 }
@@ -62,8 +63,13 @@ void sweep_add(Sweep *sweep, const char *name, uint32_t number, Type t, Consumer
 static GString *text_of(const Target *target, const Probe *probes, size_t count) {
     g_autoptr(Module) module = module_new(target);
     for (const Probe *one = probes; one < probes + count; one++)
-        export_function(module, one->name, &(Export){target, one->graph, one->root, one->t}, false);
-    return module_take_plain_text(module);
+        if (!one->source)
+            export_function(module, one->name, &(Export){target, one->graph, one->root, one->t},
+                            false);
+    GString *text = module_take_plain_text(module);
+    for (const Probe *one = probes; one < probes + count; one++)
+        g_string_append(text, one->source ? one->source : "");
+    return text;
 }
 
 static const Code *keep_code(const Sweep *sweep, Batch *batch, GBytes *assembly, GArray **costs) {
@@ -75,14 +81,18 @@ static const Code *keep_code(const Sweep *sweep, Batch *batch, GBytes *assembly,
 static void add_rewritten(const Sweep *sweep, Batch *batch, const GString *text, Probe *probes,
                           size_t count) {
     g_autoptr(Module) module = module_parse("foldry", text, NULL, NULL);
-    g_array_unref(module_rewrite(module, &sweep->machine, sweep->tables));
+    g_autoptr(GArray) changes = module_rewrite(module, &sweep->machine, sweep->tables);
     g_autoptr(GBytes) assembly = codegen_run(module, &sweep->machine, OUTPUT_ASSEMBLY, NULL);
     g_autoptr(GArray) costs = NULL;
     const Code *code = assembly ? keep_code(sweep, batch, assembly, &costs) : NULL;
     for (size_t i = 0; code && i < MIN(count, costs->len); i++) {
         const Cost cost = probes[i].rewritten_cost = g_array_index(costs, FunctionCost, i).whole;
-        if (cost_less(cost, probes[i].cost) && cost_within(cost, probes[i].cost))
-            probes[i].rewritten = code;
+        const Change *change = &g_array_index(changes, Change, i);
+        if (change->fired->len == 0 || !cost_less(cost, probes[i].cost) ||
+            !cost_within(cost, probes[i].cost))
+            continue;
+        probes[i].rewritten = code;
+        probes[i].rule = change_main_rule(change, sweep->tables);
     }
 }
 

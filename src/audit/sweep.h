@@ -12,6 +12,8 @@ typedef struct {
     Graph *graph;
     TermId root;
     Type t;
+    char *source;         // or else the text of its function
+    uint32_t occurrences; // of that in a module
     // Once the sweep has run:
     Function *function;
     char *text;
@@ -20,6 +22,7 @@ typedef struct {
     Cost cost;
     const Code *rewritten; // with the tables applied, if there are any and the code is then cheaper
     Cost rewritten_cost;
+    uint32_t rule; // that explains it
 } Probe;
 
 typedef struct {

@@ -19,8 +19,10 @@ static bool check_usage(const Options *options, GError **error) {
         return fail(error, "--family goes with neither --after nor --asm");
     if (request.family && options->inputs[0])
         return fail(error, "give either a file or --family");
-    if (!request.family && (request.types || options->rules))
-        return fail(error, "--types and --rules go with --family");
+    if (!request.family && request.types)
+        return fail(error, "--types goes with --family");
+    if (options->rules && !request.family && (!request.codegen || request.assembly))
+        return fail(error, "--rules goes with --family, or with --codegen and no --asm");
     return !options->output || options_check_output(options, error);
 }
 

@@ -1,8 +1,9 @@
 #include "cli/audit.h"
 
+#include "audit/expressions.h"
 #include "audit/family.h"
 #include "cli/audit_report.h"
-#include "cli/batch.h"
+#include "cli/findings.h"
 #include "lift/assembler.h"
 #include "lift/isa.h"
 #include "llvm/reduce.h"
@@ -14,12 +15,16 @@ typedef struct {
     Source source;
     Code *code;
     Sweep sweep;
+    ChosenTables tables; // of the sweep
+    GArray *expressions; // of a file: the Outcomes of those that have cheaper code
 } Subject;
 
 static void subject_clear(Subject *subject) {
     source_clear(&subject->source);
     g_clear_pointer(&subject->code, code_free);
+    g_clear_pointer(&subject->expressions, g_array_unref);
     sweep_clear(&subject->sweep);
+    chosen_tables_clear(&subject->tables);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
 
@@ -73,7 +78,8 @@ static GBytes *read_assembly(const char *path, const Source *source, GError **er
 static GArray *open_file(Subject *subject, const Options *options, const AuditRequest *request,
                          GError **error) {
     Source *source = &subject->source;
-    if (!source_open(source, options, error) || !source_require_machine(source, options, error))
+    if (!source_open(source, options, error) || !source_require_machine(source, options, error) ||
+        !tables_choose(&subject->tables, options, source->machine.target, error))
         return NULL;
     g_autoptr(GBytes) assembly =
         request->assembly ? read_assembly(request->assembly, source, error)
@@ -90,9 +96,9 @@ static GArray *open_file(Subject *subject, const Options *options, const AuditRe
     return NULL;
 }
 
-static Outcome item_for(const Probe *probe, const char *family) {
+static Outcome item_for(const Sweep *sweep, const Probe *probe, const char *origin) {
     Outcome item = {.name = g_strdup(probe->name),
-                    .origin = family,
+                    .origin = origin,
                     .function = probe->function,
                     .code = probe->code,
                     .text = probe->text,
@@ -100,8 +106,11 @@ static Outcome item_for(const Probe *probe, const char *family) {
     if (!probe->code)
         item.unsupported = g_strdup(probe->failure);
     if (probe->rewritten)
-        item.missed = (Missed){probe->cost.instructions, probe->rewritten_cost.instructions,
-                               code_excerpt(probe->rewritten, probe->name)};
+        item.missed = (Missed){.compiler_cost = probe->cost.instructions,
+                               .cost = probe->rewritten_cost.instructions,
+                               .program = code_excerpt(probe->rewritten, probe->name),
+                               .compiler_program = code_excerpt(probe->code, probe->name),
+                               .rule = tables_rule_name(sweep->tables, probe->rule)};
     return item;
 }
 
@@ -135,7 +144,7 @@ static GArray *open_family(Subject *subject, const Options *options, const Audit
     sweep_run(&subject->sweep, options->threads, progress_show);
     GArray *outcomes = outcome_list_new();
     for (guint i = 0; i < subject->sweep.probes->len; i++) {
-        Outcome item = item_for(sweep_probe(&subject->sweep, i), request->family);
+        Outcome item = item_for(&subject->sweep, sweep_probe(&subject->sweep, i), request->family);
         item.pattern = family_title_of(audited.family, item.name);
         g_array_append_val(outcomes, item);
     }
@@ -148,7 +157,6 @@ static void append_as_comment(GString *out, const Outcome *outcome) {
     FILE *stream = open_memstream(&text, &size);
     Outcome shown = *outcome;
     shown.blame.reproducer = NULL;
-    shown.missed.program = NULL;
     outcome_print_text(stream, &shown);
     fclose(stream);
     g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
@@ -157,8 +165,9 @@ static void append_as_comment(GString *out, const Outcome *outcome) {
         g_string_append_printf(out, "%s%s\n", **line ? "; " : "", *line);
 }
 
-// One module of the refuted functions, after a comment on each.
-static bool write_reproducers(const char *path, const GArray *outcomes, GError **error) {
+// One module of the refuted functions and the examples of missed folds, after a comment on each.
+static bool write_reproducers(const char *path, const GArray *outcomes, const GArray *findings,
+                              GError **error) {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GPtrArray) modules = g_ptr_array_new();
     for (guint i = 0; i < outcomes->len; i++) {
@@ -168,9 +177,71 @@ static bool write_reproducers(const char *path, const GArray *outcomes, GError *
         append_as_comment(text, outcome);
         g_ptr_array_add(modules, outcome->blame.reproducer);
     }
+    findings_list_examples(findings, text, modules);
     g_autoptr(GString) joined = module_texts_join(modules);
     g_string_append(text, joined->str);
     return file_write(path, text->str, text->len, error);
+}
+
+// ---- The missed folds of a file
+
+static int by_length(gconstpointer first, gconstpointer second) {
+    return (int)function_instruction_count((*(const Probe *const *)first)->function) -
+           (int)function_instruction_count((*(const Probe *const *)second)->function);
+}
+
+// A function says too much for a report, so its expressions are compiled alone. Each gets the name
+// of the first function that has it. Only a few of each kind are proved, and the others counted.
+static GArray *find_in_file(Subject *subject, const Options *options, const AuditRequest *request,
+                            const GArray *outcomes, const char *program) {
+    enum { MOST_OF_A_KIND = 3, MOST_SECONDS = 2 };
+    Sweep *sweep = &subject->sweep;
+    *sweep = sweep_new(&subject->source.machine, request->llc, subject->tables.words);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < outcomes->len && !request->assembly; i++)
+        expressions_add_to_sweep(g_array_index(outcomes, Outcome, i).function, i, seen, sweep);
+    sweep_run(sweep, options->threads, progress_show);
+    g_autoptr(GPtrArray) cheaper = g_ptr_array_new();
+    for (guint i = 0; i < sweep->probes->len; i++)
+        if (sweep_probe(sweep, i)->rewritten && sweep_probe(sweep, i)->rewritten_cost.instructions <
+                                                    sweep_probe(sweep, i)->cost.instructions)
+            g_ptr_array_add(cheaper, sweep_probe(sweep, i));
+    g_ptr_array_sort(cheaper, by_length);
+    g_autoptr(GHashTable) uses = uses_new();
+    g_autoptr(GHashTable) taken = uses_new();
+    g_autoptr(GPtrArray) homes = g_ptr_array_new();
+    GArray *expressions = subject->expressions = outcome_list_new();
+    for (guint i = 0; i < cheaper->len; i++) {
+        const Probe *probe = cheaper->pdata[i];
+        const Outcome *home = &g_array_index(outcomes, Outcome, probe->number);
+        g_autofree char *rule = tables_rule_name(sweep->tables, probe->rule);
+        uses_add(uses, rule, probe->occurrences);
+        if (uses_add(taken, rule, 1) > MOST_OF_A_KIND)
+            continue;
+        const Outcome item = item_for(sweep, probe, home->origin);
+        g_array_append_val(expressions, item);
+        g_ptr_array_add(homes, home->name);
+    }
+    Options quick = *options;
+    quick.seconds = MIN(options->seconds, MOST_SECONDS);
+    batch_run(&(Batch){.options = &quick, .outcomes = expressions, .is_silent = true});
+    for (guint i = 0; i < expressions->len; i++) {
+        g_free(g_array_index(expressions, Outcome, i).name);
+        g_array_index(expressions, Outcome, i).name = g_strdup(homes->pdata[i]);
+    }
+    GArray *findings = findings_of(expressions, uses, &sweep->machine, program);
+    for (guint i = 0; i < findings->len; i++)
+        g_array_index(findings, Finding, i).member_count = g_array_index(findings, Finding, i).uses;
+    return findings;
+}
+
+static GArray *run_on_file(Subject *subject, const Batch *batch, const AuditRequest *request,
+                           const char *program, ExitStatus *status) {
+    GArray *findings = find_in_file(subject, batch->options, request, batch->outcomes, program);
+    findings_attach(findings, batch->outcomes);
+    *status = batch_run(batch);
+    findings_print(batch->options, findings);
+    return findings;
 }
 
 ExitStatus audit_codegen(const Options *options, const AuditRequest *request, GError **error) {
@@ -179,12 +250,18 @@ ExitStatus audit_codegen(const Options *options, const AuditRequest *request, GE
         (request->family ? open_family : open_file)(&subject, options, request, error);
     if (!outcomes || !outcome_list_pick(outcomes, options, error))
         return EXIT_BAD_INPUT;
-    const ExitStatus status = batch_run(&(Batch){.options = options, .outcomes = outcomes});
-    if (options->output && !write_reproducers(options->output, outcomes, error))
+    const Batch batch = {.options = options, .outcomes = outcomes};
+    g_autofree char *program = g_strconcat(request->llc ? request->llc : "llc-22", " -O3", NULL);
+    ExitStatus status = EXIT_OK;
+    g_autoptr(GArray) findings =
+        request->family ? findings_run(batch, &subject.source.machine, program, &status)
+                        : run_on_file(&subject, &batch, request, program, &status);
+    if (options->output && !write_reproducers(options->output, outcomes, findings, error))
         return EXIT_BAD_INPUT;
     if (!options->report)
         return status;
     g_autoptr(Report) report = code_report_new(subject.source.module, outcomes);
+    findings_report(findings, report);
     report_add_machine(report, &subject.source.machine);
     report_add_fact(report, "code of",
                     request->assembly ? file_label(request->assembly) : request->llc);

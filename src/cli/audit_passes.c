@@ -2,7 +2,7 @@
 
 #include "audit/family.h"
 #include "cli/audit_report.h"
-#include "cli/batch.h"
+#include "cli/findings.h"
 #include "llvm/reduce.h"
 
 #include <signal.h>
@@ -14,6 +14,8 @@ typedef struct {
     Source after;
     // For a family: `before` with Foldry's rules applied, and the text of each function of the two.
     Module *best;
+    GPtrArray *rules; // the name of that which explains each function of `best`
+    Machine machine;
     Family *family;
     GPtrArray *texts;
     GPtrArray *best_texts;
@@ -23,6 +25,7 @@ static void subject_clear(Subject *subject) {
     source_clear(&subject->before);
     source_clear(&subject->after);
     g_clear_pointer(&subject->best, module_free);
+    g_clear_pointer(&subject->rules, g_ptr_array_unref);
     g_clear_pointer(&subject->family, family_free);
     g_clear_pointer(&subject->texts, g_ptr_array_unref);
     g_clear_pointer(&subject->best_texts, g_ptr_array_unref);
@@ -39,7 +42,16 @@ static bool open_family(Subject *subject, const Options *options, const AuditReq
     subject->before.bytes = family_as_module(audited.family, &audited.types, target);
     subject->before.module = module_parse(request->family, subject->before.bytes, NULL, NULL);
     subject->best = module_parse(request->family, subject->before.bytes, NULL, NULL);
-    g_array_unref(module_rewrite(subject->best, &machine, audited.tables.words));
+    g_autoptr(GArray) changes = module_rewrite(subject->best, &machine, audited.tables.words);
+    subject->machine = machine;
+    subject->rules = g_ptr_array_new_with_free_func(g_free);
+    for (const Change *change = (const Change *)(void *)changes->data;
+         subject->rules->len < changes->len; change++)
+        g_ptr_array_add(subject->rules,
+                        change->fired->len
+                            ? tables_rule_name(audited.tables.words,
+                                               change_main_rule(change, audited.tables.words))
+                            : g_strdup("as-it-was"));
     subject->family = g_steal_pointer(&audited.family);
     subject->texts = module_function_texts(subject->before.module);
     subject->best_texts = module_function_texts(subject->best);
@@ -92,25 +104,35 @@ static Outcome item_for(const Subject *subject, Function *source, guint index) {
     Function *best = subject->best ? module_function_named(subject->best, name) : NULL;
     if (target && best && function_instruction_count(best) < function_instruction_count(target)) {
         item.cheaper = best;
-        item.missed = (Missed){function_instruction_count(target), function_instruction_count(best),
-                               g_strdup(subject->best_texts->pdata[index])};
+        item.missed = (Missed){.compiler_cost = function_instruction_count(target),
+                               .cost = function_instruction_count(best),
+                               .program = g_strdup(subject->best_texts->pdata[index]),
+                               .compiler_program =
+                                   function_standalone_text(target, name, &subject->machine, false),
+                               .rule = g_strdup(subject->rules->pdata[index])};
     }
     return item;
 }
 
-static bool write_reproducers(const Options *options, const GArray *outcomes, GError **error) {
+static bool write_reproducers(const Options *options, const GArray *outcomes,
+                              const GArray *findings, GError **error) {
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
     for (guint i = 0; i < outcomes->len; i++)
         if (g_array_index(outcomes, Outcome, i).blame.reproducer)
             g_ptr_array_add(texts, g_array_index(outcomes, Outcome, i).blame.reproducer);
-    g_autoptr(GString) text = pair_texts_join(texts);
+    g_autoptr(GString) text = g_string_new(NULL);
+    findings_list_examples(findings, text, texts);
+    g_autoptr(GString) joined = pair_texts_join(texts);
+    g_string_append(text, joined->str);
     return file_write(options->output, text->str, text->len, error);
 }
 
 static bool write_report(const Options *options, const AuditRequest *request,
-                         const Subject *subject, const GArray *outcomes, GError **error) {
+                         const Subject *subject, const GArray *outcomes, const GArray *findings,
+                         GError **error) {
     g_autoptr(Report) report = audit_report_new(subject->before.module, subject->after.module,
                                                 outcomes, request->family != NULL);
+    findings_report(findings, report);
     report_add_fact(report, "passes", request->passes);
     report_add_fact(report, "run by", request->opt);
     report_add_fact(report, "against", request->after ? file_label(request->after) : NULL);
@@ -143,10 +165,16 @@ ExitStatus audit_passes(const Options *options, const AuditRequest *request, GEr
     const Inquiry inquiry = {.compiler = request->passes ? &compiler : NULL,
                              .input = subject.before.bytes,
                              .output = subject.after.bytes};
-    const ExitStatus status =
-        batch_run(&(Batch){.options = options, .outcomes = outcomes, .inquiry = &inquiry});
-    if ((options->output && !write_reproducers(options, outcomes, error)) ||
-        (options->report && !write_report(options, request, &subject, outcomes, error)))
+    const Batch batch = {.options = options, .outcomes = outcomes, .inquiry = &inquiry};
+    ExitStatus status = request->family ? EXIT_OK : batch_run(&batch);
+    g_autofree char *passes = g_shell_quote(request->passes ? request->passes : "");
+    g_autofree char *program =
+        g_strconcat(request->opt ? request->opt : "opt-22", " -S -passes=", passes, NULL);
+    g_autoptr(GArray) findings = request->family
+                                     ? findings_run(batch, &subject.machine, program, &status)
+                                     : g_array_new(FALSE, FALSE, sizeof(Finding));
+    if ((options->output && !write_reproducers(options, outcomes, findings, error)) ||
+        (options->report && !write_report(options, request, &subject, outcomes, findings, error)))
         return EXIT_BAD_INPUT;
     return status;
 }

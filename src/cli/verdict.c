@@ -30,6 +30,10 @@ static void outcome_clear(gpointer data) {
     proof_clear(&outcome->proof);
     blame_clear(&outcome->blame);
     g_free(outcome->missed.program);
+    g_free(outcome->missed.compiler_program);
+    g_free(outcome->missed.rule);
+    g_free(outcome->missed.kind);
+    json_decref(outcome->findings);
     code_verdict_clear(&outcome->of_code);
     g_free(outcome->assembly);
 }
@@ -68,8 +72,7 @@ bool outcome_list_pick(GArray *outcomes, const Options *options, GError **error)
 
 bool outcome_is_notable(const Outcome *outcome) {
     return outcome->proof.verdict != VERDICT_PROVED || outcome->proof.is_vacuous ||
-           outcome->proof.has_caveat || outcome->missed.program ||
-           !strays_within(outcome->of_code.strays, (Strays){0});
+           outcome->proof.has_caveat || !strays_within(outcome->of_code.strays, (Strays){0});
 }
 
 // ---- JSON
@@ -105,9 +108,11 @@ static json_t *json_counterexample(const Outcome *outcome) {
 
 static json_t *json_missed(const Outcome *outcome) {
     const Missed *missed = &outcome->missed;
-    return json_pack("{s:i, s:i, s:o, s:o}", "compiler_cost", missed->compiler_cost, "cost",
-                     missed->cost, "source", json_text(outcome->text), "program",
-                     json_text(missed->program));
+    return json_pack("{s:i, s:i, s:o, s:o, s:o, s:o, s:o}", "compiler_cost", missed->compiler_cost,
+                     "cost", missed->cost, "source", json_text(outcome->text), "program",
+                     json_text(missed->program), "compiler_program",
+                     json_text(missed->compiler_program), "rule", json_text(missed->rule),
+                     "finding", json_text(missed->kind));
 }
 
 static json_t *json_of_code(const Outcome *outcome) {
@@ -131,6 +136,8 @@ json_t *outcome_json(const Outcome *outcome) {
                   outcome->missed.program ? json_missed(outcome) : NULL);
     if (outcome->pattern)
         json_object_set_new(object, "pattern", json_text(outcome->pattern));
+    if (json_array_size(outcome->findings) > 0)
+        json_object_set(object, "findings", outcome->findings);
     json_object_update_new(object, json_of_code(outcome));
     return object;
 }
@@ -216,12 +223,6 @@ void outcome_print_text(FILE *stream, const Outcome *outcome) {
         fprintf(stream, "  first pass at fault: %s\n", outcome->blame.pass);
     if (outcome->blame.reproducer)
         print_indented(stream, "reproducer", outcome->blame.reproducer);
-    if (outcome->missed.program) {
-        fprintf(stream, "  missed: the compiler leaves %u instructions where %u will do\n",
-                outcome->missed.compiler_cost, outcome->missed.cost);
-        print_indented(stream, "source", outcome->text);
-        print_indented(stream, "cheaper", outcome->missed.program);
-    }
     fflush(stream);
 }
 

@@ -10,6 +10,9 @@ typedef struct {
     uint32_t compiler_cost;
     uint32_t cost;
     char *program;
+    char *compiler_program;
+    char *rule; // that explains it
+    char *kind; // of that rule, once the findings are grouped
 } Missed;
 
 typedef struct {
@@ -31,6 +34,7 @@ typedef struct {
     Missed missed;
     CodeVerdict of_code; // its proof has moved to the one above
     char *assembly;      // of a function whose code is refuted
+    json_t *findings;    // whose examples come from it; or NULL
 } Outcome;
 
 // An array of Outcome that clears them.

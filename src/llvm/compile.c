@@ -3,6 +3,7 @@
 // rejected is rewritten anew with some blocks spared, or is kept as it was.
 #include "llvm/compile.h"
 
+#include "rewrite/layout.h"
 #include "llvm/guard.h"
 #include "llvm/host.h"
 #include "llvm/internal.h"
@@ -76,6 +77,14 @@ static GArray *rewrite_functions(Module *module, const Machine *machine, const u
         g_array_append_val(changes, change);
     }
     return changes;
+}
+
+uint32_t change_main_rule(const Change *change, const uint32_t *tables) {
+    const uint32_t *fired = &g_array_index(change->fired, uint32_t, 0);
+    for (guint i = 0; i < change->fired->len; i++)
+        if (!tables[HEADER_LAWS] || fired[i] < tables[HEADER_LAWS])
+            return fired[i];
+    return fired[0];
 }
 
 GArray *module_rewrite(Module *module, const Machine *machine, const uint32_t *tables) {

@@ -24,6 +24,9 @@ typedef struct {
 // How many of its blocks the guard has left alone, to keep the gains in the others.
 uint32_t change_spared_blocks(const Change *change);
 
+// The first rule that fired and is no law, or else the first law. There has to be one.
+uint32_t change_main_rule(const Change *change, const uint32_t *tables);
+
 // An array with a Change for each function that has a body.
 GArray *module_rewrite(Module *module, const Machine *machine, const uint32_t *tables);
 

@@ -2,6 +2,7 @@
 
 #include "llvm/internal.h"
 #include "llvm/passes.h"
+#include "llvm/vscale.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
@@ -222,6 +223,39 @@ GString *function_plain_module(Function *function) {
     return text;
 }
 
+static void append_machine(GString *text, Function *function, const Machine *machine) {
+    const Vscales vscales = function_vscales(function);
+    if (function_is_scalable(function) && vscales.cover == VSCALES_ALL)
+        g_string_append_printf(text, " vscale_range(%u,%u)", vscales.values[0],
+                               vscales.values[vscales.count - 1]);
+    if (target_is_generic(machine->target))
+        return;
+    const Machine own = function_machine(function, machine);
+    if (!g_str_equal(own.cpu, "generic"))
+        g_string_append_printf(text, " \"target-cpu\"=\"%s\"", own.cpu);
+    if (!g_str_equal(own.features, "+neon"))
+        g_string_append_printf(text, " \"target-features\"=\"%s\"", own.features);
+}
+
+// LLVM's parser declares intrinsics by itself.
+char *function_standalone_text(Function *function, const char *name, const Machine *machine,
+                               bool has_triple) {
+    g_autofree char *whole = function_text(function);
+    g_autoptr(GRegex) extras = g_regex_new(" #\\d+|,? ![\\w.]+ !\\d+", G_REGEX_RAW, 0, NULL);
+    g_autofree char *plain =
+        g_regex_replace_literal(extras, strstr(whole, "define "), -1, 0, "", 0, NULL);
+    const char *own_name = strchr(plain, '@');
+    const char *parameters = strchr(own_name, '(');
+    const char *body = strstr(parameters, " {\n");
+    GString *text = g_string_new(NULL);
+    if (has_triple && !target_is_generic(machine->target))
+        g_string_append_printf(text, "target triple = \"%s\"\n\n", machine->target->triple);
+    g_string_append_printf(text, "%.*s@%s%.*s nounwind", (int)(own_name - plain), plain, name,
+                           (int)(body - parameters), parameters);
+    append_machine(text, function, machine);
+    return g_string_free(g_string_append(text, body), FALSE);
+}
+
 static const char *const SIDES[] = {"src", "tgt"};
 
 static void claim_name(LLVMModuleRef module, LLVMValueRef function, const char *name) {
@@ -258,7 +292,8 @@ static GString *join_texts(const GPtrArray *texts, bool numbers_pairs) {
         g_autoptr(Module) one = module_parse("a reproducer", text, NULL, NULL);
         for (size_t side = 0; numbers_pairs && i > 0 && side < G_N_ELEMENTS(SIDES); side++) {
             g_autofree char *name = g_strdup_printf("%s_%u", SIDES[side], i + 1);
-            rename_value(module_function_named(one, SIDES[side]), name);
+            if (module_function_named(one, SIDES[side]))
+                rename_value(module_function_named(one, SIDES[side]), name);
         }
         link_copy(all, one);
     }

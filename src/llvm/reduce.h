@@ -17,6 +17,10 @@ EditOutcome module_edit(Module *module, Function *function, uint32_t number);
 GString *module_take_plain_text(Module *module);
 // The same, of a copy of its module in which the function is isolated.
 GString *function_plain_module(Function *function);
+// The text of a function that calls only intrinsics, under another name, without metadata, and
+// with its machine among its attributes. With `has_triple`, that comes first.
+char *function_standalone_text(Function *function, const char *name, const Machine *machine,
+                               bool has_triple);
 // The two functions as `@src` and `@tgt`. It uses up both modules, as module_take_plain_text does.
 GString *modules_take_pair_text(Module *before, Module *after, const char *name);
 // One module of all these texts, whose functions have different names.

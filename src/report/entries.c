@@ -136,6 +136,19 @@ static void add_rules(const Lister *lister) {
     page_add(page, "</div>\n</section>\n");
 }
 
+static void add_findings(const Lister *lister) {
+    Page *page = lister->page;
+    const GPtrArray *findings = page->report->findings;
+    page_add(page,
+             "<section id=\"findings\">\n<h2>Findings <b>%u</b></h2>\n"
+             "<p>The missed folds by kind, with those that matter most first.</p>\n<div "
+             "class=\"groups\">\n",
+             findings->len);
+    for (guint i = 0; i < findings->len; i++)
+        add_entry(lister, findings->pdata[i], "f", i, i < MOST_OPEN_ENTRIES);
+    page_add(page, "</div>\n</section>\n");
+}
+
 void page_add_entries(Page *page) {
     const GPtrArray *rules = page->report->rules;
     g_autoptr(GHashTable) rule_places = g_hash_table_new(g_str_hash, g_str_equal);
@@ -144,6 +157,8 @@ void page_add_entries(Page *page) {
                             &rules->pdata[i]);
     g_autofree bool *is_written = g_new0(bool, page->report->items->len);
     const Lister lister = {page, rule_places, is_written};
+    if (page->report->findings->len > 0)
+        add_findings(&lister);
     for (ItemOutcome outcome = 0; outcome < ITEM_OUTCOME_COUNT; outcome++)
         if (page->counts[outcome] > 0)
             add_outcome(&lister, outcome);

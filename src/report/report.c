@@ -21,6 +21,7 @@ Report *report_new(const ReportKind *kind, const char *subject) {
                        .facts = g_array_new(FALSE, FALSE, sizeof(Titled)),
                        .items = g_ptr_array_new_with_free_func(item_free),
                        .rules = g_ptr_array_new_with_free_func(item_free),
+                       .findings = g_ptr_array_new_with_free_func(item_free),
                        .strings = g_string_chunk_new(STRING_BLOCK_BYTES)};
     report->subject = keep(report, subject);
     return report;
@@ -30,6 +31,7 @@ void report_free(Report *report) {
     g_array_unref(report->facts);
     g_ptr_array_unref(report->items);
     g_ptr_array_unref(report->rules);
+    g_ptr_array_unref(report->findings);
     g_string_chunk_free(report->strings);
     g_free(report);
 }
@@ -67,6 +69,10 @@ ReportItem *report_add_item(Report *report, const char *name, ItemOutcome outcom
 
 ReportItem *report_add_rule(Report *report, const char *name, const char *note) {
     return add_to(report, report->rules, name, ITEM_FOLDED, note);
+}
+
+ReportItem *report_add_finding(Report *report, const char *name, const char *note) {
+    return add_to(report, report->findings, name, ITEM_MISSED, note);
 }
 
 void report_add_firing(Report *report, ReportItem *item, const char *rule_name) {

@@ -51,7 +51,8 @@ typedef struct {
     const char *subject;
     GArray *facts; // of Titled
     GPtrArray *items;
-    GPtrArray *rules; // items too, but in no count; an item that fires one links to it
+    GPtrArray *rules;    // items too, but in no count; an item that fires one links to it
+    GPtrArray *findings; // items too, in no count and in their order of rank
     GStringChunk *strings;
 } Report;
 
@@ -68,4 +69,5 @@ void report_add_listing(Report *report, ReportItem *item, const char *title, con
 ReportItem *report_add_item(Report *report, const char *name, ItemOutcome outcome,
                             const char *note);
 ReportItem *report_add_rule(Report *report, const char *name, const char *note);
+ReportItem *report_add_finding(Report *report, const char *name, const char *note);
 void report_add_firing(Report *report, ReportItem *item, const char *rule_name);

@@ -388,6 +388,44 @@ Test(code, a_family_is_swept_for_wrong_and_missed_folds) {
     cr_expect_null(json_object_get(json_array_get(lines, 2), "missed"));
 }
 
+// The rules of a family file are made on the spot.
+Test(code, missed_folds_are_grouped_with_an_example_that_llc_takes) {
+    put_file("a.family",
+             "Format: foldry-family 1\nFamily: a\nTypes aarch64: <8 x i16>, <4 x i32>\n"
+             "Pattern: distance\n%p = usub.sat %a, %b\n%q = usub.sat %b, %a\n%r = or %p, %q\n");
+    g_auto(Output) text = FOLDRY("audit", "--codegen", "--family", "a.family", "--target",
+                                 "aarch64", "-o", "a.ll", "--report", "a.html");
+    assert_contains(text.out, "1. or-to-uabd: 3 instructions where 1 will do; 2 cases");
+    cr_expect(g_regex_match_simple("uqsub .*  uabd ", text.out, 0, 0), "%s", text.out);
+    assert_lacks(text.out, "\n2. ");
+    g_autofree char *html = get_file("a.html");
+    assert_contains(html, "llc-22 -O3 or_to_uabd.ll -o -");
+    g_auto(Output) code = run_program(ARGS("llc-22", "-O3", "a.ll", "-o", "-"));
+    assert_contains(code.out, "or_to_uabd:");
+    cr_expect_eq(count_of(code.out, "uqsub"), 2);
+}
+
+Test(code, the_missed_folds_of_a_module_are_ranked_by_how_often_it_has_them) {
+#define EITHER "%x = icmp sgt W %a, %b;%y = icmp sgt W %a, %c;%m = or M %x, %y;%s = sext M %m to W;"
+#define FLAG "%t = icmp ne N %n, zeroinitializer;%f = zext <8 x i1> %t to N;store N %f, ptr %p;"
+    g_autoptr(GString) module =
+        spelled_out(AARCH64 "define W @once(W %a, W %b, W %c) {;" EITHER "ret W %s;};"
+                            "define void @first(N %n, ptr %p) {;" FLAG "ret void;};"
+                            "define void @second(N %n, ptr %p) {;" FLAG "ret void;};");
+    put_file("a.ll", module->str);
+    g_auto(Output) output = FOLDRY("audit", "--codegen", "--json", "a.ll");
+    cr_assert_eq(output.status, 0, "%s", output.err);
+    g_autoptr(json_t) lines = json_lines(output.out);
+    cr_assert_eq(json_array_size(lines), 3);
+    const json_t *flag = json_object_get(json_array_get(lines, 1), "findings");
+    cr_expect_eq(json_integer_value(json_object_get(json_array_get(flag, 0), "rank")), 1, "%s",
+                 output.out);
+    cr_expect_eq(json_integer_value(json_object_get(json_array_get(flag, 0), "uses")), 2);
+    cr_expect_null(json_object_get(json_array_get(lines, 2), "findings"));
+    put_file("example.ll", json_field(flag, 0, "example"));
+    run_successfully(ARGS("llc-22", "example.ll", "-o", "/dev/null"));
+}
+
 Test(code, tiles_are_swept_with_constants_and_values_that_they_allow) {
     put_file("a.family", "Format: foldry-family 2\nFamily: a\nGoal: tiles\n"
                          "Types hexagon: <64 x i16>\n"
