@@ -13,11 +13,15 @@ set_target_properties(foldry-library PROPERTIES OUTPUT_NAME foldry EXPORT_NAME f
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Foldry)
 install(TARGETS foldry)
-install(TARGETS foldry-plugin DESTINATION ${CMAKE_INSTALL_LIBDIR}/foldry)
+set(plugin_folder ${CMAKE_INSTALL_LIBDIR}/foldry)
+install(TARGETS foldry-plugin DESTINATION ${plugin_folder})
 install(TARGETS foldry-library EXPORT Foldry)
-install(EXPORT Foldry NAMESPACE Foldry:: FILE FoldryConfig.cmake DESTINATION ${package_folder})
+install(EXPORT Foldry NAMESPACE Foldry:: FILE FoldryTargets.cmake DESTINATION ${package_folder})
+configure_package_config_file(packaging/FoldryConfig.cmake.in FoldryConfig.cmake
+                              INSTALL_DESTINATION ${package_folder} PATH_VARS plugin_folder)
 write_basic_package_version_file(FoldryConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/FoldryConfigVersion.cmake DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/FoldryConfig.cmake ${PROJECT_BINARY_DIR}/FoldryConfigVersion.cmake
+        DESTINATION ${package_folder})
 install(FILES include/foldry/foldry.h ${drop_in}/tables.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/foldry)
 install(DIRECTORY rules examples DESTINATION ${CMAKE_INSTALL_DATADIR}/foldry)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/foldry)

@@ -4,7 +4,7 @@ _foldry() {
     local word=${COMP_WORDS[COMP_CWORD]} choices=
     case ${COMP_WORDS[COMP_CWORD - 1]} in
     --target) choices='generic aarch64 hexagon' ;;
-    --format) choices='c alive2 lit smtlib' ;;
+    --format) choices='c alive2 lit smtlib tablegen' ;;
     --simd) choices='portable avx2 avx512' ;;
     --report)
         # With no page to offer, the shell completes any path.

@@ -82,7 +82,7 @@ foldry_module(synth USES audit emit report)
 foldry_module(mine USES synth NEEDS PkgConfig::SQLITE)
 target_compile_definitions(foldry_mine PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")
 
-foldry_module(export USES rules llvm)
+foldry_module(export USES rules lift llvm)
 
 foldry_module(cli USES mine export NEEDS PkgConfig::JANSSON)
 foldry_embed(foldry_cli USAGE_FILES ${PROJECT_SOURCE_DIR}/rules/*.usage)

@@ -10,6 +10,7 @@
 
 static char *format;
 static char *prefix;
+static char *types;
 
 static const char *chosen_prefix(void) {
     return prefix ? prefix : "foldry";
@@ -19,10 +20,39 @@ static bool is_format(const char *name) {
     return g_str_equal(format ? format : "c", name);
 }
 
+// A vector of any length stands for each that is named, and the other way round.
+static void keep_types(Rule *rule, const TypeList *wanted) {
+    const TypeList own = rule->types;
+    rule->types.count = 0;
+    for (const Type *t = own.types; t < own.types + own.count; t++)
+        for (const Type *w = wanted->types; w < wanted->types + wanted->count; w++)
+            if (type_equal(*t, *w) || (t->bits == w->bits && t->lanes && w->lanes &&
+                                       (t->lanes == ANY_LANES || w->lanes == ANY_LANES))) {
+                rule->types.types[rule->types.count++] = *t;
+                break;
+            }
+}
+
+static bool pick_types(GPtrArray *rules, GError **error) {
+    TypeList wanted;
+    if (!type_list_parse(types, &wanted, error)) {
+        g_prefix_error(error, "--types: ");
+        return false;
+    }
+    for (guint i = rules->len; i-- > 0;) {
+        keep_types(rules->pdata[i], &wanted);
+        if (((const Rule *)rules->pdata[i])->types.count == 0)
+            g_ptr_array_remove_index(rules, i);
+    }
+    return rules->len > 0 || fail(error, "--types: no rule has any of these types");
+}
+
 static bool read_rules(const Options *options, GPtrArray *rules, GError **error) {
     if (format &&
-        !g_strv_contains((const char *const[]){"c", "alive2", "lit", "smtlib", NULL}, format))
-        return fail(error, "unknown format '%s'; the formats are c, alive2, lit and smtlib",
+        !g_strv_contains((const char *const[]){"c", "alive2", "lit", "smtlib", "tablegen", NULL},
+                         format))
+        return fail(error,
+                    "unknown format '%s'; the formats are c, alive2, lit, smtlib and tablegen",
                     format);
     if (!prefix_is_valid(chosen_prefix()))
         return fail(error, "--prefix: '%s' is not a letter followed by letters, digits and '_'",
@@ -32,7 +62,7 @@ static bool read_rules(const Options *options, GPtrArray *rules, GError **error)
     for (GStrv path = options->inputs; *path; path++)
         if (!rules_load(*path, rules, error))
             return false;
-    return true;
+    return !types || pick_types(rules, error);
 }
 
 // The machines that the rules are for, or else the generic target.
@@ -121,18 +151,22 @@ static ExitStatus write_export(const Options *options, GPtrArray *rules, GError 
         return EXIT_BAD_INPUT;
     }
     // The other two formats ask another tool for the proof, so a wrong rule has to get through.
-    if (is_format("lit") && !rules_require_proofs(rules, options, error))
+    if ((is_format("lit") || is_format("tablegen")) && !rules_require_proofs(rules, options, error))
         return EXIT_BAD_INPUT;
-    g_autoptr(GString) text = is_format("lit")      ? export_lit(rules, error)
+    uint32_t written = rules->len;
+    g_autoptr(GString) text = is_format("tablegen") ? export_tablegen(rules, &written, error)
+                              : is_format("lit")    ? export_lit(rules, error)
                               : is_format("alive2") ? export_alive2(rules)
                                                     : export_smtlib(rules);
     if (!text || !file_write(options->output, text->str, text->len, error))
         return EXIT_BAD_INPUT;
     if (options->json)
-        print_json(options, json_pack("{s:s, s:i, s:I}", "name", format, "rules", rules->len,
-                                      "bytes", (json_int_t)text->len));
+        print_json(options, json_pack("{s:s, s:i, s:I}", "name", format, "rules", written, "bytes",
+                                      (json_int_t)text->len));
     else
-        fprintf(stderr, "%u rules in %zu bytes\n", rules->len, text->len);
+        fprintf(stderr, "%u rules in %zu bytes%s\n", written, text->len,
+                written < rules->len ? "; its end names the others, and says why they are left out"
+                                     : "");
     return EXIT_OK;
 }
 
@@ -153,10 +187,12 @@ const Command EMIT_COMMAND = {
     .default_seconds = 20,
     .own_options =
         (const GOptionEntry[]){{"format", 0, 0, G_OPTION_ARG_STRING, &format,
-                                "c, alive2, lit or smtlib (default: c)", "FORMAT"},
+                                "c, alive2, lit, smtlib or tablegen (default: c)", "FORMAT"},
                                {"prefix", 0, 0, G_OPTION_ARG_STRING, &prefix,
                                 "What the names in the C files begin with (default: foldry)",
                                 "NAME"},
+                               {"types", 0, 0, G_OPTION_ARG_STRING, &types,
+                                "Only the rules at these types, such as 'i32, i64'", "LIST"},
                                {0}},
     .run = run,
 };

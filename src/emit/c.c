@@ -16,7 +16,7 @@ static void append_comment(GString *out, const char *text) {
     for (const char *at = text; *at; at++) {
         if (*at == '\n')
             g_string_append(out, at[1] ? "\n     * " : "");
-        else if (g_ascii_isprint(*at) && !strchr("*/?\\", *at))
+        else if (g_ascii_isprint(*at) && !strchr("*?\\", *at))
             g_string_append_c(out, *at);
         else
             g_string_append_printf(out, "\\x%02X", (unsigned char)*at);
@@ -24,21 +24,47 @@ static void append_comment(GString *out, const char *text) {
     g_string_append(out, " */\n");
 }
 
+// Its operands and meaning. Each record that this calls joins `records`, unless it is there.
+static void append_record(GString *out, const Target *target, const Record *record,
+                          GPtrArray *records) {
+    g_autoptr(GString) text = g_string_new(record->signature.name);
+    if (*record->syntax)
+        g_string_append_printf(text, ": %s", record->syntax);
+    g_string_append_printf(text, "\n%s", record->definition);
+    append_comment(out, text->str);
+    g_auto(GStrv) words = g_strsplit_set(record->definition, " \n", -1);
+    for (GStrv word = words; *word; word++) {
+        const Record *called = target_record_named(target, *word);
+        if (called && !g_ptr_array_find(records, called, NULL))
+            g_ptr_array_add(records, (gpointer)called);
+    }
+}
+
 static void append_opcodes(GString *out, const Tables *tables, const char *prefix) {
     g_autofree char *upper = g_ascii_strup(prefix, -1);
     if (tables->instructions->len == 0)
         return;
-    g_string_append(out,
-                    "\n/* The machine instructions that the host is asked to build. */\nenum {\n");
+    g_autoptr(GPtrArray) records = g_ptr_array_copy(tables->instructions, NULL, NULL);
+    g_string_append(
+        out,
+        "\n/* The machine instructions that the host is asked to build, each with its assembly, "
+        "its\n"
+        " * operands in order, and its meaning, whose last line is the result. An operand has the\n"
+        " * instruction's `rule_type`, T, unless a type stands before it. W has lanes twice as "
+        "wide,\n"
+        " * and H half as wide. An operand named C1 or C2 is a constant. */\nenum {\n");
     for (guint i = 0; i < tables->instructions->len; i++) {
         const Record *record = tables->instructions->pdata[i];
         g_autofree char *name = g_strdelimit(g_ascii_strup(record->signature.name, -1), ".", '_');
-        if (*record->syntax)
-            append_comment(out, record->syntax);
+        append_record(out, tables->target, record, records);
         g_string_append_printf(out, "    %s_OP_%s = %u%s\n", upper, name, FOLDRY_OP_MACHINE + i,
                                i + 1 < tables->instructions->len ? "," : "");
     }
     g_string_append(out, "};\n");
+    if (records->len > tables->instructions->len)
+        g_string_append(out, "\n/* These have no opcode, but the meanings above use them. */\n");
+    for (guint i = tables->instructions->len; i < records->len; i++)
+        append_record(out, tables->target, records->pdata[i], records);
 }
 
 static void append_section(GString *out, const Tables *tables, const Section *section,

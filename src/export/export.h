@@ -11,6 +11,11 @@ GString *export_alive2(const GPtrArray *rules);
 // of llc. Fails unless the rules are for one target.
 GString *export_lit(const GPtrArray *rules, GError **error);
 
+// Patterns for the selector of LLVM's back end, and a comment on each rule that has none.
+// `*written` counts the others. Fails unless the rules, of which there are some, are for one
+// machine.
+GString *export_tablegen(const GPtrArray *rules, uint32_t *written, GError **error);
+
 // Queries that are all unsat just if every rule holds.
 GString *export_smtlib(const GPtrArray *rules);
 

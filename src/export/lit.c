@@ -32,19 +32,22 @@ static void print_ir_checks(GString *out, const char *name, const Export *replac
     }
 }
 
-// What llc makes of the replacement.
+// What llc makes of the replacement, in any registers.
 static void print_machine_checks(GString *out, const char *name, const char *assembly) {
     g_autofree char *label = g_strdup_printf("\n%s:", name);
     const char *start = strstr(strstr(assembly, label), "%bb.0");
     g_autofree char *body = g_strndup(start, (gsize)(strstr(start, "\n.Lfunc_end") - start));
     g_auto(GStrv) lines = g_strsplit(body, "\n", -1);
+    g_autoptr(GRegex) numbered =
+        g_regex_new("(?<![\\w.#])([bdhpqrsvwxz])\\d+(:\\d+)?\\b", 0, 0, NULL);
     g_string_append_printf(out, "; CHECK-LABEL: {{^}}%s:\n; CHECK:       %%bb.0\n", name);
     for (GStrv line = lines + 1; *line; line++) {
         char *comment = strstr(*line, "//");
         g_autofree char *code =
             g_strstrip(g_strndup(*line, comment ? (gsize)(comment - *line) : strlen(*line)));
-        g_string_append_printf(out, "; CHECK-NEXT:    %s\n",
-                               *code ? g_strdelimit(code, "\t", ' ') : "//");
+        g_autofree char *any = g_regex_replace(numbered, g_strdelimit(code, "\t", ' '), -1, 0,
+                                               "\\1{{[0-9:]+}}", 0, NULL);
+        g_string_append_printf(out, "; CHECK-NEXT:    %s\n", *any ? any : "//");
     }
 }
 

@@ -202,7 +202,11 @@ static void judge(const Trial *trial, GArray *places, bool may_retry) {
         Change *change = change_at(trial->changes, place);
         if (change->failure)
             continue;
-        if (!change->has_costs || !guard_rejects(&change->before, &change->after))
+        if (change->has_costs && function_saves_size(trial->originals->pdata[place]))
+            change->was_kept =
+                change->after.whole.instructions > change->before.whole.instructions ||
+                !assembles(trial, place);
+        else if (!change->has_costs || !guard_rejects(&change->before, &change->after))
             change->was_kept = !assembles(trial, place);
         else if (may_retry && guard_spare_blocks(trial->originals->pdata[place], &change->before,
                                                  &change->after, change->blocks))

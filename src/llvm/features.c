@@ -80,6 +80,10 @@ bool function_takes_features(Function *function, const Machine *machine) {
            (machine->names_features || !function_names_cpu(function));
 }
 
+bool function_saves_size(Function *function) {
+    return has_attribute(function, "optsize") || has_attribute(function, "minsize");
+}
+
 bool function_may_stream(Function *function) {
     return has_attribute(function, "aarch64_pstate_sm_enabled") ||
            has_attribute(function, "aarch64_pstate_sm_compatible") ||

@@ -24,6 +24,8 @@ Machine machine_implied_by(const Machine *machine, Type type);
 // The machine with the function's own CPU and features. One that may run in streaming mode has no
 // NEON enabled.
 Machine function_machine(Function *function, const Machine *machine);
+// Whether it is compiled with -Os or -Oz.
+bool function_saves_size(Function *function);
 // Whether any of it may run in SME's streaming mode.
 bool function_may_stream(Function *function);
 const char *function_cpu(Function *function, const Machine *machine);

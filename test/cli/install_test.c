@@ -37,6 +37,29 @@ Test(install, gives_a_tree_that_works_wherever_it_is_moved) {
     check_tree();
 }
 
+Test(install, a_cmake_project_gets_the_rewrites_with_and_without_ipo) {
+    run_successfully(ARGS("cmake", "--install", BUILD_DIR, "--prefix", "usr"));
+    put_file("flags.c", "typedef unsigned char Bytes __attribute__((vector_size(16)));\n"
+                        "Bytes flags(Bytes a) { return -(a != 0); }\n");
+    put_file("CMakeLists.txt",
+             "cmake_minimum_required(VERSION 3.25)\nproject(User C)\n"
+             "find_package(Foldry REQUIRED COMPONENTS plugin)\n"
+             "foreach(name plain rewritten)\n  add_library(${name} SHARED flags.c)\n"
+             "  target_link_options(${name} PRIVATE -nostdlib -fuse-ld=lld)\nendforeach()\n"
+             "target_link_libraries(rewritten PRIVATE Foldry::plugin)\n");
+    shell("for ipo in OFF ON; do"
+          " cmake -G Ninja -B $ipo -DCMAKE_PREFIX_PATH=\"$PWD/usr\" -DCMAKE_BUILD_TYPE=Release"
+          " -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_C_COMPILER=clang-22 -DCMAKE_C_FLAGS=-Werror"
+          " -DCMAKE_C_COMPILER_TARGET=aarch64-linux-gnu "
+          "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY"
+          " -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=$ipo; cmake --build $ipo;"
+          " llvm-objdump-22 -d $ipo/librewritten.so | grep cmtst;"
+          " llvm-objdump-22 -d $ipo/libplain.so | grep cmeq; done; grep -q flto ON/build.ninja");
+    g_auto(Output) with_gcc = run_program(ARGS(
+        "sh", "-c", "cmake -G Ninja -B gcc -DCMAKE_C_COMPILER=gcc -DCMAKE_PREFIX_PATH=$PWD/usr"));
+    assert_contains(with_gcc.err, "needs Clang 22");
+}
+
 Test(install, the_debian_package_holds_the_same) {
     const char settings[] = BUILD_DIR "/CPackConfig.cmake";
     run_successfully(ARGS("cpack", "--config", settings, "-B", "."));

@@ -42,6 +42,24 @@ Test(emit, the_matcher_and_the_shipped_tables_link_with_no_library) {
     }
 }
 
+Test(emit, keeps_the_types_that_are_asked_for_and_gives_each_opcode_its_meaning) {
+    put_file("a.rules",
+             RULES_HEADER("aarch64") "Name: scalar\nTypes: i32, i64\n%p = icmp slt %a, 0\n%r = "
+                                     "sext %p\n=>\n%r = a64.asr %a, width - 1\n"
+                                     "Name: vector\nTypes: <2 x i32>\n%p = icmp slt %a, 0\n%r = "
+                                     "sext %p\n=>\n%r = neon.sshr %a, width - 1\n");
+    run_successfully(
+        ARGS(FOLDRY_PROGRAM, "emit", "a.rules", "--types", "i8, i64", "-o", "tables.c"));
+    g_autofree char *source = get_file("tables.c");
+    assert_contains(source, "Types: i64\n");
+    assert_lacks(source, "Name: vector");
+    g_autofree char *header = get_file("tables.h");
+    assert_contains(header,
+                    "* Operands: %a, C1\n     *   %r = ashr %a, C1 */\n    FOLDRY_OP_A64_ASR");
+    g_auto(Output) none = FOLDRY("emit", "a.rules", "--types", "i8", "-o", "tables.c");
+    assert_contains(none.err, "no rule has any of these types");
+}
+
 Test(emit, a_prefix_that_begins_like_the_default_is_put_in_once) {
     const char rules[] = SOURCE_DIR "/rules/masked-mem.hexagon.rules";
     for (const char *const *prefix = ARGS("FoldryHvx", "FOLDRY_HVX"); *prefix; prefix++) {

@@ -89,10 +89,41 @@ Test(export, a_lit_test_for_a_machine_checks_its_code) {
                                      "%both\n=>\n  %s = hvx.vcmp.gt %a, %b\n  %t = hvx.vcmp.gt.or "
                                      "%s, %a, %c\n  %r = hvx.vand.scalar.unless %t, -1\n");
     emit("a.rules", "lit", "test.ll");
+    g_autofree char *test = get_file("test.ll");
+    cr_expect_not(g_regex_match_simple("CHECK.*\\b[vqr]\\d", test, 0, 0), "%s", test);
     cr_assert(passes_file_check(
         ARGS(FOLDRY_PROGRAM, "compile", "--no-guard", "test.ll", "--rules", "a.rules", "-o", "-")));
     cr_assert_not(passes_file_check(ARGS("llc-22", "-O3", "-mcpu=hexagonv66",
                                          "-mattr=+hvxv66,+hvx-length128b", "test.ll", "-o", "-")));
+}
+
+Test(export, tablegen_patterns_have_the_operands_in_the_order_of_the_instruction) {
+    put_file(
+        "a.rules",
+        RULES_HEADER("aarch64") "Name: choice\nTypes: <8 x i16>\n%p = icmp ule %a, %b\n%r = select "
+                                "%p, %c, %d\n=>\n%q = neon.cmhi %a, %b\n%r = neon.bsl %q, %d, %c\n"
+                                "Name: sign\nTypes: <2 x i32>\n%p = icmp slt %a, 0\n%r = sext "
+                                "%p\n=>\n%r = neon.sshr %a, width - 1\n"
+                                "Name: scalar\nTypes: i32\n%p = icmp slt %a, 0\n%r = sext "
+                                "%p\n=>\n%r = a64.asr %a, width - 1\n");
+    emit("a.rules", "tablegen", "a.td");
+    g_autofree char *neon = get_file("a.td");
+    assert_contains(neon, "(v8i16 (vselect (v8i16 (setule (v8i16 V128:$a), (v8i16 V128:$b))), "
+                          "(v8i16 V128:$c), (v8i16 V128:$d)))");
+    assert_contains(neon, "(BSLv16i8 (v8i16 (CMHIv8i16 (v8i16 V128:$a), (v8i16 V128:$b))), (v8i16 "
+                          "V128:$d), (v8i16 V128:$c))");
+    assert_contains(neon, "(SSHRv2i32_shift (v2i32 V64:$a), 31)");
+    assert_contains(neon, "left out.\n// scalar: it is not for NEON");
+    put_file("b.rules",
+             RULES_HEADER(
+                 "hexagon") "Name: flag\nTypes: <64 x i16>\n%p = icmp sle %a, %b\n%r = zext "
+                            "%p\n=>\n%q = hvx.vcmp.gt %a, %b\n%r = hvx.vand.scalar.unless %q, 1\n");
+    emit("b.rules", "tablegen", "b.td");
+    g_autofree char *hvx = get_file("b.td");
+    assert_contains(
+        hvx,
+        "(V6_vandnqrt (VecQ16 (V6_vgth (VecI16 HvxVR:$a), (VecI16 HvxVR:$b))), (A2_tfrsi 65537))");
+    assert_contains(hvx, "Requires<[UseHVX128B, UseHVXV62]>");
 }
 
 Test(export, takes_the_shipped_rules_whatever_features_they_need) {

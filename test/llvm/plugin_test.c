@@ -31,11 +31,22 @@ Test(plugin, keeps_debug_locations_and_runs_once) {
     run_successfully(ARGS("opt-22", IN_TOOL, "-passes=foldry,verify", "-S", "a.ll", "-o", "b.ll"));
     g_autofree char *text = get_file("b.ll");
     cr_assert(g_regex_match_simple("call .*vminb.*!dbg", text, 0, 0), "%s", text);
+    assert_contains(text, "\"foldry-rewritten\"");
     g_autofree char *original = get_file("a.ll");
-    g_autofree char *marked = g_strconcat(original, "!foldry.rewritten = !{}\n", NULL);
-    assert_contains(text, "!foldry.rewritten = !{}");
-    g_auto(Output) again = run_with_input(ARGS("llc-22", IN_TOOL), marked);
+    g_autoptr(GString) marked = g_string_new(original);
+    g_string_replace(marked, "\"target-cpu\"", "\"foldry-rewritten\" \"target-cpu\"", 0);
+    g_auto(Output) again = run_with_input(ARGS("llc-22", IN_TOOL), marked->str);
     assert_contains(again.out, "vmux");
+}
+
+Test(plugin, rewrites_what_was_linked_with_a_rewritten_module) {
+    put_file("other.c", "int other(void) { return 1; }");
+    run_successfully(ARGS(FOR_HEXAGON, "-c", "-emit-llvm", "other.c", LEAST));
+    run_successfully(ARGS("opt-22", IN_TOOL, "-passes=foldry", "other.bc", "-o", "done.bc"));
+    run_successfully(ARGS("llvm-link-22", "done.bc", "least.bc", "-o", "both.bc"));
+    g_auto(Output) code = run_program(ARGS("llc-22", IN_TOOL, "both.bc", "-o", "-"));
+    assert_contains(code.out, "vmin");
+    run_successfully(ARGS(FOLDRY_PROGRAM, "audit", "other.bc", "--after", "done.bc"));
 }
 
 Test(plugin, is_known_to_opt_by_its_name) {
@@ -72,15 +83,16 @@ Test(plugin, can_be_limited_and_can_leave_rules_out) {
     }
 }
 
-Test(plugin, respects_features_and_names_a_target_that_it_has_nothing_for) {
+Test(plugin, respects_features_and_is_silent_on_other_targets) {
     // The signed vmin of bytes came with v62.
     g_auto(Output) old = sort_under("FOLDRY_LIMIT=", "-mattr=+hvxv60,+hvx-length128b");
     cr_assert_eq(old.status, 0, "%s", old.err);
     assert_lacks(old.out, "vmin");
     g_auto(Output) other = run_with_input(
-        ARGS("clang-22", "--target=riscv64", IN_CLANG, "-S", "-xc", "-", "-o", "-"), "int x;");
+        ARGS("clang-22", "--target=riscv64", "-Werror", IN_CLANG, "-S", "-xc", "-", "-o", "-"),
+        "int x;");
     cr_assert_eq(other.status, 0);
-    assert_contains(other.err, "foldry: there are no rules for the triple 'riscv64");
+    cr_assert_str_empty(other.err);
 }
 
 static const char FLAGS[] = "typedef unsigned char Bytes __attribute__((vector_size(16)));\n"

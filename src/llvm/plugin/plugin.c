@@ -6,11 +6,10 @@
 #include "llvm/host.h"
 
 #include <llvm-c/Core.h>
-#include <string.h>
 
 enum { MAX_NAME = 256 };
 
-static const char DONE[] = "foldry.rewritten";
+static const char DONE[] = "foldry-rewritten";
 
 extern const uint32_t foldry_aarch64_tables[], foldry_hexagon_tables[];
 
@@ -81,15 +80,17 @@ static bool rewrite_functions(Pass *pass, const Machine *machine) {
     g_autoptr(Rewriter) rewriter = rewriter_new(machine, pass->tables);
     rewriter_set_observer(rewriter, (Observer){allows, notice, pass, NULL});
     for (LLVMValueRef at = LLVMGetFirstFunction(pass->module); at; at = LLVMGetNextFunction(at))
-        if (!LLVMIsDeclaration(at))
+        if (!LLVMIsDeclaration(at) &&
+            !LLVMGetStringAttributeAtIndex(at, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, DONE,
+                                           sizeof DONE - 1)) {
             g_array_unref(rewriter_run(rewriter, at));
+            LLVMAddTargetDependentFunctionAttr(at, DONE, "");
+        }
     return pass->left < allowed;
 }
 
 int plugin_run(LLVMModuleRef module, const char *cpu, const char *features,
                const struct PluginVoice *voice) {
-    if (LLVMGetNamedMetadata(module, DONE, strlen(DONE)))
-        return false;
     Pass pass = {.module = module, .voice = voice, .left = G_MAXUINT64};
     const Target *target = target_for_triple(LLVMGetTarget(module));
     for (size_t i = 0; target && i < G_N_ELEMENTS(MACHINES); i++) {
@@ -100,10 +101,8 @@ int plugin_run(LLVMModuleRef module, const char *cpu, const char *features,
         g_autofree bool *is_disabled = pass.is_disabled =
             g_new0(bool, foldry_name_count(pass.tables, FOLDRY_NAMES_RULES));
         read_settings(&pass);
-        LLVMGetOrInsertNamedMetadata(module, DONE, strlen(DONE));
         return rewrite_functions(&pass, &machine);
     }
-    warn(&pass, "there are no rules for the triple '%s', only for AArch64 and Hexagon",
-         LLVMGetTarget(module));
+    // A cross build compiles its own tools with the same flags, and perhaps with -Werror.
     return false;
 }

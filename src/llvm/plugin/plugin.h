@@ -12,8 +12,8 @@ struct PluginVoice {
     void (*warn)(LLVMModuleRef module, const char *message);
 };
 
-// Rewrites a module unless that has been done. `cpu` and `features` serve functions that
-// name none. Returns whether it changed anything.
+// Rewrites the functions for which that has not been done. `cpu` and `features` serve functions
+// that name none. Returns whether it changed anything.
 int plugin_run(LLVMModuleRef module, const char *cpu, const char *features,
                const struct PluginVoice *voice);
 
