@@ -16,7 +16,8 @@ typedef struct Node {
     uint32_t arity;
     struct Node *operands[FOLDRY_MAX_OPERANDS];
     uint32_t uses;
-    int place; // its register, or -1
+    struct Node *replacement; // that selection has chosen for it, or NULL
+    int place;                // its register, or -1
 } Node;
 
 // How an operation is written: `$d` is its register, `$0` an operand's, and `@0` an operand's
@@ -45,6 +46,8 @@ _Noreturn void give_up(const char *message);
 Node *node_for(Node node);
 // Sets `uses` in the nodes under `root`.
 void count_uses(Node *root);
+// Lists the operations that have uses, each after its operands, and returns their number.
+size_t list_operations(FoldryValue list[MAX_NODES]);
 
 Node *parse(const char *text);
 // NULL if the machine has no such operation.

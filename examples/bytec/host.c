@@ -1,6 +1,9 @@
 // All that Foldry's matcher needs of this compiler.
 #include "bytec.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static Node *node_of(FoldryValue value) {
     return (Node *)value;
 }
@@ -46,17 +49,38 @@ static void keep_flags(void *context, FoldryValue value, uint32_t flags) {
     (void)context, (void)value, (void)flags;
 }
 
-// Users before their operands, so that the largest pattern wins.
-static Node *rewrite(const FoldryHost *host, Node *node) {
-    FoldryRewrite made;
-    while (foldry_rewrite(((const Machine *)host->context)->tables, host, (FoldryValue)node, &made))
-        node = node_of(made.value);
+// An expression has no order but that of its operands.
+static void place(void *context, FoldryValue instruction) {
+    (void)context, (void)instruction;
+}
+
+static void replace(void *context, FoldryValue old, FoldryValue value) {
+    (void)context;
+    node_of(old)->replacement = old == value ? NULL : node_of(value);
+}
+
+// An operation costs the lines that this compiler prints for it, but for copies of registers.
+static int cost(void *context, const FoldryInstruction *instruction) {
+    const Spelling *spelling =
+        spelling_of(context, instruction->opcode, instruction->type.bits == 1);
+    if (!spelling)
+        return -1;
+    int lines = strncmp(spelling->text, "mov ", strlen("mov ")) != 0;
+    for (const char *at = spelling->text; *at; at++)
+        lines += *at == '\n';
+    return lines * FOLDRY_TURN;
+}
+
+static Node *with_replacements(Node *node) {
+    if (node->replacement)
+        return with_replacements(node->replacement);
     Node copy = *node;
     for (uint32_t i = 0; i < copy.arity; i++)
-        copy.operands[i] = rewrite(host, copy.operands[i]);
+        copy.operands[i] = with_replacements(copy.operands[i]);
     return node_for(copy);
 }
 
+// The whole expression is one block.
 Node *optimize(const Machine *machine, Node *root) {
     Machine own = *machine;
     const FoldryHost host = {.context = &own,
@@ -68,5 +92,18 @@ Node *optimize(const Machine *machine, Node *root) {
     if (!foldry_tables_are_readable(machine->tables))
         give_up("the tables are of another version than the matcher");
     count_uses(root);
-    return rewrite(&host, root);
+    FoldryValue operations[MAX_NODES];
+    const size_t count = list_operations(operations);
+    const FoldryBlock block = {.instructions = operations,
+                               .count = count,
+                               .scratch = malloc(foldry_scratch_size(count)),
+                               .scratch_size = foldry_scratch_size(count),
+                               .place = place,
+                               .replace = replace,
+                               .cost = cost};
+    if (!block.scratch)
+        give_up("there is no memory");
+    foldry_select(machine->tables, &host, &block);
+    free(block.scratch);
+    return with_replacements(root);
 }

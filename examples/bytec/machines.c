@@ -25,9 +25,10 @@ static const Spelling NEON[] = {
     {FOLDRY_OP_SEXT, false, NEON_COPY},
     {FOLDRY_OP_ZEXT, false, "neg v$d.16b, v$0.16b"},
     {FOLDRY_OP_SELECT, false, NEON_SELECT},
-
     {FOLDRY_OP_SMIN, false, NEON3("smin", 0, 1)},
     {FOLDRY_OP_SMAX, false, NEON3("smax", 0, 1)},
+
+    {FOLDRY_OP_NEON_SABD, false, NEON3("sabd", 0, 1)},
     {FOLDRY_OP_NEON_MASK, false, NEON_COPY},
     {FOLDRY_OP_NEON_BSL, false, NEON_SELECT},
     {FOLDRY_OP_NEON_CMEQ, true, NEON3("cmeq", 0, 1)},
@@ -67,9 +68,9 @@ static const Spelling HVX[] = {
     {FOLDRY_OP_SEXT, false, HVX_BYTES("255") "v$d = vand(q$0,r4)"},
     {FOLDRY_OP_ZEXT, false, HVX_BYTES("1") "v$d = vand(q$0,r4)"},
     {FOLDRY_OP_SELECT, false, "v$d = vmux(q$0,v$1,v$2)"},
-
     {FOLDRY_OP_SMIN, false, HVX3("vmin")},
     {FOLDRY_OP_SMAX, false, HVX3("vmax")},
+
     {FOLDRY_OP_HVX_VCMP_EQ, true, HVX_COMPARE("eq", 0, 1)},
     {FOLDRY_OP_HVX_VCMP_GT, true, HVX_COMPARE("gt", 0, 1)},
     {FOLDRY_OP_HVX_VMUX, false, "v$d = vmux(q$0,v$1,v$2)"},

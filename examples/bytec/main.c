@@ -28,6 +28,7 @@ Node *node_for(Node node) {
     if (node_count == MAX_NODES)
         give_up("the expression is too large");
     node.place = -1;
+    node.replacement = NULL;
     nodes[node_count] = node;
     return &nodes[node_count++];
 }
@@ -43,6 +44,14 @@ void count_uses(Node *root) {
     for (size_t i = 0; i < node_count; i++)
         nodes[i].uses = 0;
     use(root);
+}
+
+size_t list_operations(FoldryValue list[MAX_NODES]) {
+    size_t count = 0;
+    for (size_t i = 0; i < node_count; i++)
+        if (nodes[i].uses > 0 && nodes[i].arity > 0)
+            list[count++] = (FoldryValue)&nodes[i];
+    return count;
 }
 
 int main(int count, char **words) {

@@ -1,5 +1,6 @@
 // The language: C's `?:`, `|`, `^`, `&`, compares, `+` and `-` on the variables a, b and c and on
-// numbers. `mask(p)` is -1 where p holds, and `flag(p)` is 1.
+// numbers. `mask(p)` is -1 where p holds, and `flag(p)` is 1. There are also `min(x, y)` and
+// `max(x, y)`.
 #include "bytec.h"
 
 #include <stdlib.h>
@@ -35,7 +36,7 @@ static Node *of_kind(Node *node, bool is_condition) {
 static Node *parse_until(const char **at, const char *end) {
     Node *node = parse_choice(at);
     if (!accept(at, end))
-        give_up("a ')' or a ':' is missing");
+        give_up("a ')', a ',' or a ':' is missing");
     return node;
 }
 
@@ -47,6 +48,13 @@ static Node *parse_atom(const char **at) {
         return node_for((Node){.opcode = is_mask ? FOLDRY_OP_SEXT : FOLDRY_OP_ZEXT,
                                .arity = 1,
                                .operands = {of_kind(parse_until(at, ")"), true)}});
+    const bool is_min = accept(at, "min(");
+    if (is_min || accept(at, "max(")) {
+        Node *first = of_kind(parse_until(at, ","), false);
+        return node_for((Node){.opcode = is_min ? FOLDRY_OP_SMIN : FOLDRY_OP_SMAX,
+                               .arity = 2,
+                               .operands = {first, of_kind(parse_until(at, ")"), false)}});
+    }
     if (**at >= 'a' && **at < 'a' + VARIABLE_COUNT)
         return node_for((Node){.number = (uint8_t)(*(*at)++ - 'a')});
     char *end = NULL;

@@ -248,6 +248,12 @@ typedef struct {
     /* Whether the vectors that the host shows, and those that it is to build, are scalable. It
      * shows all others as opaque, and selects them in a call of their own. */
     int is_scalable;
+    /* What an instruction costs this host for all its lanes, in parts of which FOLDRY_TURN make
+     * one plain instruction; or -1 for what the tables say. It is asked of lane-wise and machine
+     * instructions, old and new, and gets no operands. If it is null, the host is taken to generate
+     * code as LLVM does, and so to need no help with the rules that LLVM's back end applies by
+     * itself. */
+    int (*cost)(void *context, const FoldryInstruction *instruction);
 } FoldryBlock;
 
 /* The scratch with which a block of `count` instructions is done well. With less, fewer ways are

@@ -140,7 +140,7 @@ static void note_needs(Writer *writer, const char *features) {
     for (GStrv name = names; *name; name++) {
         g_autofree char *upper = g_ascii_strup(*name, -1);
         g_autofree char *predicate = g_strconcat(", Use", upper, NULL);
-        if (!**name)
+        if (!**name || g_str_equal(*name, "hvx"))
             continue;
         if (!g_str_has_prefix(*name, "hvxv"))
             give_up(writer, "it needs a further feature");

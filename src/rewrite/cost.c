@@ -182,6 +182,23 @@ static uint32_t scalable_moves_cost(const Dag *dag, const Node *node) {
     return packs || copies ? TURN * register_count(dag, shape->type.lanes, shape->type.bits) : 0;
 }
 
+static void ask_host(const Dag *dag, Node *node) {
+    const Shape *shape = &node->shape;
+    const int is_machine = shape->opcode >= FOLDRY_OP_MACHINE;
+    if (!dag->block->cost || node->traits & FOLDRY_TRAIT_INVARIANT || node->cost == UNBUILDABLE ||
+        !(is_machine || is_cast(shape->opcode) || lanewise_arity(shape->opcode)))
+        return;
+    FoldryInstruction instruction;
+    instruction_start(&instruction, shape->opcode, shape->type);
+    instruction.rule_type =
+        is_machine ? rule_type_of(shape) : shape_of(dag, shape->operands[0])->type;
+    const int cost = dag->block->cost(dag->host->context, &instruction);
+    if (cost < 0)
+        return;
+    node->cost = cost < UNBUILDABLE ? (uint32_t)cost : (uint32_t)UNBUILDABLE;
+    node->unit = 0;
+}
+
 void node_price(const Dag *dag, Node *node) {
     const Shape *shape = &node->shape;
     if (is_mask(shape->type))
@@ -211,6 +228,7 @@ void node_price(const Dag *dag, Node *node) {
         node->cost = TURN * turns_at(dag, listed, is_machine ? rule_type_of(shape) : type) *
                      (is_machine ? part_count_of(shape)
                                  : registers + (uint32_t)is_too_short(dag, type.lanes, type.bits));
+    ask_host(dag, node);
     node->side_cost = (uint16_t)(is_machine && dag->block->is_scalable && node->cost > PRESSURE
                                      ? scalable_moves_cost(dag, node)
                                      : 0);

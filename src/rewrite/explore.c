@@ -177,7 +177,7 @@ static void mark_foreign(Dag *dag, NodeId first, int is_native) {
 }
 
 static int matched_natively(const Explorer *explorer) {
-    int is_native = form_kind(explorer->binding.form) == KIND_NATIVE;
+    int is_native = form_kind(explorer->binding.form) == KIND_NATIVE && !explorer->dag->block->cost;
     for (uint32_t i = 0; i < explorer->binding.place_count; i++)
         is_native &= !explorer->dag->nodes[explorer->matcher.places[i].shown].is_foreign;
     return is_native;

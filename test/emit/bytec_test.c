@@ -6,6 +6,8 @@ TestSuite(bytec, .init = enter_scratch, .fini = leave_scratch);
 // Each is also C, on one lane.
 static const char *const EXPRESSIONS[] = {"flag(a != 0)",
                                           "mask(a >= b)",
+                                          "max(a, b) - min(a, b)",
+                                          "(max(a, b) - min(a, b)) ^ max(a, b) ^ min(a, b)",
                                           "mask((a > b) | (a > c))",
                                           "mask((a > b) | (a == b))",
                                           "(a > b) & (c > b) ? a : c - 5",
@@ -30,8 +32,10 @@ static guint run_compiled(const Target *target, const char *expression, const ch
     g_auto(Output) code = run_program(ARGS("./bytec", target->name, expression, option));
     cr_assert_eq(code.status, 0, "%s: %s", expression, code.err);
     put_file("f.s", code.out);
-    g_autofree char *driver = g_strdup_printf("#define EXPRESSION %s\n#define LANES %d\n%s",
-                                              expression, target->has_packets ? 128 : 16, DRIVER);
+    g_autofree char *driver =
+        g_strdup_printf("#define min(x, y) (x < y ? x : y)\n#define max(x, y) (x < y ? y : "
+                        "x)\n#define EXPRESSION %s\n#define LANES %d\n%s",
+                        expression, target->has_packets ? 128 : 16, DRIVER);
     put_file("driver.c", driver);
     run_successfully(ARGS("clang-22", "-target", target->triple, "-O0", "-w", "-ffreestanding",
                           "-fno-pic", "-I", SOURCE_DIR "/test/qemu", "-c", "driver.c", "f.s",
@@ -68,6 +72,12 @@ Test(bytec, its_code_runs_right_and_the_rules_save_operations) {
     g_auto(Output) two = run_program(ARGS("./bytec", "hexagon", "mask((a > b) | (a == b))"));
     g_auto(Output) one = run_program(ARGS("./bytec", "hexagon", "mask(a >= b)"));
     cr_expect_str_eq(two.out, one.out);
+    // This rule is applied by cost, and does not pay where its operands live on.
+    g_auto(Output) alone = run_program(ARGS("./bytec", "aarch64", "max(a, b) - min(a, b)"));
+    g_auto(Output) shared =
+        run_program(ARGS("./bytec", "aarch64", "(max(a, b) - min(a, b)) ^ max(a, b) ^ min(a, b)"));
+    assert_contains(alone.out, "sabd");
+    assert_lacks(shared.out, "sabd");
     g_auto(Output) output = run_program(ARGS("./bytec", "aarch64", "a > b"));
     assert_contains(output.err, "expected a number, not a condition");
 }

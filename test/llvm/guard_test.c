@@ -80,6 +80,17 @@ Test(guard, spares_the_worse_loop_and_keeps_the_better) {
     cr_expect_eq(count_in("log", "harmed"), 3);
 }
 
+Test(guard, judges_a_function_that_saves_size_by_that_alone) {
+    g_autoptr(GString) ir = g_string_new(AARCH64);
+    add_function(ir, "mixed", ARGS(HARM, GAIN, GAIN));
+    add_function(ir, "harmed", ARGS(HARM, IDLE));
+    g_string_replace(ir, "%k) {", "%k) optsize {", 0);
+    g_autoptr(json_t) lines = compile(ir, "-j1");
+    cr_expect_eq(json_array_size(field(lines, 0, "rules")), 3);
+    cr_expect_null(field(lines, 0, "spared_blocks"));
+    cr_expect(json_is_true(field(lines, 1, "kept_original")));
+}
+
 Test(guard, compiles_an_unchanged_function_once) {
     g_autoptr(GString) ir = g_string_new(AARCH64);
     add_function(ir, "helped", ARGS(GAIN, GAIN));

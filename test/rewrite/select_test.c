@@ -85,3 +85,24 @@ Test(select, any_scratch_will_do_and_enough_gives_the_best) {
         cr_assert_eq(result->operands[0] + result->operands[1], 1 + 2);
     }
 }
+
+static int machine_is_dear(void *context, const FoldryInstruction *instruction) {
+    return instruction->opcode >= FOLDRY_OP_MACHINE ? 100 * FOLDRY_TURN : -1;
+}
+
+Test(select, goes_by_the_costs_of_the_host) {
+    g_autoptr(GPtrArray) rules = rule_list_new();
+    cr_assert(rules_load(SOURCE_DIR "/rules/narrowing.aarch64.rules", rules, NULL));
+    cr_assert(rules_load(SOURCE_DIR "/rules/fixed-point.aarch64.rules", rules, NULL));
+    g_autoptr(Tables) tables = tables_build(target_named("aarch64", NULL), rules, NULL);
+    static const FoldryValue INSTRUCTIONS[] = {4, 5, 6, 7, 8};
+    const size_t size = foldry_scratch_size(G_N_ELEMENTS(INSTRUCTIONS));
+    g_autofree void *scratch = g_malloc(size);
+    Array array = average();
+    const FoldryHost host = {&array, inspect, can_build, build, constant};
+    const FoldryBlock block = {INSTRUCTIONS, G_N_ELEMENTS(INSTRUCTIONS), 1, 0, scratch, size, place,
+                               replace,      .cost = machine_is_dear};
+    cr_assert_gt(foldry_select(tables_words(tables), &host, &block), 0);
+    for (uint32_t i = 1; i <= array.count; i++)
+        cr_expect_lt(array.values[i].opcode, FOLDRY_OP_MACHINE);
+}

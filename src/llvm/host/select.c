@@ -236,7 +236,8 @@ static size_t run_on_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool spl
                                replace,
                                notice,
                                splits,
-                               rewriter->viewer.is_scalable};
+                               rewriter->viewer.is_scalable,
+                               NULL};
     const size_t result = estimates ? foldry_estimate(rewriter->tables, &host, &shown)
                                     : foldry_select(rewriter->tables, &host, &shown);
     rewriter->selection = NULL;
