@@ -87,6 +87,7 @@ Test(select, any_scratch_will_do_and_enough_gives_the_best) {
 }
 
 static int machine_is_dear(void *context, const FoldryInstruction *instruction) {
+    (void)context;
     return instruction->opcode >= FOLDRY_OP_MACHINE ? 100 * FOLDRY_TURN : -1;
 }
 
