@@ -160,6 +160,28 @@ static Match *match_kind(const Forms *forms, const char *kind, const char **text
     return best;
 }
 
+static gboolean append_range(const GMatchInfo *range, GString *out, gpointer unused) {
+    (void)unused;
+    enum { REGISTER_COUNT = 32 };
+    g_auto(GStrv) parts = g_match_info_fetch_all(range);
+    const uint64_t first = g_ascii_strtoull(parts[1], NULL, 10);
+    const uint64_t more = (g_ascii_strtoull(parts[3], NULL, 10) - first) % REGISTER_COUNT;
+    for (uint64_t i = 0; i <= more; i++)
+        g_string_append_printf(out, "%sz%u%s", i ? "," : "",
+                               (uint32_t)((first + i) % REGISTER_COUNT), parts[2]);
+    return FALSE;
+}
+
+// SVE writes a list of three or four registers as `z0.b - z3.b`.
+static char *with_ranges_listed(const char *text) {
+    g_autoptr(GRegex) range =
+        strstr(text, "-z")
+            ? g_regex_new("(?<=\\{)z(\\d+)(\\.[bhsd])-z(\\d+)\\2", G_REGEX_RAW, 0, NULL)
+            : NULL;
+    return range ? g_regex_replace_eval(range, text, -1, 0, 0, append_range, NULL, NULL)
+                 : g_strdup(text);
+}
+
 Match *forms_match(const Forms *forms, const char *instruction) {
     g_autoptr(GString) packed = g_string_new(NULL);
     bool is_quoted = false;
@@ -169,6 +191,7 @@ Match *forms_match(const Forms *forms, const char *instruction) {
             (packed->len > 0 && is_word(packed->str[packed->len - 1]) && is_word(at[1])))
             g_string_append_c(packed, *at);
     }
-    const char *text = packed->str;
+    g_autofree char *listed = with_ranges_listed(packed->str);
+    const char *text = listed;
     return match_kind(forms, "", &text);
 }

@@ -65,6 +65,14 @@ Test(sve_code, a_lane_that_is_off_touches_no_memory) {
         {LOADS, "ldr z1, [x0]; mov z0.s, #0; mov z0.s, p0/m, z1.s; ret", WRONG},
         {LOADS, "ld1w { z0.s }, p0/z, [x0, #1, mul vl]; ret", WRONG},
         {STORES, NULL, PROVED},
+        {"define Z @f(ptr %p)" FEW "%v = load <vscale x 12 x i32>, ptr %p, align 4;%s = call {Z, "
+         "Z, Z} @llvm.vector.deinterleave3(<vscale x 12 x i32> %v);%r = "
+         "extractvalue {Z, Z, Z} %s, 1;ret Z %r;};",
+         "ptrue p0.s; ld3w { z31.s - z1.s }, p0/z, [x0]; ret", PROVED},
+        {"define Z @f(ptr %p)" FEW "%v = load <vscale x 16 x i32>, ptr %p, align 4;%s = call {Z, "
+         "Z, Z, Z} @llvm.vector.deinterleave4(<vscale x 16 x i32> %v);%r "
+         "= extractvalue {Z, Z, Z, Z} %s, 2;ret Z %r;};",
+         NULL, PROVED},
         {STORES, "st1h { z0.s }, p0, [x0]; ret", "refuted; *"},
         {STORES, "ldr z1, [x0]; mov z1.s, p0/m, z0.s; str z1, [x0]; ret", "refuted; *"},
     };
