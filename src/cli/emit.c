@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "cli/proofs.h"
+#include "cli/types.h"
 #include "emit/c.h"
 #include "export/export.h"
 #include "rules/format.h"
@@ -35,10 +36,8 @@ static void keep_types(Rule *rule, const TypeList *wanted) {
 
 static bool pick_types(GPtrArray *rules, GError **error) {
     TypeList wanted;
-    if (!type_list_parse(types, &wanted, error)) {
-        g_prefix_error(error, "--types: ");
+    if (!types_option_parse(types, &wanted, error))
         return false;
-    }
     for (guint i = rules->len; i-- > 0;) {
         keep_types(rules->pdata[i], &wanted);
         if (((const Rule *)rules->pdata[i])->types.count == 0)

@@ -31,6 +31,11 @@ static inline bool value_is_scalable(LLVMValueRef value) {
     return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMScalableVectorTypeKind;
 }
 
+// Of a scalable vector, for each vscale.
+static inline uint32_t value_lane_count(LLVMValueRef vector) {
+    return LLVMGetVectorSize(LLVMTypeOf(vector));
+}
+
 static inline Type type_as_float(Type type) {
     return (Type){TYPE_FLOAT, type.bits, type.lanes};
 }

@@ -6,10 +6,6 @@
 
 enum { MAX_FIELDS = 8 };
 
-static uint32_t lane_count(LLVMValueRef vector) {
-    return LLVMGetVectorSize(LLVMTypeOf(vector));
-}
-
 static LLVMTypeRef with_lane_count(LLVMValueRef vector, uint32_t count) {
     return LLVMScalableVectorType(type_of_lane(LLVMTypeOf(vector)), count);
 }
@@ -25,7 +21,7 @@ static LLVMValueRef inserted_part(LLVMValueRef vector, uint32_t *first, uint32_t
          vector = LLVMGetOperand(vector, 0)) {
         LLVMValueRef part = LLVMGetOperand(vector, 1);
         const uint64_t start = LLVMConstIntGetZExtValue(LLVMGetOperand(vector, 2));
-        const uint64_t end = start + lane_count(part);
+        const uint64_t end = start + value_lane_count(part);
         if (!value_is_scalable(part))
             return NULL;
         if (*first + count <= start || *first >= end)
@@ -40,10 +36,10 @@ static LLVMValueRef inserted_part(LLVMValueRef vector, uint32_t *first, uint32_t
 
 static LLVMValueRef build_run(LLVMBuilderRef builder, LLVMValueRef vector, uint32_t first,
                               uint32_t count) {
-    g_assert(first % count == 0 && first + count <= lane_count(vector));
+    g_assert(first % count == 0 && first + count <= value_lane_count(vector));
     LLVMValueRef part = inserted_part(vector, &first, count);
     if (part)
-        return count == lane_count(part) ? part : build_run(builder, part, first, count);
+        return count == value_lane_count(part) ? part : build_run(builder, part, first, count);
     return build_intrinsic_call(
         builder, "vector.extract",
         (LLVMTypeRef[]){with_lane_count(vector, count), LLVMTypeOf(vector), NULL},
@@ -59,7 +55,7 @@ LLVMValueRef build_scalable_slice(LLVMBuilderRef builder, LLVMValueRef vector, u
         return build_constant(LLVMGetTypeContext(LLVMTypeOf(vector)), type, bits);
     if (step == 1)
         return build_run(builder, vector, first, count);
-    g_assert(step <= MAX_FIELDS && first < step && step * count == lane_count(vector));
+    g_assert(step <= MAX_FIELDS && first < step && step * count == value_lane_count(vector));
     g_autofree char *name = g_strdup_printf("vector.deinterleave%u", step);
     LLVMValueRef fields =
         build_intrinsic_call(builder, name, (LLVMTypeRef[]){LLVMTypeOf(vector), NULL}, &vector);
@@ -68,7 +64,7 @@ LLVMValueRef build_scalable_slice(LLVMBuilderRef builder, LLVMValueRef vector, u
 
 LLVMValueRef build_scalable_concat(LLVMBuilderRef builder, const LLVMValueRef *parts,
                                    uint32_t count) {
-    const uint32_t each = lane_count(parts[0]);
+    const uint32_t each = value_lane_count(parts[0]);
     LLVMTypeRef types[] = {with_lane_count(parts[0], count * each), LLVMTypeOf(parts[0]), NULL};
     LLVMValueRef whole = LLVMGetPoison(types[0]);
     for (uint32_t i = 0; i < count; i++)
@@ -86,7 +82,7 @@ LLVMValueRef build_scalable_interleave(LLVMBuilderRef builder, const LLVMValueRe
     memcpy((void *)arguments, (const void *)fields, count * sizeof *fields);
     return build_intrinsic_call(
         builder, name,
-        (LLVMTypeRef[]){with_lane_count(fields[0], count * lane_count(fields[0])), NULL},
+        (LLVMTypeRef[]){with_lane_count(fields[0], count * value_lane_count(fields[0])), NULL},
         arguments);
 }
 

@@ -4,10 +4,6 @@
 
 static const int32_t FIRST_LANES[MAX_LANES];
 
-static uint32_t lane_count(LLVMValueRef vector) {
-    return LLVMGetVectorSize(LLVMTypeOf(vector));
-}
-
 static LLVMValueRef build_plainly(LLVMBuilderRef builder, LLVMValueRef first, LLVMValueRef second,
                                   const int32_t *lanes, uint32_t count) {
     LLVMTypeRef index = LLVMInt32TypeInContext(LLVMGetTypeContext(LLVMTypeOf(first)));
@@ -31,15 +27,15 @@ LLVMValueRef build_shuffle(LLVMBuilderRef builder, LLVMValueRef first, LLVMValue
 
 static bool is_concat(LLVMValueRef value) {
     bool is = LLVMIsAShuffleVectorInst(value) &&
-              lane_count(value) == 2 * lane_count(LLVMGetOperand(value, 0));
-    for (uint32_t i = 0, count = lane_count(value); is && i < count; i++)
+              value_lane_count(value) == 2 * value_lane_count(LLVMGetOperand(value, 0));
+    for (uint32_t i = 0, count = value_lane_count(value); is && i < count; i++)
         is = LLVMGetMaskValue(value, i) == (int)i;
     return is;
 }
 
 LLVMValueRef build_slice(LLVMBuilderRef builder, LLVMValueRef vector, uint32_t first, int32_t step,
                          uint32_t count) {
-    const uint32_t length = lane_count(vector);
+    const uint32_t length = value_lane_count(vector);
     const uint32_t half = length / 2;
     if (step == 1 && first == 0 && count == length)
         return vector;
@@ -62,7 +58,7 @@ static void build_halves(LLVMBuilderRef builder, const LLVMValueRef *parts, uint
     const uint32_t low_count = 1U << (g_bit_storage(count - 1) - 1);
     halves[0] = build_concat(builder, parts, low_count);
     halves[1] = build_slice(builder, build_concat(builder, parts + low_count, count - low_count), 0,
-                            1, lane_count(halves[0]));
+                            1, value_lane_count(halves[0]));
 }
 
 LLVMValueRef build_concat(LLVMBuilderRef builder, const LLVMValueRef *parts, uint32_t count) {
@@ -73,7 +69,7 @@ LLVMValueRef build_concat(LLVMBuilderRef builder, const LLVMValueRef *parts, uin
     LLVMValueRef halves[2];
     build_halves(builder, parts, count, halves);
     int32_t lanes[MAX_LANES];
-    const uint32_t total = count * lane_count(parts[0]);
+    const uint32_t total = count * value_lane_count(parts[0]);
     for (uint32_t i = 0; i < total; i++)
         lanes[i] = (int32_t)i;
     return build_shuffle(builder, halves[0], halves[1], lanes, total);
@@ -85,16 +81,16 @@ LLVMValueRef build_interleave(LLVMBuilderRef builder, const LLVMValueRef *fields
     LLVMValueRef halves[2];
     build_halves(builder, fields, count, halves);
     int32_t lanes[MAX_LANES];
-    const uint32_t length = lane_count(fields[0]);
+    const uint32_t length = value_lane_count(fields[0]);
     for (uint32_t i = 0; i < count * length; i++)
         lanes[i] = (int32_t)(i % count * length + i / count);
     return build_shuffle(builder, halves[0], halves[1], lanes, count * length);
 }
 
 LLVMValueRef build_pairsum(LLVMBuilderRef builder, LLVMValueRef vector) {
-    LLVMValueRef even = build_slice(builder, vector, 0, 2, lane_count(vector) / 2);
-    return LLVMBuildAdd(builder, even, build_slice(builder, vector, 1, 2, lane_count(vector) / 2),
-                        "");
+    LLVMValueRef even = build_slice(builder, vector, 0, 2, value_lane_count(vector) / 2);
+    return LLVMBuildAdd(builder, even,
+                        build_slice(builder, vector, 1, 2, value_lane_count(vector) / 2), "");
 }
 
 LLVMValueRef build_splat_like(LLVMBuilderRef builder, LLVMValueRef scalar, LLVMTypeRef vector) {
@@ -118,7 +114,7 @@ LLVMValueRef splat_scalar(LLVMValueRef vector) {
                            : NULL;
     if (one && LLVMIsNull(LLVMGetOperand(one, 2)))
         scalar = LLVMGetOperand(one, 1);
-    for (uint32_t i = 0, count = lane_count(vector); scalar && i < count; i++)
+    for (uint32_t i = 0, count = value_lane_count(vector); scalar && i < count; i++)
         if (one ? LLVMGetMaskValue(vector, i) != 0 : constant_lane(vector, i) != scalar)
             return NULL;
     return scalar;

@@ -60,12 +60,18 @@ static Array average(void) {
     return array;
 }
 
-Test(select, any_scratch_will_do_and_enough_gives_the_best) {
-    g_autoptr(GPtrArray) rules = rule_list_new();
+static const FoldryValue INSTRUCTIONS[] = {4, 5, 6, 7, 8}; // of the average
+
+static GPtrArray *rules_for_average(void) {
+    GPtrArray *rules = rule_list_new();
     cr_assert(rules_load(SOURCE_DIR "/rules/narrowing.aarch64.rules", rules, NULL));
     cr_assert(rules_load(SOURCE_DIR "/rules/fixed-point.aarch64.rules", rules, NULL));
+    return rules;
+}
+
+Test(select, any_scratch_will_do_and_enough_gives_the_best) {
+    g_autoptr(GPtrArray) rules = rules_for_average();
     g_autoptr(Tables) tables = tables_build(target_named("aarch64", NULL), rules, NULL);
-    static const FoldryValue INSTRUCTIONS[] = {4, 5, 6, 7, 8};
     const size_t enough = foldry_scratch_size(G_N_ELEMENTS(INSTRUCTIONS));
     for (size_t size = enough; size > 0; size = size * 15 / 16) {
         Array array = average();
@@ -92,11 +98,8 @@ static int machine_is_dear(void *context, const FoldryInstruction *instruction) 
 }
 
 Test(select, goes_by_the_costs_of_the_host) {
-    g_autoptr(GPtrArray) rules = rule_list_new();
-    cr_assert(rules_load(SOURCE_DIR "/rules/narrowing.aarch64.rules", rules, NULL));
-    cr_assert(rules_load(SOURCE_DIR "/rules/fixed-point.aarch64.rules", rules, NULL));
+    g_autoptr(GPtrArray) rules = rules_for_average();
     g_autoptr(Tables) tables = tables_build(target_named("aarch64", NULL), rules, NULL);
-    static const FoldryValue INSTRUCTIONS[] = {4, 5, 6, 7, 8};
     const size_t size = foldry_scratch_size(G_N_ELEMENTS(INSTRUCTIONS));
     g_autofree void *scratch = g_malloc(size);
     Array array = average();

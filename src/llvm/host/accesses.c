@@ -121,7 +121,7 @@ static bool view_span(const Rewriter *rewriter, const Access *root, LLVMValueRef
         count++;
     LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(mask));
     if (mask != build_span(context, accessed.lanes, first, count) ||
-        (predicates_are_at_hand(rewriter) && run_is_better_predicated(root, first, count)))
+        (rewriter->predicates_fixed && run_is_better_predicated(root, first, count)))
         return false;
     *view = (FoldryView){.opcode = FOLDRY_OP_SPAN,
                          .type = {1, accessed.lanes},
@@ -152,7 +152,7 @@ static int can_build_access(void *context, const FoldryInstruction *instruction)
     const bool joins_masks =
         instruction->opcode == FOLDRY_OP_OR && instruction->type.bits == 1 &&
         !(instruction->operands[0] && LLVMIsConstant(from_handle(instruction->operands[0])));
-    return !(joins_masks && !rewriter->viewer.is_scalable && predicates_are_at_hand(rewriter)) &&
+    return !(joins_masks && !rewriter->viewer.is_scalable && rewriter->predicates_fixed) &&
            host_of_values(rewriter).can_build(context, instruction);
 }
 

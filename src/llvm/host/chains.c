@@ -5,11 +5,7 @@ enum { MAX_PERIOD = 4 };
 static const char *const ALIAS_KINDS[] = {"tbaa", "alias.scope", "noalias"};
 
 bool chains_may_fire(const Chains *chains, LLVMValueRef root) {
-    Rewriter *rewriter = chains->rewriter;
-    if (!rewriter_allows_law(rewriter, LAW_STRIDES))
-        return false;
-    rewriter_notice(rewriter, rewriter->tables[HEADER_LAWS] + LAW_STRIDES, root);
-    return true;
+    return rewriter_may_fire(chains->rewriter, LAW_STRIDES, root);
 }
 
 // From half a register on, HVX's back end may touch a page that has none of the bytes. Only an

@@ -17,7 +17,7 @@ typedef struct {
     bool *must_split;  // whether the block has been given what the back end would get wrong
 } Chains;
 
-// Asks the observer and, if it agrees, tells it.
+// rewriter_may_fire, for the law of strides.
 bool chains_may_fire(const Chains *chains, LLVMValueRef root);
 // The same, for an access. `size` is the most bytes that it or its shuffles have.
 bool chains_may_access(const Chains *chains, LLVMValueRef root, uint64_t size, bool is_masked);

@@ -7,7 +7,6 @@
 #include "llvm/host/alias.h"
 #include "llvm/host/tails.h"
 #include "llvm/shuffle.h"
-#include "llvm/vscale.h"
 
 // So few cost no more than a constant predicate and its access do.
 enum { MOST_SINGLE_ACCESSES = 3 };
@@ -22,9 +21,8 @@ static LLVMTypeRef predicate_type(const Rewriter *rewriter, uint32_t lanes) {
 }
 
 static bool fire(Rewriter *rewriter, LLVMValueRef root) {
-    if (!rewriter_allows_law(rewriter, LAW_PREDICATES))
+    if (!rewriter_may_fire(rewriter, LAW_PREDICATES, root))
         return false;
-    rewriter_notice(rewriter, rewriter->tables[HEADER_LAWS] + LAW_PREDICATES, root);
     LLVMPositionBuilderBefore(rewriter->builder, root);
     return true;
 }
@@ -93,7 +91,7 @@ static LLVMValueRef build_first_lanes(Piece piece, uint32_t count) {
 
 // 0 unless the mask is a constant that has just so many first lanes on.
 static uint32_t leading_lanes(LLVMValueRef mask) {
-    const uint32_t lanes = LLVMGetVectorSize(LLVMTypeOf(mask));
+    const uint32_t lanes = value_lane_count(mask);
     uint32_t count = 0;
     if (!LLVMIsConstant(mask) || !mask_is_defined(mask))
         return 0;
@@ -137,7 +135,7 @@ static LLVMValueRef build_predicate(Piece piece, LLVMValueRef mask) {
 
 static bool may_be_zero(LLVMValueRef vector) {
     bool may = LLVMIsConstant(vector);
-    for (uint32_t i = 0; may && i < LLVMGetVectorSize(LLVMTypeOf(vector)); i++) {
+    for (uint32_t i = 0; may && i < value_lane_count(vector); i++) {
         LLVMValueRef lane = constant_lane(vector, i);
         may = lane && (LLVMIsNull(lane) || LLVMIsUndef(lane));
     }
@@ -224,12 +222,6 @@ static void lower_access(Rewriter *rewriter, LLVMValueRef instruction, GPtrArray
     g_ptr_array_add(unused, instruction);
 }
 
-// With longer registers the back end has its own way to use them for fixed vectors.
-bool predicates_are_at_hand(const Rewriter *rewriter) {
-    return rewriter->scalable_bits > 0 && rewriter->register_bits > 0 &&
-           function_vscales(rewriter->function).values[0] == 1;
-}
-
 // A predicate for first lanes takes one instruction or two, and any other takes four.
 bool run_is_better_predicated(const Access *access, uint32_t first, uint32_t count) {
     return __builtin_popcount(count) > (first > 0 && access->writes ? 2 : 1);
@@ -240,10 +232,9 @@ void lower_predicates(Rewriter *rewriter, LLVMBasicBlockRef block) {
         return;
     g_autoptr(GPtrArray) masks = g_ptr_array_new();
     g_autoptr(GPtrArray) accesses = g_ptr_array_new();
-    const bool takes_fixed = predicates_are_at_hand(rewriter);
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
         lower_tail(rewriter, at, masks);
-        if (takes_fixed)
+        if (rewriter->predicates_fixed)
             lower_access(rewriter, at, accesses);
     }
     erase_unused(rewriter, masks);

@@ -172,7 +172,6 @@ bool reselect_intrinsics(Rewriter *rewriter, LLVMBasicBlockRef block) {
                                       : g_array_index(roots, Root, i).new);
     erase_unused(rewriter, unused);
     if (gains)
-        rewriter_notice(rewriter, rewriter->tables[HEADER_LAWS] + LAW_INTRINSICS,
-                        LLVMGetBasicBlockTerminator(block));
+        rewriter_notice_law(rewriter, LAW_INTRINSICS, LLVMGetBasicBlockTerminator(block));
     return gains;
 }

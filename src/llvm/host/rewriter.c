@@ -146,6 +146,17 @@ void rewriter_notice(Rewriter *rewriter, uint32_t rule, LLVMValueRef root) {
         rewriter->observer.notice(rewriter->observer.context, rule, root);
 }
 
+void rewriter_notice_law(Rewriter *rewriter, Law law, LLVMValueRef root) {
+    rewriter_notice(rewriter, rewriter->tables[HEADER_LAWS] + law, root);
+}
+
+bool rewriter_may_fire(Rewriter *rewriter, Law law, LLVMValueRef root) {
+    if (!rewriter_allows_law(rewriter, law))
+        return false;
+    rewriter_notice_law(rewriter, law, root);
+    return true;
+}
+
 void rewriter_hand_over(const Rewriter *rewriter, LLVMValueRef root, LLVMValueRef value) {
     value = build_recast(rewriter->builder, rewriter->module, rewriter->machine.target, value,
                          LLVMTypeOf(root));

@@ -23,6 +23,7 @@ struct Rewriter {
     uint32_t register_bits;     // of a vector, or 0 if it has none
     uint32_t scalable_bits;     // the same for a scalable vector, for each vscale
     bool has_one_size;          // of vector
+    bool predicates_fixed;      // whether masked accesses of fixed vectors become SVE's
     uint32_t small_object_size; // see barriers.h; known while blocks are split
     uint64_t buildable[256];    // instructions and types, each with the answer in its low bit
     Viewer viewer;
@@ -55,6 +56,9 @@ LLVMValueRef rewriter_pop(Rewriter *rewriter);
 bool rewriter_may_saturate(Rewriter *rewriter);
 bool rewriter_allows_law(const Rewriter *rewriter, Law law);
 void rewriter_notice(Rewriter *rewriter, uint32_t rule, LLVMValueRef root);
+void rewriter_notice_law(Rewriter *rewriter, Law law, LLVMValueRef root);
+// Asks the observer and, if it agrees, tells it.
+bool rewriter_may_fire(Rewriter *rewriter, Law law, LLVMValueRef root);
 // Gives the uses of `root`, and its name, to `value`, which may have its bits in another type.
 void rewriter_hand_over(const Rewriter *rewriter, LLVMValueRef root, LLVMValueRef value);
 // Finishes a fold of the viewer's root. Without `value`, that has no uses.

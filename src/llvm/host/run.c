@@ -17,6 +17,7 @@
 #include "llvm/host/splittable.h"
 #include "llvm/host/strides.h"
 #include "llvm/host/tails.h"
+#include "llvm/vscale.h"
 
 #include <string.h>
 
@@ -99,8 +100,7 @@ static void select_all(Rewriter *rewriter, const GPtrArray *blocks, const bool *
         const bool has_changed = select_block(rewriter, block, splits);
         if (splits && (is_bound || has_changed || block_needs_splitting(rewriter, block))) {
             g_ptr_array_insert(to_split, 0, block);
-            rewriter_notice(rewriter, rewriter->tables[HEADER_LAWS] + LAW_REGISTERS,
-                            LLVMGetBasicBlockTerminator(block));
+            rewriter_notice_law(rewriter, LAW_REGISTERS, LLVMGetBasicBlockTerminator(block));
         }
     }
     split_blocks(rewriter, to_split);
@@ -116,6 +116,9 @@ static void find_registers(Rewriter *rewriter) {
         LLVMByteOrder(LLVMGetModuleDataLayout(rewriter->module)) == LLVMLittleEndian;
     rewriter->scalable_bits = scalable && is_little ? class_register_bits(scalable) : 0;
     rewriter->register_bits = has_vectors ? class_register_bits(registers) : 0;
+    // With longer registers the back end has its own way to use them for fixed vectors.
+    rewriter->predicates_fixed = rewriter->scalable_bits > 0 && rewriter->register_bits > 0 &&
+                                 function_vscales(rewriter->function).values[0] == 1;
     rewriter->has_one_size = has_vectors && !rewriter->may_exceed;
     for (uint32_t i = 0; has_vectors && i < registers->types.count; i++)
         rewriter->has_one_size &=
