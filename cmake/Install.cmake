@@ -8,7 +8,8 @@ file(GLOB shipped_rules CONFIGURE_DEPENDS rules/*.aarch64.rules rules/*.hexagon.
 add_custom_command(OUTPUT ${drop_in}/tables.c ${drop_in}/tables.h DEPENDS foldry ${shipped_rules}
                    COMMAND foldry emit ${shipped_rules} -o ${drop_in}/tables.c VERBATIM)
 add_library(foldry-library STATIC ${drop_in}/tables.c)
-target_include_directories(foldry-library INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(foldry-library INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/library>
+                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(foldry-library PROPERTIES OUTPUT_NAME foldry EXPORT_NAME foldry)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Foldry)

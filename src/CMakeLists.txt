@@ -110,8 +110,11 @@ target_link_libraries(foldry PRIVATE foldry_cli foldry_tables)
 
 # A sanitized library cannot be loaded into a compiler that is not, so that build has none.
 if(NOT CMAKE_C_FLAGS MATCHES sanitize)
+    foldry_module(plugin NEEDS PkgConfig::GLIB)
+    target_include_directories(foldry_plugin PRIVATE ${PROJECT_SOURCE_DIR}/include)
+
     add_library(foldry-plugin MODULE llvm/plugin/pass.cpp llvm/plugin/plugin.c)
-    target_link_libraries(foldry-plugin PRIVATE foldry_llvm foldry_tables LLVM::C)
+    target_link_libraries(foldry-plugin PRIVATE foldry_plugin foldry_llvm foldry_tables LLVM::C)
     target_compile_definitions(foldry-plugin PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")
     target_compile_options(foldry-plugin PRIVATE ${FOLDRY_WARNINGS})
     set_target_properties(foldry-plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

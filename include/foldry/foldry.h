@@ -83,10 +83,12 @@ typedef enum {
     /* The rest are for foldry_select alone. A host shows no even or odd lanes, but a shuffle. */
     FOLDRY_OP_EVEN,
     FOLDRY_OP_ODD,
-    FOLDRY_OP_PAIRSUM,      /* only built: each even lane plus the next */
-    FOLDRY_OP_INTERLEAVE,   /* only built: a lane of each of two to four operands in turn */
-    FOLDRY_OP_CONCAT,       /* two vectors of one type, end to end */
-    FOLDRY_OP_SLICE,        /* only built: lanes at even steps. Any beyond the operand are poison */
+    FOLDRY_OP_PAIRSUM,    /* only built: each even lane plus the next */
+    FOLDRY_OP_INTERLEAVE, /* only built: a lane of each of two to four operands in turn */
+    FOLDRY_OP_CONCAT,     /* two vectors of one type, end to end */
+    /* Lanes at even steps. Any beyond the operand are poison. One that a host shows is a run, from
+     * the lane in `constant`. A run of all lanes is a copy. */
+    FOLDRY_OP_SLICE,
     FOLDRY_OP_SHUFFLE,      /* the lanes of two vectors that `lanes` names. It is built of one */
     FOLDRY_OP_CARRIED,      /* only built: an accumulator in fewer lanes, which have the same sum */
     FOLDRY_OP_MACHINE = 256 /* plus the index of one of the tables' machine instructions */
@@ -120,7 +122,15 @@ typedef enum {
     FOLDRY_TRAIT_DEALT = 32,
     /* A vector that has its `lanes` once for each vscale, as on SVE. foldry_rewrite reads this too:
      * all vectors that it builds for such a root are scalable. */
-    FOLDRY_TRAIT_SCALABLE = 64
+    FOLDRY_TRAIT_SCALABLE = 64,
+    /* Only shown: a step of one of the host's instructions, such as the extension in a widening
+     * add. It has a handle of the host's choice, but is never replaced nor given as an operand. */
+    FOLDRY_TRAIT_IMPLIED = 256,
+    /* Only built, for a host that keeps to registers. An instruction that widens is given whole
+     * registers, and reads that half of each narrow one. One that narrows has a whole register as
+     * its type and writes that half. With UPPER its first operand has the lower half. */
+    FOLDRY_TRAIT_LOWER = 512,
+    FOLDRY_TRAIT_UPPER = 1024
 } FoldryTrait;
 
 enum { FOLDRY_MAX_OPERANDS = 4 };
@@ -250,10 +260,21 @@ typedef struct {
     int is_scalable;
     /* What an instruction costs this host for all its lanes, in parts of which FOLDRY_TURN make
      * one plain instruction; or -1 for what the tables say. It is asked of lane-wise and machine
-     * instructions, old and new, and gets no operands. If it is null, the host is taken to generate
-     * code as LLVM does, and so to need no help with the rules that LLVM's back end applies by
-     * itself. */
+     * instructions, old and new, and gets no operands. It may be null. */
     int (*cost)(void *context, const FoldryInstruction *instruction);
+    /* Whether the host's back end selects this machine instruction by itself where the code spells
+     * out its meaning, so that building it there is no gain. If it is null, a host that gives costs
+     * is taken to select none, and any other to select as LLVM does. */
+    int (*selects)(void *context, const FoldryInstruction *instruction);
+    /* Whether each vector that the host shows fills a register or half of one, and each vector of
+     * conditions a whole one. Each that it is to build then does too, with these differences:
+     * - A vector of conditions is given and taken as lanes of all zeros or all ones.
+     * - An extension doubles its lanes' width, and a truncation halves it. A truncation to a whole
+     *   register has two operands, the lower lanes first.
+     * - A slice is one half of a register, and a concatenation joins two.
+     * - `can_build` is asked of each instruction once more, with no operands. If it refuses one,
+     *   the block stays as it is. */
+    int keeps_to_registers;
 } FoldryBlock;
 
 /* The scratch with which a block of `count` instructions is done well. With less, fewer ways are
@@ -266,6 +287,21 @@ size_t foldry_select(const uint32_t *tables, const FoldryHost *host, const Foldr
  * unit. It builds nothing. Opaque values cost nothing. UINT32_MAX if the scratch is too small. */
 enum { FOLDRY_TURN = 16 };
 uint32_t foldry_estimate(const uint32_t *tables, const FoldryHost *host, const FoldryBlock *block);
+
+/* How an instruction is written at one type. tables.h has a list of these for each target. */
+typedef struct {
+    uint32_t opcode;
+    FoldryType rule_type;
+    uint32_t traits;       /* FOLDRY_TRAIT_UPPER and FOLDRY_TRAIT_SCALABLE */
+    uint32_t plain_opcode; /* of the one operation that it performs on its operands, or 0 */
+    uint8_t immediates;    /* a bit for each operand that is a constant, of which one lane counts */
+    int8_t tied;           /* the operand whose register takes the result, or -1 */
+    const char *needs;     /* LLVM's names of CPU features, between spaces */
+    const char *sets;      /* a status flag that it may set, or "" */
+    /* %0 is the number of the result's register, %1 that of the first operand or its value, and so
+     * on. It is empty if the instruction changes no bit. */
+    const char *text;
+} FoldryAssembly;
 
 typedef enum { FOLDRY_NAMES_RULES, FOLDRY_NAMES_INSTRUCTIONS } FoldryNames;
 

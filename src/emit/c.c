@@ -1,5 +1,6 @@
 #include "emit/c.h"
 
+#include "emit/assembly.h"
 #include "foldry/foldry.h"
 #include "rules/format.h"
 
@@ -65,6 +66,7 @@ static void append_opcodes(GString *out, const Tables *tables, const char *prefi
         g_string_append(out, "\n/* These have no opcode, but the meanings above use them. */\n");
     for (guint i = tables->instructions->len; i < records->len; i++)
         append_record(out, tables->target, records->pdata[i], records);
+    assembly_append(out, tables, upper);
 }
 
 static void append_section(GString *out, const Tables *tables, const Section *section,

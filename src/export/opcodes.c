@@ -36,18 +36,12 @@ static char *by_intrinsic(const Record *record, Type t, const Bits *scalars) {
 
 // ---- AArch64, whose assembler tells. The register of an operand is its position.
 
-// A condition is a mask here, and so is written as any vector is.
-static char *instance_of(const Target *target, Record record, Type t, const Bits *scalars) {
-    for (uint8_t i = 0; i < record.signature.arity; i++)
-        if (record.signature.operands[i].bits == 1)
-            record.signature.operands[i] = TYPE_T;
-    if (record.signature.result.bits == 1)
-        record.signature.result = TYPE_T;
-    g_autoptr(GArray) ways = syntax_write_out(target, &record, t);
+static char *instance_of(const Target *target, const Record *record, Type t, const Bits *scalars) {
+    g_autoptr(GArray) ways = syntax_write_out_on_masks(target, record, t);
     if (ways->len == 0)
         return NULL;
     GString *text = g_string_new(g_array_index(ways, WrittenSyntax, 0).text);
-    for (uint8_t i = 0; i <= record.signature.arity; i++) {
+    for (uint8_t i = 0; i <= record->signature.arity; i++) {
         g_autofree char *position = g_strdup_printf("%u", i);
         g_autofree char *number =
             g_strdup_printf("%" G_GUINT64_FORMAT, i < MAX_OPERANDS ? (uint64_t)scalars[i] : 0);
@@ -90,7 +84,7 @@ char *opcode_pattern(const Target *target, const Record *record, Type t, const B
                      GHashTable *known) {
     if (record->has_words || target->has_packets)
         return by_intrinsic(record, t, scalars);
-    char *instance = instance_of(target, *record, t, scalars);
+    char *instance = instance_of(target, record, t, scalars);
     if (!instance)
         return NULL;
     gpointer pattern = NULL;

@@ -81,6 +81,12 @@ static inline int is_division(uint32_t opcode) {
     return opcode >= FOLDRY_OP_UDIV && opcode <= FOLDRY_OP_SREM;
 }
 
+static inline int commutes(uint32_t opcode) {
+    return opcode == FOLDRY_OP_ADD || opcode == FOLDRY_OP_MUL ||
+           (opcode >= FOLDRY_OP_AND && opcode <= FOLDRY_OP_NE) ||
+           (opcode >= FOLDRY_OP_SMIN && opcode <= FOLDRY_OP_UMAX);
+}
+
 static inline int is_compare(uint32_t opcode) {
     return (opcode >= FOLDRY_OP_EQ && opcode <= FOLDRY_OP_SLE) ||
            (opcode >= FOLDRY_OP_FCMP && opcode < FOLDRY_OP_LOAD);

@@ -35,7 +35,8 @@ uint32_t mask_bits_wanted(const Dag *dag, const Node *user, FoldryType mask) {
     if (user && !is_compare(user->shape.opcode))
         return is_mask(user->shape.type) ? user->mask_bits : user->shape.type.bits;
     uint32_t bits = 8;
-    while (bits < 64 && is_too_short(dag, mask.lanes, bits))
+    const uint32_t least = dag->block->keeps_to_registers ? dag->register_bits : least_bits(dag);
+    while (bits < 64 && mask.lanes * bits < least)
         bits *= 2;
     return bits;
 }
@@ -52,9 +53,10 @@ void node_place_mask(const Dag *dag, Node *node) {
             is_mask(operand->shape.type) ? operand->mask_bits : operand->shape.type.bits;
         if (operand->shape.opcode == FOLDRY_OP_CONSTANT && is_mask(operand->shape.type))
             continue;
-        stays &= (bits == 0 || bits == own) &&
-                 (!is_mask(operand->shape.type) || dag->block->splits_vectors ||
-                  register_count(dag, shape->type.lanes, own) == 1);
+        stays &=
+            (bits == 0 || bits == own) &&
+            (!is_mask(operand->shape.type) || dag->block->splits_vectors ||
+             dag->block->keeps_to_registers || register_count(dag, shape->type.lanes, own) == 1);
         bits = own;
     }
     node->mask_bits = (uint8_t)(shape->opcode >= FOLDRY_OP_MACHINE ? rule_type_of(shape).bits

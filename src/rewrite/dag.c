@@ -47,7 +47,7 @@ static void node_start(Node *node, const Shape *shape, uint32_t arity) {
     node->made_by = NO_RULE;
     node->fanout = 1;
     node->arity = (uint8_t)arity;
-    node->is_beaten = node->is_merged = 0;
+    node->is_beaten = node->is_merged = node->is_kept = 0;
     node->traits = node->is_imported = node->is_foreign = node->feeds_one_sum = 0;
     node->state = NODE_NEW;
     node->alternative_count = node->choice = node->mask_bits = node->mode = 0;

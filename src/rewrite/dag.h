@@ -53,6 +53,7 @@ typedef struct {
     uint8_t is_imported;
     uint8_t is_foreign;    /* the back end would not come to it by itself */
     uint8_t feeds_one_sum; /* it was imported, and nothing else reads it */
+    uint8_t is_kept;       /* the cover takes the host's value for it */
 
     /* The first alternative is the node itself. */
     uint32_t first_alternative;

@@ -165,19 +165,31 @@ static int is_as_measured(const Explorer *explorer) {
     return matcher_pays(&explorer->matcher);
 }
 
+static int host_selects(const Dag *dag, const Shape *shape) {
+    FoldryInstruction instruction;
+    if (shape->opcode < FOLDRY_OP_MACHINE || !dag->block->selects)
+        return 1;
+    instruction_start(&instruction, shape->opcode, shape->type);
+    instruction.rule_type = rule_type_of(shape);
+    return dag->block->selects(dag->host->context, &instruction);
+}
+
 /* Of the nodes from `first` on. Even for a native rule, the back end narrows no value. */
 static void mark_foreign(Dag *dag, NodeId first, int is_native) {
     for (NodeId id = first; id < dag->node_count; id++) {
         Node *node = &dag->nodes[id];
         node->is_foreign |=
-            node->arity > 0 && (!is_native || node->shape.opcode == FOLDRY_OP_TRUNC);
+            node->arity > 0 && (!is_native || node->shape.opcode == FOLDRY_OP_TRUNC ||
+                                !host_selects(dag, &node->shape));
         for (uint32_t i = 0; i < node->arity; i++)
             node->is_foreign |= dag->nodes[node->shape.operands[i]].is_foreign;
     }
 }
 
 static int matched_natively(const Explorer *explorer) {
-    int is_native = form_kind(explorer->binding.form) == KIND_NATIVE && !explorer->dag->block->cost;
+    const FoldryBlock *block = explorer->dag->block;
+    int is_native =
+        form_kind(explorer->binding.form) == KIND_NATIVE && (block->selects || !block->cost);
     for (uint32_t i = 0; i < explorer->binding.place_count; i++)
         is_native &= !explorer->dag->nodes[explorer->matcher.places[i].shown].is_foreign;
     return is_native;
@@ -276,6 +288,9 @@ static void offer_laws(Explorer *explorer, NodeId id, NodeId accumulator) {
     if (adds && node->is_imported && !node->feeds_one_sum)
         offer_by_law(explorer, id, sum_regrouped(dag, id), LAW_SUMS);
     mark_foreign(dag, first_new, !node->is_foreign);
+    /* Joined registers are the same code, seen whole. */
+    if (node->shape.opcode == FOLDRY_OP_CONCAT && dag->block->keeps_to_registers)
+        offer_by_law(explorer, id, concat_joined(dag, id), LAW_LANES);
     first_new = dag->node_count;
     offer_by_law(explorer, id, lanes_alternative(dag, id), LAW_LANES);
     offer_by_law(explorer, id, with_narrowed_mask(dag, id), LAW_CASTS);

@@ -3,6 +3,7 @@
 enum {
     MAX_FIELDS = 2 * FOLDRY_MAX_OPERANDS,
     MAX_PUSHED_DEPTH = 32,
+    MAX_JOINED_DEPTH = 48,
     MAX_MERGES = 256,
     MAX_SHUFFLE_LANES = 1024
 };
@@ -239,6 +240,77 @@ static NodeId merge_fields(Dag *dag, NodeId *fields, uint32_t count, uint32_t *b
         shape.operands[k] = merge_fields(dag, operands, count, budget);
     }
     return add_like(dag, &shape, first);
+}
+
+/* ---- Joining halves */
+
+static NodeId joined_at(Dag *dag, NodeId id, uint32_t depth);
+
+static int are_halves_alike(const Dag *dag, NodeId low, NodeId high) {
+    const Shape *lower = shape_of(dag, low);
+    const Shape *upper = shape_of(dag, high);
+    return lower->opcode == upper->opcode && shape_of(dag, lower->operands[0])->type.bits ==
+                                                 shape_of(dag, upper->operands[0])->type.bits;
+}
+
+/* Halves that others read too stay as they are, and exploring them finds the joined alternative. */
+static NodeId joined_operand(Dag *dag, NodeId low, NodeId high, uint32_t depth) {
+    const Node *lower = &dag->nodes[low];
+    const NodeId first_new = dag->node_count;
+    const NodeId id =
+        dag_operation(dag, FOLDRY_OP_CONCAT,
+                      make_type(lower->shape.type.bits, 2U * lower->shape.type.lanes), low, high);
+    if (id == first_new)
+        dag->nodes[id].fanout = lower->fanout;
+    const int is_shared = lower->fanout > 1 || dag->nodes[high].fanout > 1;
+    return is_shared && lanewise_arity(lower->shape.opcode) > 0 && !is_cast(lower->shape.opcode)
+               ? id
+               : joined_at(dag, id, depth + 1);
+}
+
+static NodeId join_halves(Dag *dag, NodeId low, NodeId high, uint32_t depth) {
+    const Node *lower = &dag->nodes[low];
+    Shape upper = *shape_of(dag, high);
+    Shape shape = lower->shape;
+    shape.type.lanes = (uint16_t)(2 * shape.type.lanes);
+    if (!are_halves_alike(dag, low, high) || shape.type.lanes > MAX_SHUFFLE_LANES)
+        return NO_ID;
+    if (shape.opcode == FOLDRY_OP_CONSTANT)
+        return low == high ? dag_constant(dag, shape.type, shape.detail) : NO_ID;
+    if (shape.opcode == FOLDRY_OP_SLICE) {
+        const Slice run = slice_of(&lower->shape);
+        return shape.operands[0] == upper.operands[0] && run.step == 1 &&
+                       slice_of(&upper).step == 1 && slice_of(&upper).first == run.first + run.count
+                   ? slice_node(dag, shape.operands[0], run.first, 1, shape.type.lanes)
+                   : NO_ID;
+    }
+    if (!lanewise_arity(shape.opcode))
+        return NO_ID;
+    if (commutes(shape.opcode) && !are_halves_alike(dag, shape.operands[0], upper.operands[0])) {
+        upper.operands[0] = upper.operands[1];
+        upper.operands[1] = shape_of(dag, high)->operands[0];
+    }
+    shape.flags &= upper.flags;
+    for (uint32_t i = 0; i < lower->arity; i++)
+        shape.operands[i] = joined_operand(dag, shape.operands[i], upper.operands[i], depth);
+    return add_like(dag, &shape, lower);
+}
+
+static NodeId joined_at(Dag *dag, NodeId id, uint32_t depth) {
+    Node *node = &dag->nodes[id];
+    if (node->shape.opcode != FOLDRY_OP_CONCAT || depth >= MAX_JOINED_DEPTH)
+        return id;
+    if (node->regular == NO_ID) {
+        const NodeId low = joined_at(dag, node->shape.operands[0], depth + 1);
+        const NodeId high = joined_at(dag, node->shape.operands[1], depth + 1);
+        const NodeId whole = join_halves(dag, low, high, depth);
+        node->regular = whole != NO_ID ? whole : id;
+    }
+    return node->regular;
+}
+
+NodeId concat_joined(Dag *dag, NodeId id) {
+    return joined_at(dag, id, 0);
 }
 
 NodeId lanes_alternative(Dag *dag, NodeId id) {

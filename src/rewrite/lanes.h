@@ -3,7 +3,8 @@
  *
  *     slice (add (concat %a, %b), %c), low half   is   add %a, (slice %c, low half)
  *     slice %x, every 8th from 5                  is   odd (slice %x, every 4th from 1)
- *     interleave (abs (even %x)), (abs (odd %x))  is   abs %x */
+ *     interleave (abs (even %x)), (abs (odd %x))  is   abs %x
+ *     concat (abs %a), (abs %b)                   is   abs (concat %a, %b) */
 #ifndef FOLDRY_LANES_H
 #define FOLDRY_LANES_H
 
@@ -35,6 +36,9 @@ FOLDRY_INTERNAL NodeId shuffle_node(Dag *dag, NodeId a, NodeId b, const int32_t 
                                     uint32_t count);
 /* Whether one instruction of the machine's, or a load or store, can do such a node's work. */
 FOLDRY_INTERNAL int shuffle_is_simple(const Dag *dag, NodeId id);
+/* A concatenation of halves that are worked out alike, as one operation. Any other node as it is.
+ */
+FOLDRY_INTERNAL NodeId concat_joined(Dag *dag, NodeId id);
 /* Another way to move the node's lanes, or NO_ID. */
 FOLDRY_INTERNAL NodeId lanes_alternative(Dag *dag, NodeId id);
 

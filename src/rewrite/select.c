@@ -10,6 +10,7 @@
 #include "import.h"
 #include "lanes.h"
 #include "order.h"
+#include "pieces.h"
 
 enum { RECENT_RULES = 32 };
 
@@ -18,6 +19,7 @@ typedef struct {
     const Import *root; /* that is being replaced */
     uint32_t noticed[RECENT_RULES];
     uint32_t noticed_count;
+    int is_trial;
 } Export;
 
 /* Whether the host's instruction can stay. One that it reads is replaced under it, if need be. */
@@ -40,7 +42,7 @@ static void notice_rule(Export *work, uint32_t rule) {
     for (uint32_t i = 0; i < work->noticed_count && i < RECENT_RULES; i++)
         if (work->noticed[i] == rule)
             return;
-    if (rule == NO_RULE || !dag->block->notice)
+    if (rule == NO_RULE || !dag->block->notice || work->is_trial)
         return;
     work->noticed[work->noticed_count++ % RECENT_RULES] = rule;
     dag->block->notice(dag->host->context, rule, work->root->value);
@@ -112,13 +114,16 @@ static FoldryValue build_node(const Dag *dag, const Node *node) {
 static int is_at_hand(const Export *work, NodeId id) {
     Node *node = &work->dag->nodes[id];
     FoldryValue *value = own_value(work->dag, node);
-    if (!*value && node->origin && node->position < work->root->position && stays(work->dag, id))
+    if (!*value && node->origin && node->position < work->root->position && stays(work->dag, id)) {
         *value = node->origin;
+        node->is_kept = 1;
+    }
     return *value != 0;
 }
 
-/* Operands first. The stack holds a path, which is no longer than there are nodes. */
-static FoldryValue build_choice(Export *work, NodeId root) {
+/* Operands first. The stack holds a path, which is no longer than there are nodes. A host that
+ * keeps to registers gets pieces afterwards, so its nodes are only ticked off. */
+static void build_choice(Export *work, NodeId root) {
     Dag *dag = work->dag;
     uint32_t depth = 0;
     if (!is_at_hand(work, chosen_for(dag, root)))
@@ -138,13 +143,35 @@ static FoldryValue build_choice(Export *work, NodeId root) {
         notice_rule(work, node->made_by);
         if (order_changes_in(dag, node))
             notice_rule(work, dag->tables[HEADER_LAWS] + LAW_ORDERS);
-        *own_value(dag, node) = build_node(dag, node);
+        *own_value(dag, node) = dag->block->keeps_to_registers ? 1 : build_node(dag, node);
         depth--;
     }
-    return in_order(dag, &dag->nodes[chosen_for(dag, root)], 0);
 }
 
-static size_t export_block(Dag *dag) {
+/* Returns 0 if it cannot be cut into pieces. */
+static int export_root(Dag *dag, const Import *root, int is_trial) {
+    const FoldryBlock *block = dag->block;
+    Export work;
+    work.dag = dag;
+    work.root = root;
+    work.noticed_count = 0;
+    work.is_trial = is_trial;
+    notice_rules(&work, root->node);
+    if (!is_trial)
+        block->place(dag->host->context, root->value);
+    build_choice(&work, root->node);
+    const NodeId piece = block->keeps_to_registers ? piece_for(dag, root->node) : NO_ID;
+    if (is_trial)
+        return piece != NO_ID;
+    block->replace(dag->host->context, root->value,
+                   block->keeps_to_registers
+                       ? piece_build(dag, piece)
+                       : in_order(dag, &dag->nodes[chosen_for(dag, root->node)], 0));
+    return 1;
+}
+
+/* A trial builds nothing, and only tells whether all can be cut into pieces. */
+static size_t export_block(Dag *dag, int is_trial) {
     const FoldryHost *host = dag->host;
     size_t replaced = 0;
     for (const Import *root = dag->imports; root < dag->imports + dag->import_count; root++) {
@@ -156,13 +183,8 @@ static size_t export_block(Dag *dag) {
         if (node->choice > 0 && chosen->rule != NO_RULE && host->allows &&
             !host->allows(host->context, chosen->rule))
             break;
-        Export work;
-        work.dag = dag;
-        work.root = root;
-        work.noticed_count = 0;
-        notice_rules(&work, root->node);
-        dag->block->place(host->context, root->value);
-        dag->block->replace(host->context, root->value, build_choice(&work, root->node));
+        if (!export_root(dag, root, is_trial))
+            return 0;
         replaced++;
     }
     return replaced;
@@ -172,17 +194,32 @@ size_t foldry_scratch_size(size_t count) {
     return dag_scratch_size(count);
 }
 
+/* Exploring takes all the nodes that it gets, and pieces need some too. */
 static int find_choices(Dag *dag, const uint32_t *tables, const FoldryHost *host,
                         const FoldryBlock *block) {
-    return foldry_tables_are_readable(tables) && dag_start(dag, tables, host, block) &&
-           import_block(dag) && explore_block(dag);
+    if (!foldry_tables_are_readable(tables) || !dag_start(dag, tables, host, block))
+        return 0;
+    const uint32_t spare = block->keeps_to_registers ? dag->node_capacity / 4 : 0;
+    dag->node_capacity -= spare;
+    const int has_choices = import_block(dag) && explore_block(dag);
+    dag->node_capacity += spare;
+    return has_choices;
+}
+
+static int can_be_cut(Dag *dag) {
+    const size_t count = export_block(dag, 1);
+    for (uint32_t i = 0; i < dag->closed_count; i++)
+        dag->nodes[dag->order[i]].built[0] = 0;
+    return count > 0;
 }
 
 size_t foldry_select(const uint32_t *tables, const FoldryHost *host, const FoldryBlock *block) {
     Dag dag;
     int64_t cost = 0;
-    return find_choices(&dag, tables, host, block) && cover_block(&dag, &cost) ? export_block(&dag)
-                                                                               : 0;
+    return find_choices(&dag, tables, host, block) && cover_block(&dag, &cost) &&
+                   (!block->keeps_to_registers || can_be_cut(&dag))
+               ? export_block(&dag, 0)
+               : 0;
 }
 
 uint32_t foldry_estimate(const uint32_t *tables, const FoldryHost *host, const FoldryBlock *block) {

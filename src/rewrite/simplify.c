@@ -4,12 +4,6 @@
 #include "lanes.h"
 #include "values.h"
 
-static int commutes(uint32_t opcode) {
-    return opcode == FOLDRY_OP_ADD || opcode == FOLDRY_OP_MUL ||
-           (opcode >= FOLDRY_OP_AND && opcode <= FOLDRY_OP_NE) ||
-           (opcode >= FOLDRY_OP_SMIN && opcode <= FOLDRY_OP_UMAX);
-}
-
 static int is_neutral(const Dag *dag, uint32_t opcode, NodeId operand) {
     if (opcode == FOLDRY_OP_MUL || opcode == FOLDRY_OP_AND)
         return is_the_constant(dag, operand, opcode == FOLDRY_OP_MUL ? 1 : UINT64_MAX);

@@ -264,3 +264,14 @@ GArray *syntax_write_out(const Target *target, const Record *record, Type t) {
     }
     return ways;
 }
+
+GArray *syntax_write_out_on_masks(const Target *target, const Record *record, Type t) {
+    const bool has_masks = g_strcmp0(target_class_of(target, t)->notation.condition, "mask") == 0;
+    Record on_masks = *record;
+    Signature *signature = &on_masks.signature;
+    for (uint8_t i = 0; has_masks && i <= signature->arity; i++) {
+        Type *type = i < signature->arity ? &signature->operands[i] : &signature->result;
+        *type = type->bits == 1 ? TYPE_T : *type;
+    }
+    return syntax_write_out(target, &on_masks, t);
+}

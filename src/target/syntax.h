@@ -31,3 +31,6 @@ bool syntax_check(const Record *record, const Line *line, GError **error);
 // A WrittenSyntax for each alternative. There is none if a register cannot show an operand exactly,
 // as with a condition that is in the flags.
 GArray *syntax_write_out(const Target *target, const Record *record, Type t);
+// The same, for a writer of code: a condition that is a mask is known to be one, and so is written
+// as any vector is.
+GArray *syntax_write_out_on_masks(const Target *target, const Record *record, Type t);

@@ -226,18 +226,17 @@ static size_t run_on_block(Rewriter *rewriter, LLVMBasicBlockRef block, bool spl
     host.inspect = inspect;
     host.build = build;
     host.can_build = can_build;
-    const FoldryBlock shown = {(const FoldryValue *)(void *)instructions->data,
-                               instructions->len,
-                               selection.is_in_loop,
-                               rewriter_register_bits(rewriter),
-                               rewriter->scratch,
-                               rewriter->scratch_size,
-                               place,
-                               replace,
-                               notice,
-                               splits,
-                               rewriter->viewer.is_scalable,
-                               NULL};
+    const FoldryBlock shown = {.instructions = (const FoldryValue *)(void *)instructions->data,
+                               .count = instructions->len,
+                               .is_in_loop = selection.is_in_loop,
+                               .register_bits = rewriter_register_bits(rewriter),
+                               .scratch = rewriter->scratch,
+                               .scratch_size = rewriter->scratch_size,
+                               .place = place,
+                               .replace = replace,
+                               .notice = notice,
+                               .splits_vectors = splits,
+                               .is_scalable = rewriter->viewer.is_scalable};
     const size_t result = estimates ? foldry_estimate(rewriter->tables, &host, &shown)
                                     : foldry_select(rewriter->tables, &host, &shown);
     rewriter->selection = NULL;
