@@ -39,6 +39,7 @@ class Run(NamedTuple):
 class Bench(NamedTuple):
     machine: Machine
     folder: Path
+    assembler: str | None = None  # instead of clang's
 
     def clang(self, source: Path, name: str, *flags: str) -> Path:
         out = self.folder / name
@@ -68,28 +69,34 @@ class Bench(NamedTuple):
         return cycles(self.machine, tuple(code[address] for address in trace), 1)
 
     def run(self, assembly: str) -> Run:
-        (self.folder / "kernel.s").write_text(assembly)
-        kernel = self.clang(self.folder / "kernel.s", "kernel.o", "-c")
+        source, kernel = self.folder / "kernel.s", self.folder / "kernel.o"
+        source.write_text(assembly)
+        if self.assembler:
+            output_of(self.assembler, source, "-o", kernel)
+        else:
+            self.clang(source, kernel.name, "-c")
         hashes = [self.execute(emulator, "check", kernel) for emulator in EMULATORS[self.machine]]
         self.execute(EMULATORS[self.machine][0], "timed", kernel, "-singlestep", "-d", "exec,nochain", "-D", "trace")
         trace = re.findall(r"\[\w+/(\w+)/.*\] kernel$", (self.folder / "trace").read_text(), re.M)
         return Run(self.cost_of([int(each, 16) for each in trace]) * QUOTED_ITEMS / TIMED_ITEMS[self.machine], hashes)
 
-    def ratios(self, source: Path) -> tuple[float, float]:
-        """Prints the kernel's row, and returns the costs with Foldry and in intrinsics over that with llc."""
-        plain = self.ir_of(source)
-        llc, ours = self.run(with_llc(self.machine, plain)), self.run(with_foldry(self.machine, plain))
-        intrinsics = self.run(with_llc(self.machine, self.ir_of(source, "-DBY_HAND")))
+    def report(self, source: Path, plain: Run, ours: Run, intrinsics: Run) -> tuple[float, float]:
+        """Prints the kernel's row, and returns the costs with Foldry and in intrinsics over the plain one."""
         for is_right, problem in (
-            (all(len(each) == HASH_BYTES for each in llc.hashes), "llc's code did not run to its end"),
-            (ours.hashes == llc.hashes, "Foldry's code gives other results than llc's"),
-            (intrinsics.hashes[0].startswith(llc.hashes[0][:INTRINSICS_HASH_BYTES]), "the intrinsics differ from the C"),
+            (all(len(each) == HASH_BYTES for each in plain.hashes), "the code without Foldry did not run to its end"),
+            (ours.hashes == plain.hashes, "Foldry's code gives other results"),
+            (intrinsics.hashes[0].startswith(plain.hashes[0][:INTRINSICS_HASH_BYTES]), "the intrinsics differ from the C"),
         ):
             if not is_right:
                 sys.exit(f"{source.name} on {self.machine.name}: {problem}")
-        columns = (f"{run.cost:8.0f} {run.cost / llc.cost:5.2f}" for run in (ours, intrinsics))
-        print(f"{source.stem:22} {llc.cost:8.0f}", *columns, flush=True)
-        return ours.cost / llc.cost, intrinsics.cost / llc.cost
+        columns = (f"{run.cost:8.0f} {run.cost / plain.cost:5.2f}" for run in (ours, intrinsics))
+        print(f"{source.stem:22} {plain.cost:8.0f}", *columns, flush=True)
+        return ours.cost / plain.cost, intrinsics.cost / plain.cost
+
+    def ratios(self, source: Path) -> tuple[float, float]:
+        plain = self.ir_of(source)
+        llc, ours = self.run(with_llc(self.machine, plain)), self.run(with_foldry(self.machine, plain))
+        return self.report(source, llc, ours, self.run(with_llc(self.machine, self.ir_of(source, "-DBY_HAND"))))
 
 
 def kernels() -> None:

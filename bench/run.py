@@ -13,6 +13,7 @@ from typing import Any, Callable, TypeVar
 
 import real
 from disguises import LENGTH, disguised_functions
+from gcc import gcc
 from kernels import kernels
 from machines import HEXAGON
 from mining import mining
@@ -240,6 +241,7 @@ def main() -> None:
     files = [Path(word) for word in options.words if word.endswith(".ll")]
     benchmarks: dict[str, tuple[Callable[..., None], list[Any]]] = {
         "kernels": (kernels, []),
+        "gcc": (gcc, []),
         "real": (real.real, [options.corpus, options.only, options.rules]),
         **{each.__name__: (each, []) for each in (code, mining, rewriting, memory, throughput, synthesis, disguises)},
         "audit": (audit, [files]),

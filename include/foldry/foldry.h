@@ -83,7 +83,7 @@ typedef enum {
     /* The rest are for foldry_select alone. A host shows no even or odd lanes, but a shuffle. */
     FOLDRY_OP_EVEN,
     FOLDRY_OP_ODD,
-    FOLDRY_OP_PAIRSUM,    /* only built: each even lane plus the next */
+    FOLDRY_OP_PAIRSUM,    /* each even lane plus the next */
     FOLDRY_OP_INTERLEAVE, /* only built: a lane of each of two to four operands in turn */
     FOLDRY_OP_CONCAT,     /* two vectors of one type, end to end */
     /* Lanes at even steps. Any beyond the operand are poison. One that a host shows is a run, from

@@ -38,6 +38,8 @@ inline tree vector_of(FoldryType type, signop sign) {
 
 // Of no bits unless it is a NEON vector of integers, or a register of conditions.
 FoldryType shown_type(tree type);
+// Whether all that the program reads of the vector is the sum of its lanes.
+bool only_total_is_read(tree sum);
 void host_inspect(void *context, FoldryValue handle, FoldryView *view);
 void host_know(void *context, FoldryValue handle, FoldryKnown *known);
 

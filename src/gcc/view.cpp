@@ -12,6 +12,8 @@ enum class Step : uint8_t {
     Upper,
     WideLower, // by the tree's own sign
     WideUpper,
+    Wide,
+    Pairs, // the sums of the neighbours among those
     Packed // the two operands of the statement that defines the tree, end to end
 };
 constexpr FoldryValue STEP_MASK = 7;
@@ -54,18 +56,21 @@ void show_packed(FoldryView *view, const gimple *pack) {
 
 void show_step(FoldryView *view, tree value, Step step) {
     view->traits = FOLDRY_TRAIT_IMPLIED;
-    if (step == Step::Packed) {
+    const bool is_half = step == Step::Lower || step == Step::Upper;
+    if (!is_half)
         view->type.bits *= 2;
-        show_packed(view, SSA_NAME_DEF_STMT(value));
-        return;
-    }
-    view->type.lanes /= 2;
-    if (step == Step::Lower || step == Step::Upper) {
+    if (step != Step::Packed && step != Step::Wide)
+        view->type.lanes /= 2;
+    if (is_half)
         show_half(view, value, step == Step::Upper);
-    } else {
-        view->type.bits *= 2;
+    else if (step == Step::Packed)
+        show_packed(view, SSA_NAME_DEF_STMT(value));
+    else if (step == Step::Wide)
+        show(view, extension_of(value), handle_of(value));
+    else if (step == Step::Pairs)
+        show(view, FOLDRY_OP_PAIRSUM, step_of(value, Step::Wide));
+    else
         show_unpacked(view, value, step == Step::WideUpper);
-    }
 }
 
 void show_cast(FoldryView *view, tree value, bool keeps_bits) {
@@ -148,7 +153,6 @@ void show_widening(FoldryView *view, tree_code code, tree a, tree b) {
              step_of(a, step), step_of(b, step));
 }
 
-// Sums and dot products that merge lanes stay opaque: GCC 12 can lean on which lanes they merge.
 void show_statement(FoldryView *view, const gimple *statement) {
     const tree_code code = gimple_assign_rhs_code(statement);
     tree a = gimple_assign_rhs1(statement);
@@ -183,6 +187,12 @@ void show_statement(FoldryView *view, const gimple *statement) {
     case VEC_WIDEN_LSHIFT_LO_EXPR:
     case VEC_WIDEN_LSHIFT_HI_EXPR:
         return show_widening(view, code, a, b);
+    case WIDEN_SUM_EXPR:
+        if (shown_type(TREE_TYPE(a)).lanes == 2 * view->type.lanes &&
+            2 * shown_type(TREE_TYPE(a)).bits == view->type.bits &&
+            only_total_is_read(gimple_assign_lhs(statement)))
+            show(view, FOLDRY_OP_ADD, handle_of(b), step_of(a, Step::Pairs));
+        return;
     default:
         return show(view, plain_opcode(code, a), handle_of(a), handle_of(b),
                     handle_of(gimple_assign_rhs3(statement)));
@@ -227,6 +237,8 @@ void host_inspect(void *context, FoldryValue handle, FoldryView *view) {
         view->traits = FOLDRY_TRAIT_INVARIANT;
     if (definition) {
         view->use_count = num_imm_uses(value);
+        if (host->entry && block == host->entry->dest && gimple_code(definition) == GIMPLE_PHI)
+            view->traits = FOLDRY_TRAIT_CARRIED;
         if (is_gimple_assign(definition))
             show_statement(view, definition);
     } else if (tree lane = uniform_vector_p(value)) {
@@ -238,14 +250,14 @@ void host_inspect(void *context, FoldryValue handle, FoldryView *view) {
 // GCC knows ranges only of scalars, and so of the vectors that repeat one.
 void host_know(void * /*context*/, FoldryValue handle, FoldryKnown *known) {
     tree value = tree_of(handle);
-    const gimple *definition = TREE_CODE(value) == SSA_NAME ? SSA_NAME_DEF_STMT(value) : nullptr;
+    gimple *definition = TREE_CODE(value) == SSA_NAME ? SSA_NAME_DEF_STMT(value) : nullptr;
     tree lane = definition && gimple_assign_single_p(definition)
                     ? uniform_vector_p(gimple_assign_rhs1(definition))
                     : nullptr;
     int_range<1> range;
     if (!lane || !INTEGRAL_TYPE_P(TREE_TYPE(lane)) ||
         TYPE_PRECISION(TREE_TYPE(lane)) != shown_type(TREE_TYPE(value)).bits ||
-        !get_range_query(cfun)->range_of_expr(range, lane) || range.undefined_p())
+        !get_range_query(cfun)->range_of_expr(range, lane, definition) || range.undefined_p())
         return;
     const int64_t least = range.lower_bound().to_shwi();
     const int64_t most = range.upper_bound().to_shwi();

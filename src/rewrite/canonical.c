@@ -33,6 +33,13 @@ static uint32_t extension_chosen_by(const Dag *dag, const Shape *select) {
                                                                    : select->opcode;
 }
 
+/* Where no operand is negative. */
+static uint32_t unsigned_opcode(uint32_t opcode) {
+    return opcode == FOLDRY_OP_ASHR   ? (uint32_t)FOLDRY_OP_LSHR
+           : opcode == FOLDRY_OP_SEXT ? (uint32_t)FOLDRY_OP_ZEXT
+                                      : opcode;
+}
+
 static int host_has(const Dag *dag, uint32_t opcode, FoldryType type) {
     FoldryInstruction instruction;
     instruction_start(&instruction, opcode, type);
@@ -47,6 +54,10 @@ NodeId canonical_node(Dag *dag, const Shape *shape, uint32_t arity) {
         return dag_add(dag, shape, arity);
     if (is_cast(shape->opcode) && shape_of(dag, first)->opcode == FOLDRY_OP_CONSTANT)
         return cast_node(dag, shape->opcode, first, shape->type.bits);
+    if (dag->nodes[first].range.least >= 0 && unsigned_opcode(shape->opcode) != shape->opcode &&
+        host_has(dag, unsigned_opcode(shape->opcode), shape->type))
+        return dag_operation(dag, unsigned_opcode(shape->opcode), shape->type, first,
+                             shape->operands[1]);
     const uint32_t opcode = shape->opcode == FOLDRY_OP_SELECT ? extension_chosen_by(dag, shape)
                             : second->opcode == FOLDRY_OP_CONSTANT
                                 ? canonical_opcode(shape->opcode, second->type.bits, &constant)

@@ -431,7 +431,7 @@ static int explore(Explorer *explorer, NodeId id, NodeId accumulator, uint32_t d
     /* Each node that is not closed may yet need one entry, and each that is open a whole list. */
     const uint32_t room = dag->alternative_capacity - dag->alternative_count -
                           (dag->node_capacity - dag->closed_count);
-    if (node->arity > 0 && !(node->traits & FOLDRY_TRAIT_INVARIANT) &&
+    if (node->arity > 0 && !(node->traits & (FOLDRY_TRAIT_INVARIANT | FOLDRY_TRAIT_CARRIED)) &&
         (!node->origin || node->position > 0) && depth < MAX_DEPTH &&
         room > (MAX_DEPTH + 1) * MAX_ALTERNATIVES)
         gather_offers(explorer, id, accumulator, depth, &offers);

@@ -14,8 +14,9 @@ static uint32_t shown_arity(const FoldryView *view) {
     if (view->traits & FOLDRY_TRAIT_INVARIANT && view->opcode != FOLDRY_OP_CONCAT)
         return 0;
     return view->opcode == FOLDRY_OP_CONCAT || view->opcode == FOLDRY_OP_SHUFFLE ? 2
-           : view->opcode == FOLDRY_OP_SLICE ? 1
-                                             : lanewise_arity(view->opcode);
+           : view->opcode == FOLDRY_OP_SLICE || view->opcode == FOLDRY_OP_PAIRSUM
+               ? 1
+               : lanewise_arity(view->opcode);
 }
 
 /* The host has no value for what is implied. With no type, that makes a leaf of its user too. */
@@ -79,6 +80,8 @@ static NodeId import_node(Dag *dag, FoldryValue value, const FoldryView *view, u
             operands[i]->other_uses > 0 && operands[i]->other_uses < MANY_USES;
     if (arity == 0)
         return import_leaf(dag, value, view);
+    if (dag->block->keeps_to_registers && is_carried_step(dag, &shape))
+        return carried_step(dag, &shape);
     if (view->opcode == FOLDRY_OP_SLICE)
         return slice_node(dag, shape.operands[0], (uint32_t)view->constant, 1, view->type.lanes);
     return view->opcode == FOLDRY_OP_SHUFFLE ? import_shuffle(dag, value, &shape)

@@ -93,26 +93,41 @@ static NodeId register_around(Dag *dag, NodeId half, int is_upper) {
         return dag_constant(dag, doubled(shape->type), shape->detail);
     if (shape->opcode == FOLDRY_OP_SLICE && (shape->detail > 0) == is_upper)
         return shape->operands[0];
-    return is_upper && dag->nodes[half].traits & FOLDRY_TRAIT_INVARIANT
+    return dag->nodes[half].traits & FOLDRY_TRAIT_INVARIANT
                ? add_pair(dag, FOLDRY_OP_CONCAT, doubled(shape->type), half, half)
                : NO_ID;
 }
 
-/* An instruction that widens reads its narrow operands where they lie, if all lie alike. */
-static NodeId add_reading_halves(Dag *dag, Shape shape, uint32_t arity) {
-    for (int is_upper = 0; is_upper < 2 && is_whole(dag, shape.type); is_upper++) {
-        Shape in_place = shape;
-        for (uint32_t i = 0; i < arity; i++) {
-            if (is_half(dag, shape_of(dag, shape.operands[i])->type)) {
-                in_place.operands[i] = register_around(dag, shape.operands[i], is_upper);
-                in_place.flags = is_upper ? FOLDRY_TRAIT_UPPER : FOLDRY_TRAIT_LOWER;
-            }
+/* An instruction that widens can read either half. Any other works on the whole registers, and so
+ * does the other half's work too. NO_ID unless all operands of half a register lie alike. */
+static NodeId add_in_place(Dag *dag, Shape shape, uint32_t arity, int is_upper) {
+    const FoldryType type = shape.type;
+    uint32_t halves = 0;
+    uint32_t slices = 0;
+    for (uint32_t i = 0; i < arity; i++) {
+        if (is_half(dag, shape_of(dag, shape.operands[i])->type)) {
+            halves++;
+            slices += shape_of(dag, shape.operands[i])->opcode == FOLDRY_OP_SLICE;
+            shape.operands[i] = register_around(dag, shape.operands[i], is_upper);
         }
-        const NodeId id = in_place.flags ? add_piece(dag, in_place, arity) : NO_ID;
-        if (id != NO_ID)
-            return id;
     }
-    return add_piece(dag, shape, arity);
+    if (is_whole(dag, type)) {
+        shape.flags = is_upper ? FOLDRY_TRAIT_UPPER : FOLDRY_TRAIT_LOWER;
+        return halves > 0 ? add_piece(dag, shape, arity) : NO_ID;
+    }
+    if (halves < arity || slices == 0 || is_division(shape.opcode) ||
+        !(instruction_traits(dag, shape.opcode) & INSTRUCTION_IS_LANEWISE))
+        return NO_ID;
+    shape.type = doubled(type);
+    if (shape.opcode >= FOLDRY_OP_MACHINE)
+        shape.detail = type_detail(doubled(rule_type_of(&shape)));
+    return half_of(dag, add_piece(dag, shape, arity), is_upper ? type.lanes : 0, type);
+}
+
+static NodeId add_reading_halves(Dag *dag, Shape shape, uint32_t arity) {
+    NodeId id = add_in_place(dag, shape, arity, 0);
+    id = id != NO_ID ? id : add_in_place(dag, shape, arity, 1);
+    return id != NO_ID ? id : add_piece(dag, shape, arity);
 }
 
 static int narrows(const Dag *dag, const Shape *half) {
@@ -139,6 +154,9 @@ static NodeId add_writing_halves(Dag *dag, NodeId low, NodeId high) {
 static NodeId register_of_halves(Dag *dag, NodeId low, NodeId high) {
     const Shape *lower = shape_of(dag, low);
     const Shape *upper = shape_of(dag, high);
+    if (lower->opcode == FOLDRY_OP_SLICE && upper->opcode == FOLDRY_OP_SLICE &&
+        lower->operands[0] == upper->operands[0] && lower->detail < upper->detail)
+        return lower->operands[0];
     if (lower->opcode == FOLDRY_OP_TRUNC && upper->opcode == FOLDRY_OP_TRUNC)
         return add_pair(dag, FOLDRY_OP_TRUNC, doubled(lower->type), lower->operands[0],
                         upper->operands[0]);
@@ -176,6 +194,7 @@ static NodeId operated(Cut *cut, const Node *node, Run run) {
     Shape shape = node->shape;
     shape.type = run.type;
     shape.flags = 0;
+    shape.detail = is_machine ? type_detail(rule_type_of(&shape)) : 0;
     for (uint32_t i = 0; i < node->arity; i++) {
         const FoldryType own = shape_of(cut->dag, shape.operands[i])->type;
         const uint32_t scale = own.lanes ? quotient(own.lanes, node->shape.type.lanes) : 0;
@@ -185,8 +204,7 @@ static NodeId operated(Cut *cut, const Node *node, Run run) {
         shape.operands[i] = piece_of_operand(
             cut, node, i, make_run(scale * run.first, bits, scale * run.type.lanes));
     }
-    return is_machine ? add_reading_halves(cut->dag, shape, node->arity)
-                      : add_piece(cut->dag, shape, node->arity);
+    return add_reading_halves(cut->dag, shape, node->arity);
 }
 
 static NodeId cut_machine(Cut *cut, const Node *node, Run run) {

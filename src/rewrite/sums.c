@@ -134,3 +134,27 @@ NodeId sum_in_fewer_lanes(Dag *dag, NodeId id, NodeId accumulator, uint32_t halv
                       make_type(type.bits, (uint32_t)type.lanes >> halvings), accumulator, NO_ID);
     return simplified_binary(dag, subtracts ? FOLDRY_OP_SUB : FOLDRY_OP_ADD, carried, terms);
 }
+
+static int is_carried(const Dag *dag, NodeId id) {
+    return dag->nodes[id].traits & FOLDRY_TRAIT_CARRIED;
+}
+
+int is_carried_step(const Dag *dag, const Shape *shape) {
+    return (shape->opcode == FOLDRY_OP_ADD || shape->opcode == FOLDRY_OP_SUB) &&
+           (is_carried(dag, shape->operands[0]) || is_carried(dag, shape->operands[1]));
+}
+
+NodeId carried_step(Dag *dag, const Shape *shape) {
+    const int is_turned = shape->opcode == FOLDRY_OP_ADD && !is_carried(dag, shape->operands[0]);
+    NodeId sum = shape->operands[is_turned];
+    NodeId term = shape->operands[!is_turned];
+    const Node *before = &dag->nodes[sum];
+    if (before->shape.opcode == shape->opcode && is_carried(dag, sum) && before->fanout == 1) {
+        sum = before->shape.operands[0];
+        term = dag_operation(dag, FOLDRY_OP_ADD, shape->type, before->shape.operands[1], term);
+    }
+    const NodeId id = dag_operation(dag, shape->opcode, shape->type, sum, term);
+    if (id != NO_ID)
+        dag->nodes[id].traits |= FOLDRY_TRAIT_CARRIED;
+    return id;
+}

@@ -17,4 +17,9 @@ FOLDRY_INTERNAL NodeId sum_regrouped(Dag *dag, NodeId id);
 FOLDRY_INTERNAL NodeId sum_in_fewer_lanes(Dag *dag, NodeId id, NodeId accumulator,
                                           uint32_t halvings);
 
+/* A sum that goes around the loop in one register waits for itself at each step. So its steps are
+ * read as one, which only adds and is not explored: (%sum + %a) + %b is %sum + (%a + %b). */
+FOLDRY_INTERNAL int is_carried_step(const Dag *dag, const Shape *shape);
+FOLDRY_INTERNAL NodeId carried_step(Dag *dag, const Shape *shape);
+
 #endif
