@@ -34,7 +34,7 @@ bool has_assembly_that_reads_status(function *body) {
     return false;
 }
 
-// Before the first function is compiled, while all bodies are still there.
+// At the first of two events, while all bodies are still there. A link has only the second.
 void look_for_readers(void * /*event*/, void * /*context*/) {
     static bool has_looked;
     if (has_looked)
@@ -179,6 +179,7 @@ void warn(void * /*context*/, const char *message) {
     register_pass_info pass = {new Pass, "veclower2", 1, PASS_POS_INSERT_BEFORE};
     register_callback(plugin_info->base_name, PLUGIN_INFO, nullptr, &about);
     register_callback(plugin_info->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &pass);
-    register_callback(plugin_info->base_name, PLUGIN_ALL_PASSES_START, look_for_readers, nullptr);
+    for (const plugin_event event : {PLUGIN_ALL_IPA_PASSES_START, PLUGIN_ALL_PASSES_START})
+        register_callback(plugin_info->base_name, event, look_for_readers, nullptr);
     return 0;
 }

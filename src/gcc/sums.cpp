@@ -1,5 +1,5 @@
-// A widening sum leaves open which lanes it merges, but GCC 12 leans on the machine's choice when
-// it keeps several sums in one vector. So the choice is free only where just the total is read.
+// GIMPLE leaves open which lanes a widening sum merges, and nothing in GCC 12 keeps several sums
+// from sharing one vector. So other lanes are merged only where just the total is read.
 #include "host.h"
 
 #include "internal-fn.h"
