@@ -50,6 +50,10 @@ NodeId canonical_node(Dag *dag, const Shape *shape, uint32_t arity) {
     const NodeId first = shape->operands[0];
     const Shape *second = shape_of(dag, shape->operands[1]);
     uint64_t constant = second->detail;
+    /* No instruction has such an immediate. */
+    if ((shape->opcode == FOLDRY_OP_LSHR || shape->opcode == FOLDRY_OP_ASHR) &&
+        is_the_constant(dag, shape->operands[1], 0))
+        return first;
     if (shape->type.lanes == 0 || shape->flags || !law_is_on(dag, LAW_CASTS))
         return dag_add(dag, shape, arity);
     if (is_cast(shape->opcode) && shape_of(dag, first)->opcode == FOLDRY_OP_CONSTANT)

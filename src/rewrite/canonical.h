@@ -4,6 +4,7 @@
  *     mul %a, 8          is   shl %a, 3
  *     sub %a, 8          is   add %a, -8
  *     sle %a, 8          is   slt %a, 9
+ *     ashr %a, 0         is   %a
  *     ashr %a, 8         is   lshr %a, 8    where %a is not negative
  *     select %p, -1, 0   is   sext %p */
 #ifndef FOLDRY_CANONICAL_H
