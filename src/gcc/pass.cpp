@@ -134,9 +134,9 @@ struct Pass final : gimple_opt_pass {
     Pass() : gimple_opt_pass(PASS, g) {}
 
     // With -ftrapv an overflow is an effect, and the lower half of a vector is first only on
-    // little-endian machines.
+    // little-endian machines. The costs are of time, and say too little about size.
     bool gate(function * /*body*/) override {
-        return TARGET_SIMD && !BYTES_BIG_ENDIAN && !flag_trapv;
+        return TARGET_SIMD && !BYTES_BIG_ENDIAN && !flag_trapv && !optimize_size;
     }
 
     unsigned execute(function *body) override {

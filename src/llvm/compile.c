@@ -204,8 +204,7 @@ static void judge(const Trial *trial, GArray *places, bool may_retry) {
             continue;
         if (change->has_costs && function_saves_size(trial->originals->pdata[place]))
             change->was_kept =
-                change->after.whole.instructions > change->before.whole.instructions ||
-                !assembles(trial, place);
+                function_got_larger(&change->before, &change->after) || !assembles(trial, place);
         else if (!change->has_costs || !guard_rejects(&change->before, &change->after))
             change->was_kept = !assembles(trial, place);
         else if (may_retry && guard_spare_blocks(trial->originals->pdata[place], &change->before,

@@ -42,7 +42,7 @@ typedef enum { SCOPE_FUNCTION, SCOPE_NEST, SCOPE_LOOP } Scope;
 // long with four instructions as with one.
 static FunctionCost costs_within(const FunctionCost *cost, Scope scope, uint32_t name) {
     const FunctionCost part = {scope == SCOPE_FUNCTION ? cost->whole : (Cost){0},
-                               g_array_new(FALSE, FALSE, sizeof(LoopCost))};
+                               g_array_new(FALSE, FALSE, sizeof(LoopCost)), 0};
     for (guint i = 0; i < cost->loops->len; i++) {
         LoopCost loop = *loop_at(cost, i);
         if (loop.code && loop.cost.packets > 0)

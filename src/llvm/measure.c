@@ -83,7 +83,8 @@ static GArray *count_instructions(const GPtrArray *functions) {
     GArray *costs = assembly_costs(target_named("generic", NULL), "");
     for (guint i = 0; i < functions->len; i++) {
         const FunctionCost cost = {{0, function_instruction_count(functions->pdata[i])},
-                                   g_array_new(FALSE, FALSE, sizeof(LoopCost))};
+                                   g_array_new(FALSE, FALSE, sizeof(LoopCost)),
+                                   0};
         g_array_append_val(costs, cost);
     }
     return costs;

@@ -74,8 +74,8 @@ static void price_some(const Draft *draft, const Edit *edits, size_t count, GArr
         g_array_append_vals(prices,
                             (FunctionCost[]){take_cost(costs, (guint)(costs->len - count + i))}, 1);
     if (!costs && count == 1) {
-        const FunctionCost failed = {{UINT32_MAX, UINT32_MAX},
-                                     g_array_new(FALSE, FALSE, sizeof(LoopCost))};
+        const FunctionCost failed = {
+            {UINT32_MAX, UINT32_MAX}, g_array_new(FALSE, FALSE, sizeof(LoopCost)), 0};
         g_array_append_val(prices, failed);
     } else if (!costs) {
         price_some(draft, edits, count / 2, prices);

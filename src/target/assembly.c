@@ -1,5 +1,6 @@
 #include "target/assembly.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // llc's comments name a loop by its header, as in `BB0_3`.
@@ -13,12 +14,15 @@ typedef struct Loop {
 
 // A loop's cycles have to differ by more than one part in so many.
 enum { TOLERANCE = 64 };
+enum { INSTRUCTION_BYTES = 4 };
 
 typedef struct {
     bool has_packets;
     bool in_function;
     bool in_packet;
+    bool in_code; // which follows the function's constants
     Cost cost;
+    uint32_t constant_bytes;
     GHashTable *loops;  // by name
     GPtrArray *headers; // the same, in the order of the code
     const char *label;  // of the block
@@ -39,6 +43,7 @@ static void count_statement(Counter *counter, char *statement) {
         const bool opens = *statement == '{';
         char *close = strchr(statement, '}');
         cost.packets = opens || !counter->in_packet;
+        counter->constant_bytes += strstr(statement, "##") ? INSTRUCTION_BYTES : 0;
         counter->in_packet = (counter->in_packet || opens) && !close;
         statement += opens;
         if (close)
@@ -55,6 +60,21 @@ static bool is_statement(const char *line) {
     if (*line == '.')
         return g_str_has_prefix(line, ".inst") || g_str_has_prefix(line, ".word");
     return *line && *line != ';' && !g_str_has_suffix(line, ":");
+}
+
+static uint32_t bytes_defined_by(const char *line) {
+    static const struct {
+        const char *directive;
+        uint32_t bytes;
+    } DATA[] = {{".byte", 1}, {".hword", 2}, {".half", 2},  {".short", 2},
+                {".word", 4}, {".long", 4},  {".xword", 8}, {".quad", 8}};
+    line += strspn(line, " \t");
+    for (size_t i = 0; i < G_N_ELEMENTS(DATA); i++)
+        if (g_str_has_prefix(line, DATA[i].directive))
+            return DATA[i].bytes;
+    return g_str_has_prefix(line, ".zero") || g_str_has_prefix(line, ".space")
+               ? (uint32_t)strtoul(line + strcspn(line, " \t"), NULL, 0)
+               : 0;
 }
 
 static void loop_free(gpointer loop) {
@@ -119,7 +139,8 @@ static void loop_cost_clear(gpointer cost) {
 }
 
 static FunctionCost sum_up(const Counter *counter) {
-    const FunctionCost cost = {counter->cost, g_array_new(FALSE, FALSE, sizeof(LoopCost))};
+    const FunctionCost cost = {counter->cost, g_array_new(FALSE, FALSE, sizeof(LoopCost)),
+                               counter->constant_bytes};
     g_array_set_clear_func(cost.loops, loop_cost_clear);
     Loop *const *loops = (Loop *const *)counter->headers->pdata;
     for (guint i = 0; i < counter->headers->len; i++) {
@@ -155,8 +176,12 @@ GArray *assembly_costs(const Target *target, const char *assembly) {
         // llc marks functions the same way in every object format. Their constants come first.
         if (strstr(line, "-- Begin function ") ||
             (counter.in_function && strstr(line, " %bb.0:"))) {
+            const bool begins = strstr(line, "-- Begin function ");
+            const uint32_t constant_bytes = begins ? 0 : counter.constant_bytes;
             counter = fresh;
             counter.in_function = true;
+            counter.in_code = !begins;
+            counter.constant_bytes = constant_bytes;
         } else if (counter.in_function && strstr(line, "-- End function")) {
             const FunctionCost cost = sum_up(&counter);
             g_array_append_val(costs, cost);
@@ -164,6 +189,7 @@ GArray *assembly_costs(const Target *target, const char *assembly) {
             g_hash_table_remove_all(loops);
             counter = fresh;
         } else if (counter.in_function) {
+            counter.constant_bytes += counter.in_code ? 0 : bytes_defined_by(line);
             read_line(&counter, line);
         }
     }
@@ -203,4 +229,9 @@ bool function_got_worse(const FunctionCost *before, const FunctionCost *after) {
         g_hash_table_remove(grown_nests, nest->data);
     return cost_less(gone, new) || g_hash_table_size(grown_nests) > 0 ||
            (!faster && cost_less(before->whole, after->whole));
+}
+
+bool function_got_larger(const FunctionCost *before, const FunctionCost *after) {
+    return INSTRUCTION_BYTES * after->whole.instructions + after->constant_bytes >
+           INSTRUCTION_BYTES * before->whole.instructions + before->constant_bytes;
 }

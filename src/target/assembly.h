@@ -34,7 +34,8 @@ typedef struct {
 
 typedef struct {
     Cost whole;
-    GArray *loops; // of LoopCost, in the order of their headers
+    GArray *loops;           // of LoopCost, in the order of their headers
+    uint32_t constant_bytes; // in its pool, and in the words that extend Hexagon's immediates
 } FunctionCost;
 
 void function_cost_clear(FunctionCost *cost);
@@ -42,6 +43,9 @@ void function_cost_clear(FunctionCost *cost);
 // up for growth around it, such as its constants. Loops are paired by name, then by order. Those
 // that are left over are compared by their sums.
 bool function_got_worse(const FunctionCost *before, const FunctionCost *after);
+
+// In bytes, with its constants.
+bool function_got_larger(const FunctionCost *before, const FunctionCost *after);
 
 // A FunctionCost for each function, in the order in which they are defined.
 GArray *assembly_costs(const Target *target, const char *assembly);

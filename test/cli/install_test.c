@@ -60,6 +60,23 @@ Test(install, a_cmake_project_gets_the_rewrites_with_and_without_ipo) {
     assert_contains(with_gcc.err, "needs Clang 22");
 }
 
+#ifdef FOLDRY_GCC_PLUGIN
+Test(install, a_cmake_project_gets_them_with_gcc_too) {
+    run_successfully(ARGS("cmake", "--install", BUILD_DIR, "--prefix", "usr"));
+    put_file("CMakeLists.txt",
+             "cmake_minimum_required(VERSION 3.25)\nproject(User C)\n"
+             "find_package(Foldry REQUIRED COMPONENTS plugin)\n"
+             "add_library(rewritten SHARED \"" SOURCE_DIR "/bench/cases/kernels/smooth.c\")\n"
+             "target_link_libraries(rewritten PRIVATE Foldry::plugin)\n");
+    shell("for ipo in OFF ON; do"
+          " cmake -G Ninja -B $ipo -DCMAKE_PREFIX_PATH=\"$PWD/usr\" -DCMAKE_BUILD_TYPE=Release"
+          " -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_C_COMPILER=" FOLDRY_GCC
+          " -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=$ipo; cmake --build $ipo;"
+          " llvm-objdump-22 -d $ipo/librewritten.so | grep urhadd; done; grep -q flto "
+          "ON/build.ninja");
+}
+#endif
+
 Test(install, the_debian_package_holds_the_same) {
     const char settings[] = BUILD_DIR "/CPackConfig.cmake";
     run_successfully(ARGS("cpack", "--config", settings, "-B", "."));

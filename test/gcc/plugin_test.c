@@ -152,7 +152,7 @@ Test(gcc, sets_no_flag_that_the_program_could_read) {
 
 Test(gcc, changes_nothing_where_the_rules_do_not_hold) {
     for (const char *const *flag =
-             ARGS("-mbig-endian", "-mgeneral-regs-only", "-ftrapv", "-O0", "-mcpu=a64fx");
+             ARGS("-mbig-endian", "-mgeneral-regs-only", "-ftrapv", "-O0", "-Os", "-mcpu=a64fx");
          *flag; flag++) {
         put_file("mean.c", "void mean(unsigned char *restrict d, unsigned char *a, int n) {\n"
                            "for (int i = 0; i < 64 * n; i++) d[i] = (a[i] + 2) >> 2; }\n");

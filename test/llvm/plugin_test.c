@@ -49,6 +49,26 @@ Test(plugin, rewrites_what_was_linked_with_a_rewritten_module) {
     run_successfully(ARGS(FOLDRY_PROGRAM, "audit", "other.bc", "--after", "done.bc"));
 }
 
+// A test for one of five bytes is faster by a table, which takes 128 bytes.
+Test(plugin, gives_a_function_that_saves_size_only_what_does_not_grow_it) {
+    put_file("a.c", "typedef unsigned char V __attribute__((vector_size(128)));\n"
+                    "V grows(V a) { return a == 9 | a == 32 | a == 44 | a == 59 | a == 95; }\n"
+                    "V shrinks(V a, V b) { return (a > b) & (a - b); }\n");
+    for (const char *const *level = ARGS("-O2", "-Os", "-Oz"); *level; level++) {
+        g_auto(Output) output = run_program(
+            ARGS(FOR_HEXAGON, *level, IN_CLANG, "-Rpass=foldry", "-S", "a.c", "-o", "-"));
+        const bool saves = !g_str_equal(*level, "-O2");
+        cr_expect_eq(strstr(output.out, ".LCPI") == NULL, saves, "%s: %s", *level, output.out);
+        cr_expect_eq(strstr(output.err, "a.c:2:") == NULL, saves, "%s: %s", *level, output.err);
+        assert_contains(output.err, "a.c:3:");
+    }
+    g_auto(Output) unmeasured = run_program(ARGS("env", "FOLDRY_LLC=./missing", FOR_HEXAGON, "-Os",
+                                                 IN_CLANG, "-Rpass=foldry", "-c", "a.c"));
+    cr_expect_eq(unmeasured.status, 0);
+    assert_contains(unmeasured.err, "built for size stay as they are: foldry: cannot run llc");
+    assert_lacks(unmeasured.err, "applied");
+}
+
 Test(plugin, is_known_to_opt_by_its_name) {
     g_auto(Output) pipeline = run_program(ARGS("opt-22", IN_TOOL, "-passes=foldry",
                                                "-print-pipeline-passes", "-disable-output", SORT));

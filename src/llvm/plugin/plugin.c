@@ -2,6 +2,7 @@
 
 #include "plugin/settings.h"
 #include "llvm/host.h"
+#include "llvm/size.h"
 
 #include <llvm-c/Core.h>
 
@@ -36,16 +37,38 @@ static void notice(void *context, uint32_t rule, LLVMValueRef root) {
     pass->has_changed = true;
 }
 
+static bool is_pending(LLVMValueRef function) {
+    return !LLVMIsDeclaration(function) &&
+           !LLVMGetStringAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                                          DONE, sizeof DONE - 1);
+}
+
+// NULL if none could be measured.
+static GHashTable *find_shrinking(Pass *pass, const Machine *machine, const uint32_t *tables) {
+    g_autoptr(GHashTable) saving = g_hash_table_new(NULL, NULL);
+    for (LLVMValueRef at = LLVMGetFirstFunction(pass->module); at; at = LLVMGetNextFunction(at))
+        if (is_pending(at) && function_saves_size(at))
+            g_hash_table_add(saving, at);
+    g_autoptr(GError) error = NULL;
+    GHashTable *shrinking = functions_that_shrink(pass->module, saving, machine, tables, &error);
+    if (error) {
+        g_prefix_error_literal(&error, "functions that are built for size stay as they are: ");
+        warn(pass, error->message);
+    }
+    return shrinking;
+}
+
 static void rewrite_functions(Pass *pass, const Machine *machine, const uint32_t *tables) {
+    g_autoptr(GHashTable) shrinking = find_shrinking(pass, machine, tables);
     g_autoptr(Rewriter) rewriter = rewriter_new(machine, tables);
     rewriter_set_observer(rewriter, (Observer){allows, notice, pass, NULL});
-    for (LLVMValueRef at = LLVMGetFirstFunction(pass->module); at; at = LLVMGetNextFunction(at))
-        if (!LLVMIsDeclaration(at) &&
-            !LLVMGetStringAttributeAtIndex(at, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, DONE,
-                                           sizeof DONE - 1)) {
+    for (LLVMValueRef at = LLVMGetFirstFunction(pass->module); at; at = LLVMGetNextFunction(at)) {
+        if (!is_pending(at))
+            continue;
+        if (!function_saves_size(at) || (shrinking && g_hash_table_contains(shrinking, at)))
             g_array_unref(rewriter_run(rewriter, at));
-            LLVMAddTargetDependentFunctionAttr(at, DONE, "");
-        }
+        LLVMAddTargetDependentFunctionAttr(at, DONE, "");
+    }
 }
 
 int plugin_run(LLVMModuleRef module, const char *cpu, const char *features,
