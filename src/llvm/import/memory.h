@@ -1,4 +1,4 @@
-// Memory, for the importer. docs/semantics.md states the model.
+// Memory, for the importer. docs/memory.md states the model.
 //
 // A function's stores and calls make one log, in which each entry holds under the condition of
 // being reached. A load is the log laid over the bytes that were there before. Those are inputs: a
