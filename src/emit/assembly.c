@@ -101,7 +101,7 @@ static void append_at_each_type(GString *out, const Entry *entry) {
 
 static uint32_t plain_opcode(const Record *record) {
     const Op op = record_plain_op(record);
-    return op == OP_NONE ? FOLDRY_OP_OPAQUE : op;
+    return op == OP_NONE ? 0 : (uint32_t)op;
 }
 
 static bool keeps_type(const Record *record) {

@@ -112,6 +112,7 @@ tree assigned(gimple_seq *code, tree expression) {
 
 tree build_operation(gimple_seq *code, const FoldryInstruction *instruction, Operation operation) {
     tree type = vector_of(instruction->type, operation.sign);
+    // NOLINTNEXTLINE(misc-const-correctness): GCC builds nothing from constant trees.
     tree operands[FOLDRY_MAX_OPERANDS] = {};
     for (uint32_t i = 0; i < instruction->operand_count; i++)
         operands[i] = with_sign(code, operation.sign, tree_of(instruction->operands[i]));

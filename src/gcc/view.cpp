@@ -227,7 +227,8 @@ FoldryType shown_type(tree type) {
 void host_inspect(void *context, FoldryValue handle, FoldryView *view) {
     const Host *host = static_cast<const Host *>(context);
     tree value = tree_of(handle & ~STEP_MASK);
-    if (!is_operand(value) || (view->type = shown_type(TREE_TYPE(value))).bits == 0)
+    view->type = is_operand(value) ? shown_type(TREE_TYPE(value)) : FoldryType{};
+    if (view->type.bits == 0)
         return;
     if (handle & STEP_MASK)
         return show_step(view, value, static_cast<Step>(handle & STEP_MASK));

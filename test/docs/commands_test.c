@@ -9,7 +9,7 @@ TestSuite(docs, .init = enter_scratch, .fini = leave_scratch);
 // Whatever a command writes, even under build/ or ~, stays here. Nothing is installed as root.
 static const char LAY_OUT[] =
     "rm -rf page; mkdir -p page/build page/bin; cd page; ln -s \"$0\"/examples \"$0\"/rules .;"
-    "ln -s \"$1\"/foldry \"$1\"/foldry-plugin.so \"$1\"/*.cmake build;"
+    "ln -s \"$1\"/foldry \"$1\"/foldry-*.so \"$1\"/*.cmake build;"
     "ln -s \"$1\"/foldry bin; mkdir scripts;"
     "for s in \"$0\"/scripts/*; do "
     "  printf '#!/bin/sh\\nexec \"%s\" \"$@\"\\n' \"$s\" >scripts/\"${s##*/}\"; done;"
