@@ -125,3 +125,5 @@ set(demo_tables ${PROJECT_BINARY_DIR}/demo/tables.c)
 set_source_files_properties(${demo_tables} PROPERTIES GENERATED ON)
 add_executable(foldry-demo EXCLUDE_FROM_ALL ${demo_tables} generic_tables.c)
 target_link_libraries(foldry-demo PRIVATE foldry_cli)
+# Its matcher reads other tables too.
+target_compile_definitions(foldry-demo PRIVATE FOLDRY_FEATURES=0xFF)

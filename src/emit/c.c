@@ -2,6 +2,7 @@
 
 #include "emit/assembly.h"
 #include "foldry/foldry.h"
+#include "rewrite/layout.h"
 #include "rules/format.h"
 
 #include <string.h>
@@ -163,7 +164,14 @@ GString *drop_in_header(const GPtrArray *tables, const char *prefix) {
 
 GString *drop_in_source(const GPtrArray *tables, const char *prefix) {
     GString *out = drop_in_header(tables, prefix);
-    append_renamed(out, &(EmbeddedFile){.text = "#define FOLDRY_INTERNAL static\n"}, prefix);
+    uint32_t features = 0;
+    for (guint i = 0; i < tables->len; i++)
+        features |= tables_words(tables->pdata[i])[HEADER_FEATURES];
+    g_autofree char *settings =
+        g_strdup_printf("#define FOLDRY_INTERNAL static\n"
+                        "#ifndef FOLDRY_FEATURES\n#define FOLDRY_FEATURES %u\n#endif\n",
+                        features);
+    append_renamed(out, &(EmbeddedFile){.text = settings}, prefix);
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
     for (const EmbeddedFile *source = REWRITER_SOURCES; source->name; source++)
         append_with_headers(out, source, written, prefix);

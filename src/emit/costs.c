@@ -1,8 +1,6 @@
 // A core operation costs what the cheapest record does that means just that operation.
 #include "emit/costs.h"
 
-#include "rewrite/layout.h"
-
 G_STATIC_ASSERT((int)MAX_UNITS == (int)UNIT_KINDS);
 
 // Of operations on vectors that no record has: most take two, and these go lane by lane.
@@ -109,13 +107,11 @@ static uint32_t units_word(const RegisterClass *registers) {
 }
 
 // A machine that has no scalable vectors gives the costs of its fixed ones, which are stored once.
-GArray *costs_list(const Target *target, TypeKind vectors, const GPtrArray *instructions) {
+uint32_t costs_write(Columns *columns, const Target *target, TypeKind vectors,
+                     const GPtrArray *instructions) {
     vectors = target_vector_class(target, vectors, NULL) ? vectors : TYPE_INT;
     const RegisterClass *registers = target_vector_class(target, vectors, NULL);
-    const uint32_t head[COSTS_WORDS] = {[COSTS_REGISTERS] =
-                                            registers ? registers_word(registers) : 0,
-                                        [COSTS_UNITS] = registers ? units_word(registers) : 0};
-    GArray *words = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *head), head, COSTS_WORDS);
+    g_autoptr(GArray) rows = cell_array();
     for (uint32_t opcode = 0; opcode < CORE_OPCODE_COUNT + instructions->len; opcode++) {
         const Record *record =
             opcode >= CORE_OPCODE_COUNT ? instructions->pdata[opcode - CORE_OPCODE_COUNT] : NULL;
@@ -130,7 +126,11 @@ GArray *costs_list(const Target *target, TypeKind vectors, const GPtrArray *inst
                     (record ? cost_of(record) : listed_cost(target, (Op)opcode, types[kind]))
                     << 8 * width;
         }
-        g_array_append_vals(words, row, ROW_WORDS);
+        add_cell(rows, columns_intern(columns, COSTS, row, ROW_WORDS));
     }
-    return words;
+    const uint32_t head[COSTS_WORDS] = {
+        [COSTS_REGISTERS] = registers ? registers_word(registers) : 0,
+        [COSTS_UNITS] = registers ? units_word(registers) : 0,
+        [COSTS_OPCODES] = columns_intern(columns, OPCODE_COSTS, cells_of(rows), rows->len)};
+    return columns_intern(columns, COSTS, head, COSTS_WORDS);
 }

@@ -146,7 +146,7 @@ static uint32_t scalable_cast_cost(const Dag *dag, const Node *node, FoldryType 
 static uint32_t cast_cost(const Dag *dag, const Node *node) {
     const FoldryType to = node->shape.type;
     const FoldryType from = shape_of(dag, node->shape.operands[0])->type;
-    if (to.lanes == 0 || dag->register_bits == 0)
+    if (!SEES_VECTORS || to.lanes == 0 || dag->register_bits == 0)
         return node->shape.opcode == FOLDRY_OP_TRUNC && dag->register_bits > 0 ? 0 : TURN;
     if (from.bits == 1)
         return node->shape.opcode == FOLDRY_OP_SEXT && !dag->block->is_scalable
@@ -224,14 +224,15 @@ void node_price(const Dag *dag, Node *node) {
         node->cost = 0;
     else if (is_cast(shape->opcode))
         node->cost = cast_cost(dag, node);
-    else if (!is_machine && !lanewise_arity(shape->opcode))
+    else if (SEES_VECTORS && !is_machine && !lanewise_arity(shape->opcode))
         node->cost = moving_cost(dag, node);
     else
         node->cost = TURN * turns_at(dag, listed, is_machine ? rule_type_of(shape) : type) *
                      (is_machine ? part_count_of(shape)
                                  : registers + (uint32_t)is_too_short(dag, type.lanes, type.bits));
     ask_host(dag, node);
-    node->side_cost = (uint16_t)(is_machine && dag->block->is_scalable && node->cost > PRESSURE
+    node->side_cost = (uint16_t)(has_feature(FEATURE_VECTORS) && is_machine &&
+                                         dag->block->is_scalable && node->cost > PRESSURE
                                      ? scalable_moves_cost(dag, node)
                                      : 0);
     node->cost += node->origin || node->arity == 0 ? 0 : NOVELTY;

@@ -21,7 +21,7 @@ FOLDRY_INTERNAL uint32_t mask_resizing_cost(const Dag *dag, uint32_t lanes, uint
                                             uint32_t to);
 
 static inline int is_mask(FoldryType type) {
-    return type.bits == 1 && type.lanes > 0;
+    return SEES_VECTORS && type.bits == 1 && type.lanes > 0;
 }
 
 #endif

@@ -62,7 +62,8 @@ int dag_start(Dag *dag, const uint32_t *tables, const FoldryHost *host, const Fo
     dag->tables = tables;
     dag->host = host;
     dag->block = block;
-    dag->costs = tables + tables[block->is_scalable ? HEADER_SCALABLE_COSTS : HEADER_COSTS];
+    dag->costs =
+        words_at(tables, COSTS, tables[block->is_scalable ? HEADER_SCALABLE_COSTS : HEADER_COSTS]);
     dag->register_bits = block->register_bits
                              ? block->register_bits
                              : 8 * byte_at(dag->costs + COSTS_REGISTERS, REGISTERS_BYTES);

@@ -7,6 +7,14 @@
 #include "basics.h"
 #include "layout.h"
 
+/* With no rule on vectors, selection needs them only for the cost of a whole block. A host can give
+ * that up for smaller code, and they are then opaque. */
+#ifdef FOLDRY_OPAQUE_VECTORS
+enum { SEES_VECTORS = FOLDRY_FEATURES & FEATURE_VECTORS };
+#else
+enum { SEES_VECTORS = 1 };
+#endif
+
 typedef uint32_t NodeId;
 
 static const NodeId NO_ID = 0;
@@ -147,9 +155,13 @@ static inline NodeId chosen_for(const Dag *dag, NodeId id) {
 }
 
 static inline uint32_t register_count(const Dag *dag, uint32_t lanes, uint32_t bits) {
-    return lanes == 0 || dag->register_bits == 0
+    return !SEES_VECTORS || lanes == 0 || dag->register_bits == 0
                ? 1
                : quotient(lanes * bits + dag->register_bits - 1, dag->register_bits);
+}
+
+static inline int keeps_to_registers(const Dag *dag) {
+    return SEES_VECTORS && dag->block->keeps_to_registers;
 }
 
 /* Of the shortest vector that the back end does well. */
@@ -161,23 +173,32 @@ static inline uint32_t least_bits(const Dag *dag) {
 
 /* The back end has to widen the lanes of such a vector, and clear their tops again and again. */
 static inline int is_too_short(const Dag *dag, uint32_t lanes, uint32_t bits) {
-    return lanes > 0 && bits > 1 && lanes * bits < least_bits(dag);
+    return SEES_VECTORS && lanes > 0 && bits > 1 && lanes * bits < least_bits(dag);
 }
 
 /* Its words in the table of costs. */
 static inline const uint32_t *row_of(const Dag *dag, uint32_t opcode) {
-    const size_t row =
+    const uint32_t row =
         opcode < FOLDRY_OP_MACHINE ? opcode : opcode - FOLDRY_OP_MACHINE + CORE_OPCODE_COUNT;
-    return dag->costs + COSTS_WORDS + ROW_WORDS * row;
+    return words_at(dag->tables, COSTS,
+                    cell_at(dag->tables, OPCODE_COSTS, dag->costs[COSTS_OPCODES] + row));
 }
 
 static inline uint32_t instruction_traits(const Dag *dag, uint32_t opcode) {
     return row_of(dag, opcode)[ROW_TRAITS];
 }
 
+static inline int has_laws(const Dag *dag) {
+    return has_feature(FEATURE_VECTORS) && dag->tables[HEADER_LAWS];
+}
+
+static inline int has_sets(const Dag *dag) {
+    return has_feature(FEATURE_VECTORS) && dag->tables[HEADER_HAS_SETS];
+}
+
 static inline int law_is_on(const Dag *dag, Law law) {
     const FoldryHost *host = dag->host;
-    return dag->tables[HEADER_LAWS] &&
+    return has_laws(dag) &&
            (!host->allows || host->allows(host->context, dag->tables[HEADER_LAWS] + law));
 }
 

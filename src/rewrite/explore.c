@@ -23,7 +23,8 @@ typedef struct {
     uint32_t count;
     /* The first fold in the tables that pays was measured against the back end, and
      * so may beat the node as it stands whatever the costs say. */
-    const uint32_t *first_fold;
+    uint32_t fold_rank; /* or UINT32_MAX */
+    int fold_merges;
     NodeId folded;
     uint32_t fold_rule;
 } Offers;
@@ -91,13 +92,12 @@ static int host_allows(void *context, uint32_t rule) {
 /* The code that matched at a place, with only the flags that the rule was proved for. */
 static NodeId restate(Explorer *explorer, uint32_t index) {
     const Place *place = &explorer->matcher.places[index];
-    const FormNode own =
-        form_node(explorer->binding.form, byte_at(explorer->binding.place_nodes, index));
+    const uint32_t pattern = explorer->binding.patterns[index];
     const Node *node = &explorer->dag->nodes[place->shown];
-    if (own.role != ROLE_REUSED || node->arity == 0)
+    if (node_role(pattern) != ROLE_REUSED || node->arity == 0)
         return (NodeId)place->shown;
     Shape shape = node->shape;
-    shape.flags = (uint16_t)own.flags;
+    shape.flags = (uint16_t)node_flags(pattern);
     for (uint32_t i = 0; i < node->arity; i++)
         shape.operands[i] = restate(explorer, place->first_operand + i);
     return dag_add(explorer->dag, &shape, node->arity);
@@ -105,35 +105,30 @@ static NodeId restate(Explorer *explorer, uint32_t index) {
 
 static NodeId instantiate(Explorer *explorer, uint32_t index) {
     const Binding *binding = &explorer->binding;
-    const FormNode node = form_node(binding->form, index);
-    if (is_variable(node.role))
-        return (NodeId)binding->values[index];
-    if (is_constant(node.role))
-        return dag_constant(explorer->dag, binding_type_of(binding, index),
-                            binding->constants[index]);
-    if (node.role == ROLE_REUSED) {
-        uint32_t place = 0;
-        while (byte_at(binding->place_nodes, place) != index)
-            place++;
-        return restate(explorer, place);
-    }
+    const BoundNode *node = &binding->nodes[index];
+    const NodeRole role = node_role(node->word);
+    if (is_variable(role))
+        return (NodeId)node->value;
+    if (is_constant(role))
+        return dag_constant(explorer->dag, node->type, node->constant);
+    if (role == ROLE_REUSED)
+        return restate(explorer, node->place);
     Shape shape;
-    shape_start(&shape, node.opcode, binding_type_of(binding, index));
-    shape.flags = (uint16_t)node.flags;
-    if (node.opcode >= FOLDRY_OP_MACHINE)
+    shape_start(&shape, node_opcode(node->word), node->type);
+    shape.flags = (uint16_t)node_flags(node->word);
+    if (shape.opcode >= FOLDRY_OP_MACHINE)
         shape.detail =
             type_detail(binding->rule_type) |
             (uint64_t)(binding->t.lanes ? quotient(binding->t.lanes + binding->rule_type.lanes - 1U,
                                                    binding->rule_type.lanes)
                                         : 1)
                 << 32;
-    uint32_t arity = 0;
-    for (; arity < FOLDRY_MAX_OPERANDS && byte_at(&node.operands, arity) != NO_NODE; arity++) {
-        shape.operands[arity] = instantiate(explorer, byte_at(&node.operands, arity));
-        if (shape.operands[arity] == NO_ID)
+    for (uint32_t i = 0; i < node->arity; i++) {
+        shape.operands[i] = instantiate(explorer, node_operand(node, i));
+        if (shape.operands[i] == NO_ID)
             return NO_ID;
     }
-    return simplified(explorer->dag, &shape, arity);
+    return simplified(explorer->dag, &shape, node->arity);
 }
 
 static void offer(Offers *offers, NodeId node, uint32_t rule) {
@@ -148,13 +143,13 @@ static void offer(Offers *offers, NodeId node, uint32_t rule) {
 
 /* In a loop constants are free, so costs know better, if the tables have rules that go by them. */
 static int takes_folds_as_measured(const Dag *dag) {
-    return !dag->block->is_in_loop || !dag->tables[HEADER_LAWS];
+    return !dag->block->is_in_loop || !has_laws(dag);
 }
 
 /* Whether the fold has matched just what it was measured on. */
 static int is_as_measured(const Explorer *explorer) {
     const Binding *binding = &explorer->binding;
-    if (!takes_folds_as_measured(explorer->dag) || form_kind(binding->form) != KIND_FOLD ||
+    if (!takes_folds_as_measured(explorer->dag) || !(binding->sieve & KIND_FOLD) ||
         binding->rule_type.lanes != binding->t.lanes)
         return 0;
     for (uint32_t i = 0; i < binding->place_count; i++) {
@@ -188,8 +183,7 @@ static void mark_foreign(Dag *dag, NodeId first, int is_native) {
 
 static int matched_natively(const Explorer *explorer) {
     const FoldryBlock *block = explorer->dag->block;
-    int is_native =
-        form_kind(explorer->binding.form) == KIND_NATIVE && (block->selects || !block->cost);
+    int is_native = explorer->binding.sieve & KIND_NATIVE && (block->selects || !block->cost);
     for (uint32_t i = 0; i < explorer->binding.place_count; i++)
         is_native &= !explorer->dag->nodes[explorer->matcher.places[i].shown].is_foreign;
     return is_native;
@@ -198,24 +192,25 @@ static int matched_natively(const Explorer *explorer) {
 static void take_match(Matcher *matcher, void *context) {
     Explorer *explorer = (Explorer *)context;
     Offers *offers = explorer->offers;
-    const uint32_t *form = matcher->binding->form;
+    const Binding *binding = matcher->binding;
     const int is_measured = is_as_measured(explorer);
     if (is_measured && matcher->places[0].view.opcode >= FOLDRY_OP_MACHINE)
         return; /* Those that a fold has built were measured as they are. */
-    if (is_measured && offers->first_fold && offers->first_fold <= form)
+    if (is_measured && offers->fold_rank <= binding->rank)
         return;
     const NodeId first_new = explorer->dag->node_count;
-    const NodeId replacement = instantiate(explorer, form_landmark(form, LANDMARK_REPLACEMENT));
+    const NodeId replacement = instantiate(explorer, binding->replacement);
     mark_foreign(explorer->dag, first_new, matched_natively(explorer));
     for (NodeId id = first_new; id < explorer->dag->node_count; id++)
         if (explorer->dag->nodes[id].arity > 0 && !is_cast(shape_of(explorer->dag, id)->opcode))
-            explorer->dag->nodes[id].made_by = form[FORM_RULE];
+            explorer->dag->nodes[id].made_by = binding->rule;
     if (is_measured) {
-        offers->first_fold = form;
+        offers->fold_rank = binding->rank;
+        offers->fold_merges = (binding->sieve & SIEVE_MERGES) != 0;
         offers->folded = replacement;
-        offers->fold_rule = form[FORM_RULE];
+        offers->fold_rule = binding->rule;
     } else {
-        offer(offers, replacement, form[FORM_RULE]);
+        offer(offers, replacement, binding->rule);
     }
 }
 
@@ -382,19 +377,19 @@ static void gather_offers(Explorer *explorer, NodeId id, NodeId accumulator, uin
     Dag *dag = explorer->dag;
     Offers found;
     found.count = 0;
-    found.first_fold = NULL;
+    found.fold_rank = UINT32_MAX;
+    found.fold_merges = 0;
     found.folded = NO_ID;
     explorer->offers = &found;
     if (!take_merged_condition(dag, id, &found))
         matcher_run(&explorer->matcher, id);
-    if (dag->tables[HEADER_LAWS] && shape_of(dag, id)->type.lanes)
+    if (has_laws(dag) && shape_of(dag, id)->type.lanes)
         offer_laws(explorer, id, accumulator);
     explorer->offers = NULL;
     /* One compare is cheaper than any test of a set. */
-    const int merges = found.first_fold && form_merges(found.first_fold);
-    const NodeId set = dag->tables[HEADER_HAS_SETS] && dag->nodes[id].origin && !merges
-                           ? set_tested_by(dag, id)
-                           : NO_ID;
+    const int merges = found.fold_merges;
+    const NodeId set =
+        has_sets(dag) && dag->nodes[id].origin && !merges ? set_tested_by(dag, id) : NO_ID;
     const int has_set = set != NO_ID && explore(explorer, set, NO_ID, depth + 1);
     if (has_set)
         offer(offers, set, NO_RULE);
@@ -458,7 +453,7 @@ int explore_block(Dag *dag) {
     explorer.matcher.pads = dag->block->splits_vectors;
     explorer.matcher.found = take_match;
     explorer.matcher.context = &explorer;
-    explorer.matcher.form_limit = NULL;
+    explorer.matcher.rank_limit = UINT32_MAX;
     explorer.matcher.binding = &explorer.binding;
     for (const Import *import = dag->imports; import < dag->imports + dag->import_count; import++)
         if (!explore(&explorer, import->node, import->accumulator, 0))

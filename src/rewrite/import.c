@@ -13,6 +13,8 @@ static Import *import_value(Dag *dag, FoldryValue value, uint32_t position, uint
 static uint32_t shown_arity(const FoldryView *view) {
     if (view->traits & FOLDRY_TRAIT_INVARIANT && view->opcode != FOLDRY_OP_CONCAT)
         return 0;
+    if (!SEES_VECTORS)
+        return view->type.lanes ? 0 : lanewise_arity(view->opcode);
     return view->opcode == FOLDRY_OP_CONCAT || view->opcode == FOLDRY_OP_SHUFFLE ? 2
            : view->opcode == FOLDRY_OP_SLICE || view->opcode == FOLDRY_OP_PAIRSUM
                ? 1
@@ -80,12 +82,12 @@ static NodeId import_node(Dag *dag, FoldryValue value, const FoldryView *view, u
             operands[i]->other_uses > 0 && operands[i]->other_uses < MANY_USES;
     if (arity == 0)
         return import_leaf(dag, value, view);
-    if (dag->block->keeps_to_registers && is_carried_step(dag, &shape))
+    if (keeps_to_registers(dag) && is_carried_step(dag, &shape))
         return carried_step(dag, &shape);
-    if (view->opcode == FOLDRY_OP_SLICE)
+    if (SEES_VECTORS && view->opcode == FOLDRY_OP_SLICE)
         return slice_node(dag, shape.operands[0], (uint32_t)view->constant, 1, view->type.lanes);
-    return view->opcode == FOLDRY_OP_SHUFFLE ? import_shuffle(dag, value, &shape)
-                                             : canonical_node(dag, &shape, arity);
+    return SEES_VECTORS && view->opcode == FOLDRY_OP_SHUFFLE ? import_shuffle(dag, value, &shape)
+                                                             : canonical_node(dag, &shape, arity);
 }
 
 /* It is read again for each of its users, as each of them uses its operands. */

@@ -1,55 +1,141 @@
-/* The decision tree narrows the forms down by opcode alone; each form at a leaf is then checked in
- * full. Every walk ends, as each level of the tree reads one more value and there are at most
- * MAX_PLACES. */
+/* The decision tree narrows the forms down by opcode alone; each form of a path is then checked in
+ * full. Every walk ends, as each edge of the tree reads at least one more value and there are at
+ * most MAX_PLACES. */
 #include "match.h"
 
 #include "accesses.h"
 #include "values.h"
 
-static uint32_t lane_doublings(const uint32_t *tables, const uint32_t *form, uint32_t index) {
-    return form[FORM_LANES] ? byte_at(tables + form[FORM_LANES], index) : 0;
+/* ---- Types */
+
+static uint32_t node_bits(uint32_t word) {
+    return word >> NODE_BITS_SHIFT & 0x7F;
 }
 
-FoldryType binding_type_of(const Binding *binding, uint32_t index) {
-    const uint32_t bits = form_node(binding->form, index).bits;
-    return make_type(bits == NODE_BITS_OF_T   ? binding->t.bits
-                     : bits == NODE_BITS_OF_W ? binding->t.bits * 2U
-                     : bits == NODE_BITS_OF_H ? binding->t.bits / 2U
+static uint32_t lane_doublings(uint32_t word) {
+    return has_feature(FEATURE_VECTORS) ? word >> NODE_DOUBLINGS_SHIFT & 0x3 : 0;
+}
+
+static inline FoldryType type_at(FoldryType t, uint32_t word) {
+    const uint32_t bits = node_bits(word);
+    return make_type(bits == NODE_BITS_OF_T   ? t.bits
+                     : bits == NODE_BITS_OF_W ? t.bits * 2U
+                     : bits == NODE_BITS_OF_H ? t.bits / 2U
                                               : bits,
-                     (uint32_t)binding->t.lanes
-                         << lane_doublings(binding->tables, binding->form, index));
+                     (uint32_t)t.lanes << lane_doublings(word));
+}
+
+static FoldryType t_told_by(FoldryType own, uint32_t word) {
+    const uint32_t bits = node_bits(word);
+    return make_type(bits == NODE_BITS_OF_W   ? own.bits / 2U
+                     : bits == NODE_BITS_OF_H ? own.bits * 2U
+                                              : own.bits,
+                     (uint32_t)own.lanes >> lane_doublings(word));
+}
+
+static uint32_t listed_lanes(uint32_t listed, FoldryType t) {
+    return listed >> TYPE_LANES_SHIFT == TYPE_ANY_LANES
+               ? t.lanes
+               : listed >> TYPE_LANES_SHIFT & ~(uint32_t)TYPE_SCALED;
+}
+
+static inline int type_fits(const Matcher *matcher, uint32_t listed, FoldryType t) {
+    if ((listed & TYPE_BITS_MASK) != t.bits || (listed >> TYPE_LANES_SHIFT == 0) != (t.lanes == 0))
+        return 0;
+    const uint32_t lanes = listed_lanes(listed, t);
+    return listed >> TYPE_LANES_SHIFT == TYPE_ANY_LANES ||
+           ((listed >> TYPE_LANES_SHIFT != lanes) == matcher->is_scalable &&
+            (lanes == t.lanes || (has_feature(FEATURE_VECTORS) && matcher->alternative &&
+                                  lanes > 1 && (matcher->pads || divides(lanes, t.lanes)))));
+}
+
+static uint32_t condition(const Binding *binding, Column column) {
+    return cell_at(binding->tables, column, binding->conditions);
+}
+
+static int bind_width(const Matcher *matcher, Binding *binding, const uint32_t *types) {
+    for (uint32_t i = 1; i <= types[0]; i++) {
+        if (type_fits(matcher, types[i], binding->t)) {
+            binding->width = types[i] >> TYPE_WIDTH_SHIFT & 0xFF;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* ---- Terms */
+
+static int is_literal(uint32_t word) {
+    return node_opcode(word) == FOLDRY_OP_CONSTANT || node_opcode(word) == NODE_OP_PER_WIDTH;
+}
+
+static int compute(const Binding *binding, BoundNode *node, uint32_t literal) {
+    const uint32_t opcode = node_opcode(node->word);
+    const BoundNode *first = &binding->nodes[node_operand(node, 0)];
+    if (is_literal(node->word)) {
+        const uint32_t *words =
+            words_at(binding->tables, LITERALS,
+                     literal + (opcode == NODE_OP_PER_WIDTH ? 2 * binding->width : 0));
+        node->constant = words[0] | (uint64_t)words[1] << 32;
+    } else if (!constant_fold(opcode, first->type.bits, first->constant,
+                              binding->nodes[node_operand(node, 1)].constant, &node->constant)) {
+        return 0;
+    }
+    node->constant &= low_ones(node->type.bits);
+    return 1;
+}
+
+static uint32_t add_term(Binding *binding, uint32_t term);
+
+/* Gives the term's node, or NO_NODE if a constant in it is poison, of which the rule's proof says
+ * nothing. */
+static inline uint32_t bind_term(Binding *binding, uint32_t term) {
+    if (term < FIRST_TERM)
+        return term;
+    if (binding->terms >> term % 64 & 1)
+        for (uint32_t i = 1; i < binding->node_count; i++)
+            if (binding->nodes[i].term == term)
+                return i;
+    return add_term(binding, term);
+}
+
+static uint32_t add_term(Binding *binding, uint32_t term) {
+    const uint32_t *tables = binding->tables;
+    const uint32_t word = *words_at(tables, NODES, cell_at(tables, TERM_NODE, term - FIRST_TERM));
+    const uint32_t run = cell_at(tables, TERM_OPERANDS, term - FIRST_TERM);
+    uint32_t operands = 0;
+    uint32_t arity = 0;
+    for (int has_more = run > 0 && !is_literal(word); has_more; arity++) {
+        const uint32_t cell = cell_at(tables, OPERANDS, run + arity);
+        const uint32_t operand = bind_term(binding, cell >> OPERAND_TERM_SHIFT);
+        if (operand == NO_NODE)
+            return NO_NODE;
+        operands |= operand << 8 * arity;
+        has_more = !(cell & OPERAND_IS_LAST);
+    }
+    BoundNode *node = &binding->nodes[binding->node_count];
+    node->word = word;
+    node->term = term;
+    node->type = type_at(binding->t, word);
+    node->arity = arity;
+    node->operands = operands;
+    binding->terms |= UINT64_C(1) << term % 64;
+    return node_role(word) == ROLE_BUILT || compute(binding, node, run) ? binding->node_count++
+                                                                        : (uint32_t)NO_NODE;
+}
+
+/* Null for poison, and for NO_NODE. */
+static const BoundNode *constant_of(Binding *binding, uint32_t term) {
+    const uint32_t index = bind_term(binding, term);
+    return index == NO_NODE ? NULL : &binding->nodes[index];
+}
+
+static int term_equals(Binding *binding, uint32_t term, uint64_t value) {
+    const BoundNode *node = constant_of(binding, term);
+    return node && node->constant == value;
 }
 
 /* ---- Checking one form */
-
-static uint32_t listed_lanes(uint32_t listed, FoldryType t) {
-    return listed >> 16 == TYPE_ANY_LANES ? t.lanes : listed >> 16 & ~(uint32_t)TYPE_SCALED;
-}
-
-static int type_fits(const Matcher *matcher, uint32_t listed, FoldryType t) {
-    const uint32_t lanes = listed_lanes(listed, t);
-    if ((listed & 0xFFFF) != t.bits || (listed >> 16 == 0) != (t.lanes == 0))
-        return 0;
-    return listed >> 16 == TYPE_ANY_LANES ||
-           ((listed >> 16 != lanes) == matcher->is_scalable &&
-            (lanes == t.lanes ||
-             (matcher->alternative && lanes > 1 && (matcher->pads || divides(lanes, t.lanes)))));
-}
-
-static int bind_type(const Matcher *matcher, Binding *binding, FoldryType own) {
-    const uint32_t *types = matcher->tables + binding->form[FORM_TYPES];
-    const uint32_t index = form_landmark(binding->form, LANDMARK_T);
-    const uint32_t bits = form_node(binding->form, index).bits;
-    binding->t =
-        make_type(bits == NODE_BITS_OF_W   ? own.bits / 2U
-                  : bits == NODE_BITS_OF_H ? own.bits * 2U
-                                           : own.bits,
-                  (uint32_t)own.lanes >> lane_doublings(matcher->tables, binding->form, index));
-    for (uint32_t i = 1; i <= types[0]; i++)
-        if (type_fits(matcher, types[i], binding->t))
-            return 1;
-    return 0;
-}
 
 static int role_fits(NodeRole role, const FoldryView *view) {
     if (role == ROLE_SPLAT)
@@ -59,94 +145,88 @@ static int role_fits(NodeRole role, const FoldryView *view) {
 
 /* A variable or symbol is the same wherever it stands. An instruction that stands in two places
  * may be two equal instructions. */
-static int bind_places(const Matcher *matcher, Binding *binding) {
-    uint32_t bound = 0;
+static int agrees(const BoundNode *node, const Place *place) {
+    const NodeRole role = node_role(node->word);
+    return role == ROLE_SYMBOL ? node->constant == place->view.constant
+                               : !is_variable(role) || node->value == place->shown;
+}
+
+static int bind_places(const Matcher *matcher, Binding *binding, uint32_t places) {
+    const uint32_t *patterns = words_at(matcher->tables, PATTERN_NODE, 0);
+    uint64_t bound = 0;
+    binding->nodes[NO_NODE].constant = binding->terms = 0;
+    binding->node_count = 1;
     for (uint32_t i = 0; i < binding->place_count; i++) {
         const Place *place = &matcher->places[i];
-        const uint32_t index = byte_at(binding->place_nodes, i);
-        const FormNode node = form_node(binding->form, index);
-        const FoldryType type = binding_type_of(binding, index);
+        const uint32_t word = patterns[cell_at(matcher->tables, PLACES, places + i)];
+        const uint32_t slot = word >> NODE_SLOT_SHIFT;
+        const FoldryType type = type_at(binding->t, word);
+        BoundNode *node = &binding->nodes[slot];
         if (type.bits != place->view.type.bits || type.lanes != place->view.type.lanes ||
-            (node.flags & ~place->view.flags) || !role_fits(node.role, &place->view))
+            (node_flags(word) & ~place->view.flags) || !role_fits(node_role(word), &place->view) ||
+            (bound >> slot & 1 && !agrees(node, place)))
             return 0;
-        if (bound >> index & 1) {
-            if (is_variable(node.role) && binding->values[index] != place->shown)
-                return 0;
-        } else {
-            binding->values[index] = place->shown;
-            binding->constants[index] = place->view.constant;
-        }
-        bound |= UINT32_C(1) << index;
+        binding->patterns[i] = word;
         binding->place_values[i] = place->shown;
+        if (slot == NO_NODE || bound >> slot & 1)
+            continue;
+        bound |= UINT64_C(1) << slot;
+        binding->node_count++;
+        node->word = word;
+        node->term = slot;
+        node->type = type;
+        node->place = i;
+        node->value = place->shown;
+        node->constant = place->view.constant;
     }
-    binding->bound = bound;
     return 1;
 }
 
 static int are_distinct(const Binding *binding) {
-    const uint32_t nodes = binding->form[FORM_DISTINCT];
-    for (uint32_t i = 0; i < MAX_NODES && nodes >> i; i++)
-        for (uint32_t k = 0; k < i; k++)
-            if (nodes >> i & nodes >> k & 1 && binding->values[i] == binding->values[k])
+    const BoundNode *nodes = binding->nodes;
+    for (uint32_t i = 2; i < binding->node_count; i++)
+        for (uint32_t k = 1; nodes[i].word >> NODE_DISTINCT_SHIFT & 1 && k < i; k++)
+            if (nodes[k].word >> NODE_DISTINCT_SHIFT & 1 && nodes[i].value == nodes[k].value)
                 return 0;
     return 1;
 }
 
-/* Returns 0 for poison, of which the rule's proof says nothing. */
-static int compute(Binding *binding, uint32_t index) {
-    const FormNode node = form_node(binding->form, index);
-    const uint32_t bits = binding_type_of(binding, index).bits;
-    uint64_t value = sign_bit(bits);
-    if (node.opcode == FOLDRY_OP_CONSTANT) {
-        value = binding->tables[node.operands] | (uint64_t)binding->tables[node.operands + 1] << 32;
-    } else if (node.opcode == NODE_OP_WIDTH) {
-        value = bits;
-    } else if (node.opcode != NODE_OP_SIGNBIT) {
-        const uint32_t first = byte_at(&node.operands, 0);
-        const uint32_t second = byte_at(&node.operands, 1);
-        if (!constant_fold(node.opcode, binding_type_of(binding, first).bits,
-                           binding->constants[first],
-                           second == NO_NODE ? 0 : binding->constants[second], &value))
+static int constants_agree(const Matcher *matcher, Binding *binding, uint32_t places) {
+    const uint32_t *tables = matcher->tables;
+    for (uint32_t i = 0; i < binding->place_count; i++)
+        if (node_role(binding->patterns[i]) == ROLE_COMPUTED &&
+            !term_equals(binding,
+                         cell_at(tables, PATTERN_CONSTANT, cell_at(tables, PLACES, places + i)),
+                         matcher->places[i].view.constant))
             return 0;
-    }
-    binding->constants[index] = value & low_ones(bits);
-    return 1;
+    const uint32_t precondition = condition(binding, CONDITIONS_PRECONDITION);
+    return precondition == NO_NODE || term_equals(binding, precondition, 1);
 }
 
-static int constants_agree(const Matcher *matcher, Binding *binding) {
-    for (uint32_t i = 0; i < form_node_count(binding->form); i++) {
-        const uint64_t matched = binding->constants[i];
-        if (form_node(binding->form, i).role == ROLE_COMPUTED &&
-            (!compute(binding, i) || (binding->bound >> i & 1 && binding->constants[i] != matched)))
-            return 0;
-    }
-    for (uint32_t i = 0; i < binding->place_count; i++) {
-        const uint32_t index = byte_at(binding->place_nodes, i);
-        if (is_constant(form_node(binding->form, index).role) &&
-            binding->constants[index] != matcher->places[i].view.constant)
-            return 0;
-    }
-    const uint32_t precondition = form_landmark(binding->form, LANDMARK_PRECONDITION);
-    return precondition == NO_NODE || binding->constants[precondition];
-}
-
-static int fact_holds(const FoldryHost *host, const Binding *binding, const uint32_t *fact) {
-    const uint32_t value = byte_at(fact, FACT_VALUE);
-    const uint32_t bits = binding_type_of(binding, value).bits;
+static int fact_holds(const FoldryHost *host, Binding *binding, uint32_t row) {
+    const uint32_t *tables = binding->tables;
+    const BoundNode *value = &binding->nodes[cell_at(tables, FACTS, row + FACT_VALUE)];
+    const uint32_t bits = value->type.bits;
     FoldryKnown known;
     range_of_type(&known, bits);
     if (host->know)
-        host->know(host->context, binding->values[value], &known);
-    if (byte_at(fact, FACT_CLEAR) != NO_NODE)
-        return !(binding->constants[byte_at(fact, FACT_CLEAR)] & ~known.zeros);
-    return known.least >= as_signed(binding->constants[byte_at(fact, FACT_LEAST)], bits) &&
-           known.most <= as_signed(binding->constants[byte_at(fact, FACT_MOST)], bits);
+        host->know(host->context, value->value, &known);
+    const BoundNode *most = constant_of(binding, cell_at(tables, FACTS, row + FACT_MOST));
+    if (!most) {
+        const BoundNode *clear = constant_of(binding, cell_at(tables, FACTS, row + FACT_CLEAR));
+        return clear && !(clear->constant & ~known.zeros);
+    }
+    if (known.most > as_signed(most->constant, bits))
+        return 0;
+    const BoundNode *least = constant_of(binding, cell_at(tables, FACTS, row + FACT_LEAST));
+    return least && known.least >= as_signed(least->constant, bits);
 }
 
-static int facts_hold(const Matcher *matcher, const Binding *binding) {
-    const uint32_t *facts = matcher->tables + binding->form[FORM_FACTS];
-    for (uint32_t i = 1; i <= facts[0]; i++)
-        if (!fact_holds(matcher->host, binding, facts + i))
+static int facts_hold(const FoldryHost *host, Binding *binding) {
+    for (uint32_t row = condition(binding, CONDITIONS_FACTS);
+         has_feature(FEATURE_FACTS) && cell_at(binding->tables, FACTS, row) != NO_NODE;
+         row += FACT_CELLS)
+        if (!fact_holds(host, binding, row))
             return 0;
     return 1;
 }
@@ -154,17 +234,18 @@ static int facts_hold(const Matcher *matcher, const Binding *binding) {
 /* A store can go only if nothing else may have read it. */
 static int bind_accesses(const Matcher *matcher, Binding *binding) {
     binding->accesses[0] = binding->accesses[1] = binding->dead_store = 0;
-    for (uint32_t i = 0; i < binding->place_count && form_kind(binding->form) == KIND_ON_MEMORY;
-         i++) {
+    if (!has_feature(FEATURE_MEMORY) || !(binding->sieve & KIND_ON_MEMORY))
+        return 1;
+    for (uint32_t i = 0; i < binding->place_count; i++) {
         const Place *place = &matcher->places[i];
-        const FormNode node = form_node(binding->form, byte_at(binding->place_nodes, i));
-        if (!is_access(node.opcode))
+        const NodeRole role = node_role(binding->patterns[i]);
+        if (is_variable(role) || !is_access(place->view.opcode))
             continue;
         if (!binding->accesses[0])
             binding->accesses[0] = binding->accesses[1] = place->value;
         if (place->value != binding->accesses[0])
             binding->accesses[1] = place->value;
-        if (i > 0 && node.opcode == FOLDRY_OP_STORE && node.role == ROLE_CONSUMED) {
+        if (i > 0 && place->view.opcode == FOLDRY_OP_STORE && role == ROLE_CONSUMED) {
             binding->dead_store = place->value;
             if (place->view.use_count > 1)
                 return 0;
@@ -180,38 +261,39 @@ int matcher_pays(const Matcher *matcher) {
     dies[0] = 1;
     for (uint32_t i = 1; i < binding->place_count; i++) {
         const Place *place = &matcher->places[i];
-        const FormNode node = form_node(binding->form, byte_at(binding->place_nodes, i));
+        dies[i] = 0;
+        if (node_role(binding->patterns[i]) != ROLE_CONSUMED)
+            continue;
         uint32_t matched_uses = 0;
         for (uint32_t k = 1; k < binding->place_count; k++)
             matched_uses += matcher->places[k].value == place->value;
-        dies[i] = node.role == ROLE_CONSUMED && dies[place->parent] &&
-                  place->view.use_count <= matched_uses;
-        if (node.role == ROLE_CONSUMED && !dies[i])
-            surviving += node.weight;
+        dies[i] = dies[place->parent] && place->view.use_count <= matched_uses;
+        if (!dies[i])
+            surviving += binding->patterns[i] >> NODE_WEIGHT_SHIFT & 0x3;
     }
-    return surviving <= byte_at(binding->form + FORM_COUNTS, COUNT_SLACK);
+    return surviving <= condition(binding, CONDITIONS_SLACK);
 }
 
-void binding_describe(const Binding *binding, uint32_t index, FoldryInstruction *instruction) {
-    const FormNode node = form_node(binding->form, index);
-    instruction_start(instruction, node.opcode, binding_type_of(binding, index));
-    instruction->flags = node.flags;
+void binding_describe(const Binding *binding, const BoundNode *node,
+                      FoldryInstruction *instruction) {
+    instruction_start(instruction, node_opcode(node->word), node->type);
+    instruction->flags = node_flags(node->word);
     instruction->rule_type = binding->rule_type;
-    for (uint32_t k = 0; k < FOLDRY_MAX_OPERANDS && byte_at(&node.operands, k) != NO_NODE; k++) {
-        const uint32_t operand = byte_at(&node.operands, k);
-        instruction->operands[instruction->operand_count++] =
-            is_variable(form_node(binding->form, operand).role) ? binding->values[operand] : 0;
+    instruction->operand_count = node->arity;
+    for (uint32_t k = 0; k < node->arity; k++) {
+        const BoundNode *operand = &binding->nodes[node_operand(node, k)];
+        instruction->operands[k] = is_variable(node_role(operand->word)) ? operand->value : 0;
     }
     instruction->accesses[0] = binding->accesses[0];
     instruction->accesses[1] = binding->accesses[1];
 }
 
 static int can_build(const FoldryHost *host, const Binding *binding) {
-    for (uint32_t i = 0; i < form_node_count(binding->form); i++) {
-        if (form_node(binding->form, i).role != ROLE_BUILT)
+    for (uint32_t i = 1; i < binding->node_count; i++) {
+        if (node_role(binding->nodes[i].word) != ROLE_BUILT)
             continue;
         FoldryInstruction instruction;
-        binding_describe(binding, i, &instruction);
+        binding_describe(binding, &binding->nodes[i], &instruction);
         if (!host->can_build(host->context, &instruction))
             return 0;
     }
@@ -219,8 +301,7 @@ static int can_build(const FoldryHost *host, const Binding *binding) {
 }
 
 /* The longest of the listed types that the host can build. */
-static int bind_rule_type(const Matcher *matcher, Binding *binding) {
-    const uint32_t *types = matcher->tables + binding->form[FORM_TYPES];
+static int bind_rule_type(const Matcher *matcher, Binding *binding, const uint32_t *types) {
     for (uint32_t limit = TYPE_ANY_LANES;; limit = binding->rule_type.lanes) {
         uint32_t longest = limit;
         for (uint32_t i = 1; i <= types[0]; i++) {
@@ -235,30 +316,61 @@ static int bind_rule_type(const Matcher *matcher, Binding *binding) {
     }
 }
 
+static int bind_form(const Matcher *matcher, Binding *binding, uint32_t source, uint32_t teller) {
+    const uint32_t *tables = matcher->tables;
+    const uint32_t form = cell_at(tables, RULE_FORMS, binding->rule) + binding->rank % MAX_FORMS;
+    const uint32_t places = cell_at(tables, SOURCE_PLACES, source);
+    binding->tables = tables;
+    binding->conditions = cell_at(tables, FORM_CONDITIONS, form);
+    binding->t =
+        t_told_by(matcher->places[teller].view.type,
+                  *words_at(tables, PATTERN_NODE, cell_at(tables, PLACES, places + teller)));
+    const uint32_t *types = words_at(tables, TYPES, condition(binding, CONDITIONS_TYPES));
+    if (!bind_width(matcher, binding, types) || !bind_places(matcher, binding, places) ||
+        !are_distinct(binding) || !constants_agree(matcher, binding, places) ||
+        !bind_accesses(matcher, binding) || !(matcher->alternative || matcher_pays(matcher)) ||
+        !facts_hold(matcher->host, binding))
+        return 0;
+    binding->replacement = bind_term(binding, cell_at(tables, FORM_REPLACEMENT, form));
+    return binding->replacement != NO_NODE && bind_rule_type(matcher, binding, types);
+}
+
 /* ---- The tree */
 
-static void try_leaf(Matcher *matcher, const uint32_t *leaf, uint32_t place_count) {
+static uint32_t teller_of(uint32_t sieve) {
+    return sieve >> SIEVE_TELLER_SHIFT & SIEVE_PLACE_MASK;
+}
+
+static int passes(const Matcher *matcher, uint32_t sieve) {
+    const Place *teller = &matcher->places[teller_of(sieve)];
+    return sieve & matcher->kinds &&
+           sieve >> SIEVE_CLASSES_SHIFT & type_classes(teller->view.type.bits,
+                                                       teller->view.type.lanes,
+                                                       matcher->is_scalable) &&
+           teller->shown == matcher->places[sieve >> SIEVE_TWIN_SHIFT & SIEVE_PLACE_MASK].shown;
+}
+
+static void try_path(Matcher *matcher, uint32_t path, uint32_t place_count) {
+    const uint32_t *tables = matcher->tables;
     const FoldryHost *host = matcher->host;
-    const uint32_t *end = leaf + 1 + ENTRY_WORDS * (size_t)leaf[0];
-    for (const uint32_t *entry = leaf + 1; entry < end; entry += ENTRY_WORDS) {
-        const uint32_t *sieve = entry + ENTRY_SIEVE;
-        const FoldryType own = matcher->places[byte_at(sieve, SIEVE_PLACE)].view.type;
-        if (!(byte_at(sieve, SIEVE_KIND) & matcher->kinds) ||
-            !(byte_at(sieve, matcher->is_scalable ? SIEVE_SCALABLE_CLASSES : SIEVE_CLASSES) &
-              type_class_bit(own.bits, own.lanes)))
+    uint32_t listed = cell_at(tables, PATH_RULES, path);
+    for (uint32_t row = cell_at(tables, PATH_ENTRIES, path), entry = 0; !(entry & ENTRY_IS_LAST);
+         row++) {
+        listed += (entry & ENTRY_ENDS_RULE) != 0;
+        entry = cell_at(tables, ENTRIES, row);
+        const uint32_t source = entry >> ENTRY_SOURCE_SHIFT;
+        const uint32_t sieve = *words_at(tables, SIEVES, cell_at(tables, SOURCE_SIEVE, source));
+        if (!passes(matcher, sieve))
             continue;
         Binding *binding = matcher->binding;
-        binding->tables = matcher->tables;
-        binding->form = matcher->tables + entry[ENTRY_FORM];
-        binding->place_nodes = matcher->tables + entry[ENTRY_PLACES];
+        binding->rule = cell_at(tables, RULES, listed);
+        binding->rank = binding->rule * MAX_FORMS + cell_at(tables, SOURCE_FORM, source);
+        binding->sieve = sieve;
         binding->place_count = place_count;
-        if (matcher->form_limit && matcher->form_limit <= binding->form)
+        if (binding->rank >= matcher->rank_limit)
             return;
-        if (bind_type(matcher, binding, own) && bind_places(matcher, binding) &&
-            are_distinct(binding) && constants_agree(matcher, binding) &&
-            bind_accesses(matcher, binding) && (matcher->alternative || matcher_pays(matcher)) &&
-            facts_hold(matcher, binding) && bind_rule_type(matcher, binding) &&
-            (!host->allows || host->allows(host->context, binding->form[FORM_RULE])))
+        if (bind_form(matcher, binding, source, teller_of(sieve)) &&
+            (!host->allows || host->allows(host->context, binding->rule)))
             matcher->found(matcher, matcher->context);
     }
 }
@@ -267,7 +379,8 @@ static void try_leaf(Matcher *matcher, const uint32_t *leaf, uint32_t place_coun
 static void show(const Matcher *matcher, Place *place, FoldryValue shown) {
     place->shown = shown;
     view_inspect(matcher->host, shown, &place->view);
-    if (place > matcher->places && place->view.opcode == FOLDRY_OP_LOAD &&
+    if (has_feature(FEATURE_MEMORY) && place > matcher->places &&
+        place->view.opcode == FOLDRY_OP_LOAD &&
         !load_is_fresh(matcher->host, shown, matcher->places[0].value))
         place->view.opcode = FOLDRY_OP_OPAQUE;
 }
@@ -278,7 +391,7 @@ static void show_operands(Matcher *matcher, uint32_t level, uint32_t arity, uint
     for (uint32_t i = 0; i < arity; i++) {
         Place *place = &matcher->places[place_count + i];
         place->parent = level;
-        if (i == 0 && is_access(user->view.opcode)) {
+        if (has_feature(FEATURE_MEMORY) && i == 0 && is_access(user->view.opcode)) {
             place->value = place->shown =
                 show_memory(matcher->host, user->value, user->view.type, &place->view);
         } else {
@@ -288,42 +401,46 @@ static void show_operands(Matcher *matcher, uint32_t level, uint32_t arity, uint
     }
 }
 
-static void walk(Matcher *matcher, const uint32_t *branch, uint32_t level, uint32_t place_count);
+static void walk(Matcher *matcher, uint32_t branch, uint32_t path, uint32_t level,
+                 uint32_t place_count);
 
-static void follow_edge(Matcher *matcher, const uint32_t *branch, uint32_t level,
-                        uint32_t place_count) {
-    const uint32_t opcode = matcher->places[level].view.opcode;
-    const uint32_t *edge = branch + 2;
-    for (uint32_t count = branch[0]; count > 1; count -= count / 2)
-        edge += (edge[count & ~1U] & 0xFFFF) <= opcode ? count & ~1U : 0;
-    if (branch[0] == 0 || (edge[0] & 0xFFFF) != opcode)
-        return;
-    show_operands(matcher, level, edge[0] >> 16, place_count);
-    walk(matcher, matcher->tables + edge[1], level + 1, place_count + (edge[0] >> 16));
+static int has_edge(const uint32_t *tables, uint32_t branch, uint32_t opcode) {
+    return opcode < tables[HEADER_EDGE_COUNT] - branch &&
+           cell_at(tables, EDGE_OPCODE, branch + opcode) == opcode + 1;
 }
 
-static void follow_alternatives(Matcher *matcher, const uint32_t *branch, uint32_t level,
-                                uint32_t place_count) {
+static void follow(Matcher *matcher, uint32_t edge, uint32_t path, uint32_t level,
+                   uint32_t place_count) {
+    const uint32_t stride = cell_at(matcher->tables, EDGE_STRIDE, edge);
+    show_operands(matcher, level, stride & STRIDE_ARITY_MASK, place_count);
+    path += cell_at(matcher->tables, EDGE_PATHS, edge);
+    level += stride >> STRIDE_LEVELS_SHIFT;
+    place_count += stride & STRIDE_ARITY_MASK;
+    if (level == place_count)
+        try_path(matcher, path, place_count);
+    else
+        walk(matcher, cell_at(matcher->tables, EDGE_BRANCH, edge), path, level, place_count);
+}
+
+/* The value as it is, then each alternative to it, and then as any value. */
+static void walk(Matcher *matcher, uint32_t branch, uint32_t path, uint32_t level,
+                 uint32_t place_count) {
     Place *place = &matcher->places[level];
-    FoldryValue other = 0;
-    for (uint32_t i = 1; (other = matcher->alternative(matcher->context, place->value, i)); i++) {
+    for (uint32_t i = 1;; i++) {
+        const uint32_t opcode = place->view.opcode;
+        if (opcode != FOLDRY_OP_OPAQUE && has_edge(matcher->tables, branch, opcode))
+            follow(matcher, branch + opcode, path, level, place_count);
+        const FoldryValue other = matcher->alternative && level > 0
+                                      ? matcher->alternative(matcher->context, place->value, i)
+                                      : 0;
+        if (!other)
+            break;
         show(matcher, place, other);
-        follow_edge(matcher, branch, level, place_count);
     }
     if (place->shown != place->value)
         show(matcher, place, place->value);
-}
-
-static void walk(Matcher *matcher, const uint32_t *branch, uint32_t level, uint32_t place_count) {
-    if (level == place_count) {
-        try_leaf(matcher, branch, place_count);
-        return;
-    }
-    follow_edge(matcher, branch, level, place_count);
-    if (matcher->alternative && level > 0 && branch[0] > 0)
-        follow_alternatives(matcher, branch, level, place_count);
-    if (branch[1])
-        walk(matcher, matcher->tables + branch[1], level + 1, place_count);
+    if (has_edge(matcher->tables, branch, FOLDRY_OP_OPAQUE))
+        follow(matcher, branch, path, level, place_count);
 }
 
 void matcher_run(Matcher *matcher, FoldryValue root) {
@@ -331,5 +448,5 @@ void matcher_run(Matcher *matcher, FoldryValue root) {
     matcher->places[0].parent = 0;
     show(matcher, matcher->places, root);
     matcher->is_scalable = (matcher->places[0].view.traits & FOLDRY_TRAIT_SCALABLE) != 0;
-    walk(matcher, matcher->tables + matcher->tables[HEADER_TREE], 0, 1);
+    walk(matcher, matcher->tables[HEADER_TREE], 0, 0, 1);
 }

@@ -5,15 +5,17 @@
 #include "basics.h"
 #include "layout.h"
 
-/* A term of a form. */
+/* A slot or a term of a form, as it is in one match. */
 typedef struct {
-    uint32_t opcode;
-    NodeRole role;
-    uint32_t bits;
-    uint32_t flags;
-    uint32_t weight;
-    uint32_t operands;
-} FormNode;
+    uint32_t word;
+    uint32_t term;
+    FoldryType type;
+    uint32_t place; /* the first in which a slot stands */
+    uint32_t arity;
+    uint32_t operands; /* a byte for each */
+    FoldryValue value;
+    uint64_t constant;
+} BoundNode;
 
 /* A value under the root. */
 typedef struct {
@@ -27,17 +29,22 @@ typedef struct {
 /* A form, bound to the code that it matched. */
 typedef struct {
     const uint32_t *tables;
-    const uint32_t *form;
-    const uint32_t *place_nodes;
+    uint32_t rule;
+    uint32_t rank; /* the lesser has priority */
+    uint32_t sieve;
+    uint32_t conditions;
     uint32_t place_count;
-    uint32_t bound; /* a bit for each node that stands in a place */
+    uint32_t node_count;
+    uint32_t replacement; /* a node */
+    uint64_t terms;       /* a bit for each that has a node, modulo 64 */
+    uint32_t width;       /* of T, as TYPE_WIDTH_SHIFT has it */
     FoldryType t;
     FoldryType rule_type; /* the listed type: T, or a part of it */
     FoldryValue accesses[2];
     FoldryValue dead_store;
+    uint32_t patterns[MAX_PLACES]; /* the word of each place's */
     FoldryValue place_values[MAX_PLACES];
-    FoldryValue values[MAX_NODES];
-    uint64_t constants[MAX_NODES];
+    BoundNode nodes[1 + MAX_NODES]; /* NO_NODE, the slots, and then terms after their operands */
 } Binding;
 
 typedef struct Matcher {
@@ -51,7 +58,7 @@ typedef struct Matcher {
     int is_scalable; /* as the root says */
     void (*found)(struct Matcher *matcher, void *context);
     void *context;
-    const uint32_t *form_limit; /* no form from here on is tried; or null */
+    uint32_t rank_limit; /* no form from here on is tried */
     Binding *binding;
     Place places[MAX_PLACES];
 } Matcher;
@@ -61,42 +68,29 @@ FOLDRY_INTERNAL void matcher_run(Matcher *matcher, FoldryValue root);
 /* Whether enough of the source dies, so that the fold still pays. */
 FOLDRY_INTERNAL int matcher_pays(const Matcher *matcher);
 
-FOLDRY_INTERNAL FoldryType binding_type_of(const Binding *binding, uint32_t index);
 /* The instruction of a node, with those of its operands that are variables. */
-FOLDRY_INTERNAL void binding_describe(const Binding *binding, uint32_t index,
+FOLDRY_INTERNAL void binding_describe(const Binding *binding, const BoundNode *node,
                                       FoldryInstruction *instruction);
 
-static inline FormNode form_node(const uint32_t *form, uint32_t index) {
-    const uint32_t *words = form + FORM_WORDS + 2 * (size_t)index;
-    FormNode node;
-    node.opcode = words[0] >> NODE_OPCODE_SHIFT & 0x7FF;
-    node.role = (NodeRole)(words[0] >> NODE_ROLE_SHIFT & 0x7);
-    node.bits = words[0] >> NODE_BITS_SHIFT & 0x7F;
-    node.flags = words[0] >> NODE_FLAGS_SHIFT & 0x1FF;
-    node.weight = words[0] >> NODE_WEIGHT_SHIFT;
-    node.operands = words[1];
-    return node;
+static inline NodeRole node_role(uint32_t word) {
+    return (NodeRole)(word >> NODE_ROLE_SHIFT & 0x7);
 }
 
-static inline uint32_t form_node_count(const uint32_t *form) {
-    return byte_at(form + FORM_COUNTS, COUNT_NODES);
+static inline uint32_t node_flags(uint32_t word) {
+    return word >> NODE_FLAGS_SHIFT & 0x1FF;
 }
 
-static inline FormKind form_kind(const uint32_t *form) {
-    return (FormKind)byte_at(form + FORM_COUNTS, COUNT_KIND);
+static inline uint32_t node_opcode(uint32_t word) {
+    return word >> NODE_OPCODE_SHIFT;
 }
 
-static inline int form_merges(const uint32_t *form) {
-    return byte_at(form + FORM_COUNTS, COUNT_MERGES) != 0;
+static inline uint32_t node_operand(const BoundNode *node, uint32_t index) {
+    return node->operands >> 8 * index & 0xFF;
 }
 
 static inline int may_consume_condition(uint32_t opcode, FoldryType type) {
     return (opcode == FOLDRY_OP_SEXT || opcode == FOLDRY_OP_ZEXT || opcode == FOLDRY_OP_SELECT) &&
            type.bits != 1;
-}
-
-static inline uint32_t form_landmark(const uint32_t *form, uint32_t which) {
-    return byte_at(form + FORM_LANDMARKS, which);
 }
 
 static inline int is_variable(NodeRole role) {

@@ -131,7 +131,7 @@ static uint32_t natural_cost(const Dag *dag, const Node *node, Manner manner) {
 }
 
 uint32_t order_keeping_cost(const Dag *dag, const Node *node) {
-    if (node->shape.opcode < FOLDRY_OP_MACHINE ||
+    if (!has_feature(FEATURE_VECTORS) || node->shape.opcode < FOLDRY_OP_MACHINE ||
         !(instruction_traits(dag, node->shape.opcode) & INSTRUCTION_DEALS))
         return 0;
     return node->traits & FOLDRY_TRAIT_INVARIANT ? 0 : step_cost(dag, node);
@@ -205,7 +205,8 @@ static int can_deal(const Dag *dag) {
 }
 
 uint32_t order_block(Dag *dag, uint32_t most) {
-    if (!(instruction_traits(dag, FOLDRY_OP_ZEXT) & INSTRUCTION_DEALS) || dag->register_bits == 0)
+    if (!SEES_VECTORS || !(instruction_traits(dag, FOLDRY_OP_ZEXT) & INSTRUCTION_DEALS) ||
+        dag->register_bits == 0)
         return 0;
     most = most > 0 && can_deal(dag) ? most : 0;
     for (uint32_t i = 0; i < dag->closed_count; i++) {
@@ -237,13 +238,19 @@ uint32_t order_block(Dag *dag, uint32_t most) {
 
 /* ---- Building */
 
+static int has_mode(const Node *node) {
+    return has_feature(FEATURE_VECTORS) && node->mode > 0;
+}
+
 uint32_t order_built(const Dag *dag, const Node *node, const Node *value) {
-    const Manner manner = node->mode > 0 ? manner_of(dag, node) : TAKES_NATURAL;
-    return manner == MOVES_LANES ? 0 : order_in(dag, node, manner, node->mode, value);
+    const Manner manner = has_mode(node) ? manner_of(dag, node) : TAKES_NATURAL;
+    return !has_mode(node) || manner == MOVES_LANES
+               ? 0
+               : order_in(dag, node, manner, node->mode, value);
 }
 
 int order_changes_in(const Dag *dag, const Node *node) {
-    return node->mode > 0 && manner_of(dag, node) == TAKES_DEALT;
+    return has_mode(node) && manner_of(dag, node) == TAKES_DEALT;
 }
 
 /* The low bits of a lane's number, backwards, tell its register. */

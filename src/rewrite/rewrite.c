@@ -10,35 +10,33 @@ typedef struct {
 static void keep_best(Matcher *matcher, void *context) {
     Contest *contest = (Contest *)context;
     contest->best = matcher->binding;
-    matcher->form_limit = contest->best->form;
+    matcher->rank_limit = contest->best->rank;
     matcher->binding = &contest->bindings[contest->best == contest->bindings];
 }
 
 /* Constants are made anew, so that they hold just what the rule proved. */
-static FoldryValue value_of(const FoldryHost *host, const Binding *binding, uint32_t index) {
-    return is_constant(form_node(binding->form, index).role)
-               ? host->constant(host->context, binding_type_of(binding, index),
-                                binding->constants[index])
-               : binding->values[index];
+static FoldryValue value_of(const FoldryHost *host, const BoundNode *node) {
+    return is_constant(node_role(node->word))
+               ? host->constant(host->context, node->type, node->constant)
+               : node->value;
 }
 
 static FoldryValue build_replacement(const FoldryHost *host, Binding *binding) {
-    for (uint32_t i = 0; i < binding->place_count; i++) {
-        const FormNode node = form_node(binding->form, byte_at(binding->place_nodes, i));
-        if (node.role == ROLE_REUSED)
-            host->keep_flags(host->context, binding->place_values[i], node.flags);
-    }
-    for (uint32_t i = 0; i < form_node_count(binding->form); i++) {
-        const FormNode node = form_node(binding->form, i);
-        if (node.role != ROLE_BUILT)
+    for (uint32_t i = 0; i < binding->place_count; i++)
+        if (node_role(binding->patterns[i]) == ROLE_REUSED)
+            host->keep_flags(host->context, binding->place_values[i],
+                             node_flags(binding->patterns[i]));
+    for (uint32_t i = 1; i < binding->node_count; i++) {
+        BoundNode *node = &binding->nodes[i];
+        if (node_role(node->word) != ROLE_BUILT)
             continue;
         FoldryInstruction instruction;
-        binding_describe(binding, i, &instruction);
-        for (uint32_t k = 0; k < instruction.operand_count; k++)
-            instruction.operands[k] = value_of(host, binding, byte_at(&node.operands, k));
-        binding->values[i] = host->build(host->context, &instruction);
+        binding_describe(binding, node, &instruction);
+        for (uint32_t k = 0; k < node->arity; k++)
+            instruction.operands[k] = value_of(host, &binding->nodes[node_operand(node, k)]);
+        node->value = host->build(host->context, &instruction);
     }
-    return value_of(host, binding, form_landmark(binding->form, LANDMARK_REPLACEMENT));
+    return value_of(host, &binding->nodes[binding->replacement]);
 }
 
 static int apply_first(const uint32_t *tables, uint32_t kinds, const FoldryHost *host,
@@ -54,12 +52,12 @@ static int apply_first(const uint32_t *tables, uint32_t kinds, const FoldryHost 
     matcher.alternative = NULL;
     matcher.found = keep_best;
     matcher.context = &contest;
-    matcher.form_limit = NULL;
+    matcher.rank_limit = UINT32_MAX;
     matcher.binding = contest.bindings;
     matcher_run(&matcher, root);
     if (!contest.best)
         return 0;
-    rewrite->rule = contest.best->form[FORM_RULE];
+    rewrite->rule = contest.best->rule;
     rewrite->dead_store = contest.best->dead_store;
     rewrite->value = build_replacement(host, contest.best);
     return 1;
@@ -104,20 +102,6 @@ int foldry_rewrite_memory(const uint32_t *tables, const FoldryHost *host, Foldry
 }
 
 int foldry_tables_are_readable(const uint32_t *tables) {
-    return tables[HEADER_MAGIC] == TABLES_MAGIC && tables[HEADER_VERSION] == TABLES_VERSION;
-}
-
-uint32_t foldry_name_count(const uint32_t *tables, FoldryNames names) {
-    return tables[tables[HEADER_NAMES + names]];
-}
-
-size_t foldry_name(const uint32_t *tables, FoldryNames names, uint32_t index, char *buffer,
-                   size_t size) {
-    const uint32_t *name = tables + tables[tables[HEADER_NAMES + names] + 1 + index];
-    size_t copied = 0;
-    for (; copied < name[0] && copied + 1 < size; copied++)
-        buffer[copied] = (char)byte_at(name + 1, copied);
-    if (size > 0)
-        buffer[copied] = '\0';
-    return name[0];
+    return tables[HEADER_MAGIC] == TABLES_MAGIC && tables[HEADER_VERSION] == TABLES_VERSION &&
+           !(tables[HEADER_FEATURES] & ~(uint32_t)FOLDRY_FEATURES);
 }

@@ -66,7 +66,7 @@ static FoldryValue *own_value(const Dag *dag, Node *node) {
 
 /* Of a node that is built. */
 static FoldryValue in_order(const Dag *dag, Node *node, uint32_t order) {
-    if (node->built[order])
+    if (!has_feature(FEATURE_VECTORS) || node->built[order])
         return node->built[order];
     const uint32_t own = order_built(dag, node, node);
     int32_t lanes[MAX_ORDERED_LANES];
@@ -143,7 +143,7 @@ static void build_choice(Export *work, NodeId root) {
         notice_rule(work, node->made_by);
         if (order_changes_in(dag, node))
             notice_rule(work, dag->tables[HEADER_LAWS] + LAW_ORDERS);
-        *own_value(dag, node) = dag->block->keeps_to_registers ? 1 : build_node(dag, node);
+        *own_value(dag, node) = keeps_to_registers(dag) ? 1 : build_node(dag, node);
         depth--;
     }
 }
@@ -160,11 +160,11 @@ static int export_root(Dag *dag, const Import *root, int is_trial) {
     if (!is_trial)
         block->place(dag->host->context, root->value);
     build_choice(&work, root->node);
-    const NodeId piece = block->keeps_to_registers ? piece_for(dag, root->node) : NO_ID;
+    const NodeId piece = keeps_to_registers(dag) ? piece_for(dag, root->node) : NO_ID;
     if (is_trial)
         return piece != NO_ID;
     block->replace(dag->host->context, root->value,
-                   block->keeps_to_registers
+                   keeps_to_registers(dag)
                        ? piece_build(dag, piece)
                        : in_order(dag, &dag->nodes[chosen_for(dag, root->node)], 0));
     return 1;
@@ -199,7 +199,7 @@ static int find_choices(Dag *dag, const uint32_t *tables, const FoldryHost *host
                         const FoldryBlock *block) {
     if (!foldry_tables_are_readable(tables) || !dag_start(dag, tables, host, block))
         return 0;
-    const uint32_t spare = block->keeps_to_registers ? dag->node_capacity / 4 : 0;
+    const uint32_t spare = keeps_to_registers(dag) ? dag->node_capacity / 4 : 0;
     dag->node_capacity -= spare;
     const int has_choices = import_block(dag) && explore_block(dag);
     dag->node_capacity += spare;
@@ -217,7 +217,7 @@ size_t foldry_select(const uint32_t *tables, const FoldryHost *host, const Foldr
     Dag dag;
     int64_t cost = 0;
     return find_choices(&dag, tables, host, block) && cover_block(&dag, &cost) &&
-                   (!block->keeps_to_registers || can_be_cut(&dag))
+                   (!keeps_to_registers(&dag) || can_be_cut(&dag))
                ? export_block(&dag, 0)
                : 0;
 }

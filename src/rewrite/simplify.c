@@ -33,7 +33,8 @@ NodeId simplified(Dag *dag, Shape *shape, uint32_t arity) {
     const Shape *operand = shape_of(dag, first);
     if (is_cast(shape->opcode))
         return cast_node(dag, shape->opcode, first, shape->type.bits);
-    if (shape->opcode == FOLDRY_OP_EVEN || shape->opcode == FOLDRY_OP_ODD)
+    if (has_feature(FEATURE_VECTORS) &&
+        (shape->opcode == FOLDRY_OP_EVEN || shape->opcode == FOLDRY_OP_ODD))
         return slice_node(dag, first, shape->opcode == FOLDRY_OP_ODD, 2, shape->type.lanes);
     if (shape->opcode == FOLDRY_OP_PAIRSUM && operand->opcode == FOLDRY_OP_CONSTANT)
         return dag_constant(dag, shape->type, 2 * operand->detail);

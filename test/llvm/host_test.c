@@ -34,6 +34,20 @@ Test(host, matches_commuted_and_select_spellings_inside_loops) {
     assert_lacks(text, "icmp eq");
 }
 
+// At i8, `1 << 8` is poison.
+Test(host, works_out_a_constant_at_each_width_and_stops_at_poison) {
+    const char rule[] =
+        RULES_HEADER("generic") "Name: n\nTypes: i32, i8, i24\n%r = xor %a, %a\n=>\n"
+                                "%r = (1 << 8) + (width - 1)\n";
+    g_autofree char *text =
+        rewritten(rule, "define i8 @f(i8 %a) {\n%r = xor i8 %a, %a\nret i8 %r\n}\n"
+                        "define i24 @g(i24 %a) {\n%r = xor i24 %a, %a\nret i24 %r\n}\n"
+                        "define i32 @h(i32 %a) {\n%r = xor i32 %a, %a\nret i32 %r\n}");
+    assert_contains(text, "ret i8 %r");
+    assert_contains(text, "ret i24 279");
+    assert_contains(text, "ret i32 287");
+}
+
 Test(host, merges_two_compares_before_a_rule_for_their_user_takes_them_apart) {
     g_autofree char *rules = g_strconcat(
         MERGE,
