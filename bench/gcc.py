@@ -3,6 +3,7 @@
 import re
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -29,21 +30,19 @@ def vector_loops(assembly: str) -> dict[str, list[Code]]:
     }
 
 
-def mnemonics(loop: Code) -> list[str]:
-    return sorted(line.split()[0] for line in loop)
+def distance(a: Code, b: Code) -> int:
+    """The number of instructions that only one of two loops has."""
+    ours, theirs = (Counter(line.split()[0] for line in loop) for loop in (a, b))
+    return ((ours - theirs) + (theirs - ours)).total()
 
 
 def partners(before: list[Code], after: list[Code]) -> list[tuple[Code, Code]]:
-    """GCC may lay loops out in another order. Those with the same instructions pair first, and the rest in order."""
-    pairs, changed, left = [], [], list(after)
-    for old in before:
-        same = next((new for new in left if mnemonics(new) == mnemonics(old)), None)
-        if same is None:
-            changed.append(old)
-        else:
-            pairs.append((old, same))
-            left.remove(same)
-    return pairs + (list(zip(changed, left)) if len(changed) == len(left) else [])
+    """GCC may lay loops out in another order, so those that are most alike pair first."""
+    pairs: dict[int, int] = {}
+    for _, old, new in sorted((distance(a, b), i, k) for i, a in enumerate(before) for k, b in enumerate(after)):
+        if old not in pairs and new not in pairs.values():
+            pairs[old] = new
+    return [(before[old], after[new]) for old, new in pairs.items()]
 
 
 def loop_ratios(*arguments: str | Path) -> list[float]:

@@ -135,7 +135,9 @@ static GArray *open_family(Subject *subject, const Options *options, const Audit
         !audited_family_open(&audited, request, options, &machine, error))
         return NULL;
     subject->source.machine = machine;
-    subject->sweep = sweep_new(&machine, request->llc, audited.tables.words);
+    subject->tables = audited.tables;
+    audited.tables = (ChosenTables){0};
+    subject->sweep = sweep_new(&machine, request->llc, subject->tables.words);
     family_add_to_sweep(audited.family, &audited.types, &subject->sweep);
     if (subject->sweep.probes->len == 0) {
         fail(error, "%s: no pattern exists at these types", request->family);

@@ -7,13 +7,8 @@
 #include "basics.h"
 #include "layout.h"
 
-/* With no rule on vectors, selection needs them only for the cost of a whole block. A host can give
- * that up for smaller code, and they are then opaque. */
-#ifdef FOLDRY_OPAQUE_VECTORS
+/* With no rule on vectors they are opaque, and the C compiler drops all code for them. */
 enum { SEES_VECTORS = FOLDRY_FEATURES & FEATURE_VECTORS };
-#else
-enum { SEES_VECTORS = 1 };
-#endif
 
 typedef uint32_t NodeId;
 

@@ -10,8 +10,8 @@ enum { BUDGET = 64 * 1024 };
 static const char SHIPPED[] = SOURCE_DIR "/rules";
 
 // Code, constants and unwinding tables.
-static guint64 compiled_size(const char *level, const char *definition) {
-    run_successfully(ARGS("gcc", level, definition, "-c", "tables.c"));
+static guint64 compiled_size(const char *level) {
+    run_successfully(ARGS("gcc", level, "-c", "tables.c"));
     g_auto(Output) output = run_program(ARGS("size", "tables.o"));
     cr_assert_eq(output.status, 0, "%s", output.err);
     char *rest = strchr(output.out, '\n');
@@ -27,7 +27,7 @@ Test(tables, those_for_scalars_on_aarch64_compile_to_64_kib) {
     const json_int_t bytes = json_integer_value(json_object_get(json_array_get(lines, 0), "bytes"));
     cr_assert(bytes > 0 && bytes <= BUDGET, "%s", output.out);
     for (const char *const *level = ARGS("-O2", "-Os"); *level; level++) {
-        const guint64 size = compiled_size(*level, "-DFOLDRY_OPAQUE_VECTORS");
+        const guint64 size = compiled_size(*level);
         cr_expect_leq(size, BUDGET, "%" G_GUINT64_FORMAT " bytes at %s", size, *level);
     }
 }
@@ -64,8 +64,7 @@ Test(tables, the_rewriter_beside_them_has_the_features_that_are_asked_for) {
                           "-o", "large.c"));
     run_successfully(ARGS("cc", "-c", "large.c", "host.c"));
     // What is replaced and by how much it is shifted, the turns, and whether it reads the others.
-    const char *const cases[][2] = {{"-DNOTHING", "4:31 2 0"},
-                                    {"-DSMALL_OPAQUE_VECTORS", "4:31 1 0"},
+    const char *const cases[][2] = {{"-DNOTHING", "4:31 1 0"},
                                     {"-DSMALL_FEATURES=0xFF", "4:31 2 1"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         run_successfully(ARGS("c++", "-xc++", "-Wall", "-Wextra", "-Wconversion", "-Werror",
