@@ -140,7 +140,7 @@ static int is_carried(const Dag *dag, NodeId id) {
 }
 
 int is_carried_step(const Dag *dag, const Shape *shape) {
-    return (shape->opcode == FOLDRY_OP_ADD || shape->opcode == FOLDRY_OP_SUB) &&
+    return (shape->opcode == FOLDRY_OP_ADD || shape->opcode == FOLDRY_OP_SUB) && !shape->flags &&
            (is_carried(dag, shape->operands[0]) || is_carried(dag, shape->operands[1]));
 }
 
