@@ -292,7 +292,7 @@ uint32_t foldry_estimate(const uint32_t *tables, const FoldryHost *host, const F
 typedef struct {
     uint32_t opcode;
     FoldryType rule_type;
-    uint32_t traits;       /* FOLDRY_TRAIT_UPPER and FOLDRY_TRAIT_SCALABLE */
+    uint32_t traits;       /* FOLDRY_TRAIT_UPPER, or 0 */
     uint32_t plain_opcode; /* of the one operation that it performs on its operands, or 0 */
     uint8_t immediates;    /* a bit for each operand that is a constant, of which one lane counts */
     int8_t tied;           /* the operand whose register takes the result, or -1 */

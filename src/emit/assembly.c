@@ -77,11 +77,11 @@ static void append_entry(GString *out, const Entry *entry, Type t) {
     g_autofree char *text = way                        ? numbered_text(record, way)
                             : changes_no_bit(entry, t) ? g_strdup("")
                                                        : NULL;
-    if (!text || record->deals)
+    // SVE's syntax does not tell which instructions overwrite an operand.
+    if (!text || record->deals || type_is_scalable(t))
         return;
     g_string_append_printf(out, "    {%u, {%u, %u}, %u, %u, %u, %d", entry->opcode, t.bits, t.lanes,
-                           entry->traits | (type_is_scalable(t) ? FOLDRY_TRAIT_SCALABLE : 0U),
-                           entry->plain, record->signature.immediates,
+                           entry->traits, entry->plain, record->signature.immediates,
                            !way                                         ? 0
                            : way->destination < record->signature.arity ? way->destination
                                                                         : -1);

@@ -9,7 +9,7 @@ if(NOT EXISTS "${gcc_plugin_folder}/include/gcc-plugin.h")
     return()
 endif()
 
-add_library(foldry-gcc-plugin MODULE build.cpp machine.c pass.cpp sums.cpp view.cpp)
+add_library(foldry-gcc-plugin MODULE build.cpp machine.c pass.cpp status.cpp sums.cpp view.cpp)
 target_include_directories(foldry-gcc-plugin SYSTEM PRIVATE ${gcc_plugin_folder}/include)
 target_link_libraries(foldry-gcc-plugin PRIVATE foldry_plugin foldry-library PkgConfig::GLIB)
 target_compile_definitions(foldry-gcc-plugin PRIVATE FOLDRY_VERSION="${PROJECT_VERSION}")

@@ -36,6 +36,10 @@ inline tree vector_of(FoldryType type, signop sign) {
                              type.lanes);
 }
 
+void watch_for_status_readers(const char *plugin);
+// Whether it could see that an instruction has saturated.
+bool program_reads_status();
+
 // Of no bits unless it is a NEON vector of integers, or a register of conditions.
 FoldryType shown_type(tree type);
 // Whether all that the program reads of the vector is the sum of its lanes.

@@ -5,7 +5,6 @@
 #include "host.h"
 
 // clang-format off
-#include "cgraph.h"
 #include "context.h"
 #include "diagnostic-core.h"
 #include "gimple-range.h"
@@ -19,42 +18,6 @@
 namespace {
 
 Settings *settings;
-bool unit_reads_status;
-
-// ---- FPSR.QC
-
-bool has_assembly_that_reads_status(function *body) {
-    basic_block block = nullptr;
-    FOR_EACH_BB_FN(block, body) {
-        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
-            if (const gasm *statement = dyn_cast<gasm *>(gsi_stmt(at)))
-                if (machine_assembly_reads_status(gimple_asm_string(statement)))
-                    return true;
-    }
-    return false;
-}
-
-// At the first of two events, while all bodies are still there. A link has only the second.
-void look_for_readers(void * /*event*/, void * /*context*/) {
-    static bool has_looked;
-    if (has_looked)
-        return;
-    has_looked = true;
-    for (const asm_node *node = symtab->first_asm_symbol(); node; node = node->next)
-        unit_reads_status |= machine_assembly_reads_status(TREE_STRING_POINTER(node->asm_str));
-    cgraph_node *node = nullptr;
-    FOR_EACH_FUNCTION(node) {
-        if (in_lto_p && node->has_gimple_body_p() && !node->clone_of && !node->in_other_partition)
-            node->get_untransformed_body();
-        function *body = DECL_STRUCT_FUNCTION(node->decl);
-        unit_reads_status |=
-            (DECL_NAME(node->decl) &&
-             machine_function_reads_status(IDENTIFIER_POINTER(DECL_NAME(node->decl)))) ||
-            (body && body->cfg && has_assembly_that_reads_status(body));
-    }
-}
-
-// ---- Selection
 
 int allows(void * /*context*/, uint32_t rule) {
     return settings_allow(settings, rule);
@@ -99,7 +62,7 @@ void list_vectors(basic_block block, vec<FoldryValue> &values) {
 void select_block(basic_block block, const vec<FoldryValue> &values) {
     Host own = {};
     own.features = {TARGET_DOTPROD != 0, TARGET_SIMD_RDMA != 0,
-                    !unit_reads_status && !flag_rounding_math && !flag_signaling_nans};
+                    !program_reads_status() && !flag_rounding_math && !flag_signaling_nans};
     own.entry = loop_outer(block->loop_father) ? entry_of(block->loop_father) : nullptr;
     FoldryHost host = {};
     host.context = &own;
@@ -127,8 +90,8 @@ void select_block(basic_block block, const vec<FoldryValue> &values) {
         gsi_commit_one_edge_insert(own.entry, nullptr);
 }
 
-const pass_data PASS = {GIMPLE_PASS, "foldry", OPTGROUP_VEC, TV_NONE, PROP_ssa | PROP_cfg, 0, 0,
-                        0,           0};
+const pass_data PASS = {
+    GIMPLE_PASS, "foldry", OPTGROUP_VEC, TV_PLUGIN_RUN, PROP_ssa | PROP_cfg, 0, 0, 0, 0};
 
 struct Pass final : gimple_opt_pass {
     Pass() : gimple_opt_pass(PASS, g) {}
@@ -179,7 +142,6 @@ void warn(void * /*context*/, const char *message) {
     register_pass_info pass = {new Pass, "veclower2", 1, PASS_POS_INSERT_BEFORE};
     register_callback(plugin_info->base_name, PLUGIN_INFO, nullptr, &about);
     register_callback(plugin_info->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &pass);
-    for (const plugin_event event : {PLUGIN_ALL_IPA_PASSES_START, PLUGIN_ALL_PASSES_START})
-        register_callback(plugin_info->base_name, event, look_for_readers, nullptr);
+    watch_for_status_readers(plugin_info->base_name);
     return 0;
 }

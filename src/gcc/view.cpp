@@ -17,6 +17,7 @@ enum class Step : uint8_t {
     Packed // the two operands of the statement that defines the tree, end to end
 };
 constexpr FoldryValue STEP_MASK = 7;
+constexpr uint32_t MANY_USES = 33;
 
 FoldryValue step_of(tree value, Step step) {
     return handle_of(value) | static_cast<FoldryValue>(step);
@@ -205,6 +206,18 @@ bool is_operand(tree value) {
            (TREE_CODE(value) == SSA_NAME && !SSA_NAME_OCCURS_IN_ABNORMAL_PHI(value));
 }
 
+uint32_t count_uses(tree value) {
+    uint32_t count = 0;
+    imm_use_iterator uses;
+    use_operand_p use = nullptr;
+    FOR_EACH_IMM_USE_FAST(use, uses, value) {
+        count += !is_gimple_debug(USE_STMT(use));
+        if (count == MANY_USES)
+            break;
+    }
+    return count;
+}
+
 } // namespace
 
 FoldryType shown_type(tree type) {
@@ -237,12 +250,12 @@ void host_inspect(void *context, FoldryValue handle, FoldryView *view) {
     if (host->entry && !(block && flow_bb_inside_loop_p(host->entry->dest->loop_father, block)))
         view->traits = FOLDRY_TRAIT_INVARIANT;
     if (definition) {
-        view->use_count = num_imm_uses(value);
+        view->use_count = count_uses(value);
         if (host->entry && block == host->entry->dest && gimple_code(definition) == GIMPLE_PHI)
             view->traits = FOLDRY_TRAIT_CARRIED;
         if (is_gimple_assign(definition))
             show_statement(view, definition);
-    } else if (tree lane = uniform_vector_p(value)) {
+    } else if (tree lane = uniform_integer_cst_p(value)) {
         view->opcode = FOLDRY_OP_CONSTANT;
         view->constant = zext_hwi(TREE_INT_CST_LOW(lane), view->type.bits);
     }

@@ -60,7 +60,7 @@ Test(emit, keeps_the_types_that_are_asked_for_and_gives_each_opcode_its_meaning)
     assert_contains(none.err, "no rule has any of these types");
 }
 
-// With 1 for each register and immediate. Only the assembler knows whether an entry is an
+// Each register and immediate is its own position. Only the assembler knows whether an entry is an
 // instruction.
 Test(emit, lists_assembly_that_the_assembler_takes) {
     put_file("list.c", "#include \"tables.h\"\n#include <stdio.h>\n"
@@ -75,10 +75,10 @@ Test(emit, lists_assembly_that_the_assembler_takes) {
     assert_contains(list.out, "\numlal v%0.8h, v%2.8b, v%3.8b // 0\n");
     assert_contains(list.out, "\numlal2 v%0.8h, v%2.16b, v%3.16b // 1024\n");
     assert_contains(list.out, "\nrshrn2 v%0.16b, v%2.8h, #%3 // 1024\n");
-    g_autoptr(GRegex) operand = g_regex_new("%\\d", 0, 0, NULL);
-    g_autofree char *code = g_regex_replace_literal(operand, list.out, -1, 0, "1", 0, NULL);
+    g_autoptr(GRegex) operand = g_regex_new("%(\\d)", 0, 0, NULL);
+    g_autofree char *code = g_regex_replace(operand, list.out, -1, 0, "\\1", 0, NULL);
     g_auto(Output) assembled = run_with_input(
-        ARGS("llvm-mc-22", "-triple=aarch64", "-mattr=+sve2,+fullfp16,+dotprod,+i8mm,+rdm"), code);
+        ARGS("llvm-mc-22", "-triple=aarch64", "-mattr=+fullfp16,+dotprod,+i8mm,+rdm"), code);
     cr_assert_str_empty(assembled.err, "%s", assembled.err);
 }
 

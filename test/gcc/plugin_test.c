@@ -126,6 +126,20 @@ Test(gcc, sums_of_even_and_odd_items_stay_apart) {
     cr_expect_gt(check_kernels(source, NULL), 0);
 }
 
+// GCC puts the length of SVE's registers into constants for NEON.
+Test(gcc, takes_no_count_of_lanes_for_a_number) {
+    put_file("count.c",
+             "#include <arm_sve.h>\n"
+             "typedef unsigned V __attribute__((vector_size(16)));\n"
+             "V f(V a) { unsigned n = svcntw(); V b = {n, n, n, n}, high, low;\n"
+             "  for (int i = 0; i < 4; i++)\n"
+             "    high[i] = a[i] > b[i] ? a[i] : b[i], low[i] = a[i] < b[i] ? a[i] : b[i];\n"
+             "  return high - low; }\n");
+    g_autofree char *code = assembly_of("count.c", "-march=armv8.2-a+sve");
+    assert_contains(code, "uabd ");
+    assert_contains(code, "\tcntw");
+}
+
 Test(gcc, sets_no_flag_that_the_program_could_read) {
     static const char *const READERS[] = {
         "unsigned status(void) { return __builtin_aarch64_get_fpsr(); }",
@@ -141,8 +155,8 @@ Test(gcc, sets_no_flag_that_the_program_could_read) {
         assert_contains(code, "srshr ");
     }
     put_file("reader.c", READERS[1]);
-    run_successfully(ARGS(GCC, PLUGIN, "-flto", "-shared", "-nostdlib", "reader.c",
-                          KERNEL_FILE("round-and-clamp"), "-o", "linked.so"));
+    run_successfully(ARGS(GCC, PLUGIN, "-flto", "-flto-partition=max", "-shared", "-nostdlib",
+                          "reader.c", KERNEL_FILE("round-and-clamp"), "-o", "linked.so"));
     g_auto(Output) linked = run_program(ARGS("llvm-objdump-22", "-d", "linked.so"));
     assert_contains(linked.out, "srshr");
     assert_lacks(linked.out, "\tsq");

@@ -50,7 +50,9 @@ static GHashTable *find_shrinking(Pass *pass, const Machine *machine, const uint
         if (is_pending(at) && function_saves_size(at))
             g_hash_table_add(saving, at);
     g_autoptr(GError) error = NULL;
-    GHashTable *shrinking = functions_that_shrink(pass->module, saving, machine, tables, &error);
+    GHashTable *shrinking =
+        functions_that_shrink(pass->module, saving, machine, tables,
+                              (Observer){.allows = allows, .context = pass}, &error);
     if (error) {
         g_prefix_error_literal(&error, "functions that are built for size stay as they are: ");
         warn(pass, error->message);
